@@ -1,0 +1,214 @@
+#include "common/tool.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/interrupt.h"
+#include "base/mem.h"
+#include "stream/loss.h"
+#include "write/readable.h"
+
+static struct {
+    const char *output_path;
+    struct output *output;
+    struct writer *writer;
+    struct stage_link terminal; /* prints the stream, when there is a stage in it */
+} tool;
+
+static void die_by(int number)
+{
+    output_abandon_all();
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+static void on_interrupt(int number)
+{
+    if (interrupt_seen())
+        die_by(number);
+    interrupt_raise();
+}
+
+static void on_exhaustion(void)
+{
+    static char text[] = ": out of memory\n";
+    const char *program = report_program();
+    struct iovec line[] = {{(char *)program, strlen(program)}, {text, sizeof text - 1}};
+    output_abandon_all();
+    ssize_t ignored = writev(STDERR_FILENO, line, COUNT_OF(line));
+    (void)ignored;
+    _exit(1);
+}
+
+/* A signal that the caller ignores, as under nohup, stays ignored. */
+static void handle(int number, void (*handler)(int))
+{
+    struct sigaction action;
+    if (sigaction(number, NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+        sigaction(number, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_RESTART}, NULL);
+}
+
+/* If one of the three standard descriptors is closed, no file of ours may take its number. */
+static void hold_standard_descriptors(void)
+{
+    for (int fd = 0; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", fd ? O_RDONLY : O_WRONLY) < 0)
+            exit(1);
+}
+
+struct arguments tool_start(const struct command *command, int argc, char **argv)
+{
+    report_setup(command->name, false);
+    mem_on_exhaustion(on_exhaustion);
+    hold_standard_descriptors();
+    struct arguments arguments = options_parse(command, argc, argv);
+    tool.output_path = arguments.output_path;
+    if (!interrupt_setup())
+        exit(tool_fail());
+    handle(SIGINT, on_interrupt);
+    handle(SIGTERM, die_by);
+    handle(SIGHUP, die_by);
+    handle(SIGQUIT, die_by);
+    /* As errors from write, these two go the ordinary way. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    return arguments;
+}
+
+struct output *tool_output(void)
+{
+    if (!tool.output && !(tool.output = output_open(tool.output_path)))
+        exit(tool_fail());
+    return tool.output;
+}
+
+struct writer *tool_writer(void)
+{
+    struct output *output = tool_output();
+    if (!tool.writer)
+        tool.writer = writer_new(output->is_terminal
+                                     ? stage_link_open(&tool.terminal, readable_new(output, NULL))
+                                     : sink_to_output(output));
+    return tool.writer;
+}
+
+static bool flush(void *context)
+{
+    (void)context;
+    struct stage *printer = tool.terminal.stage;
+    return (!tool.writer || writer_flush(tool.writer)) && (!printer || stage_pause(printer)) &&
+           (!tool.output || output_flush(tool.output));
+}
+
+struct idle_hook tool_flusher(void)
+{
+    return (struct idle_hook){.call = flush};
+}
+
+/* `*stored` becomes true if the input is a file, and so no earlier stage has warned of its gaps. */
+static bool read_file(struct stage *stage, const char *path, bool *stored)
+{
+    if (strcmp(path, "-") == 0 && isatty(STDIN_FILENO))
+        return error_set("standard input is a terminal; pipe a stream in, as in "
+                         "'tk-read TRACE | %s', or name a stored one",
+                         report_program());
+    struct input *input = input_open(path);
+    if (!input)
+        return false;
+    /* Behind a pipe, the source ends the stream on Ctrl-C and this stage finishes. */
+    input->stops_on_interrupt = !input->live;
+    *stored |= !input->live;
+    bool ok = stage_read(stage, input, tool_flusher());
+    input_close(input);
+    return ok;
+}
+
+int tool_run(struct stage *stage, char **files, size_t count)
+{
+    bool ok = true, stored = false;
+    for (size_t i = 0; ok && i < MAX(count, 1) && !stage->done; i++)
+        ok = read_file(stage, count ? files[i] : "-", &stored);
+    ok = stage_finish(stage, ok);
+    if (ok && stored)
+        loss_warn(&stage->upstream);
+    int status = tool_end(ok, stage->status, &stage->counters, &stage->upstream);
+    stage_close(stage);
+    return status;
+}
+
+static bool end_stream(enum status status, const char *failure, const struct counters *own,
+                       const struct counters *upstream)
+{
+    struct counters all = {0};
+    if (upstream)
+        counters_merge(&all, upstream);
+    if (own)
+        counters_merge(&all, own);
+    bool ok = writer_end(tool.writer, status, failure, &all);
+    counters_free(&all);
+    writer_free(tool.writer);
+    if (tool.terminal.stage) {
+        ok = stage_finish(tool.terminal.stage, ok);
+        stage_close(tool.terminal.stage);
+        stage_link_close(&tool.terminal);
+    }
+    return ok;
+}
+
+int tool_end(bool ok, enum status status, const struct counters *own,
+             const struct counters *upstream)
+{
+    char failure[ERROR_SIZE];
+    snprintf(failure, sizeof failure, "%s", error_text());
+    /* Only the write's own error is excused when the reader has left, not one that came before. */
+    bool quiet =
+        !ok && tool.output && tool.output->closed_pipe && strstr(failure, tool.output->failure);
+    if (!ok && !quiet)
+        status = STATUS_FAILED;
+    /* Warnings come before the end frame, and so before what the last stage prints. */
+    if (own && !quiet) {
+        counters_warn(own);
+        loss_warn(own);
+    }
+    if (status == STATUS_FAILED)
+        report_error("%s", failure);
+
+    bool written = !tool.writer || end_stream(status, failure, own, upstream);
+    if (tool.output) {
+        written = written && output_flush(tool.output);
+        quiet = tool.output->closed_pipe;
+        snprintf(failure, sizeof failure, "%s", error_text());
+        bool keep = written && (status == STATUS_OK || status == STATUS_MATCHED);
+        if (!output_close(tool.output, keep) && written) {
+            snprintf(failure, sizeof failure, "%s", error_text());
+            written = false;
+        }
+    }
+    if (!written && !quiet && status != STATUS_FAILED) {
+        report_error("%s", failure);
+        status = STATUS_FAILED;
+    }
+    if (status == STATUS_INTERRUPTED) {
+        if (!interrupt_seen())
+            report_error("the input was interrupted before its end, so the result is partial");
+        die_by(SIGINT);
+    }
+    return status == STATUS_OK ? 0 : status == STATUS_MATCHED ? 3 : 1;
+}
+
+int tool_fail(void)
+{
+    return tool_end(false, STATUS_FAILED, NULL, NULL);
+}
+
+int64_t tool_default_jobs(void)
+{
+    cpu_set_t allowed;
+    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+}

@@ -1,0 +1,184 @@
+#include "base/input.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/interrupt.h"
+#include "base/mem.h"
+
+/* Small enough that the bytes are still in the cache when they are parsed. */
+enum { READ_SIZE = 128 * 1024, IDLE_PERIOD_MS = 250 };
+
+static struct input *input_new(const char *name)
+{
+    struct input *input = NEW(struct input);
+    input->name = mem_string(name);
+    input->fd = -1;
+    input->at = input->end = buffer_room(&input->store, 0);
+    return input;
+}
+
+struct input *input_from_fd(int fd, const char *name)
+{
+    struct input *input = input_new(name);
+    struct stat status;
+    input->fd = fd;
+    /* tracefs files are regular, but claim to be empty. */
+    input->live = fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0;
+    input->seekable = !input->live && lseek(fd, 0, SEEK_CUR) == 0;
+    input->size = input->live ? 0 : (uint64_t)status.st_size;
+    return input;
+}
+
+struct input *input_open(const char *path)
+{
+    bool standard = strcmp(path, "-") == 0;
+    const char *name = standard ? "standard input" : path;
+    /* O_NONBLOCK, so that a FIFO with no writer yet is waited for in poll, where Ctrl-C works. */
+    int fd = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3)
+                      : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0) {
+        error_store_errno("%s", name);
+        return NULL;
+    }
+    return input_from_fd(fd, name);
+}
+
+struct input *input_from_memory(const void *bytes, size_t size, const char *name)
+{
+    struct input *input = input_new(name);
+    buffer_add(&input->store, bytes, size);
+    input->at = input->store.data;
+    input->end = input->at + size;
+    input->fetched = input->size = size;
+    input->ended = true;
+    return input;
+}
+
+struct input *input_over(struct input *inner, const struct input_layer *layer, void *state)
+{
+    struct input *input = input_new(inner->name);
+    input->inner = inner;
+    input->layer = layer;
+    input->state = state;
+    input->live = inner->live;
+    return input;
+}
+
+void input_close(struct input *input)
+{
+    for (struct input *inner; input; input = inner) {
+        inner = input->inner;
+        if (input->layer)
+            input->layer->close(input);
+        if (input->fd >= 0)
+            close(input->fd);
+        buffer_free(&input->store);
+        free(input->name);
+        free(input);
+    }
+}
+
+struct input *input_bottom(struct input *input)
+{
+    while (input->inner)
+        input = input->inner;
+    return input;
+}
+
+static bool is_stopped(const struct input *input)
+{
+    return input->stops_on_interrupt && interrupt_seen();
+}
+
+static bool wait_for_bytes(struct input *input)
+{
+    struct pollfd fds[] = {{.fd = input->fd, .events = POLLIN},
+                           {.fd = interrupt_fd(), .events = POLLIN}};
+    for (int timeout = 0; !is_stopped(input); timeout = IDLE_PERIOD_MS) {
+        int ready = poll(fds, input->stops_on_interrupt ? 2 : 1, timeout);
+        if (ready < 0 && errno != EINTR)
+            return error_errno("cannot wait for %s", input->name);
+        if (ready > 0 && fds[0].revents)
+            break;
+        if (input->idle.call && !input->idle.call(input->idle.context))
+            return false;
+    }
+    return true;
+}
+
+static ssize_t pull_from_fd(struct input *input, char *into, size_t room)
+{
+    for (;;) {
+        if (input->live && !wait_for_bytes(input))
+            return -1;
+        ssize_t got = is_stopped(input) ? 0 : read(input->fd, into, room);
+        /* Ctrl-C also kills whatever writes to a pipe, which then just seems to end. */
+        input->interrupted = !got && (input->live || input->stops_on_interrupt) && interrupt_seen();
+        if (got >= 0)
+            return got;
+        if (errno != EINTR && errno != EAGAIN) {
+            error_store_errno("cannot read %s", input->name);
+            return -1;
+        }
+    }
+}
+
+bool input_need(struct input *input, size_t size)
+{
+    struct buffer *store = &input->store;
+    while (input_available(input) < size && !input->ended) {
+        store->size = input_available(input);
+        if (input->at != store->data)
+            memmove(store->data, input->at, store->size);
+        /* Grow by what arrives, not by what is asked for, which may be a lie in the file. */
+        size_t room = MAX(READ_SIZE, MIN(size - store->size, store->size));
+        char *into = buffer_room(store, room);
+        input->at = store->data;
+        input->end = into;
+        ssize_t got =
+            input->layer ? input->layer->pull(input, into, room) : pull_from_fd(input, into, room);
+        if (input->layer)
+            input->interrupted = got <= 0 && input->inner->interrupted;
+        if (got < 0 && !input->interrupted)
+            return false;
+        input->ended = got <= 0;
+        input->end += MAX(got, 0);
+        input->fetched += (uint64_t)MAX(got, 0);
+    }
+    return true;
+}
+
+bool input_make_seekable(struct input *input)
+{
+    if (input->seekable)
+        return true;
+    int fd = file_scratch();
+    if (fd < 0)
+        return false;
+    uint64_t size = 0;
+    for (bool more = true; more; input->at = input->end) {
+        if (!input_need(input, 1) ||
+            !file_write(fd, "a temporary file (set TMPDIR to use another folder)", input->at,
+                        input_available(input))) {
+            close(fd);
+            return false;
+        }
+        size += input_available(input);
+        more = !input->ended;
+    }
+    if (input->fd >= 0)
+        close(input->fd);
+    input->fd = fd;
+    input->size = size;
+    input->seekable = true;
+    /* Like any other file, it now has an end that Ctrl-C stops short of. */
+    input->live = false;
+    return true;
+}

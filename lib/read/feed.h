@@ -1,0 +1,99 @@
+/* Where a source puts its events. The feed applies -e, the window and --relative, and keeps count.
+ *
+ * For each event in time order, a source calls feed_observe if the event is not wanted. Otherwise
+ * it calls feed_admit and, if that is true, writes the record to `writer`. */
+#ifndef TK_READ_FEED_H
+#define TK_READ_FEED_H
+
+#include "base/number.h"
+#include "base/options.h"
+#include "stream/loss.h"
+#include "stream/names.h"
+
+struct read_options {
+    struct list events;
+    struct optional_time from, to; /* from is in the window, to is not */
+    bool relative, strict, merge;
+    int64_t jobs;       /* threads or processes that may work at once; at least 1 */
+    const char *format; /* NULL to tell by content */
+};
+
+struct feed {
+    struct writer *writer;
+    const struct read_options *options;
+    const char *trace; /* for `_trace`: the path as it was given */
+    struct counters *counters;
+    struct names *names;
+
+    /* In the trace's own time. `origin`, `from` and `last` are final once `started`. */
+    bool started;
+    int64_t first, latest; /* the first event of any kind, and the one most lately seen */
+    int64_t origin;        /* what is taken off every time */
+    int64_t from, last;    /* the window, with both ends in it */
+    int64_t admitted;      /* the time of the previous record */
+
+    /* A source that does not read its input from start to end sets these, in any unit. */
+    uint64_t progress, progress_total;
+
+    enum status status; /* of a stored stream */
+};
+
+/* Whether -e takes the event. Ask once for each name, and only when such an event occurs: this also
+ * notes that the name was seen. */
+bool feed_wants(struct feed *feed, const char *event);
+
+void feed_start(struct feed *feed, int64_t ts);
+void feed_step_back(struct feed *feed, int64_t ts);
+
+static inline void feed_observe(struct feed *feed, int64_t ts)
+{
+    if (UNLIKELY(!feed->started))
+        feed_start(feed, ts);
+    feed->latest = ts;
+}
+
+/* A time of the trace as it goes into the stream. Use it on every field hinted as a time. */
+static inline int64_t feed_time(const struct feed *feed, int64_t ts)
+{
+    return time_subtract(ts, feed->origin);
+}
+
+/* False if the event is outside the window. Otherwise `*ts` becomes its `_ts`. */
+static inline bool feed_admit(struct feed *feed, int64_t *ts)
+{
+    feed_observe(feed, *ts);
+    if (*ts < feed->from || *ts > feed->last)
+        return false;
+    if (UNLIKELY(*ts < feed->admitted))
+        feed_step_back(feed, *ts);
+    feed->admitted = *ts;
+    *ts = feed_time(feed, *ts);
+    return true;
+}
+
+/* For a record that has no time: no window holds it, and it is counted if there is one. */
+bool feed_admit_untimed(struct feed *feed);
+
+/* Whether a source that knows its events to be in order may stop. */
+static inline bool feed_is_past_window(const struct feed *feed)
+{
+    return feed->started && feed->latest > feed->last;
+}
+
+/* Writes and counts a `_lost` marker, unless its gap lies outside the window. Its times are the
+ * trace's own. If `ts` is absent, it is stamped with the latest time seen, else with `until`.
+ * Before the first event, `ts` or `until` must be that event's time, or both absent. */
+void feed_loss(struct feed *feed, struct loss loss);
+
+/* Removes the counts that a feed makes afresh when records pass through it again. */
+void feed_uncount(struct counters *counters);
+
+/* For a file that holds several traces: begins the next, in which time starts afresh. */
+void feed_next_trace(struct feed *feed, struct segment segment);
+
+/* Counts something that the source had to skip, at a place such as "trace.txt:12". With --strict it
+ * is an error instead, and this is false. */
+bool feed_skip(struct feed *feed, const struct counter_kind *kind, const char *format, ...)
+    PRINTF_LIKE(3);
+
+#endif

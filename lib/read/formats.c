@@ -1,0 +1,9 @@
+#include "read/source.h"
+
+#include "read/stored/stored.h"
+
+/* Formats with a magic number come first; then text, from the most particular to the least. */
+const struct format *const formats[] = {
+    &stored_format,
+    NULL,
+};

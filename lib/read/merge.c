@@ -1,0 +1,164 @@
+#include "read/merge.h"
+
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/heap.h"
+#include "base/interrupt.h"
+#include "base/mem.h"
+#include "read/refeed.h"
+
+enum { RECORDS_A_STEP = 4096 };
+
+/* Each trace writes a stream of its own into memory, a step at a time, and is read back from it. */
+struct lane {
+    struct trace trace;
+    struct feed feed;
+    struct counters counters;
+    struct buffer frames;
+    struct cursor unread;
+    struct decoder decoder;
+    struct refeed refeed;
+    struct record record;
+    int64_t ts;
+    size_t segment_count;
+    bool exhausted;
+};
+
+struct merge {
+    struct source source;
+    struct feed *feed;
+    struct read_options lane_options;
+    struct lane *lanes;
+    size_t count;
+    struct heap heap;
+    bool primed;
+};
+
+static enum step refill(struct lane *lane)
+{
+    if (lane->exhausted)
+        return STEP_DONE;
+    lane->frames.size = 0;
+    enum step step = interrupt_seen() && !(lane->trace.input && lane->trace.input->live)
+                         ? STEP_DONE
+                         : lane->trace.source->step(lane->trace.source);
+    if (step == STEP_FAILED || !writer_flush(lane->feed.writer))
+        return STEP_FAILED;
+    lane->exhausted = step == STEP_DONE;
+    const char *frames = buffer_text(&lane->frames);
+    lane->unread = (struct cursor){.at = frames, .end = frames + lane->frames.size};
+    return STEP_MORE;
+}
+
+/* Moves to the lane's next record. One without a time stays behind the one before it. */
+static enum step advance(struct lane *lane)
+{
+    while (!rows_next(&lane->decoder.rows, &lane->record)) {
+        enum item item = decoder_next(&lane->decoder, &lane->unread);
+        enum step step = item == ITEM_MORE ? refill(lane) : STEP_MORE;
+        if (item == ITEM_TYPE)
+            refeed_declare(&lane->refeed, lane->decoder.type);
+        if (item == ITEM_TRACE_BEGIN && ++lane->segment_count > 1) {
+            error_store("%s: holds several traces, which --merge cannot read side by side; name "
+                        "each one, or use 'tk-sort _ts'",
+                        lane->feed.trace);
+            return STEP_FAILED;
+        }
+        if (item == ITEM_ERROR || step != STEP_MORE)
+            return item == ITEM_ERROR ? STEP_FAILED : step;
+    }
+    int64_t ts;
+    if (refeed_time(&lane->refeed, &lane->record, &ts))
+        lane->ts = ts;
+    return STEP_MORE;
+}
+
+/* --relative counts from the first event of any kind, which only the lanes have seen. */
+static bool prime(struct merge *merge)
+{
+    const struct lane *earliest = NULL;
+    for (size_t i = 0; i < merge->count; i++) {
+        struct lane *lane = &merge->lanes[i];
+        enum step step = advance(lane);
+        if (step == STEP_FAILED)
+            return false;
+        if (step == STEP_MORE)
+            heap_push(&merge->heap, (struct heap_entry){lane->ts, i});
+        if (lane->feed.started && (!earliest || lane->feed.first < earliest->feed.first))
+            earliest = lane;
+    }
+    if (earliest)
+        feed_start(merge->feed, earliest->feed.first);
+    return merge->primed = true;
+}
+
+static enum step step_merge(struct source *source)
+{
+    struct merge *merge = (struct merge *)source;
+    if (!merge->primed && !prime(merge))
+        return STEP_FAILED;
+    for (int i = 0; i < RECORDS_A_STEP && merge->heap.count; i++) {
+        struct lane *lane = &merge->lanes[merge->heap.entries[0].index];
+        refeed_put(&lane->refeed, &lane->record);
+        enum step step = advance(lane);
+        if (step == STEP_FAILED)
+            return step;
+        if (step == STEP_DONE)
+            heap_pop(&merge->heap);
+        else
+            heap_retime_top(&merge->heap, lane->ts);
+    }
+    return merge->heap.count ? STEP_MORE : STEP_DONE;
+}
+
+static void close_merge(struct source *source)
+{
+    struct merge *merge = (struct merge *)source;
+    for (struct lane *lane = merge->lanes; lane < merge->lanes + merge->count; lane++) {
+        trace_close(&lane->trace);
+        feed_uncount(&lane->counters);
+        counters_merge(merge->feed->counters, &lane->counters);
+        merge->feed->status = status_worse(merge->feed->status, lane->feed.status);
+        counters_free(&lane->counters);
+        refeed_free(&lane->refeed);
+        decoder_free(&lane->decoder);
+        writer_free(lane->feed.writer);
+        buffer_free(&lane->frames);
+    }
+    heap_free(&merge->heap);
+    free(merge->lanes);
+    free(merge);
+}
+
+struct source *merge_open(const struct list *paths, struct feed *feed, struct idle_hook idle,
+                          bool *live)
+{
+    struct merge *merge = NEW(struct merge);
+    merge->source = (struct source){.step = step_merge, .close = close_merge};
+    merge->feed = feed;
+    merge->lanes = mem_alloc(paths->count, sizeof *merge->lanes);
+    /* Lanes keep the traces' own times; a window that counts from the start is applied here. */
+    merge->lane_options = *feed->options;
+    merge->lane_options.jobs = MAX(feed->options->jobs / (int64_t)MAX(paths->count, 1), 1);
+    merge->lane_options.relative = false;
+    if (feed->options->relative)
+        merge->lane_options.from.given = merge->lane_options.to.given = false;
+    while (merge->count < paths->count) {
+        struct lane *lane = &merge->lanes[merge->count];
+        lane->feed = (struct feed){.writer = writer_new(sink_to_buffer(&lane->frames)),
+                                   .options = &merge->lane_options,
+                                   .trace = paths->items[merge->count++],
+                                   .counters = &lane->counters,
+                                   .names = feed->names};
+        lane->ts = INT64_MIN;
+        decoder_init(&lane->decoder);
+        refeed_init(&lane->refeed, feed);
+        if (!trace_open(&lane->trace, &lane->feed, idle)) {
+            close_merge(&merge->source);
+            return NULL;
+        }
+        *live |= lane->trace.input && lane->trace.input->live;
+    }
+    return &merge->source;
+}

@@ -1,0 +1,22 @@
+/* Puts records of one stream into a feed, as if a source had read them. */
+#ifndef TK_READ_REFEED_H
+#define TK_READ_REFEED_H
+
+#include "read/feed.h"
+#include "stream/copier.h"
+
+struct refeed {
+    struct feed *feed;
+    struct copier copier;
+    struct type_cache bindings;
+};
+
+void refeed_init(struct refeed *refeed, struct feed *feed);
+void refeed_declare(struct refeed *refeed, const struct type *type);
+/* A `_lost` record goes through feed_loss. With --relative every field hinted as a time moves. */
+void refeed_put(struct refeed *refeed, const struct record *record);
+/* The record's `_ts`; false if it has none. */
+bool refeed_time(struct refeed *refeed, const struct record *record, int64_t *ts);
+void refeed_free(struct refeed *refeed);
+
+#endif

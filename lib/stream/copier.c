@@ -1,0 +1,77 @@
+#include "stream/copier.h"
+
+#include <stdlib.h>
+
+#include "base/mem.h"
+
+struct plan {
+    const struct type *to;
+    size_t string_count;
+    uint16_t string_offsets[];
+};
+
+static struct plan *make_plan(struct copier *copier, const struct type *type)
+{
+    struct plan *plan = type_cache_add(
+        &copier->plans, type, sizeof *plan + type->field_count * sizeof *plan->string_offsets);
+    struct field_spec *specs = mem_alloc(type->field_count, sizeof *specs);
+    for (size_t i = 0; i < type->field_count; i++) {
+        const struct field *field = &type->fields[i];
+        specs[i] =
+            (struct field_spec){field->name, (enum storage)field->storage, (enum hint)field->hint};
+        if (storage_is_interned(field->storage))
+            plan->string_offsets[plan->string_count++] = field->offset;
+    }
+    unsigned flags = copier->unmarks ? type->flags & ~(unsigned)TYPE_MARKER : type->flags;
+    plan->to =
+        writer_declare(copier->writer, type->event, type->trace, flags, specs, type->field_count);
+    free(specs);
+    return plan;
+}
+
+static inline const struct plan *prepare(struct copier *copier, const struct type *type)
+{
+    writer_prepare(copier->writer);
+    if (UNLIKELY(copier->epoch != writer_epoch(copier->writer))) {
+        copier->epoch = writer_epoch(copier->writer);
+        type_cache_free(&copier->plans);
+        copier->ids.epoch = 0;
+    }
+    const struct plan *plan = type_cache_get(&copier->plans, type);
+    return LIKELY(plan) ? plan : make_plan(copier, type);
+}
+
+void copier_declare(struct copier *copier, const struct type *type)
+{
+    prepare(copier, type);
+}
+
+char *copier_put(struct copier *copier, const struct record *record)
+{
+    const struct plan *plan = prepare(copier, record->type);
+    if (UNLIKELY(!plan->to))
+        return NULL;
+    char *row = writer_row(copier->writer, plan->to);
+    /* A fixed size needs no call, and both sides have PADDING. */
+    memcpy(row + 2, record->row + 2, 48);
+    if (UNLIKELY(plan->to->row_size > 50))
+        memcpy(row + 50, record->row + 50, plan->to->row_size - 50U);
+    for (size_t i = 0; i < plan->string_count; i++) {
+        uint16_t id = load_u16(record->row + plan->string_offsets[i]);
+        uint32_t note = string_memo_get(&copier->ids, record->strings, id);
+        if (UNLIKELY(!note)) {
+            struct value text = string_table_get(record->strings, id);
+            /* The high bit tells a known id of 0 from an unknown one. */
+            note = string_memo_set(&copier->ids, id,
+                                   ID_COUNT | writer_string(copier->writer, text.bytes, text.size));
+        }
+        store_u16(row + plan->string_offsets[i], (uint16_t)note);
+    }
+    return row;
+}
+
+void copier_free(struct copier *copier)
+{
+    type_cache_free(&copier->plans);
+    string_memo_free(&copier->ids);
+}

@@ -1,0 +1,27 @@
+/* Copies records unchanged from one stream to a writer, translating their type and string ids. */
+#ifndef TK_STREAM_COPIER_H
+#define TK_STREAM_COPIER_H
+
+#include "stream/type_cache.h"
+#include "stream/writer.h"
+
+/* Set `writer` and zero the rest. Use one for each input stream. */
+struct copier {
+    struct writer *writer;
+    bool unmarks; /* markers become ordinary records */
+
+    unsigned epoch;
+    struct type_cache plans;
+    struct string_memo ids;
+};
+
+/* Passes a declaration on. */
+void copier_declare(struct copier *copier, const struct type *type);
+
+/* Returns the new row, which has the record's offsets and may be changed until the writer is next
+ * used; NULL if the writer has failed. */
+char *copier_put(struct copier *copier, const struct record *record);
+
+void copier_free(struct copier *copier);
+
+#endif

@@ -1,0 +1,37 @@
+/* The easy way to write records: name the fields once, then put values. The shape picks the
+ * narrowest type that holds them, and declares another when one does not fit, is of another kind
+ * or is absent. It owns its names, and lives through resets and across writers. */
+#ifndef TK_STREAM_SHAPE_H
+#define TK_STREAM_SHAPE_H
+
+#include "stream/writer.h"
+
+struct shape;
+
+/* `trace` may be NULL; `flags` are of enum type_flag. */
+struct shape *shape_new(const char *event, const char *trace, unsigned flags) RETURNS_NONNULL;
+/* Starts with the envelope, so the first ENVELOPE_COUNT values are indexed by enum envelope. */
+struct shape *shape_new_event(const char *event, const char *trace) RETURNS_NONNULL;
+/* Has the type's names, hints, flags and fields, so it takes what record_values gives. */
+struct shape *shape_from_type(const struct type *type) RETURNS_NONNULL;
+/* Accepts NULL. */
+void shape_free(struct shape *shape);
+
+/* Returns the field's index. Names must differ: see shape_find. A field called `_event` or `_trace`
+ * takes no room in a row; a string put there replaces the shape's own name for that record. */
+size_t shape_add(struct shape *shape, const char *name, enum hint hint);
+/* The field's index, or -1. */
+ptrdiff_t shape_find(const struct shape *shape, const char *name);
+size_t shape_count(const struct shape *shape);
+void shape_set_hint(struct shape *shape, size_t index, enum hint hint);
+void shape_set_flags(struct shape *shape, unsigned flags);
+
+/* Writes a record, from one value for each field. An absent envelope field is left out of its type,
+ * except in a TYPE_TABLE; any other stays declared. Failure is the writer's. */
+void shape_put(struct shape *shape, struct writer *writer, const struct value *values);
+
+/* Declares all the fields without a record, so that later stages know the names even if there are
+ * no results. */
+void shape_declare(struct shape *shape, struct writer *writer);
+
+#endif

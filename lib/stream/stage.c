@@ -1,0 +1,144 @@
+#include "stream/stage.h"
+
+#include "base/error.h"
+#include "base/number.h"
+
+#define FLUSH_PERIOD (50 * NS_PER_MS)
+
+static bool end_trace(struct stage *stage)
+{
+    if (stage->end_trace && !stage->end_trace(stage))
+        return false;
+    if (stage->mirror)
+        writer_end_trace(stage->mirror);
+    return true;
+}
+
+static bool dispatch(struct stage *stage, struct decoder *decoder, enum item item)
+{
+    switch (item) {
+    case ITEM_TRACE_BEGIN:
+        if (stage->mirror)
+            writer_begin_trace(stage->mirror, decoder->segment);
+        return !stage->begin_trace || stage->begin_trace(stage, decoder->segment);
+    case ITEM_TYPE:
+        names_see_type(&stage->names, decoder->type);
+        return !stage->declare || stage->declare(stage, decoder->type);
+    case ITEM_ROWS:
+        return stage->take(stage, &decoder->rows);
+    case ITEM_TICK:
+        if (stage->tick && !stage->tick(stage, decoder->tick))
+            return false;
+        if (stage->mirror)
+            writer_tick(stage->mirror, decoder->tick);
+        return true;
+    case ITEM_TRACE_END:
+        return end_trace(stage);
+    case ITEM_END:
+        counters_merge(&stage->upstream, &decoder->counters);
+        counters_free(&decoder->counters);
+        stage->status = status_worse(stage->status, decoder->status);
+        return true;
+    default:
+        return item != ITEM_ERROR;
+    }
+}
+
+struct pass {
+    struct stage *stage;
+    struct decoder decoder;
+    struct idle_hook flush;
+    int64_t flushed_at, first_type_at;
+    bool warned;
+};
+
+static bool pause_pass(void *context)
+{
+    struct pass *pass = context;
+    pass->flushed_at = clock_now();
+    if (pass->decoder.segment.live && pass->first_type_at && !pass->warned &&
+        pass->flushed_at - pass->first_type_at >= NS_PER_SECOND) {
+        pass->warned = true;
+        names_warn(&pass->stage->names);
+    }
+    return stage_pause(pass->stage) && (!pass->flush.call || pass->flush.call(pass->flush.context));
+}
+
+bool stage_read(struct stage *stage, struct input *input, struct idle_hook flush)
+{
+    struct pass pass = {.stage = stage, .flush = flush, .flushed_at = clock_now()};
+    struct input *bottom = input_bottom(input);
+    decoder_init(&pass.decoder);
+    bottom->idle = (struct idle_hook){pause_pass, &pass};
+    bool ok = true;
+    for (enum item item = ITEM_END; ok && item != ITEM_MORE && !stage->done;) {
+        item = decoder_read(&pass.decoder, input);
+        ok = dispatch(stage, &pass.decoder, item) && (!stage->mirror || writer_ok(stage->mirror));
+        int64_t now = clock_now();
+        if (item == ITEM_TYPE && !pass.first_type_at)
+            pass.first_type_at = now;
+        if (ok && now - pass.flushed_at >= FLUSH_PERIOD)
+            ok = pause_pass(&pass);
+    }
+    if (ok && pass.decoder.in_segment)
+        ok = end_trace(stage);
+    stage->status = status_worse(stage->status, pass.decoder.status);
+    bottom->idle = (struct idle_hook){0};
+    decoder_free(&pass.decoder);
+    return ok;
+}
+
+bool stage_finish(struct stage *stage, bool ok)
+{
+    if (ok) {
+        /* Input that was not read to its end may have had the names further on. */
+        if (stage->done || stage->status == STATUS_INTERRUPTED)
+            names_warn(&stage->names);
+        else if (!names_check(&stage->names))
+            return false;
+        return !stage->finish || stage->finish(stage);
+    }
+    if (stage->salvage) {
+        char cause[ERROR_SIZE];
+        memcpy(cause, error_text(), sizeof cause);
+        stage->salvage(stage);
+        error_store("%s", cause);
+    }
+    return false;
+}
+
+void stage_close(struct stage *stage)
+{
+    if (!stage)
+        return;
+    names_free(&stage->names);
+    counters_free(&stage->counters);
+    counters_free(&stage->upstream);
+    if (stage->close)
+        stage->close(stage);
+}
+
+static bool take_into_stage(void *context, const char *bytes, size_t size)
+{
+    struct stage_link *link = context;
+    struct cursor cursor = {.at = bytes, .end = bytes + size};
+    for (enum item item; !link->stage->done;) {
+        if ((item = decoder_next(&link->decoder, &cursor)) == ITEM_MORE)
+            break;
+        if (!dispatch(link->stage, &link->decoder, item))
+            return false;
+    }
+    return true;
+}
+
+struct sink stage_link_open(struct stage_link *link, struct stage *stage)
+{
+    link->stage = stage;
+    decoder_init(&link->decoder);
+    return (struct sink){take_into_stage, link};
+}
+
+void stage_link_close(struct stage_link *link)
+{
+    decoder_free(&link->decoder);
+}

@@ -1,0 +1,65 @@
+/* A consumer of streams: a filter, an analysis or a sink. Put a struct stage first in your own
+ * struct and fill in the calls that you need; each fails with an error set. */
+#ifndef TK_STREAM_STAGE_H
+#define TK_STREAM_STAGE_H
+
+#include "stream/names.h"
+#include "stream/writer.h"
+
+struct stage {
+    bool (*begin_trace)(struct stage *stage, struct segment segment);
+    bool (*declare)(struct stage *stage, const struct type *type);
+    /* Takes every row with rows_next, unless it sets `done`. Markers are among them. */
+    bool (*take)(struct stage *stage, struct rows *rows);
+    /* Live input only: trace time has reached `now`, even if no record says so. */
+    bool (*tick)(struct stage *stage, int64_t now);
+    bool (*end_trace)(struct stage *stage);
+    /* The output is about to be flushed: a stage that holds some back for a moment lets it go. */
+    bool (*pause)(struct stage *stage);
+    /* After all input, unless it failed or a wanted field was never declared. */
+    bool (*finish)(struct stage *stage);
+    /* Instead of finish when the input failed, for a stage whose partial output misleads nobody. */
+    bool (*salvage)(struct stage *stage);
+    /* Frees the stage itself; stage_close has freed this part. */
+    void (*close)(struct stage *stage);
+
+    /* If set, the segments and ticks of the input are repeated on it: a begin before the call
+     * above, a tick or an end after it. */
+    struct writer *mirror;
+
+    /* Set by the stage. */
+    struct names names;       /* what the user asked for */
+    struct counters counters; /* what this stage dropped or noticed */
+    bool done;                /* it wants no more input; the open trace is ended as usual */
+    enum status status;       /* STATUS_MATCHED for --fail; the input's status is added to it */
+
+    /* The counters of earlier stages; complete by the time of finish. */
+    struct counters upstream;
+};
+
+/* Reads one input, which may hold several streams. `flush` is called when it would block, and at
+ * least every 50 ms while frames arrive. */
+bool stage_read(struct stage *stage, struct input *input, struct idle_hook flush);
+
+static inline bool stage_pause(struct stage *stage)
+{
+    return !stage->pause || stage->pause(stage);
+}
+
+/* After the last input: checks the names, then finishes or, if `ok` is false, salvages. */
+bool stage_finish(struct stage *stage, bool ok);
+
+/* Accepts NULL. */
+void stage_close(struct stage *stage);
+
+/* Runs a stage in this process, on what a writer writes. The caller still finishes and closes the
+ * stage. */
+struct stage_link {
+    struct stage *stage;
+    struct decoder decoder;
+};
+
+struct sink stage_link_open(struct stage_link *link, struct stage *stage);
+void stage_link_close(struct stage_link *link);
+
+#endif

@@ -1,0 +1,101 @@
+/* A record type: an event of one trace, with fields at fixed offsets in its rows.
+ *
+ * One event usually has several types in a stream, as values widen or fields are absent, and they
+ * are declared again after each reset. So bind names once for each type, with a type_cache. */
+#ifndef TK_STREAM_TYPE_H
+#define TK_STREAM_TYPE_H
+
+#include "base/buffer.h"
+#include "stream/format.h"
+#include "stream/value.h"
+
+struct field_spec {
+    const char *name;
+    enum storage storage;
+    enum hint hint;
+};
+
+struct field {
+    /* For an integer: the bits that it takes, and its sign bit if it has one. */
+    uint64_t mask, sign;
+    const char *name;
+    uint16_t offset;
+    uint8_t storage, hint;
+};
+
+struct type {
+    unsigned serial; /* unique in the process, unlike `id`; never 0 */
+    uint16_t id;
+    uint16_t row_size; /* with the id at its start */
+    unsigned flags;
+    const char *event, *trace; /* the trace is "" if there is none */
+    size_t field_count;
+    struct field fields[];
+};
+
+/* Envelope fields, in the order in which they are printed; `_event` goes after the first and
+ * `_trace` after the last. */
+enum envelope {
+    ENVELOPE_TS,
+    ENVELOPE_CPU,
+    ENVELOPE_PID,
+    ENVELOPE_TGID,
+    ENVELOPE_COMM,
+    ENVELOPE_CONTEXT,
+    ENVELOPE_IRQS_OFF,
+    ENVELOPE_PREEMPT_COUNT,
+    ENVELOPE_COUNT
+};
+
+extern const char *const envelope_names[ENVELOPE_COUNT];
+
+/* True of those, and of `_event` and `_trace`. */
+bool is_envelope_name(const char *name);
+
+/* Appends the payload of a type frame, after its id. */
+void type_encode(struct buffer *out, const char *event, const char *trace, unsigned flags,
+                 const struct field_spec *fields, size_t count);
+/* One allocation, for free(). NULL, with an error, if it is malformed or past a limit. */
+struct type *type_decode(uint16_t id, const char *bytes, size_t size);
+
+/* NULL if the type has no such field. `_event` and `_trace` are always found. */
+const struct field *type_find(const struct type *type, const char *name);
+
+/* The same, but NULL unless the field holds integers. */
+const struct field *type_find_int(const struct type *type, const char *name);
+
+/* A field, or one element of it, as a user names them: `load`, or `load0` for an array's first. */
+struct column {
+    const struct field *field; /* NULL if the type has none */
+    bool is_element;
+    size_t index;
+};
+
+struct column type_column(const struct type *type, const char *name);
+
+/* Steps through the ways of reading `name` as an array's name and an index. Start with `*stem` at
+ * 0; while it is true, the first `*stem` bytes are the array's name. */
+bool name_next_split(const char *name, size_t *stem, size_t *index);
+
+static inline bool storage_is_int(unsigned storage)
+{
+    return storage >= STORAGE_U8 && storage <= STORAGE_I64;
+}
+
+static inline bool storage_is_interned(unsigned storage)
+{
+    return storage >= STORAGE_STRING && storage <= STORAGE_STRING_ARRAY;
+}
+
+static inline bool storage_is_array(unsigned storage)
+{
+    return storage_is_interned(storage) && storage != STORAGE_STRING;
+}
+
+/* The kind of value that comes out of it; for STORAGE_U64, VALUE_UINT may as well. */
+enum value_kind storage_kind(unsigned storage);
+
+/* The narrowest storage for all integers from `least` to `most`. */
+enum storage storage_for_range(int64_t least, int64_t most);
+
+#endif

@@ -1,0 +1,46 @@
+#include "write/cell.h"
+
+#include <csv.h>
+
+#include "base/text.h"
+
+static bool is_guarded(struct cell_style style, const char *text, size_t size)
+{
+    return !style.verbatim && size && *text && strchr("=+-@\t\r", *text);
+}
+
+static bool needs_quotes(struct cell_style style, const char *text, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        if (text[i] == style.separator || text[i] == '"' || text[i] == '\n' || text[i] == '\r')
+            return true;
+    return false;
+}
+
+bool cell_is_plain(struct cell_style style, const char *text, size_t size)
+{
+    return !style.for_terminal && !is_guarded(style, text, size) &&
+           !needs_quotes(style, text, size);
+}
+
+void cell_add(struct buffer *out, struct cell_style style, const char *text, size_t size)
+{
+    struct buffer changed = {0};
+    if (style.for_terminal || is_guarded(style, text, size)) {
+        buffer_repeat(&changed, "'", is_guarded(style, text, size));
+        if (style.for_terminal)
+            text_escape(&changed, text, size);
+        else
+            buffer_add(&changed, text, size);
+        text = buffer_text(&changed);
+        size = changed.size;
+    }
+    if (needs_quotes(style, text, size)) {
+        size_t room = 2 * size + 2;
+        char *at = buffer_room(out, room);
+        out->size += csv_write(at, room, text, size);
+    } else {
+        buffer_add(out, text, size);
+    }
+    buffer_free(&changed);
+}

@@ -1,0 +1,34 @@
+# Tests and linters. `make check T='hist stream'` runs only the files whose names hold those words.
+
+UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test_*.c))
+C_FILES = $(sort $(shell find cmd lib tests -name '*.[ch]'))
+SHELL_FILES = $(shell grep -rlE '^.!/(usr/)?bin/(env )?(ba)?sh' .ci mk tests)
+SANITIZE := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
+
+$(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(ARCHIVE)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LINK_FLAGS) $^ $(LIBS) $$($(PKG_CONFIG) --libs cmocka) -o $@
+
+.PHONY: check check-tiny-tables check-sanitizers lint format
+check: all $(UNIT_TESTS)
+	$(PYTHON) tests/run.py $(BUILD) $(T)
+
+# With a reset every few records, state that does not own its strings goes wrong at once.
+check-tiny-tables:
+	TK_TABLE_CAP=7 $(MAKE) check
+
+check-sanitizers:
+	TK_SANITIZED=1 $(MAKE) check BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)'
+
+format:
+	clang-format -i $(C_FILES)
+
+# A stamp a file, so that `make -j lint` is parallel and only looks at what has changed.
+$(BUILD)/tidy/%.ok: %.c $(BUILD)/obj/%.o .clang-tidy
+	clang-tidy --quiet $< -- $(SOURCE_FLAGS) 2> /dev/null
+	@mkdir -p $(@D) && touch $@
+
+lint: $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
+	@clang-format --dry-run --Werror $(C_FILES)
+	shellcheck $(SHELL_FILES)
+	flake8 --max-line-length 110 tests
