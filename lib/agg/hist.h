@@ -1,0 +1,34 @@
+/* The stage of tk-hist: the distribution of one field, drawn or as records.
+ *
+ * Each percentile is shown with its record's time, task and trace, as far as it has them. The trace
+ * is left out when there is only one and the record has a time or a task. */
+#ifndef TK_AGG_HIST_H
+#define TK_AGG_HIST_H
+
+#include "base/text.h"
+#include "stream/stage.h"
+
+enum { BIN_LIMIT = 10000 };
+
+/* By default durations get SCALE_LOG and the rest SCALE_LINEAR. */
+enum scale { SCALE_DEFAULT, SCALE_LINEAR, SCALE_LOG, SCALE_LOG2 };
+
+/* All but `field` may be zero. */
+struct hist_settings {
+    const char *field;
+    struct list groups; /* the names of the key fields */
+    int64_t bins;       /* up to BIN_LIMIT */
+    int64_t every;      /* in ns */
+    enum scale scale;
+    bool count; /* tallies distinct values of any kind, and shows no percentiles */
+    bool vertical, svg;
+};
+
+/* Draws into the output's buffer when it finishes, and with `every` as time passes. The settings
+ * and the output outlive the stage. */
+struct stage *hist_new(const struct hist_settings *settings, struct output *output);
+
+/* The same, but writes a record for each bin. */
+struct stage *hist_records_new(const struct hist_settings *settings, struct writer *writer);
+
+#endif
