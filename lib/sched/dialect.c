@@ -1,0 +1,190 @@
+#include "sched/dialect.h"
+
+#include <stdio.h>
+
+#include "stream/loss.h"
+
+static const struct {
+    const char *name;
+    enum kernel_event event;
+    const char *number;
+} events[] = {
+    {"sched_switch", EVENT_SWITCH, NULL},
+    {"sched_waking", EVENT_WAKING, NULL},
+    {"sched_wakeup", EVENT_WAKEUP, NULL},
+    {"sched_wakeup_new", EVENT_WAKEUP_NEW, NULL},
+    {"sched_blocked_reason", EVENT_BLOCKED_REASON, "io_wait"},
+    {"sched_process_fork", EVENT_FORK, NULL},
+    {"task_newtask", EVENT_NEW_TASK, "clone_flags"},
+    {"lttng_statedump_process_state", EVENT_TASK_INFO, NULL},
+    {"irq_handler_entry", EVENT_IRQ_ENTRY, "irq"},
+    {"irq_handler_exit", EVENT_IRQ_EXIT, "irq"},
+    {"softirq_raise", EVENT_SOFTIRQ_RAISE, "vec"},
+    {"softirq_entry", EVENT_SOFTIRQ_ENTRY, "vec"},
+    {"softirq_exit", EVENT_SOFTIRQ_EXIT, "vec"},
+    {"irq_softirq_raise", EVENT_SOFTIRQ_RAISE, "vec"},
+    {"irq_softirq_entry", EVENT_SOFTIRQ_ENTRY, "vec"},
+    {"irq_softirq_exit", EVENT_SOFTIRQ_EXIT, "vec"},
+    {"cpu_frequency", EVENT_FREQUENCY, "state"},
+    {"cpu_idle", EVENT_IDLE, "state"},
+    {"power_cpu_frequency", EVENT_FREQUENCY, "state"},
+    {"power_cpu_idle", EVENT_IDLE, "state"},
+};
+
+/* Only the kernel's own systems: `myapp:sched_switch` in user space is something else. */
+static const char *without_system(const char *event)
+{
+    static const char *const systems[] = {"sched:", "irq:", "power:", "task:"};
+    for (size_t i = 0; i < COUNT_OF(systems); i++)
+        if (strncmp(event, systems[i], strlen(systems[i])) == 0)
+            return event + strlen(systems[i]);
+    return event;
+}
+
+static const struct field *find_prefixed(const struct type *type, const char *prefix,
+                                         const char *name)
+{
+    char whole[32];
+    snprintf(whole, sizeof whole, "%s%s", prefix, name);
+    return strcmp(name, "comm") == 0 ? type_find(type, whole) : type_find_int(type, whole);
+}
+
+/* Where LTTng gives both, `tid` is the thread and `pid` its process. */
+static struct task_fields bind_task(const struct type *type, const char *prefix, bool is_lttng,
+                                    bool has_tgid)
+{
+    return (struct task_fields){
+        .pid = find_prefixed(type, prefix, is_lttng ? "tid" : "pid"),
+        .tgid = is_lttng && has_tgid ? find_prefixed(type, prefix, "pid") : NULL,
+        .comm = find_prefixed(type, prefix, "comm"),
+        .prio = find_prefixed(type, prefix, "prio"),
+    };
+}
+
+static void bind_tasks(struct dialect *dialect, const struct type *type)
+{
+    enum kernel_event event = dialect->event;
+    const char *prefix = event == EVENT_SWITCH ? "next_" : event == EVENT_FORK ? "child_" : "";
+    bool has_tgid = event == EVENT_FORK || event == EVENT_TASK_INFO;
+    dialect->is_lttng = find_prefixed(type, prefix, "tid");
+    dialect->task = bind_task(type, prefix, dialect->is_lttng, has_tgid);
+    if (event == EVENT_SWITCH)
+        dialect->prev = bind_task(type, "prev_", dialect->is_lttng, false);
+    /* The kernel prints the parent as plain comm and pid. */
+    if (event == EVENT_FORK)
+        dialect->prev = bind_task(type, type_find(type, "parent_pid") ? "parent_" : "",
+                                  dialect->is_lttng, true);
+    if (event == EVENT_TASK_INFO)
+        dialect->task.comm = type_find(type, "name");
+    if (event == EVENT_BLOCKED_REASON) {
+        dialect->name = type_find(type, "caller");
+        if (!dialect->number)
+            dialect->number = type_find_int(type, "iowait");
+    }
+    dialect->prev_state = type_find(type, "prev_state");
+    dialect->success = type_find_int(type, "success");
+    dialect->target_cpu = type_find_int(type, "target_cpu");
+}
+
+void dialect_bind(struct dialect *dialect, const struct type *type)
+{
+    *dialect = (struct dialect){
+        .event = type_is_loss(type) ? EVENT_LOSS : EVENT_OTHER,
+        .ts = type_find_int(type, "_ts"),
+        .cpu = type_find_int(type, "_cpu"),
+        .current = {type_find_int(type, "_pid"), type_find_int(type, "_tgid"),
+                    type_find(type, "_comm"), NULL},
+        .context = type_find(type, "_context"),
+        .flags = type_find_int(type, "common_flags"),
+    };
+    const char *name = without_system(type->event);
+    size_t i = 0;
+    while (i < COUNT_OF(events) && strcmp(name, events[i].name) != 0)
+        i++;
+    if (i == COUNT_OF(events) || !dialect->ts)
+        return;
+    dialect->event = events[i].event;
+    dialect->number = events[i].number ? type_find_int(type, events[i].number) : NULL;
+    if (dialect->event < EVENT_IRQ_ENTRY) {
+        bind_tasks(dialect, type);
+    } else {
+        dialect->name = type_find(type, "name");
+        dialect->target_cpu = type_find_int(type, "cpu_id");
+    }
+    if (!(dialect->event < EVENT_IRQ_ENTRY ? dialect->task.pid : dialect->number))
+        dialect->event = EVENT_OTHER;
+}
+
+#define NAME(text)                                                                                 \
+    {                                                                                              \
+        VALUE_STRING, sizeof(text) - 1, .bytes = (text)                                            \
+    }
+const struct value context_names[] = {
+    [CONTEXT_TASK] = NAME("task"),
+    [CONTEXT_SOFTIRQ] = NAME("softirq"),
+    [CONTEXT_HARDIRQ] = NAME("hardirq"),
+    [CONTEXT_NMI] = NAME("nmi"),
+};
+
+enum context dialect_context(const struct dialect *dialect, const struct record *record,
+                             struct meanings *meanings)
+{
+    if (dialect->context && dialect->context->storage == STORAGE_STRING) {
+        uint16_t id = record_string_id(record, dialect->context);
+        uint32_t note = string_memo_get(&meanings->contexts, record->strings, id);
+        if (UNLIKELY(!note)) {
+            enum context context = CONTEXT_NMI;
+            while (context && value_compare(string_table_get(record->strings, id),
+                                            context_names[context]) != 0)
+                context--;
+            note = string_memo_set(&meanings->contexts, id, context + 1);
+        }
+        return (enum context)(note - 1);
+    }
+    if (!dialect->flags)
+        return CONTEXT_UNKNOWN;
+    /* perf keeps the kernel's TRACE_FLAG_ bits. */
+    int64_t flags = record_int(record, dialect->flags);
+    return flags & 0x40   ? CONTEXT_NMI
+           : flags & 0x08 ? CONTEXT_HARDIRQ
+           : flags & 0x10 ? CONTEXT_SOFTIRQ
+                          : CONTEXT_TASK;
+}
+
+static enum departure departure_of(const char *letters)
+{
+    if (*letters == 'R' || strchr(letters, '+'))
+        return DEPARTS_RUNNABLE;
+    if (strpbrk(letters, "XZx"))
+        return DEPARTS_DEAD;
+    return strpbrk(letters, "DI") ? DEPARTS_BLOCKED : DEPARTS_ASLEEP;
+}
+
+enum departure dialect_departure(const struct dialect *dialect, const struct record *record,
+                                 struct meanings *meanings)
+{
+    const struct field *field = dialect->prev_state;
+    if (UNLIKELY(!field || field->storage != STORAGE_STRING)) {
+        bool runs = field && storage_is_int(field->storage) && !(record_int(record, field) & 0xff);
+        return runs ? DEPARTS_RUNNABLE : DEPARTS_ASLEEP;
+    }
+    uint16_t id = record_string_id(record, field);
+    uint32_t note = string_memo_get(&meanings->departures, record->strings, id);
+    if (UNLIKELY(!note))
+        note = string_memo_set(&meanings->departures, id,
+                               departure_of(string_table_get(record->strings, id).bytes));
+    return (enum departure)note;
+}
+
+void meanings_free(struct meanings *meanings)
+{
+    string_memo_free(&meanings->contexts);
+    string_memo_free(&meanings->departures);
+}
+
+const char *softirq_name(int64_t vector)
+{
+    static const char *const names[] = {"HI",       "TIMER",   "NET_TX", "NET_RX",  "BLOCK",
+                                        "IRQ_POLL", "TASKLET", "SCHED",  "HRTIMER", "RCU"};
+    return vector >= 0 && vector < (int64_t)COUNT_OF(names) ? names[vector] : NULL;
+}

@@ -1,0 +1,95 @@
+/* The kernel's scheduler, interrupt and power events, whatever recorded them.
+ *
+ * LTTng says `tid` for `pid`, gives priorities less 100 and has its own event names; perf puts
+ * `sched:` before them. Bind each type once, then read its records on the kernel's terms. */
+#ifndef TK_SCHED_DIALECT_H
+#define TK_SCHED_DIALECT_H
+
+#include "stream/record.h"
+#include "stream/string_table.h"
+
+/* A type without `_ts`, or without the field named here, is EVENT_OTHER. */
+enum kernel_event {
+    EVENT_OTHER,
+    EVENT_LOSS,
+    EVENT_SWITCH,         /* task.pid: the next task */
+    EVENT_WAKING,         /* task.pid */
+    EVENT_WAKEUP,         /* task.pid */
+    EVENT_WAKEUP_NEW,     /* task.pid */
+    EVENT_BLOCKED_REASON, /* task.pid; `number` is io_wait and `name` the function */
+    EVENT_FORK,           /* task.pid: the child; `prev` is the parent */
+    EVENT_NEW_TASK,       /* task.pid; `number` is clone_flags */
+    EVENT_TASK_INFO,      /* task.pid: LTTng's dump of the tasks that already exist */
+    EVENT_IRQ_ENTRY,      /* number: the irq; `name` is the handler's */
+    EVENT_IRQ_EXIT,       /* number */
+    EVENT_SOFTIRQ_RAISE,  /* number: the vector */
+    EVENT_SOFTIRQ_ENTRY,  /* number */
+    EVENT_SOFTIRQ_EXIT,   /* number */
+    EVENT_FREQUENCY,      /* number: kHz; `target_cpu` is whose */
+    EVENT_IDLE,           /* number: the state; `target_cpu` is whose */
+};
+
+/* Any field may be NULL. All but the names and the state hold integers. */
+struct task_fields {
+    const struct field *pid, *tgid, *comm, *prio;
+};
+
+struct dialect {
+    enum kernel_event event;
+    bool is_lttng;
+    const struct field *ts, *cpu;
+    struct task_fields current; /* from the envelope: in whose context the event fired */
+    struct task_fields task, prev;
+    const struct field *prev_state, *success, *target_cpu, *number, *name;
+    const struct field *context, *flags;
+};
+
+void dialect_bind(struct dialect *dialect, const struct type *type);
+
+/* `task.prio` or `prev.prio` on the kernel's scale, where 120 is nice 0; absent if unknown. */
+static inline struct value dialect_prio(const struct dialect *dialect, const struct record *record,
+                                        const struct field *field)
+{
+    if (!field)
+        return NO_VALUE;
+    int64_t prio = record_int(record, field);
+    /* Before 2.7.1 LTTng lowered it only in switches. A lowered priority is below 40, and a plain
+     * one is too only for real-time tasks above 60, which is a guess that no analysis relies on. */
+    bool lowered = dialect->is_lttng && prio < (dialect->event == EVENT_SWITCH ? 1000 : 40);
+    return value_int(lowered ? prio + 100 : prio);
+}
+
+/* Whether a wake event did wake its task. */
+static inline bool dialect_woke(const struct dialect *dialect, const struct record *record)
+{
+    return record_int_or(record, dialect->success, 1) != 0;
+}
+
+enum context { CONTEXT_UNKNOWN, CONTEXT_TASK, CONTEXT_SOFTIRQ, CONTEXT_HARDIRQ, CONTEXT_NMI };
+
+/* As in `_context`; absent for CONTEXT_UNKNOWN. */
+extern const struct value context_names[];
+
+/* What a task's `prev_state` says of its future. */
+enum departure {
+    DEPARTS_ASLEEP = 1,
+    DEPARTS_BLOCKED, /* asleep, and not to be woken by a signal */
+    DEPARTS_RUNNABLE,
+    DEPARTS_DEAD,
+};
+
+/* Remembers what the strings of one stream mean. A zeroed one is empty. */
+struct meanings {
+    struct string_memo contexts, departures;
+};
+
+enum context dialect_context(const struct dialect *dialect, const struct record *record,
+                             struct meanings *meanings);
+enum departure dialect_departure(const struct dialect *dialect, const struct record *record,
+                                 struct meanings *meanings);
+void meanings_free(struct meanings *meanings);
+
+/* TIMER, NET_RX and so on; NULL for an unknown vector. */
+const char *softirq_name(int64_t vector);
+
+#endif

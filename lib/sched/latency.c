@@ -1,0 +1,230 @@
+#include "sched/latency.h"
+
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/mem.h"
+#include "base/number.h"
+#include "sched/waits.h"
+#include "stream/copier.h"
+#include "stream/shape.h"
+
+enum {
+    AT_TS,
+    AT_CPU,
+    AT_OWN_PID,
+    AT_TGID,
+    AT_OWN_COMM,
+    AT_PID,
+    AT_COMM,
+    AT_PRIO,
+    AT_START,
+    AT_LATENCY,
+    AT_DUR,
+    AT_KIND,
+    AT_WAKER_PID,
+    AT_WAKER_COMM,
+    AT_WAKER_CONTEXT,
+    AT_PROCESS,
+    AT_CULPRIT_PID,
+    AT_CULPRIT_COMM,
+    AT_CULPRIT_TIME,
+    AT_IRQ_TIME,
+    AT_SOFTIRQ_TIME,
+    AT_END
+};
+
+static const struct field_spec fields[AT_END] = {
+    {.name = "_ts", .hint = HINT_TIME},
+    {.name = "_cpu"},
+    {.name = "_pid"},
+    {.name = "_tgid"},
+    {.name = "_comm"},
+    {.name = "pid"},
+    {.name = "comm"},
+    {.name = "prio"},
+    {.name = "start", .hint = HINT_TIME},
+    {.name = "latency", .hint = HINT_DURATION},
+    {.name = "dur", .hint = HINT_DURATION},
+    {.name = "kind"},
+    {.name = "waker_pid"},
+    {.name = "waker_comm"},
+    {.name = "waker_context"},
+    {.name = "process"},
+    {.name = "culprit_pid"},
+    {.name = "culprit_comm"},
+    {.name = "culprit_time", .hint = HINT_DURATION},
+    {.name = "irq_time", .hint = HINT_DURATION},
+    {.name = "softirq_time", .hint = HINT_DURATION},
+};
+
+struct binding {
+    struct dialect dialect;
+    bool passes, is_data;
+    struct shape *shape; /* for the waits that a switch of this type ends */
+};
+
+struct latency {
+    struct stage stage;
+    struct copier copier;
+    struct type_cache bindings;
+    struct waits waits;
+    char *trace;
+    bool trace_has_events;
+    /* Of the whole input. */
+    bool has_events, has_switches, has_wakes;
+};
+
+static struct shape *make_shape(const struct latency *latency, const char *trace)
+{
+    struct shape *shape = shape_new("latency", trace, 0);
+    for (size_t i = 0; i < (latency->waits.options.blame ? AT_END : AT_CULPRIT_PID); i++)
+        shape_add(shape, fields[i].name, fields[i].hint);
+    return shape;
+}
+
+static void release(void *entry)
+{
+    shape_free(((struct binding *)entry)->shape);
+}
+
+static struct binding *bind(struct latency *latency, const struct type *type)
+{
+    struct binding *binding = type_cache_add(&latency->bindings, type, sizeof *binding);
+    dialect_bind(&binding->dialect, type);
+    binding->is_data = !(type->flags & TYPE_MARKER);
+    binding->passes = latency->waits.options.pass || !binding->is_data;
+    if (binding->dialect.event == EVENT_SWITCH)
+        binding->shape = make_shape(latency, type->trace);
+    return binding;
+}
+
+static void write_wait(struct latency *latency, const struct binding *binding,
+                       const struct record *record, const struct wait *wait)
+{
+    const struct dialect *dialect = &binding->dialect;
+    int64_t now = record_int(record, dialect->ts), pid = record_int(record, dialect->task.pid);
+    struct process process = processes_find(&latency->waits.processes, pid);
+    struct value values[AT_END];
+    values[AT_TS] = value_int(now);
+    values[AT_CPU] = record_value(record, dialect->cpu);
+    values[AT_OWN_PID] = values[AT_PID] = value_int(pid);
+    values[AT_TGID] = process.tgid;
+    values[AT_OWN_COMM] = values[AT_COMM] = record_value(record, dialect->task.comm);
+    values[AT_PRIO] = dialect_prio(dialect, record, dialect->task.prio);
+    values[AT_START] = value_int(wait->start);
+    values[AT_LATENCY] = values[AT_DUR] = value_int(time_subtract(now, wait->start));
+    values[AT_KIND] = wait->preempted ? value_text("preempt") : value_text("wakeup");
+    values[AT_WAKER_PID] = wait->waker.pid == NO_PID ? NO_VALUE : value_int(wait->waker.pid);
+    values[AT_WAKER_COMM] = label_value(&wait->waker.comm);
+    values[AT_WAKER_CONTEXT] = context_names[wait->waker.context];
+    values[AT_PROCESS] = process.name;
+    if (latency->waits.options.blame) {
+        bool timed = wait->blamed && latency->waits.has_interrupts;
+        values[AT_CULPRIT_PID] = wait->blamed ? value_int(wait->blame.pid) : NO_VALUE;
+        values[AT_CULPRIT_COMM] = wait->blamed ? label_value(&wait->blame.comm) : NO_VALUE;
+        values[AT_CULPRIT_TIME] = wait->blamed ? value_int(wait->blame.time) : NO_VALUE;
+        values[AT_IRQ_TIME] = timed ? value_int(wait->blame.hardirq_time) : NO_VALUE;
+        values[AT_SOFTIRQ_TIME] = timed ? value_int(wait->blame.softirq_time) : NO_VALUE;
+    }
+    shape_put(binding->shape, latency->copier.writer, values);
+}
+
+static bool take(struct stage *stage, struct rows *rows)
+{
+    struct latency *latency = (struct latency *)stage;
+    struct rows left = *rows;
+    for (struct record record; rows_next(&left, &record);) {
+        const struct binding *binding = type_cache_get(&latency->bindings, record.type);
+        if (UNLIKELY(!binding))
+            binding = bind(latency, record.type);
+        latency->trace_has_events |= binding->is_data;
+        if (binding->passes)
+            copier_put(&latency->copier, &record);
+        struct wait wait;
+        if (waits_see(&latency->waits, &binding->dialect, &record, &wait))
+            write_wait(latency, binding, &record, &wait);
+    }
+    *rows = left;
+    return waits_tidy(&latency->waits);
+}
+
+static bool declare(struct stage *stage, const struct type *type)
+{
+    struct latency *latency = (struct latency *)stage;
+    if (latency->waits.options.pass)
+        copier_declare(&latency->copier, type);
+    return true;
+}
+
+static bool begin_trace(struct stage *stage, struct segment segment)
+{
+    struct latency *latency = (struct latency *)stage;
+    free(latency->trace);
+    latency->trace = mem_string(segment.name);
+    return true;
+}
+
+static bool end_trace(struct stage *stage)
+{
+    static const struct counter_kind unfit = {
+        "traces_without_waits",
+        "traces that lack sched_switch or wake events, and so have no waits", true};
+    struct latency *latency = (struct latency *)stage;
+    const struct waits *waits = &latency->waits;
+    bool has_wakes = waits->has_wakes || waits->options.preempt;
+    if (latency->trace_has_events && !(waits->has_switches && has_wakes))
+        counters_add_at(&stage->counters, &unfit, 1, "%s", latency->trace);
+    latency->has_events |= latency->trace_has_events;
+    latency->has_switches |= waits->has_switches;
+    latency->has_wakes |= has_wakes;
+    latency->trace_has_events = false;
+    waits_end_trace(&latency->waits, &stage->counters);
+    return true;
+}
+
+static bool finish(struct stage *stage)
+{
+    struct latency *latency = (struct latency *)stage;
+    if (!latency->has_events || (latency->has_switches && latency->has_wakes) ||
+        stage->status == STATUS_INTERRUPTED)
+        return true;
+    bool wakeup_only = latency->waits.options.ignores_waking;
+    counters_free(&stage->counters);
+    return error_set("%s has no %s events; record with 'trace-cmd record -e sched_switch %s-e "
+                     "sched_wakeup -e sched_wakeup_new', and keep them in any filter",
+                     *latency->trace ? latency->trace : "the input",
+                     !latency->has_switches ? "sched_switch"
+                     : wakeup_only          ? "sched_wakeup"
+                                            : "sched_waking or sched_wakeup",
+                     wakeup_only ? "" : "-e sched_waking ");
+}
+
+static void close_latency(struct stage *stage)
+{
+    struct latency *latency = (struct latency *)stage;
+    copier_free(&latency->copier);
+    type_cache_free(&latency->bindings);
+    waits_free(&latency->waits);
+    free(latency->trace);
+    free(latency);
+}
+
+struct stage *latency_new(struct writer *writer, const struct latency_options *options)
+{
+    struct latency *latency = NEW(struct latency);
+    latency->stage = (struct stage){.begin_trace = begin_trace,
+                                    .declare = declare,
+                                    .take = take,
+                                    .end_trace = end_trace,
+                                    .finish = finish,
+                                    .close = close_latency,
+                                    .mirror = writer};
+    latency->copier.writer = writer;
+    latency->bindings.release = release;
+    waits_init(&latency->waits, options);
+    struct shape *shape = make_shape(latency, NULL);
+    shape_declare(shape, writer);
+    shape_free(shape);
+    return &latency->stage;
+}

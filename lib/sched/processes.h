@@ -1,0 +1,49 @@
+/* Which process each task belongs to, and what that is called, as far as the trace has told. */
+#ifndef TK_SCHED_PROCESSES_H
+#define TK_SCHED_PROCESSES_H
+
+#include "base/int_map.h"
+#include "sched/dialect.h"
+#include "sched/label.h"
+
+/* Set `labels` and zero the rest. */
+struct processes {
+    struct label_store *labels;
+    struct int_map tasks;
+    bool told; /* some record has had a tgid; until then nothing is kept */
+};
+
+static inline bool dialect_tells_process(const struct dialect *dialect)
+{
+    return dialect->current.tgid || dialect->task.tgid ||
+           (dialect->event == EVENT_NEW_TASK && dialect->number);
+}
+
+void processes_learn(struct processes *processes, const struct dialect *dialect,
+                     const struct record *record);
+
+/* Call it for each record. */
+static inline void processes_see(struct processes *processes, const struct dialect *dialect,
+                                 const struct record *record)
+{
+    if (processes->told || dialect_tells_process(dialect))
+        processes_learn(processes, dialect, record);
+}
+
+/* The task's tgid, and the name of its process's main thread; either may be absent. The name is
+ * borrowed until the next call that changes `processes`. */
+struct process {
+    struct value tgid, name;
+};
+
+struct process processes_find(const struct processes *processes, int64_t pid);
+/* Where the tgid is known already. */
+struct value processes_name(const struct processes *processes, int64_t tgid);
+
+/* For a task that has died, so that its pid can be used again. */
+void processes_forget(struct processes *processes, int64_t pid);
+
+/* Leaves it empty, for another trace. */
+void processes_free(struct processes *processes);
+
+#endif

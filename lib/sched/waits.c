@@ -1,0 +1,267 @@
+#include "sched/waits.h"
+
+#include "stream/loss.h"
+
+enum { FIRST_SWEEP = 1 << 15 };
+
+static const struct counter_kind drop_kinds[DROP_COUNT] = {
+    [DROP_AT_LOSS] = {"waits_across_loss", "waits dropped because events were lost during them",
+                      true},
+    [DROP_IN_GAP] = {"wakes_in_gap", "wake events ignored because they lie in a gap", false},
+    [DROP_AT_SWITCH] = {"wakes_of_running", "wakes dropped because the task was running already",
+                        false},
+    [DROP_NEGATIVE] = {"waits_negative",
+                       "waits dropped because time steps back, which 'tk-sort _ts' repairs", true},
+    [DROP_AT_END] = {"waits_open", "waits left out because the trace ends during them", true},
+    [DROP_BLAME] =
+        {"waits_unblamed",
+         "waits with no culprit, because switches are missing or the wait is longer than "
+         "the history",
+         true},
+};
+
+struct waiter {
+    struct task task;
+    struct waker waker;
+};
+
+struct cpu {
+    bool known; /* whether `pid` and `comm` are */
+    bool in_softirq;
+    unsigned hardirq_depth;
+    int64_t pid;
+    struct label comm;
+    struct cpu_history history;
+};
+
+void waits_init(struct waits *waits, const struct latency_options *options)
+{
+    *waits = (struct waits){.options = *options,
+                            .tasks = INT_MAP_OF(struct waiter),
+                            .cpus = INT_MAP_OF(struct cpu),
+                            .processes.labels = &waits->labels,
+                            .sweep_at = FIRST_SWEEP,
+                            .blind_until = INT64_MIN};
+}
+
+static bool is_waiting(const struct waits *waits, enum phase phase)
+{
+    return phase == PHASE_WOKEN || (phase == PHASE_PREEMPTED && waits->options.preempt);
+}
+
+static void drop_all(struct waits *waits, enum drop reason)
+{
+    for (size_t i = 0; i < waits->tasks.count; i++)
+        waits->dropped[reason] +=
+            is_waiting(waits, ((struct task *)int_map_at(&waits->tasks, i))->phase);
+    for (size_t i = 0; i < waits->cpus.count; i++)
+        history_free(&waits->historian, &((struct cpu *)int_map_at(&waits->cpus, i))->history);
+    int_map_free(&waits->tasks);
+    int_map_free(&waits->cpus);
+}
+
+static void see_loss(struct waits *waits, const struct record *record)
+{
+    struct loss loss = loss_read(record);
+    drop_all(waits, DROP_AT_LOSS);
+    if (loss.until.kind)
+        waits->blind_until = MAX(waits->blind_until, loss.until.i);
+}
+
+/* Whether the record itself says all that following its CPU would. */
+static bool tells_waker(const struct dialect *dialect)
+{
+    return dialect->current.comm && !dialect->is_lttng && (dialect->context || dialect->flags);
+}
+
+static struct cpu *cpu_of(struct waits *waits, const struct dialect *dialect,
+                          const struct record *record)
+{
+    return dialect->cpu ? int_map_put(&waits->cpus, record_int(record, dialect->cpu)) : NULL;
+}
+
+static enum context context_of(const struct cpu *cpu)
+{
+    return cpu->hardirq_depth ? CONTEXT_HARDIRQ
+           : cpu->in_softirq  ? CONTEXT_SOFTIRQ
+                              : CONTEXT_UNKNOWN;
+}
+
+static void find_waker(struct waits *waits, const struct dialect *dialect,
+                       const struct record *record, struct waker *waker)
+{
+    waker->pid = record_int_or(record, dialect->current.pid, NO_PID);
+    waker->comm = label_from_field(&waits->labels, record, dialect->current.comm);
+    waker->context = dialect_context(dialect, record, &waits->meanings);
+    const struct cpu *cpu = tells_waker(dialect) ? NULL : cpu_of(waits, dialect, record);
+    if (!cpu)
+        return;
+    /* LTTng's context may be numbered in a pid namespace; its switches never are. */
+    if (cpu->known && (waker->pid == NO_PID || (dialect->is_lttng && waker->pid != cpu->pid) ||
+                       (waker->pid == cpu->pid && !waker->comm.known))) {
+        waker->pid = cpu->pid;
+        waker->comm = cpu->comm;
+    }
+    if (!waker->context)
+        waker->context = context_of(cpu);
+}
+
+static void see_wake(struct waits *waits, const struct dialect *dialect,
+                     const struct record *record, int64_t now)
+{
+    if (dialect->event == EVENT_WAKING && waits->options.ignores_waking)
+        return;
+    waits->has_wakes = true;
+    int64_t pid = record_int(record, dialect->task.pid);
+    if (!pid || !dialect_woke(dialect, record))
+        return;
+    if (UNLIKELY(now < waits->blind_until)) {
+        waits->dropped[DROP_IN_GAP]++;
+        return;
+    }
+    struct waiter *waiter = int_map_put(&waits->tasks, pid);
+    if (task_wake(&waiter->task, dialect->event, now) != WAKE_NOTHING)
+        find_waker(waits, dialect, record, &waiter->waker);
+}
+
+static void see_interrupt(struct waits *waits, const struct dialect *dialect,
+                          const struct record *record, int64_t now)
+{
+    waits->has_interrupts = true;
+    struct cpu *cpu = now < waits->blind_until ? NULL : cpu_of(waits, dialect, record);
+    if (!cpu || dialect->event == EVENT_SOFTIRQ_RAISE)
+        return;
+    if (dialect->event == EVENT_IRQ_ENTRY) {
+        cpu->hardirq_depth++;
+    } else if (dialect->event == EVENT_IRQ_EXIT) {
+        cpu->hardirq_depth -= cpu->hardirq_depth > 0;
+    } else {
+        cpu->in_softirq = dialect->event == EVENT_SOFTIRQ_ENTRY;
+        cpu->hardirq_depth = 0;
+    }
+    if (waits->options.blame)
+        history_add_context(&waits->historian, &cpu->history, now, context_of(cpu));
+}
+
+static void add_run(struct waits *waits, struct cpu *cpu, const struct dialect *dialect,
+                    const struct record *record, int64_t now)
+{
+    /* If the task that leaves is not the one that came, switches are missing in between. */
+    int64_t pid = record_int_or(record, dialect->prev.pid, cpu->known ? cpu->pid : NO_PID);
+    struct label comm = dialect->prev.comm
+                            ? label_from_field(&waits->labels, record, dialect->prev.comm)
+                            : cpu->comm;
+    history_add_run(&waits->historian, &cpu->history, now,
+                    cpu->known && pid != cpu->pid ? NO_PID : pid, &comm);
+    if (context_of(cpu))
+        history_add_context(&waits->historian, &cpu->history, now, CONTEXT_UNKNOWN);
+}
+
+static void switch_out(struct waits *waits, const struct dialect *dialect,
+                       const struct record *record, int64_t now)
+{
+    int64_t pid = record_int_or(record, dialect->prev.pid, 0);
+    if (!pid)
+        return;
+    enum departure departure = dialect_departure(dialect, record, &waits->meanings);
+    struct task *task = int_map_put(&waits->tasks, pid);
+    waits->dropped[DROP_AT_SWITCH] += task->phase == PHASE_WOKEN;
+    task_switch_out(task, departure, now);
+    if (UNLIKELY(departure == DEPARTS_DEAD))
+        processes_forget(&waits->processes, pid);
+}
+
+static bool switch_in(struct waits *waits, int64_t pid, int64_t now, struct wait *wait)
+{
+    struct waiter *waiter = int_map_put(&waits->tasks, pid);
+    enum phase phase = task_phase_before_run(&waiter->task);
+    wait->start = waiter->task.since;
+    task_switch_in(&waiter->task, now);
+    if (!is_waiting(waits, phase))
+        return false;
+    wait->preempted = phase == PHASE_PREEMPTED;
+    wait->waker = wait->preempted ? (struct waker){.pid = NO_PID} : waiter->waker;
+    waits->dropped[DROP_NEGATIVE] += now < wait->start;
+    return now >= wait->start;
+}
+
+static bool see_switch(struct waits *waits, const struct dialect *dialect,
+                       const struct record *record, int64_t now, struct wait *wait)
+{
+    waits->has_switches = true;
+    if (UNLIKELY(now < waits->blind_until))
+        return false;
+    int64_t pid = record_int(record, dialect->task.pid);
+    bool blames = waits->options.blame;
+    struct cpu *cpu = blames || !tells_waker(dialect) ? cpu_of(waits, dialect, record) : NULL;
+    if (cpu) {
+        if (blames)
+            add_run(waits, cpu, dialect, record, now);
+        cpu->known = true;
+        cpu->pid = pid;
+        cpu->comm = label_from_field(&waits->labels, record, dialect->task.comm);
+        /* No switch happens inside an interrupt, so an open one has lost its exit. */
+        cpu->in_softirq = false;
+        cpu->hardirq_depth = 0;
+    }
+    switch_out(waits, dialect, record, now);
+    if (!pid || !switch_in(waits, pid, now, wait))
+        return false;
+    wait->blamed =
+        blames && cpu && history_blame(&waits->historian, &cpu->history, wait->start, &wait->blame);
+    waits->dropped[DROP_BLAME] += blames && !wait->blamed;
+    return true;
+}
+
+bool waits_see(struct waits *waits, const struct dialect *dialect, const struct record *record,
+               struct wait *wait)
+{
+    enum kernel_event event = dialect->event;
+    int64_t now = record_int_or(record, dialect->ts, 0);
+    processes_see(&waits->processes, dialect, record);
+    if (event == EVENT_SWITCH)
+        return see_switch(waits, dialect, record, now, wait);
+    if (event >= EVENT_WAKING && event <= EVENT_WAKEUP_NEW)
+        see_wake(waits, dialect, record, now);
+    else if (event >= EVENT_IRQ_ENTRY && event <= EVENT_SOFTIRQ_EXIT &&
+             (waits->options.blame || !tells_waker(dialect)))
+        see_interrupt(waits, dialect, record, now);
+    else if (event == EVENT_LOSS)
+        see_loss(waits, record);
+    return false;
+}
+
+/* A sleeping task is no different from one not yet seen, so it can go. */
+static void sweep(struct waits *waits)
+{
+    struct int_map *tasks = &waits->tasks;
+    for (size_t i = tasks->count; i-- > 0;)
+        if (task_phase_before_run(int_map_at(tasks, i)) == PHASE_ASLEEP)
+            int_map_remove(tasks, tasks->keys[i]);
+    waits->sweep_at = MIN(MAX(FIRST_SWEEP, 2 * tasks->count), TASK_LIMIT);
+}
+
+bool waits_tidy(struct waits *waits)
+{
+    if (waits->tasks.count > waits->sweep_at)
+        sweep(waits);
+    return task_counts_ok(waits->tasks.count, waits->cpus.count) && label_store_ok(&waits->labels);
+}
+
+void waits_free(struct waits *waits)
+{
+    drop_all(waits, DROP_AT_END);
+    processes_free(&waits->processes);
+    label_store_free(&waits->labels);
+    meanings_free(&waits->meanings);
+    historian_free(&waits->historian);
+}
+
+void waits_end_trace(struct waits *waits, struct counters *counters)
+{
+    struct latency_options options = waits->options;
+    waits_free(waits);
+    for (size_t i = 0; i < DROP_COUNT; i++)
+        counters_add(counters, &drop_kinds[i], waits->dropped[i]);
+    waits_init(waits, &options);
+}
