@@ -1,0 +1,15 @@
+/* Android's way of writing slices and counters as markers: B|tgid|name, E, C|tgid|name|value. */
+#ifndef TK_READ_PAYLOAD_ATRACE_H
+#define TK_READ_PAYLOAD_ATRACE_H
+
+#include "read/payload/span.h"
+
+enum { ATRACE_PH, ATRACE_TGID, ATRACE_NAME, ATRACE_VALUE, ATRACE_COOKIE, ATRACE_COUNT };
+
+extern const char *const atrace_names[ATRACE_COUNT];
+
+/* The values borrow from the text. If it is not in that form they are all absent, and this is
+ * false. */
+bool atrace_parse(struct span text, struct value values[ATRACE_COUNT]);
+
+#endif

@@ -1,0 +1,285 @@
+#include "read/payload/fields.h"
+
+#include "base/number.h"
+
+enum { TASK_NAME_SIZE = 15, POINTER_DIGITS = 16 };
+
+void fields_clear(struct fields *fields, size_t size)
+{
+    fields->count = fields->arrays.size = 0;
+    /* An element takes at least two bytes of text, so the arrays never move. */
+    buffer_room(&fields->arrays, 4 * size + 8);
+}
+
+void fields_free(struct fields *fields)
+{
+    buffer_free(&fields->arrays);
+}
+
+struct text_field *fields_add(struct fields *fields, struct span name, struct value value)
+{
+    struct text_field *field = &fields->items[fields->count++];
+    *field = (struct text_field){.name = name, .value = value};
+    return field;
+}
+
+struct text_field *fields_find(struct fields *fields, const char *name)
+{
+    for (size_t i = 0; i < fields->count; i++)
+        if (span_is(fields->items[i].name, name))
+            return &fields->items[i];
+    return NULL;
+}
+
+struct value text_to_integer(struct span text)
+{
+    bool negative = span_take(&text, "-");
+    uint64_t x;
+    if (span_is_empty(text) || !is_digit(*text.at) || !parse_uint(text.at, span_size(text), &x))
+        return NO_VALUE;
+    if (!negative)
+        return value_uint(x);
+    return x <= (uint64_t)INT64_MAX + 1 ? value_int((int64_t)(0 - x)) : NO_VALUE;
+}
+
+struct value text_to_hex(struct span text)
+{
+    uint64_t x = 0;
+    span_take(&text, "0x");
+    if (span_is_empty(text))
+        return NO_VALUE;
+    for (; text.at < text.end; text.at++) {
+        if (!is_hex_digit(*text.at) || x >> 60)
+            return NO_VALUE;
+        x = x << 4 | (uint64_t)(is_digit(*text.at) ? *text.at - '0' : (*text.at | 0x20) - 'a' + 10);
+    }
+    return value_uint(x);
+}
+
+/* The kernel's %p prints 16 hexadecimal digits without 0x, and now and then none is a letter. */
+static struct value integer_unless_pointer(struct span text)
+{
+    bool pointer = span_size(text) == POINTER_DIGITS && span_begins(text, "00000000");
+    return pointer ? NO_VALUE : text_to_integer(text);
+}
+
+static bool is_separator(char c)
+{
+    return c == ' ' || c == ',';
+}
+
+static bool is_element_part(char c)
+{
+    return !is_separator(c);
+}
+
+/* {1 2}, {0x1,0x2}, or the bytes that trace-cmd prints as ARRAY[0f, 00]. Without `store` it only
+ * tells the kind. */
+static struct value text_to_array(struct span text, struct buffer *store)
+{
+    bool bytes = span_take(&text, "ARRAY[");
+    if (!(bytes || span_take(&text, "{")) || !span_take_back(&text, bytes ? "]" : "}"))
+        return NO_VALUE;
+    size_t start = store ? store->size : 0;
+    bool negative = false, huge = false;
+    while (span_take_all(&text, is_separator), !span_is_empty(text)) {
+        struct span digits = span_take_all(&text, is_element_part);
+        struct value element = bytes ? text_to_hex(digits) : text_to_integer(digits);
+        negative |= element.kind == VALUE_INT && element.i < 0;
+        huge |= element.kind == VALUE_UINT;
+        if (!element.kind || (negative && huge))
+            return NO_VALUE;
+        if (store)
+            buffer_add_u64(store, element.u);
+    }
+    return value_bytes(huge ? VALUE_UINT_ARRAY : VALUE_INT_ARRAY, store ? store->data + start : "",
+                       store ? store->size - start : 0);
+}
+
+/* 860194 [ns] */
+static struct span without_unit(struct span text)
+{
+    struct span rest = text;
+    if (span_take_back(&rest, "]") && !span_is_empty(span_take_all_back(&rest, is_letter)) &&
+        span_take_back(&rest, " [") && text_to_integer(rest).kind)
+        return rest;
+    return text;
+}
+
+bool text_is_plain(struct span text)
+{
+    return !integer_unless_pointer(without_unit(text)).kind && !text_to_array(text, NULL).kind;
+}
+
+static bool is_task_name(struct span name)
+{
+    return span_ends(name, "comm");
+}
+
+struct text_field *fields_add_typed(struct fields *fields, struct span name, struct span text)
+{
+    struct text_field *field = fields_add(fields, name, span_value(text));
+    struct span number = without_unit(text);
+    struct value value;
+    field->text = text;
+    if (is_task_name(name)) {
+        field->form = FORM_NAME;
+    } else if ((value = integer_unless_pointer(number)).kind) {
+        *field = (struct text_field){name, number, value, HINT_NONE, FORM_INTEGER};
+        field->hint = span_begins(number, "0x") ? HINT_HEX : HINT_NONE;
+    } else if ((value = text_to_array(text, &fields->arrays)).kind) {
+        field->value = value;
+    } else {
+        field->form = FORM_TEXT;
+    }
+    return field;
+}
+
+static bool is_key_part(char c)
+{
+    return is_word_part(c) || c == '.' || c == '-';
+}
+
+static bool is_key(struct span key)
+{
+    return !span_is_empty(key) && span_size(key) <= PAYLOAD_NAME_LIMIT &&
+           (is_letter(*key.at) || *key.at == '_');
+}
+
+bool text_begins_with_key(struct span text)
+{
+    return is_key(span_take_all(&text, is_key_part)) && span_begins(text, "=");
+}
+
+/* The first `key=` or `[key=` at or after `from` that begins the payload or follows a blank. It is
+ * empty, at the payload's end, if there is none. */
+static struct span next_key(struct span payload, const char *from)
+{
+    for (const char *sign; (sign = memchr(from, '=', (size_t)(payload.end - from)));
+         from = sign + 1) {
+        struct span before = {payload.at, sign};
+        struct span key = span_take_all_back(&before, is_key_part);
+        span_take_back(&before, "[");
+        if (is_key(key) && (span_is_empty(before) || is_blank(before.end[-1])))
+            return key;
+    }
+    return (struct span){payload.end, payload.end};
+}
+
+static bool comes_again(struct span payload, struct span key)
+{
+    struct span later = key;
+    while (!span_is_empty(later) && !span_is_empty(later = next_key(payload, later.end + 1)))
+        if (span_equal(later, key))
+            return true;
+    return false;
+}
+
+static bool is_bracketed(struct span payload, struct span key)
+{
+    return !span_is_empty(key) && key.at > payload.at && key.at[-1] == '[';
+}
+
+/* What lies between `from` and the next key, without what only separates them. */
+static struct span text_before(struct span payload, const char *from, struct span next)
+{
+    struct span text = {from, next.at - is_bracketed(payload, next)};
+    span_take_all_back(&text, is_blank);
+    if (!span_is_empty(next) && !span_take_back(&text, " ==>"))
+        span_take_back(&text, ",");
+    return text;
+}
+
+static bool parse_assignments(struct fields *fields, struct span payload)
+{
+    struct span key = next_key(payload, payload.at);
+    if (span_is_empty(key))
+        return false;
+    struct span lead = text_before(payload, payload.at, key);
+    if (!span_is_empty(lead))
+        fields_add(fields, span_of("text"), span_value(lead));
+    while (!span_is_empty(key)) {
+        if (fields->count == PAYLOAD_FIELD_LIMIT)
+            return false;
+        const char *start = key.end + 1;
+        struct span next = next_key(payload, start);
+        /* A task may be called `x pid=1 y`. */
+        while (is_task_name(key) && next.end - start < TASK_NAME_SIZE && comes_again(payload, next))
+            next = next_key(payload, next.end + 1);
+        struct span text = text_before(payload, start, next);
+        if (is_bracketed(payload, key))
+            span_take_back(&text, "]");
+        fields_add_typed(fields, key, text);
+        key = next;
+    }
+    return true;
+}
+
+/* f2fs: `dev = (7,0), ino = 8, checkpoint is not needed, ret = 0` */
+static bool parse_spaced_assignments(struct fields *fields, struct span payload)
+{
+    while (!span_is_empty(payload)) {
+        const char *comma = span_find(payload, ", ");
+        struct span item = {payload.at, comma ? comma : payload.end}, rest = item;
+        struct span key = span_take_all(&rest, is_key_part);
+        if (fields->count == PAYLOAD_FIELD_LIMIT)
+            return false;
+        if (is_key(key) && span_take(&rest, " = ") && !span_find(rest, " = "))
+            fields_add_typed(fields, key, rest)->form = FORM_OTHER;
+        else if (fields->count)
+            fields_add(fields, span_of("text"), span_value(item));
+        else
+            return false;
+        payload.at = comma ? comma + 2 : payload.end;
+    }
+    return true;
+}
+
+/* `cpu: 5 load: 0` with the mark ":", and `dev 8,13 ino 12` with none. */
+static bool parse_pairs(struct fields *fields, struct span payload, const char *mark)
+{
+    while (!span_is_empty(payload)) {
+        struct span token = span_take_token(&payload), text = span_take_token(&payload);
+        struct span key = span_take_all(&token, is_key_part);
+        span_take_back(&text, ",");
+        if (!is_key(key) || !span_is(token, mark) || span_is_empty(text) || span_ends(text, ":") ||
+            fields->count == PAYLOAD_FIELD_LIMIT)
+            return false;
+        struct text_field *field = fields_add_typed(fields, key, text);
+        field->form = field->form == FORM_INTEGER ? FORM_INTEGER : FORM_OTHER;
+    }
+    return true;
+}
+
+/* Prose such as `error: timeout` has no number in it. */
+static bool parse_labelled(struct fields *fields, struct span payload)
+{
+    bool parsed = parse_pairs(fields, payload, ":");
+    for (size_t i = 0; parsed && i < fields->count; i++)
+        if (value_is_number(fields->items[i].value))
+            return true;
+    return false;
+}
+
+/* The file systems' way, which only the device at its start tells from prose. */
+static bool parse_device_pairs(struct fields *fields, struct span payload)
+{
+    struct span rest = payload;
+    return span_take(&rest, "dev ") && !span_is_empty(span_take_all(&rest, is_digit)) &&
+           parse_pairs(fields, payload, "");
+}
+
+void fields_parse(struct fields *fields, struct span payload)
+{
+    static bool (*const styles[])(struct fields *, struct span) = {
+        parse_assignments, parse_spaced_assignments, parse_labelled, parse_device_pairs};
+    struct span rest = payload = span_trim(payload);
+    span_take(&rest, "[FAILED TO PARSE] ");
+    for (size_t i = 0; i < COUNT_OF(styles); i++) {
+        fields_clear(fields, span_size(payload));
+        if (styles[i](fields, rest))
+            return;
+    }
+    fields->count = 0;
+    fields_add(fields, span_of("text"), span_value(payload));
+}
