@@ -1,9 +1,12 @@
 #include "read/source.h"
 
+#include "read/csv/csv.h"
 #include "read/stored/stored.h"
 
 /* Formats with a magic number come first; then text, from the most particular to the least. */
 const struct format *const formats[] = {
     &stored_format,
+    &csv_format,
+    &tsv_format,
     NULL,
 };

@@ -33,6 +33,9 @@ struct type {
     struct field fields[];
 };
 
+/* A type of this event has no records. It declares columns that a table left empty in every row. */
+#define SPARE_COLUMNS_EVENT "_columns"
+
 /* Envelope fields, in the order in which they are printed; `_event` goes after the first and
  * `_trace` after the last. */
 enum envelope {
