@@ -90,6 +90,7 @@ void dialect_bind(struct dialect *dialect, const struct type *type)
 {
     *dialect = (struct dialect){
         .event = type_is_loss(type) ? EVENT_LOSS : EVENT_OTHER,
+        .is_lttng = type_find(type, "vtid"),
         .ts = type_find_int(type, "_ts"),
         .cpu = type_find_int(type, "_cpu"),
         .current = {type_find_int(type, "_pid"), type_find_int(type, "_tgid"),
