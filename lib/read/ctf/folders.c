@@ -1,0 +1,82 @@
+#include "read/ctf/folders.h"
+
+#include <dirent.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "base/error.h"
+#include "base/interrupt.h"
+#include "base/map.h"
+#include "base/mem.h"
+
+enum { FOLDER_LIMIT = 100000 };
+
+struct search {
+    struct ctf_folders *found;
+    struct map folders; /* real paths, in the order of their discovery */
+};
+
+static bool discover(struct search *search, const char *path)
+{
+    char *real = realpath(path, NULL);
+    if (!real)
+        return error_errno("%s", path);
+    map_put(&search->folders, real, strlen(real), NULL);
+    free(real);
+    return true;
+}
+
+/* The stream files are those that libbabeltrace2 takes: regular, not empty and not hidden. */
+static bool visit(struct search *search, const char *folder)
+{
+    struct dirent **entries;
+    int count = scandir(folder, &entries, NULL, versionsort);
+    if (count < 0)
+        return error_errno("%s", folder);
+    bool ok = true, is_trace = false;
+    size_t file_count = 0;
+    for (int i = 0; i < count; i++) {
+        const char *name = entries[i]->d_name;
+        char *path = mem_format("%s/%s", folder, name);
+        struct stat status;
+        if (ok && strcmp(name, ".") != 0 && strcmp(name, "..") != 0 && stat(path, &status) == 0) {
+            if (S_ISDIR(status.st_mode))
+                ok = discover(search, path);
+            else if (S_ISREG(status.st_mode) && strcmp(name, "metadata") == 0)
+                is_trace = true;
+            else
+                file_count += S_ISREG(status.st_mode) && status.st_size && name[0] != '.';
+        }
+        free(path);
+        free(entries[i]);
+    }
+    free(entries);
+    if (is_trace) {
+        list_add(&search->found->paths, folder, strlen(folder));
+        search->found->file_count += file_count;
+    }
+    return ok;
+}
+
+bool ctf_find_folders(const char *root, struct ctf_folders *found)
+{
+    struct search search = {found, MAP_OF(char)};
+    *found = (struct ctf_folders){0};
+    bool ok = discover(&search, root);
+    for (char *each = map_first(&search.folders); ok && each; each = map_next(each)) {
+        if (search.folders.count > FOLDER_LIMIT)
+            ok = error_set("%s: more than the limit of %d folders below it; name the folder of "
+                           "the CTF trace itself",
+                           root, FOLDER_LIMIT);
+        else if (interrupt_seen())
+            ok = error_set("%s: interrupted", root);
+        else
+            ok = visit(&search, map_key(&search.folders, each, NULL));
+    }
+    map_free(&search.folders);
+    if (ok && !found->paths.count)
+        return error_set("%s: a folder with no CTF trace in or below it (no file is called "
+                         "'metadata'); for other formats, name the files",
+                         root);
+    return ok;
+}

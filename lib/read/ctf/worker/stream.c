@@ -1,0 +1,219 @@
+#include "read/ctf/worker/stream.h"
+
+#include "base/error.h"
+#include "read/ctf/worker/prev_state.h"
+
+bool ctf_stream_open(struct ctf_stream *stream, struct ctf_graph *graph, size_t rank)
+{
+    *stream = (struct ctf_stream){.iterator = ctf_graph_iterate(graph, rank)};
+    return stream->iterator;
+}
+
+void ctf_stream_close(struct ctf_stream *stream)
+{
+    if (stream->event)
+        stream->taken--;
+    while (stream->taken < stream->batch_size)
+        bt_message_put_ref(stream->batch[stream->taken++]);
+    bt_message_iterator_put_ref(stream->iterator);
+    stream->iterator = NULL;
+    stream->event = NULL;
+}
+
+/* The library's own conversion goes through a double, unless the clock runs at 1 GHz. */
+static bool add_cycles(int64_t *ns, uint64_t cycles, uint64_t frequency)
+{
+    if (LIKELY(frequency == NS_PER_SECOND))
+        return !__builtin_add_overflow(*ns, cycles, ns);
+    /* Long division, three digits at a time, so that it holds up to 18 PHz. */
+    uint64_t whole = cycles / frequency, rest = cycles % frequency;
+    for (int i = 0; i < 3; i++) {
+        if (__builtin_mul_overflow(rest, 1000, &rest) ||
+            __builtin_mul_overflow(whole, 1000, &whole) ||
+            __builtin_add_overflow(whole, rest / frequency, &whole))
+            return false;
+        rest %= frequency;
+    }
+    return !__builtin_add_overflow(*ns, whole, ns);
+}
+
+static bool out_of_range(void)
+{
+    return error_set("a time does not fit in 64 bits of nanoseconds");
+}
+
+static inline bool read_time(const struct ctf_stream *stream, const bt_clock_snapshot *snapshot,
+                             struct value *time)
+{
+    *time = value_int(stream->clock_origin);
+    return add_cycles(&time->i, bt_clock_snapshot_get_value(snapshot), stream->frequency) ||
+           out_of_range();
+}
+
+static bool begin_stream(struct ctf_stream *stream, const bt_stream *begun)
+{
+    const bt_stream_class *class = bt_stream_borrow_class_const(begun);
+    stream->name = bt_stream_get_name(begun);
+    stream->clock = bt_stream_class_borrow_default_clock_class_const(class);
+    stream->awaits_first_packet =
+        ctf_kernel_of(bt_stream_borrow_trace_const(begun)).is_lttng &&
+        bt_stream_class_packets_have_beginning_default_clock_snapshot(class);
+    if (!stream->clock)
+        return true;
+    int64_t seconds;
+    uint64_t cycles;
+    bt_clock_class_get_offset(stream->clock, &seconds, &cycles);
+    stream->frequency = bt_clock_class_get_frequency(stream->clock);
+    return (!__builtin_mul_overflow(seconds, NS_PER_SECOND, &stream->clock_origin) &&
+            add_cycles(&stream->clock_origin, cycles, stream->frequency)) ||
+           out_of_range();
+}
+
+/* Messages about losses come just before a packet begins, and wait for it to tell the CPU. */
+static struct loss *add_loss(struct ctf_stream *stream)
+{
+    stream->loss_count = MIN(stream->loss_count + 1, PACKET_LOSS_LIMIT);
+    struct loss *loss = &stream->losses[stream->loss_count - 1];
+    *loss = (struct loss){.ts = stream->latest};
+    return loss;
+}
+
+static bool read_gap(const struct ctf_stream *stream, struct loss *loss,
+                     const bt_clock_snapshot *since, const bt_clock_snapshot *until)
+{
+    bool ok = read_time(stream, since, &loss->since) && read_time(stream, until, &loss->until);
+    loss->ts = loss->since;
+    return ok;
+}
+
+static bool lose_events(struct ctf_stream *stream, const bt_message *message)
+{
+    struct loss *loss = add_loss(stream);
+    uint64_t count;
+    /* It is the difference of two counters, which is huge if the counter went down. */
+    if (bt_message_discarded_events_get_count(message, &count) && count <= INT64_MAX)
+        loss->count = value_uint(count);
+    const bt_stream *from = bt_message_discarded_events_borrow_stream_const(message);
+    return !bt_stream_class_discarded_events_have_default_clock_snapshots(
+               bt_stream_borrow_class_const(from)) ||
+           read_gap(
+               stream, loss,
+               bt_message_discarded_events_borrow_beginning_default_clock_snapshot_const(message),
+               bt_message_discarded_events_borrow_end_default_clock_snapshot_const(message));
+}
+
+static bool lose_packets(struct ctf_stream *stream, const bt_message *message)
+{
+    struct loss *loss = add_loss(stream);
+    uint64_t count;
+    if (bt_message_discarded_packets_get_count(message, &count) && count <= INT64_MAX)
+        stream->lost_packets += count;
+    const bt_stream *from = bt_message_discarded_packets_borrow_stream_const(message);
+    return !bt_stream_class_discarded_packets_have_default_clock_snapshots(
+               bt_stream_borrow_class_const(from)) ||
+           read_gap(
+               stream, loss,
+               bt_message_discarded_packets_borrow_beginning_default_clock_snapshot_const(message),
+               bt_message_discarded_packets_borrow_end_default_clock_snapshot_const(message));
+}
+
+static struct value cpu_of(const bt_packet *packet)
+{
+    const bt_field *context = bt_packet_borrow_context_field_const(packet);
+    const bt_field *cpu =
+        context ? bt_field_structure_borrow_member_field_by_name_const(context, "cpu_id") : NULL;
+    bt_field_class_type type = cpu ? bt_field_get_class_type(cpu) : BT_FIELD_CLASS_TYPE_STRING;
+    return type == BT_FIELD_CLASS_TYPE_UNSIGNED_INTEGER
+               ? value_uint(bt_field_integer_unsigned_get_value(cpu))
+           : type == BT_FIELD_CLASS_TYPE_SIGNED_INTEGER
+               ? value_int(bt_field_integer_signed_get_value(cpu))
+               : NO_VALUE;
+}
+
+/* LTTng opens a kernel stream's first packet before it records anything. So one that begins later
+ * than other streams' events is all that overwriting has left. The merge judges that, from a loss
+ * that has only an end. */
+static bool begin_packet(struct ctf_stream *stream, const bt_message *message)
+{
+    if (stream->awaits_first_packet) {
+        stream->awaits_first_packet = false;
+        add_loss(stream);
+        memmove(stream->losses + 1, stream->losses,
+                (stream->loss_count - 1) * sizeof *stream->losses);
+        stream->losses[0] = (struct loss){0};
+        if (!read_time(stream,
+                       bt_message_packet_beginning_borrow_default_clock_snapshot_const(message),
+                       &stream->losses[0].until))
+            return false;
+    }
+    for (size_t i = 0; i < stream->loss_count; i++)
+        stream->losses[i].cpu = cpu_of(bt_message_packet_beginning_borrow_packet_const(message));
+    stream->losses_are_ready = stream->loss_count > 0;
+    return true;
+}
+
+static bool take_other(struct ctf_stream *stream, const bt_message *message)
+{
+    switch (bt_message_get_type(message)) {
+    case BT_MESSAGE_TYPE_STREAM_BEGINNING:
+        return begin_stream(stream, bt_message_stream_beginning_borrow_stream_const(message));
+    case BT_MESSAGE_TYPE_PACKET_BEGINNING:
+        return begin_packet(stream, message);
+    case BT_MESSAGE_TYPE_DISCARDED_EVENTS:
+        return lose_events(stream, message);
+    case BT_MESSAGE_TYPE_DISCARDED_PACKETS:
+        return lose_packets(stream, message);
+    default:
+        return true;
+    }
+}
+
+static enum step next_batch(struct ctf_stream *stream)
+{
+    stream->taken = 0;
+    bt_message_iterator_next_status status =
+        bt_message_iterator_next(stream->iterator, &stream->batch, &stream->batch_size);
+    if (status == BT_MESSAGE_ITERATOR_NEXT_STATUS_OK)
+        return STEP_MORE;
+    stream->batch_size = 0;
+    if (status == BT_MESSAGE_ITERATOR_NEXT_STATUS_END)
+        return STEP_DONE;
+    ctf_library_error();
+    return STEP_FAILED;
+}
+
+static enum step take_event(struct ctf_stream *stream, const bt_message *message)
+{
+    stream->event = bt_message_event_borrow_event_const(message);
+    if (stream->clock &&
+        !read_time(stream, bt_message_event_borrow_default_clock_snapshot_const(message),
+                   &stream->ts))
+        return STEP_FAILED;
+    stream->latest = stream->ts;
+    return STEP_MORE;
+}
+
+enum step ctf_stream_advance(struct ctf_stream *stream)
+{
+    if (LIKELY(stream->event)) {
+        bt_message_put_ref(stream->batch[stream->taken - 1]);
+        stream->event = NULL;
+    } else if (stream->losses_are_ready) {
+        memmove(stream->losses, stream->losses + 1, --stream->loss_count * sizeof *stream->losses);
+        stream->losses_are_ready = stream->loss_count > 0;
+    }
+    while (LIKELY(!stream->losses_are_ready)) {
+        enum step step = stream->taken < stream->batch_size ? STEP_MORE : next_batch(stream);
+        if (step != STEP_MORE)
+            return step;
+        const bt_message *message = stream->batch[stream->taken++];
+        if (LIKELY(bt_message_get_type(message) == BT_MESSAGE_TYPE_EVENT))
+            return take_event(stream, message);
+        bool ok = take_other(stream, message);
+        bt_message_put_ref(message);
+        if (!ok)
+            return STEP_FAILED;
+    }
+    stream->ts = stream->losses[0].ts;
+    return STEP_MORE;
+}

@@ -1,0 +1,253 @@
+#include "read/ctf/worker/worker.h"
+
+#include <setjmp.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/heap.h"
+#include "base/mem.h"
+#include "read/ctf/folders.h"
+#include "read/ctf/protocol.h"
+#include "read/ctf/worker/events.h"
+#include "read/ctf/worker/memory.h"
+#include "read/ctf/worker/sharing.h"
+#include "read/ctf/worker/stream.h"
+
+/* Each record can be the one that makes a stream touch another 64 KiB of its file. */
+enum { RECORDS_A_TRIM = 4096, RECORDS_A_TRIM_OF_MANY_STREAMS = 256, MANY_STREAMS = 64 };
+enum { LAST_WORDS_SECONDS = 10, RESERVE_SIZE = 8 << 20 };
+
+static const struct counter_kind lost_packets = {"lost_packets", "CTF packets known to be lost",
+                                                 false};
+
+/* Static, because it has to outlast the jump out of a crash. */
+static struct {
+    size_t index, count;
+    struct ctf_folders folders;
+    struct writer *writer;
+    struct ctf_events events;
+    struct ctf_memory memory;
+    struct counters counters;
+    struct ctf_stream *streams; /* by rank; only this worker's are open */
+    struct heap heap;
+    const struct ctf_stream *volatile busy; /* the stream that a failure is about */
+    void *reserve; /* makes room for the last words once memory has run out */
+    sigjmp_buf crash;
+} worker;
+
+static struct shape *note_shape(const char *name)
+{
+    struct shape *shape = shape_new(name, NULL, CTF_NOTE_FLAG);
+    shape_add(shape, "value", HINT_NONE);
+    return shape;
+}
+
+static void put_note(const char *name, struct value value)
+{
+    struct shape *shape = note_shape(name);
+    shape_put(shape, worker.writer, &value);
+    shape_free(shape);
+}
+
+/* Says where it was, while the graph still holds the stream's name. Is false. */
+static bool blame_stream(void)
+{
+    const struct ctf_stream *stream = worker.busy;
+    char time[NUMBER_ROOM] = "";
+    if (!stream || !stream->name)
+        return false;
+    if (stream->latest.kind)
+        *put_seconds(time, stream->latest.i) = '\0';
+    return error_set("cannot read on in the stream that begins in %s%s%s%s (%s); move its files "
+                     "away to read the rest",
+                     stream->name, *time ? ", after " : "", time, *time ? "s" : "", error_text());
+}
+
+static bool start_stream(struct ctf_graph *graph, size_t rank, enum step *step)
+{
+    struct ctf_stream *stream = &worker.streams[rank];
+    worker.busy = stream;
+    *step = ctf_stream_open(stream, graph, rank) ? ctf_stream_advance(stream) : STEP_FAILED;
+    ctf_memory_trim(&worker.memory);
+    return *step != STEP_FAILED;
+}
+
+/* How many streams this process can have open, after asking for all that it may. */
+static size_t claim_files(void)
+{
+    struct rlimit files = {0};
+    getrlimit(RLIMIT_NOFILE, &files);
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+    return (size_t)MIN(MAX(files.rlim_max, CTF_SPARE_FILES) - CTF_SPARE_FILES, CTF_STREAM_LIMIT);
+}
+
+/* Only a stream's first message tells its file, so every worker looks into every stream. That also
+ * makes all of them fail alike on one that is damaged at its start. */
+static bool list_streams(struct ctf_graph *graph, struct ctf_share *shares, size_t count)
+{
+    enum step step;
+    for (size_t rank = 0; rank < count; rank++) {
+        if (!start_stream(graph, rank, &step))
+            return false;
+        const char *name = worker.streams[rank].name;
+        shares[rank] = (struct ctf_share){.rank = rank, .path = name ? name : ""};
+        ctf_stream_close(&worker.streams[rank]);
+    }
+    return true;
+}
+
+static int64_t merge_time(const struct ctf_stream *stream)
+{
+    return stream->ts.kind ? stream->ts.i : INT64_MIN;
+}
+
+static bool start_own_streams(struct ctf_graph *graph, size_t count)
+{
+    size_t most = claim_files();
+    if (count > most * worker.count)
+        return error_set("%zu CTF streams need more open files than are allowed; raise the hard "
+                         "limit, which 'ulimit -Hn' shows",
+                         count);
+    struct ctf_share *shares = mem_alloc(count, sizeof *shares);
+    bool ok = list_streams(graph, shares, count);
+    if (ok)
+        put_note(CTF_NOTE_SHARING, value_uint(ctf_share_out(shares, count, worker.count, most)));
+    for (size_t i = 0; ok && i < count; i++) {
+        size_t rank = shares[i].rank;
+        enum step step = STEP_DONE;
+        ok = shares[i].worker != worker.index || start_stream(graph, rank, &step);
+        if (step == STEP_MORE)
+            heap_push(&worker.heap, (struct heap_entry){merge_time(&worker.streams[rank]), rank});
+    }
+    free(shares);
+    return ok;
+}
+
+/* Writes the earliest record of all, and moves its stream on. */
+static bool put_next(struct ctf_stream *stream)
+{
+    worker.busy = stream;
+    if (!stream->event)
+        loss_put(worker.writer, worker.events.trace, stream->losses, false);
+    else if (!ctf_events_put(&worker.events, stream->event, stream->ts))
+        return false;
+    if (UNLIKELY(worker.writer->failure))
+        return writer_ok(worker.writer);
+    enum step step = ctf_stream_advance(stream);
+    if (step == STEP_MORE) {
+        heap_retime_top(&worker.heap, merge_time(stream));
+    } else if (step == STEP_DONE) {
+        counters_add(&worker.counters, &lost_packets, stream->lost_packets);
+        ctf_stream_close(stream);
+        heap_pop(&worker.heap);
+    }
+    return step != STEP_FAILED;
+}
+
+static bool merge_streams(void)
+{
+    struct shape *rank_note = note_shape(CTF_NOTE_RANK);
+    size_t told = SIZE_MAX, until_trim = 1;
+    bool ok = true;
+    while (ok && worker.heap.count) {
+        size_t rank = worker.heap.entries[0].index;
+        /* A lone worker's order is final. */
+        if (rank != told && worker.count > 1) {
+            struct value value = value_uint(told = rank);
+            shape_put(rank_note, worker.writer, &value);
+        }
+        ok = put_next(&worker.streams[rank]);
+        if (!--until_trim) {
+            ctf_memory_trim(&worker.memory);
+            until_trim =
+                worker.heap.count < MANY_STREAMS ? RECORDS_A_TRIM : RECORDS_A_TRIM_OF_MANY_STREAMS;
+        }
+    }
+    shape_free(rank_note);
+    return ok;
+}
+
+static bool use_graph(struct ctf_graph *graph, void *context)
+{
+    (void)context;
+    size_t count = ctf_graph_stream_count(graph);
+    worker.streams = mem_alloc(count, sizeof *worker.streams);
+    bool ok = (start_own_streams(graph, count) && merge_streams()) || blame_stream();
+    worker.busy = NULL;
+    for (size_t rank = 0; rank < count; rank++)
+        ctf_stream_close(&worker.streams[rank]);
+    ctf_events_free(&worker.events);
+    heap_free(&worker.heap);
+    free(worker.streams);
+    return ok;
+}
+
+static void on_crash(int number)
+{
+    siglongjmp(worker.crash, number);
+}
+
+static void on_exhaustion(void)
+{
+    raise(SIGTRAP);
+}
+
+/* GLib raises SIGTRAP when memory runs out. Deep metadata can use up the stack. */
+static void catch_crashes(void)
+{
+    static char stack[64 * 1024];
+    static const int numbers[] = {SIGABRT, SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP};
+    sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
+    struct sigaction action = {.sa_handler = on_crash,
+                               .sa_flags = (int)(SA_ONSTACK | SA_RESETHAND)};
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        sigaction(numbers[i], &action, NULL);
+    mem_on_exhaustion(on_exhaustion);
+}
+
+/* The library is not called again, and only whole records were written. If the heap is too far
+ * gone to pass them on, the next signal or the alarm ends the process, which tk-read reports. */
+static bool explain_crash(int number)
+{
+    alarm(LAST_WORDS_SECONDS);
+    free(worker.reserve);
+    if (number == SIGTRAP)
+        error_store("out of memory, or the trace is damaged and asks for more than the limit of "
+                    "%d MiB",
+                    CTF_MEMORY_LIMIT_MIB);
+    else
+        error_store("the trace is damaged, and libbabeltrace2 crashed on it: %s",
+                    strsignal(number));
+    blame_stream();
+    alarm(0);
+    return false;
+}
+
+static bool read_folder(const char *path)
+{
+    int crash = sigsetjmp(worker.crash, 1);
+    if (crash)
+        return explain_crash(crash);
+    worker.reserve = mem_alloc(RESERVE_SIZE, 1);
+    catch_crashes();
+    ctf_memory_open(&worker.memory, &worker.folders.paths);
+    bool ok = ctf_find_folders(path, &worker.folders) &&
+              ctf_graph_run(&worker.folders.paths, use_graph, NULL);
+    ctf_memory_close(&worker.memory);
+    return ok;
+}
+
+bool ctf_work(const char *path, size_t index, size_t count, struct output *output)
+{
+    worker.index = index;
+    worker.count = count;
+    worker.writer = worker.events.writer = writer_new(sink_to_output(output));
+    worker.events.trace = path;
+    if (!read_folder(path))
+        put_note(CTF_NOTE_FAILURE, value_text(error_text()));
+    return writer_end(worker.writer, STATUS_OK, NULL, &worker.counters) && output_flush(output);
+}
