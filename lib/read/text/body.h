@@ -1,0 +1,15 @@
+/* The part of a line after its time: which event it is, and its fields. */
+#ifndef TK_READ_TEXT_BODY_H
+#define TK_READ_TEXT_BODY_H
+
+#include "read/text/reader.h"
+
+enum outcome {
+    LINE_READ,
+    LINE_UNKNOWN, /* it is no event */
+    LINE_CUT,     /* `reader->is_cut`, and something is plainly missing */
+};
+
+enum outcome body_read(struct reader *reader, struct line *line);
+
+#endif

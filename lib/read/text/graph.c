@@ -1,0 +1,219 @@
+#include "read/text/graph.h"
+
+#include <stdlib.h>
+
+#include "base/mem.h"
+#include "read/text/graph_line.h"
+#include "read/text/held.h"
+
+/* Past this many open calls they are forgotten, and their exits have no `func`. */
+enum { OPEN_CALL_CAP = 65536, FUNCTION_LIMIT = 127 };
+
+struct call {
+    char function[FUNCTION_LIMIT + 1];
+    int64_t depth;
+    struct value duration;
+};
+
+struct leaf {
+    struct held held; /* with the time of its end */
+    struct call call;
+    unsigned cpu;
+};
+
+struct running {
+    struct head head;
+    struct short_text comm;
+};
+
+struct graph {
+    struct map open;     /* owner and depth, to struct call */
+    struct map running;  /* CPU to struct running, from the lines that tell of a switch */
+    struct leaf *leaves; /* at most one for each CPU */
+    size_t leaf_count, leaf_capacity;
+    struct fields fields;
+};
+
+struct graph *graph_new(void)
+{
+    struct graph *graph = NEW(struct graph);
+    graph->open = MAP_OF(struct call);
+    graph->running = MAP_OF(struct running);
+    return graph;
+}
+
+void graph_free(struct graph *graph)
+{
+    map_free(&graph->open);
+    map_free(&graph->running);
+    free(graph->leaves);
+    free(graph);
+}
+
+static struct fields *call_fields(struct graph *graph, struct span function, int64_t depth)
+{
+    graph->fields.count = 0;
+    fields_add(&graph->fields, span_of("func"),
+               span_is_empty(function) ? NO_VALUE : span_value(function));
+    fields_add(&graph->fields, span_of("depth"), value_int(depth));
+    return &graph->fields;
+}
+
+static struct fields *with_interval(struct fields *fields, struct value end, struct value duration)
+{
+    if (end.kind && duration.kind)
+        fields_add(fields, span_of("start"), value_int(time_subtract(end.i, duration.i)))->hint =
+            HINT_TIME;
+    fields_add(fields, span_of("dur"), duration)->hint = HINT_DURATION;
+    return fields;
+}
+
+static void put_exit(struct reader *reader, struct held *held, const struct call *call)
+{
+    struct fields *fields = call_fields(reader->graph, span_of(call->function), call->depth);
+    held_put(held, reader, "funcgraph_exit",
+             with_interval(fields, held->envelope[ENVELOPE_TS], call->duration));
+}
+
+static int64_t *leaf_end(struct leaf *leaf)
+{
+    return &leaf->held.envelope[ENVELOPE_TS].i;
+}
+
+bool graph_settle(struct reader *reader, const struct head *next)
+{
+    struct graph *graph = reader->graph;
+    int64_t now = next && next->traits & HEAD_HAS_TS ? next->ts : INT64_MAX;
+    while (graph->leaf_count) {
+        struct leaf *first = graph->leaves;
+        for (struct leaf *leaf = first; leaf < graph->leaves + graph->leaf_count; leaf++) {
+            /* Printed times are coarse: a call has ended when its CPU goes on to something else. */
+            if (next && leaf->cpu == next->cpu)
+                *leaf_end(leaf) = MIN(*leaf_end(leaf), now);
+            first = *leaf_end(leaf) < *leaf_end(first) ? leaf : first;
+        }
+        if (*leaf_end(first) > now)
+            break;
+        put_exit(reader, &first->held, &first->call);
+        *first = graph->leaves[--graph->leaf_count];
+    }
+    return graph->leaf_count;
+}
+
+static void put_leaf_exit(struct reader *reader, struct leaf *leaf)
+{
+    struct graph *graph = reader->graph;
+    if (!leaf->held.envelope[ENVELOPE_TS].kind) {
+        put_exit(reader, &leaf->held, &leaf->call);
+        return;
+    }
+    *leaf_end(leaf) = time_add(*leaf_end(leaf), leaf->call.duration.i);
+    GROW(graph->leaves, graph->leaf_capacity, graph->leaf_count + 1);
+    graph->leaves[graph->leaf_count++] = *leaf;
+    reader->waiting = true;
+}
+
+/* `owner` is whose calls a bare `}` closes. */
+static void put_step(struct reader *reader, const struct graph_line *parsed, int64_t owner)
+{
+    struct graph *graph = reader->graph;
+    struct leaf leaf = {.call = {.depth = parsed->depth, .duration = parsed->duration},
+                        .cpu = parsed->line.head.cpu};
+    int64_t key[] = {owner, parsed->depth};
+    if (!span_is_empty(parsed->function))
+        memcpy(leaf.call.function, parsed->function.at,
+               MIN(span_size(parsed->function), FUNCTION_LIMIT));
+    reader_arrive(reader, &parsed->line.head);
+    held_keep(&leaf.held, reader, &parsed->line);
+    if (parsed->step != GRAPH_EXIT)
+        held_put(&leaf.held, reader, "funcgraph_entry",
+                 call_fields(graph, span_of(leaf.call.function), parsed->depth));
+    if (parsed->step == GRAPH_ENTRY) {
+        if (graph->open.count >= OPEN_CALL_CAP)
+            map_free(&graph->open);
+        *(struct call *)map_put(&graph->open, key, sizeof key, NULL) = leaf.call;
+        return;
+    }
+    struct call *open = map_find(&graph->open, key, sizeof key);
+    if (open && !*leaf.call.function)
+        memcpy(leaf.call.function, open->function, sizeof open->function);
+    if (open)
+        map_remove(&graph->open, open);
+    if (parsed->step == GRAPH_LEAF)
+        put_leaf_exit(reader, &leaf);
+    else
+        put_exit(reader, &leaf.held, &leaf.call);
+}
+
+bool graph_is_line(struct span text)
+{
+    struct graph_line parsed = {0};
+    return graph_line_parse(text, &parsed) && parsed.has_columns &&
+           (parsed.line.head.traits || parsed.duration.kind);
+}
+
+/* Without the task's column, only a switch says whose calls follow. */
+static void follow_task(struct graph *graph, struct graph_line *parsed)
+{
+    struct line *line = &parsed->line;
+    if (parsed->step == GRAPH_SWITCH) {
+        *(struct running *)map_put(&graph->running, &line->head.cpu, sizeof line->head.cpu, NULL) =
+            (struct running){line->head, short_text_of(line->comm)};
+        return;
+    }
+    const struct running *task = map_find(&graph->running, &line->head.cpu, sizeof line->head.cpu);
+    if (task && !(line->head.traits & HEAD_HAS_PID)) {
+        line->head.pid = task->head.pid;
+        line->head.traits |= task->head.traits;
+        line->comm = short_text_span(&task->comm);
+    }
+}
+
+enum outcome graph_read_line(struct reader *reader, struct span text)
+{
+    struct graph_line parsed = {.line.comm = {text.at, text.at}};
+    bool expected = reader->graph->open.bucket_count || reader->graph->fields.count ||
+                    strcmp(reader->tracer, "function_graph") == 0;
+    if (!graph_line_parse(text, &parsed) || (!parsed.has_columns && !expected))
+        return LINE_UNKNOWN;
+    follow_task(reader->graph, &parsed);
+    if (parsed.step == GRAPH_COMMENT) {
+        struct span rest = parsed.line.body;
+        if (!span_is_empty(payload_take_word(&rest)) || span_begins(rest, "sys_"))
+            return body_read(reader, &parsed.line);
+        /* Markers and trace_printk are printed bare. */
+        struct value envelope[ENVELOPE_COUNT];
+        reader_arrive(reader, &parsed.line.head);
+        reader_envelope(reader, &parsed.line, envelope);
+        payloads_put_marker(reader->payloads, envelope, rest.at, span_size(rest));
+    } else if (parsed.step >= GRAPH_ENTRY) {
+        /* The kernel names the function at a `}` unless it is the last one that this CPU entered at
+         * that depth. */
+        put_step(reader, &parsed, -1 - parsed.line.head.cpu);
+    }
+    return LINE_READ;
+}
+
+bool graph_read_event(struct reader *reader, const struct line *line,
+                      const struct known_event *known, struct span event, struct span payload)
+{
+    struct fields *fields = &reader->fields;
+    if (known && known_event_parse(known, payload, fields)) {
+        struct text_field *called = fields_find(fields, "calltime");
+        struct text_field *returned = fields_find(fields, "rettime");
+        if (called && returned) {
+            called->hint = returned->hint = HINT_NONE;
+            with_interval(fields, value_int(line->head.ts),
+                          value_int(time_subtract(returned->value.i, called->value.i)));
+        }
+        reader_arrive(reader, &line->head);
+        reader_put(reader, line, event);
+        return true;
+    }
+    struct graph_line parsed = {.line = *line};
+    if (!graph_line_parse(payload, &parsed) || parsed.step < GRAPH_ENTRY ||
+        parsed.step > GRAPH_EXIT)
+        return false;
+    put_step(reader, &parsed, line->head.pid ? line->head.pid : -1 - line->head.cpu);
+    return true;
+}

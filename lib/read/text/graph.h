@@ -1,0 +1,23 @@
+/* The function_graph tracer, as `funcgraph_entry` with `func` and `depth`, and `funcgraph_exit`
+ * with those, `dur` and, where there are times, `start`. A call on one line gives both. */
+#ifndef TK_READ_TEXT_GRAPH_H
+#define TK_READ_TEXT_GRAPH_H
+
+#include "read/text/body.h"
+
+struct graph *graph_new(void) RETURNS_NONNULL;
+void graph_free(struct graph *graph);
+
+/* The kernel's lines, which have columns of their own instead of a head. */
+bool graph_is_line(struct span text);
+enum outcome graph_read_line(struct reader *reader, struct span text);
+
+/* trace-cmd's, which are events. False if the payload is in no form that it prints. */
+bool graph_read_event(struct reader *reader, const struct line *line,
+                      const struct known_event *known, struct span event, struct span payload);
+
+/* A call on one line ends later than the line's time, so its exit waits for its turn. This writes
+ * those that come before `next`, or all if it is NULL, and is true if any are left. */
+bool graph_settle(struct reader *reader, const struct head *next);
+
+#endif

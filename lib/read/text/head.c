@@ -1,0 +1,232 @@
+#include "read/text/head.h"
+
+#include "base/number.h"
+
+/* No head is longer, so a long line that is no event is given up quickly. */
+enum { HEAD_LIMIT = 512, COMM_COLUMN = 16, LATENCY_COMM_COLUMN = 8 };
+
+const char *const head_context_names[HEAD_CONTEXT_COUNT] = {"task", "softirq", "hardirq", "nmi"};
+
+bool scaled_decimal(struct span text, int64_t scale, int64_t *x)
+{
+    struct span whole = span_take_all(&text, is_digit);
+    *x = 0;
+    for (const char *at = whole.at; at < whole.end; at++)
+        if (__builtin_mul_overflow(*x, 10, x) || __builtin_add_overflow(*x, *at - '0', x))
+            return false;
+    if (span_is_empty(whole) || __builtin_mul_overflow(*x, scale, x))
+        return false;
+    if (!span_take(&text, "."))
+        return span_is_empty(text);
+    for (; text.at < text.end; text.at++)
+        if (!is_digit(*text.at) || !(scale /= 10) ||
+            __builtin_add_overflow(*x, (*text.at - '0') * scale, x))
+            return false;
+    return true;
+}
+
+static bool small_number(struct span digits, int64_t limit, int32_t *x)
+{
+    int64_t number;
+    if (!scaled_decimal(digits, 1, &number) || number >= limit)
+        return false;
+    *x = (int32_t)number;
+    return true;
+}
+
+bool head_set_cpu(struct head *head, struct span digits)
+{
+    int32_t cpu;
+    if (!small_number(digits, TEXT_CPU_LIMIT, &cpu))
+        return false;
+    head->cpu = (uint16_t)cpu;
+    head->traits |= HEAD_HAS_CPU;
+    return true;
+}
+
+bool head_set_task(struct line *line, struct span comm, struct span pid)
+{
+    if (!small_number(pid, INT32_MAX, &line->head.pid))
+        return false;
+    span_take_all(&comm, is_blank);
+    line->comm = comm;
+    line->head.traits |= HEAD_HAS_PID | (span_is(comm, "<...>") ? 0 : HEAD_HAS_COMM);
+    return true;
+}
+
+static bool is_flag(char c)
+{
+    return is_letter(c) || is_digit(c) || c == '.';
+}
+
+static enum head_context context_of(char flag)
+{
+    return flag == 's'            ? IN_SOFTIRQ
+           : (flag | 0x20) == 'h' ? IN_HARDIRQ
+           : (flag | 0x20) == 'z' ? IN_NMI
+                                  : IN_TASK;
+}
+
+bool head_set_flags(struct head *head, struct span flags)
+{
+    struct span rest = flags;
+    size_t size = span_size(span_take_all(&rest, is_flag));
+    if (size < 4 || size > 8 || !span_is_empty(rest) || !strchr(".dDbX", *flags.at))
+        return false;
+    /* Real-time kernels have one more letter, for a lazy reschedule, before the context. */
+    const char *context = flags.at + (size >= 6 && !context_of(flags.at[2]) ? 3 : 2);
+    char depth = context[1];
+    head->context = (uint8_t)context_of(*context);
+    head->irqs_off = (*flags.at | 0x20) == 'd';
+    head->preempt_count = (uint8_t)(is_digit(depth)       ? depth - '0'
+                                    : is_hex_digit(depth) ? (depth | 0x20) - 'a' + 10
+                                                          : 0);
+    head->traits |= HEAD_HAS_FLAGS;
+    return true;
+}
+
+/* The parts are taken from the back, since only the task's name can hold anything. */
+static bool take_time(struct span *text, struct line *line)
+{
+    struct span rest = *text;
+    bool relative = span_size(rest) > 3 && span_ends((struct span){rest.at, rest.end - 1}, "us");
+    rest.end -= relative ? 3 : 0;
+    struct span time = line->fraction = span_take_all_back(&rest, is_digit);
+    int64_t scale = line->unit = relative ? 1000 : 1;
+    if (span_is_empty(time))
+        return false;
+    if (!relative && span_take_back(&rest, ".")) {
+        time.at = span_take_all_back(&rest, is_digit).at;
+        scale = NS_PER_SECOND;
+        for (size_t digits = span_size(line->fraction); digits < 9; digits++)
+            line->unit *= 10;
+    }
+    *text = rest;
+    line->head.traits |= HEAD_HAS_TS;
+    return scaled_decimal(time, scale, &line->head.ts);
+}
+
+static bool is_dash(char c)
+{
+    return c == '-';
+}
+
+static void take_tgid(struct span *text, struct head *head)
+{
+    struct span rest = *text;
+    if (!span_take_back(&rest, ")"))
+        return;
+    struct span digits = span_take_all_back(&rest, is_digit);
+    span_take_all_back(&rest, span_is_empty(digits) ? is_dash : is_blank);
+    if (!span_take_back(&rest, "("))
+        return;
+    if (small_number(digits, INT32_MAX, &head->tgid))
+        head->traits |= HEAD_HAS_TGID;
+    span_take_all_back(&rest, is_blank);
+    *text = rest;
+}
+
+/* trace-cmd puts `instance: ` before the task's column. A name with ": " in it fits that column. */
+static struct span without_instance(struct span text, size_t column)
+{
+    struct span rest = text, first = span_take_token(&rest);
+    bool padded = span_size(span_take_all(&rest, is_blank)) > 1;
+    bool apart = span_size(text) > column || (padded && span_size(text) != column);
+    return apart && span_ends(first, ":") && !span_is_empty(rest) ? rest : text;
+}
+
+static bool take_perf_task(struct span text, struct span tid, struct line *line)
+{
+    /* The thread has exited, and perf knows neither its name nor its id. */
+    bool gone = span_is(tid, "1") && span_begins(span_trim(text), ":-1 ");
+    line->head.traits |= HEAD_IS_PERF;
+    if (gone)
+        return true;
+    if (span_take_back(&text, "/")) {
+        if (!small_number(span_take_all_back(&text, is_digit), INT32_MAX, &line->head.tgid))
+            return false;
+        line->head.traits |= HEAD_HAS_TGID;
+    }
+    if (span_is_empty(span_take_all_back(&text, is_blank)) || span_is_empty(text) ||
+        !head_set_task(line, text, tid))
+        return false;
+    /* A thread whose name it has not seen is called :tid. */
+    struct span comm = line->comm;
+    if (span_take(&comm, ":") && span_equal(comm, tid))
+        line->head.traits &= (uint8_t)~HEAD_HAS_COMM;
+    return true;
+}
+
+static bool take_task(struct span text, struct line *line, size_t column)
+{
+    span_take_all_back(&text, is_blank);
+    take_tgid(&text, &line->head);
+    struct span pid = span_take_all_back(&text, is_digit);
+    if (!span_ends(text, "-") || (span_ends(text, " -") && span_begins(span_trim(text), ":-1 ")))
+        return !(line->head.traits & (HEAD_HAS_FLAGS | HEAD_HAS_TGID)) &&
+               take_perf_task(text, pid, line);
+    text.end--;
+    if (!(line->head.traits & HEAD_HAS_CPU) ||
+        !head_set_task(line, without_instance(text, column), pid))
+        return false;
+    if (column == LATENCY_COMM_COLUMN && span_size(line->comm) == column)
+        line->head.traits |= HEAD_COMM_IS_CUT;
+    return true;
+}
+
+static bool take_bracketed_cpu(struct span *text, struct head *head)
+{
+    return span_take_back(text, "]") && head_set_cpu(head, span_take_all_back(text, is_digit)) &&
+           span_take_back(text, "[");
+}
+
+static bool parse_backwards(struct span text, struct line *line)
+{
+    if (!take_time(&text, line))
+        return false;
+    span_take_all_back(&text, is_blank);
+    struct span rest = text, flags = span_take_all_back(&rest, is_flag);
+    struct span cpu = span_take_all(&flags, is_digit);
+    if (!span_is_empty(flags) && !head_set_flags(&line->head, flags))
+        return false;
+    if (span_is_empty(cpu)) {
+        span_take_all_back(&rest, is_blank);
+        return take_bracketed_cpu(&rest, &line->head) && take_task(rest, line, COMM_COLUMN);
+    }
+    if (!span_is_empty(flags))
+        return head_set_cpu(&line->head, cpu) && take_task(rest, line, LATENCY_COMM_COLUMN);
+    /* perf leaves the CPU out unless it was recorded. Little else tells such a line from prose. */
+    size_t places = line->fraction.at[-1] == '.' ? span_size(line->fraction) : 0;
+    return (places == 6 || places == 9) && take_task(text, line, COMM_COLUMN);
+}
+
+bool head_parse(struct span text, struct line *line)
+{
+    span_take(&text, "\ufeff");
+    if (span_begins(text, "#"))
+        return false;
+    const char *end = text.at + MIN(span_size(text), HEAD_LIMIT);
+    for (const char *colon = text.at; (colon = memchr(colon, ':', (size_t)(end - colon)));
+         colon++) {
+        if (colon + 1 < text.end && !is_blank(colon[1]))
+            continue;
+        *line = (struct line){.comm = {text.at, text.at}, .body = {colon + 1, text.end}};
+        if (parse_backwards((struct span){text.at, colon}, line))
+            return true;
+    }
+    return false;
+}
+
+void head_envelope(const struct head *head, struct span comm, struct value *envelope)
+{
+    unsigned traits = head->traits;
+    bool flags = traits & HEAD_HAS_FLAGS;
+    envelope[ENVELOPE_TS] = traits & HEAD_HAS_TS ? value_int(head->ts) : NO_VALUE;
+    envelope[ENVELOPE_CPU] = traits & HEAD_HAS_CPU ? value_int(head->cpu) : NO_VALUE;
+    envelope[ENVELOPE_PID] = traits & HEAD_HAS_PID ? value_int(head->pid) : NO_VALUE;
+    envelope[ENVELOPE_TGID] = traits & HEAD_HAS_TGID ? value_int(head->tgid) : NO_VALUE;
+    envelope[ENVELOPE_COMM] = traits & HEAD_HAS_COMM ? span_value(comm) : NO_VALUE;
+    envelope[ENVELOPE_CONTEXT] = flags ? value_text(head_context_names[head->context]) : NO_VALUE;
+    envelope[ENVELOPE_IRQS_OFF] = flags ? value_int(head->irqs_off) : NO_VALUE;
+    envelope[ENVELOPE_PREEMPT_COUNT] = flags ? value_int(head->preempt_count) : NO_VALUE;
+}

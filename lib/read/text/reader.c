@@ -1,0 +1,133 @@
+#include "read/text/reader.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/mem.h"
+#include "kernel/task_state.h"
+#include "read/text/body.h"
+#include "read/text/graph.h"
+#include "read/text/losses.h"
+#include "read/text/stack.h"
+
+static const struct counter_kind skipped = {"skipped_lines", "lines that are not events", true};
+
+struct reader *reader_new(struct feed *feed, const char *name)
+{
+    struct reader *reader = NEW(struct reader);
+    reader->feed = feed;
+    reader->name = name;
+    reader->payloads = payloads_new(feed);
+    reader->kinds = MAP_OF(struct event_kind);
+    reader->losses = losses_new();
+    reader->stack = stack_new();
+    reader->graph = graph_new();
+    return reader;
+}
+
+void reader_free(struct reader *reader)
+{
+    payloads_free(reader->payloads);
+    fields_free(&reader->fields);
+    map_free(&reader->kinds);
+    free(reader->losses);
+    stack_free(reader->stack);
+    graph_free(reader->graph);
+    free(reader);
+}
+
+void reader_settle(struct reader *reader, const struct head *next)
+{
+    stack_settle(reader);
+    reader->waiting = graph_settle(reader, next);
+    losses_settle(reader, next);
+}
+
+void reader_envelope(const struct reader *reader, const struct line *line, struct value *envelope)
+{
+    head_envelope(&line->head, line->comm, envelope);
+    const struct short_text *name =
+        head_wants_name(&line->head) ? tasks_find(&reader->tasks, &line->head, line->comm) : NULL;
+    if (name)
+        envelope[ENVELOPE_COMM] = span_value(short_text_span(name));
+}
+
+void reader_put(struct reader *reader, const struct line *line, struct span event)
+{
+    struct value envelope[ENVELOPE_COUNT];
+    reader_envelope(reader, line, envelope);
+    payloads_put(reader->payloads, envelope, event, &reader->fields);
+}
+
+/* What trace-cmd report prints before the events. */
+static bool is_report_header(struct span text)
+{
+    bool is_cpu = span_take(&text, "CPU ");
+    return (is_cpu || span_take(&text, "cpus=") || span_take(&text, "version = ")) &&
+           !span_is_empty(span_take_all(&text, is_digit)) &&
+           span_is(text, is_cpu ? " is empty" : "");
+}
+
+static void read_comment(struct reader *reader, struct span text)
+{
+    const char *release = span_find(text, " latency trace v") ? span_find(text, " on ") : NULL;
+    if (span_take(&text, "# tracer: ")) {
+        memset(reader->tracer, 0, sizeof reader->tracer);
+        struct span name = span_take_all(&text, is_word_part);
+        memcpy(reader->tracer, name.at, MIN(span_size(name), sizeof reader->tracer - 1));
+    } else if (!reader->previous.traits && (release || span_take(&text, "# os release : "))) {
+        char copy[16] = "";
+        text.at = release ? release + strlen(" on ") : text.at;
+        memcpy(copy, text.at, MIN(span_size(text), sizeof copy - 1));
+        reader->kernel_version = kernel_version_parse(copy);
+    }
+}
+
+/* Whether a line that is no event could be the start of one: the task's padding, or its pid. */
+static bool looks_begun(struct span text)
+{
+    const char *dash = memrchr(text.at, '-', span_size(text));
+    return is_blank(*text.at) || (dash && dash + 1 < text.end && is_digit(dash[1]));
+}
+
+static enum outcome read_headless(struct reader *reader, struct span text)
+{
+    struct span trimmed = span_trim(text);
+    if (span_is_empty(trimmed) || losses_read(reader, trimmed) || stack_read_frame(reader, text))
+        return LINE_READ;
+    if (*text.at == '#' && !span_find(text, " us ")) {
+        read_comment(reader, text);
+        return LINE_READ;
+    }
+    if (is_report_header(trimmed))
+        return LINE_READ;
+    enum outcome outcome = graph_read_line(reader, text);
+    if (outcome != LINE_UNKNOWN || *text.at == '#')
+        return outcome == LINE_CUT ? LINE_CUT : LINE_READ;
+    return reader->is_cut && looks_begun(text) ? LINE_CUT : LINE_UNKNOWN;
+}
+
+bool reader_line(struct reader *reader, struct span text)
+{
+    struct line line;
+    span_take(&text, "\ufeff");
+    enum outcome outcome =
+        head_parse(text, &line) ? body_read(reader, &line) : read_headless(reader, text);
+    if (outcome == LINE_CUT)
+        return error_set("%s:%" PRIu64 ": the trace is cut short in the middle of this line; copy "
+                         "it again, or delete the line",
+                         reader->name, reader->line_number);
+    return outcome == LINE_READ ||
+           feed_skip(reader->feed, &skipped, "%s:%" PRIu64, reader->name, reader->line_number);
+}
+
+bool line_is_of_trace(struct span text)
+{
+    struct line line;
+    span_take(&text, "\ufeff");
+    return span_begins(text, "# tracer: ") || span_begins(text, "# entries-in-buffer/") ||
+           (span_begins(text, "#") && span_find(text, " TASK-PID ")) ||
+           (span_begins(text, "cpus=") && is_report_header(text)) || losses_is_notice(text) ||
+           head_parse(text, &line) || graph_is_line(text);
+}

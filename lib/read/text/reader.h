@@ -1,0 +1,80 @@
+/* The general way to read a line, and all that one line leaves for the next. Lines go through here
+ * in order, on one thread. A line that fits a template (template.h) may take a short cut, which
+ * must give the same record. */
+#ifndef TK_READ_TEXT_READER_H
+#define TK_READ_TEXT_READER_H
+
+#include "read/payload/payload.h"
+#include "read/text/known.h"
+#include "read/text/tasks.h"
+
+/* Which of an event's fields give a task's name. */
+struct naming {
+    uint8_t count;
+    struct {
+        uint8_t comm, pid;
+    } pairs[2];
+};
+
+/* What is remembered about each event. */
+struct event_kind {
+    const struct known_event *known;
+    bool names_tasks;
+    size_t field_count;              /* on its latest line */
+    unsigned templates, unlearnable; /* made from its lines; lines that gave none */
+};
+
+struct reader {
+    struct feed *feed;
+    const char *name; /* of the input */
+    uint64_t line_number;
+    bool is_cut;  /* the line has no newline, so it may be only the start of one */
+    bool waiting; /* a record is held back until a later line completes it or passes its time */
+
+    struct payloads *payloads;
+    struct fields fields;
+    struct map kinds; /* event name to struct event_kind */
+    struct tasks tasks;
+    int64_t cpu_times[TEXT_CPU_LIMIT]; /* each CPU's latest time + 1, or 0 */
+    struct head previous;
+    struct short_text previous_comm;
+
+    /* From the header. */
+    char tracer[32];
+    int kernel_version;
+
+    struct losses *losses;
+    struct stack *stack;
+    struct graph *graph;
+    struct templates *templates; /* NULL if none are to be made */
+};
+
+struct reader *reader_new(struct feed *feed, const char *name) RETURNS_NONNULL;
+void reader_free(struct reader *reader);
+
+/* The line, without its end, has been counted in `line_number`. False with an error. */
+bool reader_line(struct reader *reader, struct span text);
+
+/* Writes what is held back and must come before an event with this head; with NULL, all of it. */
+void reader_settle(struct reader *reader, const struct head *next);
+
+/* Comes before each event, whether it is wanted or not. */
+static inline void reader_arrive(struct reader *reader, const struct head *head)
+{
+    if (UNLIKELY(reader->waiting))
+        reader_settle(reader, head);
+    if ((head->traits & (HEAD_HAS_CPU | HEAD_HAS_TS)) == (HEAD_HAS_CPU | HEAD_HAS_TS))
+        reader->cpu_times[head->cpu] = time_add(head->ts, 1);
+    reader->previous = *head;
+}
+
+/* The line's envelope, with the task's name filled in. It holds until the next line. */
+void reader_envelope(const struct reader *reader, const struct line *line, struct value *envelope);
+
+/* Writes an event with `reader->fields`, after reader_arrive. */
+void reader_put(struct reader *reader, const struct line *line, struct span event);
+
+/* Whether a line can only come from a trace. */
+bool line_is_of_trace(struct span text);
+
+#endif

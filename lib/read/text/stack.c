@@ -1,0 +1,101 @@
+#include "read/text/stack.h"
+
+#include <stdlib.h>
+
+#include "base/mem.h"
+#include "read/text/held.h"
+
+/* Frames past it are counted as lines that are not events. */
+enum { STACK_SIZE_LIMIT = 1 << 20 };
+
+struct stack {
+    const char *event; /* NULL unless one is open */
+    struct held held;
+    int64_t count;
+    struct buffer frames;
+    struct fields fields;
+};
+
+struct stack *stack_new(void)
+{
+    return NEW(struct stack);
+}
+
+void stack_free(struct stack *stack)
+{
+    buffer_free(&stack->frames);
+    free(stack);
+}
+
+static void begin(struct reader *reader, const struct line *line, const char *event)
+{
+    struct stack *stack = reader->stack;
+    reader_arrive(reader, &line->head);
+    held_keep(&stack->held, reader, line);
+    stack->event = event;
+    stack->count = 0;
+    stack->frames.size = 0;
+    reader->waiting = true;
+}
+
+bool stack_read_title(struct reader *reader, const struct line *line, struct span body)
+{
+    bool is_user = span_is(body, "<user stack trace>");
+    if (!is_user && !span_is(body, "<stack trace>"))
+        return false;
+    begin(reader, line, is_user ? "user_stack" : "kernel_stack");
+    return true;
+}
+
+bool stack_read_event(struct reader *reader, const struct line *line, struct span event,
+                      struct span payload)
+{
+    bool is_user = span_is(event, "user_stack");
+    if ((!is_user && !span_is(event, "kernel_stack")) || text_begins_with_key(payload))
+        return false;
+    begin(reader, line, is_user ? "user_stack" : "kernel_stack");
+    stack_read_frame(reader, payload);
+    return true;
+}
+
+/* `function (address)` from trace-cmd, `function (library)` from perf. */
+static struct span without_remark(struct span frame)
+{
+    const char *open = span_ends(frame, ")") ? memrchr(frame.at, '(', span_size(frame)) : NULL;
+    return open && open > frame.at && open[-1] == ' ' ? (struct span){frame.at, open - 1} : frame;
+}
+
+bool stack_read_frame(struct reader *reader, struct span text)
+{
+    struct stack *stack = reader->stack;
+    struct span frame = span_trim(text);
+    if (reader->previous.traits & HEAD_IS_PERF) {
+        if (!span_begins(text, "\t") || !text_to_hex(span_take_token(&frame)).kind)
+            return false;
+        struct short_text comm = reader->previous_comm;
+        if (!stack->event)
+            begin(reader, &(struct line){.head = reader->previous, .comm = short_text_span(&comm)},
+                  "callchain");
+    } else if (!stack->event || !span_take(&frame, "=>")) {
+        return false;
+    }
+    frame = without_remark(span_trim(frame));
+    if (stack->frames.size + span_size(frame) > STACK_SIZE_LIMIT)
+        return false;
+    buffer_add_sized(&stack->frames, frame.at, span_size(frame));
+    stack->count++;
+    return true;
+}
+
+void stack_settle(struct reader *reader)
+{
+    struct stack *stack = reader->stack;
+    if (!stack->event)
+        return;
+    stack->fields.count = 0;
+    fields_add(&stack->fields, span_of("size"), value_int(stack->count));
+    fields_add(&stack->fields, span_of("caller"),
+               value_bytes(VALUE_STRING_ARRAY, stack->frames.data, stack->frames.size));
+    held_put(&stack->held, reader, stack->event, &stack->fields);
+    stack->event = NULL;
+}

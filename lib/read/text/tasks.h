@@ -1,0 +1,63 @@
+/* The names that scheduler events gave to tasks, for lines that have `<...>` or a name cut short.
+ */
+#ifndef TK_READ_TEXT_TASKS_H
+#define TK_READ_TEXT_TASKS_H
+
+#include "read/text/head.h"
+
+enum { SHORT_TEXT_LIMIT = 15 };
+
+/* Up to 15 bytes, which any task's name is, then zeros; so two loads compare or copy it. */
+struct short_text {
+    char bytes[SHORT_TEXT_LIMIT];
+    uint8_t size;
+};
+
+/* Empty if the text is too long. */
+static inline struct short_text short_text_of(struct span text)
+{
+    struct short_text copy = {0};
+    if (span_size(text) <= SHORT_TEXT_LIMIT)
+        memcpy(copy.bytes, text.at, copy.size = (uint8_t)span_size(text));
+    return copy;
+}
+
+static inline struct span short_text_span(const struct short_text *text)
+{
+    return (struct span){text->bytes, text->bytes + text->size};
+}
+
+/* A task's name is forgotten when another with the same pid, modulo this, is named. */
+enum { TASK_SLOTS = 32768 };
+
+/* Start it zeroed. */
+struct tasks {
+    struct task_slot {
+        struct short_text name;
+        uint32_t pid;
+    } slots[TASK_SLOTS];
+};
+
+static inline void tasks_name(struct tasks *tasks, uint32_t pid, struct short_text name)
+{
+    tasks->slots[pid % TASK_SLOTS] = (struct task_slot){name, pid};
+}
+
+static inline bool head_wants_name(const struct head *head)
+{
+    return (head->traits & (HEAD_HAS_COMM | HEAD_COMM_IS_CUT)) != HEAD_HAS_COMM;
+}
+
+/* For a head that wants one: a better name than `comm`, or NULL. */
+static inline const struct short_text *tasks_find(const struct tasks *tasks,
+                                                  const struct head *head, struct span comm)
+{
+    const struct task_slot *slot = &tasks->slots[(uint32_t)head->pid % TASK_SLOTS];
+    if (!(head->traits & HEAD_HAS_PID) || slot->pid != (uint32_t)head->pid || !slot->name.size)
+        return NULL;
+    bool agrees = slot->name.size >= span_size(comm) &&
+                  memcmp(slot->name.bytes, comm.at, span_size(comm)) == 0;
+    return agrees || !(head->traits & HEAD_HAS_COMM) ? &slot->name : NULL;
+}
+
+#endif
