@@ -20,6 +20,7 @@ static const struct format *probe_once(const struct input *input, const struct f
 {
     size_t size = MIN(input_available(input), PROBE_SIZE);
     bool whole = input->ended || size == PROBE_SIZE;
+    *unsure = false;
     for (const struct format *const *format = formats; *format; format++) {
         if (!(*format)->probe || (forced && !(*format)->unwrap))
             continue;
