@@ -38,6 +38,12 @@ void names_want_field(struct names *names, const char *field)
         want(&names->wanted_fields, field);
 }
 
+void names_want_word(struct names *names, const char *field)
+{
+    names_want_field(names, field);
+    want(&names->words, field);
+}
+
 void names_want_event(struct names *names, const char *pattern)
 {
     want(&names->wanted_events, pattern);
@@ -117,6 +123,8 @@ static bool check(const struct names *names, bool so_far)
         }
         complain(so_far ? "so far no record has the field" : "no record has the field", field,
                  &names->fields);
+        if (list_has(&names->words, field))
+            error_store("%s (a string goes in quotes: \"%s\")", error_text(), field);
         if (!so_far)
             return false;
         report_warning("%s", error_text());
@@ -138,6 +146,7 @@ void names_free(struct names *names)
 {
     list_free(&names->wanted_fields);
     list_free(&names->wanted_events);
+    list_free(&names->words);
     map_free(&names->fields);
     map_free(&names->events);
     map_free(&names->found_fields);

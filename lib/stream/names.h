@@ -10,6 +10,7 @@
 /* A zeroed one wants nothing. */
 struct names {
     struct list wanted_fields, wanted_events;
+    struct list words; /* the wanted fields that may have been meant as strings */
     struct map fields, events; /* seen; each stops growing at a cap */
     struct map found_fields, found_events;
 };
@@ -17,6 +18,8 @@ struct names {
 /* Call these before the input is read. A field may be an element, such as load0; an event may be a
  * glob. */
 void names_want_field(struct names *names, const char *field);
+/* The same, where the user may have left out the quotes around a string. */
+void names_want_word(struct names *names, const char *field);
 void names_want_event(struct names *names, const char *pattern);
 
 void names_see_type(struct names *names, const struct type *type);

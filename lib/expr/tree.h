@@ -1,0 +1,170 @@
+/* Inside lib/expr: the parsed tree, and its form for one type. */
+#ifndef TK_EXPR_TREE_H
+#define TK_EXPR_TREE_H
+
+#include "expr/expr.h"
+
+enum {
+    TEXT_LIMIT = 128 * 1024,
+    NODE_LIMIT = 2048, /* also bounds the recursion over a tree */
+    NESTING_LIMIT = 100,
+    REGEX_COUNT_LIMIT = 64,
+};
+
+enum op {
+    OP_LITERAL,
+    OP_FIELD,
+    OP_DEFINED,
+
+    /* These have a value even if an operand has none. */
+    OP_NOT,
+    OP_AND,
+    OP_OR,
+    OP_CHOOSE,
+    OP_HAS,
+
+    /* These are false if an operand is absent. */
+    OP_EQUAL,
+    OP_UNEQUAL,
+    OP_LESS,
+    OP_AT_MOST,
+    OP_GREATER,
+    OP_AT_LEAST,
+    OP_IN,
+    OP_MATCH,
+
+    /* These are absent if an operand is. */
+    OP_ADD,
+    OP_SUBTRACT,
+    OP_MULTIPLY,
+    OP_DIVIDE,
+    OP_FLOOR_DIVIDE,
+    OP_REMAINDER,
+    OP_BIT_AND,
+    OP_BIT_OR,
+    OP_BIT_XOR,
+    OP_SHIFT_LEFT,
+    OP_SHIFT_RIGHT,
+    OP_NEGATE,
+    OP_ABS,
+    OP_ROUND,
+    OP_MIN,
+    OP_MAX,
+    OP_INT,
+    OP_INDEX,
+    OP_LENGTH,
+    OP_STRING,
+    OP_REPLACE,
+};
+
+static inline bool op_is_comparison(enum op op)
+{
+    return op >= OP_EQUAL && op <= OP_AT_LEAST;
+}
+
+static inline bool op_is_test(enum op op)
+{
+    return op >= OP_EQUAL && op <= OP_MATCH;
+}
+
+/* A set of value kinds. Absent is in none. */
+enum {
+    KINDS_INT = 1 << VALUE_INT,
+    KINDS_FLOAT = 1 << VALUE_FLOAT,
+    KINDS_NUMBER = KINDS_INT | KINDS_FLOAT,
+    KINDS_STRING = 1 << VALUE_STRING,
+    KINDS_ARRAY = 15 << VALUE_INT_ARRAY,
+    KINDS_ANY = KINDS_NUMBER | KINDS_STRING | KINDS_ARRAY,
+};
+
+static inline unsigned kinds_of(enum value_kind kind)
+{
+    return kind == VALUE_UINT ? KINDS_INT : kind ? 1U << kind : 0;
+}
+
+/* What the types so far have made of a node. */
+enum seen {
+    SEEN_FIT = 1,
+    SEEN_MISFIT = 2,   /* operands of the wrong kinds */
+    SEEN_MISSING = 4,  /* a field that it needs is not declared */
+    SEEN_DECLARED = 8, /* all are, though they may be absent */
+    SEEN_TOLD = 16,
+};
+
+struct node {
+    enum op op;
+    size_t index; /* in the expression's nodes */
+    size_t operand_count;
+    struct node *operands[3];
+    const char *start, *end; /* its text */
+
+    struct value value; /* of a literal */
+    enum hint hint;
+    struct buffer text; /* a field's name, or the bytes of a string value */
+    size_t definition;
+    bool may_be_word;  /* a field that stands where a string might have been meant */
+    struct value *set; /* sorted; owns its strings */
+    size_t set_count, set_capacity;
+    unsigned set_kinds;
+    struct pattern *pattern;
+
+    /* If it reads one field and nothing else, its truth is remembered for each string there. */
+    const struct node *sole_field;
+    bool reads_more;
+    struct string_memo truths;
+
+    unsigned seen, misfit_kinds[2];
+};
+
+struct definition {
+    char *name;
+    const struct node *root;
+};
+
+struct expr {
+    struct node **nodes; /* operands come before their users */
+    size_t node_count, node_capacity, regex_count;
+    struct definition *definitions;
+    size_t definition_count, definition_capacity;
+    const struct node *condition; /* or NULL */
+    bool condition_uses_definitions;
+
+    struct list texts;
+    const char *error_at; /* in the last of them */
+    struct buffer caret;
+
+    struct value *values; /* of the definitions, for the current record */
+    uint64_t undefined_count;
+};
+
+/* A node as it is for one type. What is known in advance has become a literal. */
+struct term {
+    enum op op;
+    enum hint hint;
+    unsigned kinds; /* that it may have */
+    bool missing;
+    struct node *node;
+    const struct term *operands[3];
+    union {
+        struct value value;
+        struct column column;
+    };
+};
+
+/* Parses the last of the texts. NULL on failure, with `error_at` set. */
+const struct node *expr_parse(struct expr *expr);
+
+/* A term for each node, at its index; for free(). */
+struct term *expr_bind(struct expr *expr, const struct type *type) RETURNS_NONNULL;
+
+/* `record` may be NULL if the operands are literals. */
+struct value term_evaluate(struct expr *expr, const struct term *term, const struct record *record);
+bool value_is_true(struct value value);
+
+/* An operator from OP_ADD to OP_ROUND on numbers, which are integers for those on bits. Absent if
+ * the result is undefined or out of range. */
+struct value arithmetic(enum op op, struct value a, struct value b);
+/* Absent if the whole part of `x` is no 64-bit integer. */
+struct value integer_from_float(double x);
+
+#endif

@@ -1,0 +1,84 @@
+#include "select/window.h"
+
+#include <stdlib.h>
+
+#include "base/mem.h"
+#include "base/number.h"
+
+struct timing timing_find(const struct type *type)
+{
+    struct timing timing = {type_find_int(type, "_ts"), type_find_int(type, "start"),
+                            type_find_int(type, "dur")};
+    if (!timing.start || !timing.dur || (!timing.ts && timing.start->hint != HINT_TIME))
+        timing.start = timing.dur = NULL;
+    return timing;
+}
+
+static enum placement place_point(const struct window *window, int64_t time)
+{
+    return (window->from.given && time < window->from.ns) ||
+                   (window->to.given && time >= window->to.ns)
+               ? PLACED_OUTSIDE
+               : PLACED_INSIDE;
+}
+
+int64_t window_clamp(const struct window *window, int64_t time)
+{
+    if (window->from.given && time < window->from.ns)
+        return window->from.ns;
+    return window->to.given ? MIN(time, window->to.ns) : time;
+}
+
+enum placement window_place(const struct window *window, const struct timing *timing,
+                            const struct record *record)
+{
+    if (!timing->start)
+        return timing->ts ? place_point(window, record_int(record, timing->ts)) : PLACED_NOWHERE;
+    int64_t start = record_int(record, timing->start);
+    int64_t end = time_add(start, record_int(record, timing->dur));
+    int64_t ts = record_int_or(record, timing->ts, end);
+    /* An event's own fields may have those two names and mean something else. */
+    if (ts != end || end <= start)
+        return place_point(window, ts);
+    int64_t first = window_clamp(window, start), last = window_clamp(window, end);
+    return first == last                   ? PLACED_OUTSIDE
+           : first == start && last == end ? PLACED_INSIDE
+                                           : PLACED_ACROSS;
+}
+
+struct type *window_widen(const struct type *type, const struct timing *timing)
+{
+    struct field_spec *specs = mem_alloc(type->field_count, sizeof *specs);
+    for (size_t i = 0; i < type->field_count; i++) {
+        const struct field *field = &type->fields[i];
+        bool widens = field == timing->ts || field == timing->start || field == timing->dur;
+        specs[i] = (struct field_spec){
+            field->name, widens ? STORAGE_I64 : (enum storage)field->storage, field->hint};
+    }
+    struct buffer encoded = {0};
+    type_encode(&encoded, type->event, type->trace, type->flags, specs, type->field_count);
+    struct type *widened = type_decode(type->id, encoded.data, encoded.size);
+    buffer_free(&encoded);
+    free(specs);
+    return widened;
+}
+
+struct record window_clip(const struct window *window, const struct timing *timing,
+                          const struct record *record, const struct type *widened,
+                          struct buffer *row)
+{
+    int64_t start = record_int(record, timing->start);
+    int64_t end = window_clamp(window, time_add(start, record_int(record, timing->dur)));
+    start = window_clamp(window, start);
+    char *to = buffer_room(row, widened->row_size);
+    for (size_t i = 0; i < widened->field_count; i++) {
+        const struct field *field = &record->type->fields[i];
+        /* The next store overwrites the excess. */
+        store_u64(to + widened->fields[i].offset, field == timing->ts      ? (uint64_t)end
+                                                  : field == timing->start ? (uint64_t)start
+                                                  : field == timing->dur
+                                                      ? (uint64_t)(end - start)
+                                                      : load_u64(record->row + field->offset));
+    }
+    return (struct record){widened, to, record->strings};
+}

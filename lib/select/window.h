@@ -1,0 +1,36 @@
+/* Decides which records lie in a window of time, and clips intervals to it. */
+#ifndef TK_SELECT_WINDOW_H
+#define TK_SELECT_WINDOW_H
+
+#include "base/options.h"
+#include "stream/record.h"
+
+struct window {
+    struct optional_time from, to; /* `to` is the first time outside */
+};
+
+/* The fields that say when a record happened. `start` and `dur` are both set or both NULL. */
+struct timing {
+    const struct field *ts, *start, *dur;
+};
+
+enum placement { PLACED_OUTSIDE, PLACED_INSIDE, PLACED_ACROSS, PLACED_NOWHERE };
+
+struct timing timing_find(const struct type *type);
+
+/* Only an interval is placed across an edge, and only a record with no time nowhere. */
+enum placement window_place(const struct window *window, const struct timing *timing,
+                            const struct record *record);
+
+/* The nearest time that is inside the window or at its end. */
+int64_t window_clamp(const struct window *window, int64_t time);
+
+/* The same type with room for any time, for free(). */
+struct type *window_widen(const struct type *type, const struct timing *timing) RETURNS_NONNULL;
+
+/* Lays an interval out in `row` as a record of its widened type, clipped. */
+struct record window_clip(const struct window *window, const struct timing *timing,
+                          const struct record *record, const struct type *widened,
+                          struct buffer *row);
+
+#endif
