@@ -1,0 +1,74 @@
+#include "perfetto/arena.h"
+
+#include <stdlib.h>
+
+#include "base/mem.h"
+
+enum { BLOCK_SIZE = 512 * 1024 };
+
+struct arena_block {
+    struct arena_block *older;
+    size_t size;
+    uint64_t data[];
+};
+
+static void use_block(struct arena *arena, struct arena_block *block)
+{
+    arena->block = block;
+    arena->at = (char *)block->data;
+    arena->end = arena->at + block->size;
+}
+
+void *arena_take(struct arena *arena, size_t size)
+{
+    size = (size + 7) & ~(size_t)7;
+    if (UNLIKELY(!arena->block || size > (size_t)(arena->end - arena->at))) {
+        size_t room = MAX(size, BLOCK_SIZE);
+        struct arena_block *block = mem_resize(NULL, 1, sizeof *block + room);
+        block->older = arena->block;
+        block->size = room;
+        use_block(arena, block);
+        arena->total += room;
+    }
+    arena->at += size;
+    return arena->at - size;
+}
+
+static void *allocate(void *context, size_t size)
+{
+    struct arena *arena = context;
+    return size > ARENA_LIMIT || arena->total + size > ARENA_LIMIT ? NULL : arena_take(arena, size);
+}
+
+static void keep(void *context, void *memory)
+{
+    (void)context;
+    (void)memory;
+}
+
+void *arena_unpack(struct arena *arena, const ProtobufCMessageDescriptor *kind, const void *bytes,
+                   size_t size)
+{
+    return protobuf_c_message_unpack(kind, &(ProtobufCAllocator){allocate, keep, arena}, size,
+                                     bytes);
+}
+
+void arena_clear(struct arena *arena)
+{
+    struct arena_block *block = arena->block;
+    while (block && (block->older || block->size > BLOCK_SIZE)) {
+        struct arena_block *older = block->older;
+        free(block);
+        block = older;
+    }
+    *arena = (struct arena){0};
+    if (block)
+        use_block(arena, block);
+}
+
+void arena_free(struct arena *arena)
+{
+    arena_clear(arena);
+    free(arena->block);
+    *arena = (struct arena){0};
+}

@@ -1,0 +1,102 @@
+/* Protobuf's wire format, for the two things that do not go through protobuf-c: the framing of
+ * packets, which keeps memory flat, and single ftrace events, of which there are millions. */
+#ifndef TK_PERFETTO_WIRE_H
+#define TK_PERFETTO_WIRE_H
+
+#include "base/buffer.h"
+
+enum wire_type { WIRE_VARINT, WIRE_FIXED64, WIRE_BYTES, WIRE_FIXED32 = 5 };
+
+/* Room for a varint, and for a tag with one. */
+enum { VARINT_ROOM = 10, WIRE_FIELD_ROOM = 15 };
+
+static inline char *wire_put_varint(char *to, uint64_t x)
+{
+    for (; x >= 0x80; x >>= 7)
+        *to++ = (char)(x | 0x80);
+    *to++ = (char)x;
+    return to;
+}
+
+static inline size_t wire_varint_size(uint64_t x)
+{
+    return (size_t)(70 - __builtin_clzll(x | 1)) / 7;
+}
+
+/* For WIRE_BYTES, `x` is the size of what must follow. */
+static inline char *wire_put_field(char *to, uint32_t number, enum wire_type type, uint64_t x)
+{
+    return wire_put_varint(wire_put_varint(to, (uint64_t)number << 3 | type), x);
+}
+
+static inline void wire_add_varint(struct buffer *out, uint64_t x)
+{
+    char *end = wire_put_varint(buffer_room(out, VARINT_ROOM), x);
+    out->size = (size_t)(end - out->data);
+}
+
+static inline void wire_add_field(struct buffer *out, uint32_t number, enum wire_type type,
+                                  uint64_t x)
+{
+    char *end = wire_put_field(buffer_room(out, WIRE_FIELD_ROOM), number, type, x);
+    out->size = (size_t)(end - out->data);
+}
+
+static inline void wire_add_int(struct buffer *out, uint32_t number, int64_t x)
+{
+    wire_add_field(out, number, WIRE_VARINT, (uint64_t)x);
+}
+
+static inline void wire_add_bytes(struct buffer *out, uint32_t number, const char *bytes,
+                                  size_t size)
+{
+    wire_add_field(out, number, WIRE_BYTES, size);
+    buffer_add(out, bytes, size);
+}
+
+/* 0, with `overrun` set, if the bytes end first or it is too long. */
+static ALWAYS_INLINE uint64_t wire_varint(struct cursor *cursor)
+{
+    uint64_t x = 0;
+    for (unsigned shift = 0; LIKELY(cursor->at < cursor->end && shift < 64); shift += 7) {
+        uint8_t byte = (uint8_t)*cursor->at++;
+        x |= (uint64_t)(byte & 0x7f) << shift;
+        if (byte < 0x80)
+            return x;
+    }
+    cursor->overrun = true;
+    return 0;
+}
+
+struct wire_field {
+    uint32_t number;
+    enum wire_type type;
+    uint64_t value; /* for WIRE_BYTES, the size */
+    const char *bytes;
+};
+
+/* False at the end, and with `overrun` set at anything malformed. */
+static ALWAYS_INLINE bool wire_next(struct cursor *cursor, struct wire_field *field)
+{
+    if (cursor->at == cursor->end)
+        return false;
+    uint64_t tag = wire_varint(cursor), size = 0;
+    *field = (struct wire_field){.number = (uint32_t)(tag >> 3), .type = tag & 7};
+    if (field->type == WIRE_VARINT)
+        field->value = wire_varint(cursor);
+    else if (field->type == WIRE_BYTES)
+        size = field->value = wire_varint(cursor);
+    else
+        size = field->type == WIRE_FIXED64 ? 8 : field->type == WIRE_FIXED32 ? 4 : UINT64_MAX;
+    if (UNLIKELY(cursor->overrun || size > cursor_left(cursor) || tag < 8 || tag > UINT32_MAX)) {
+        cursor->overrun = true;
+        return false;
+    }
+    field->bytes = cursor->at;
+    cursor->at += size;
+    if (UNLIKELY(field->type & 1))
+        field->value = size == 8 ? load_u64(field->bytes) : load_u32(field->bytes);
+    return true;
+}
+
+#endif

@@ -1,0 +1,360 @@
+#include "write/perfetto/bundles.h"
+
+#include <stdlib.h>
+
+#include "base/mem.h"
+#include "perfetto/wire.h"
+
+/* Field numbers, as in trace.proto. */
+enum { PACKET_BUNDLE = 1, PACKET_SEQUENCE = 10, PACKET_MACHINE = 98 };
+enum { BUNDLE_CPU = 1, BUNDLE_EVENT = 2, BUNDLE_COMPACT = 4 };
+enum column {
+    SWITCH_TIMES = 1,
+    SWITCH_STATES,
+    SWITCH_PIDS,
+    SWITCH_PRIOS,
+    NAME_TABLE, /* holds whole fields, unlike the others */
+    SWITCH_NAMES,
+    WAKING_TIMES,
+    WAKING_PIDS,
+    WAKING_CPUS,
+    WAKING_PRIOS,
+    WAKING_NAMES,
+    WAKING_FLAGS,
+    COLUMN_END
+};
+
+/* Bundles shrink as CPUs are added, so that all of them together stay near the budget. */
+enum { BUNDLE_SIZE = 64 * 1024, BUNDLE_BUDGET = 2 << 20, COMPACT_EVENT_SIZE = 10 };
+enum { NAME_CACHE_SIZE = 256, STATE_ASLEEP = 1 };
+
+struct bundle {
+    size_t cpu;
+    struct buffer events, columns[COLUMN_END];
+    size_t compact_count;
+    uint32_t name_count;
+    int64_t switch_ts, waking_ts; /* what the next deltas count from */
+    int64_t last_ts;              /* of any event */
+
+    enum { CHAIN_NONE, CHAIN_WHOLE, CHAIN_IN_GAP } chain;
+    struct sched_task current; /* its name is in `current_name` */
+    struct buffer current_name;
+    int64_t switched_at, current_until; /* it is known to have run between these */
+    int32_t other_pid;                  /* another task whose events have come since, or -1 */
+    int64_t other_since;
+
+    struct cached_name {
+        uint64_t key;
+        uint32_t index;
+    } names[NAME_CACHE_SIZE]; /* a name that drops out is only put in the table again */
+};
+
+static const struct sched_task gap_task = {0, GAP_PRIO, {VALUE_STRING, 7, .bytes = "swapper"}, 0};
+
+static const struct sched_task unknown_task = {
+    0, UNKNOWN_PRIO, {VALUE_STRING, 7, .bytes = "swapper"}, 0};
+
+static size_t field_size(size_t size)
+{
+    return 1 + wire_varint_size(size) + size;
+}
+
+static void add_compact(struct buffer *out, struct bundle *bundle, size_t size)
+{
+    wire_add_field(out, BUNDLE_COMPACT, WIRE_BYTES, size);
+    for (uint32_t i = SWITCH_TIMES; i < COLUMN_END; i++) {
+        struct buffer *column = &bundle->columns[i];
+        if (column->size && i != NAME_TABLE)
+            wire_add_field(out, i, WIRE_BYTES, column->size);
+        buffer_add(out, column->data, column->size);
+        column->size = 0;
+    }
+    memset(bundle->names, 0, sizeof bundle->names);
+    bundle->compact_count = bundle->name_count = 0;
+    bundle->switch_ts = bundle->waking_ts = 0;
+}
+
+static void flush(struct bundles *bundles, struct bundle *bundle)
+{
+    if (!bundle->events.size && !bundle->compact_count)
+        return;
+    size_t compact = bundle->columns[NAME_TABLE].size;
+    for (size_t i = SWITCH_TIMES; i < COLUMN_END; i++)
+        if (bundle->columns[i].size && i != NAME_TABLE)
+            compact += field_size(bundle->columns[i].size);
+    size_t size = 1 + wire_varint_size(bundle->cpu) + bundle->events.size +
+                  (compact ? field_size(compact) : 0);
+
+    struct packets *packets = bundles->packets;
+    char tail[2 * WIRE_FIELD_ROOM];
+    char *end = wire_put_field(tail, PACKET_SEQUENCE, WIRE_VARINT, packets_main_sequence(packets));
+    if (packets->machine)
+        end = wire_put_field(end, PACKET_MACHINE, WIRE_VARINT, packets->machine);
+
+    struct buffer *out = &bundles->scratch;
+    out->size = 0;
+    wire_add_field(out, TRACE_PACKET, WIRE_BYTES, field_size(size) + (size_t)(end - tail));
+    wire_add_field(out, PACKET_BUNDLE, WIRE_BYTES, size);
+    wire_add_field(out, BUNDLE_CPU, WIRE_VARINT, bundle->cpu);
+    buffer_add(out, bundle->events.data, bundle->events.size);
+    bundle->events.size = 0;
+    if (compact)
+        add_compact(out, bundle, compact);
+    buffer_add(out, tail, (size_t)(end - tail));
+    packets_write(packets, out->data, out->size);
+}
+
+static struct bundle *add_bundle(struct bundles *bundles, size_t cpu)
+{
+    GROW(bundles->cpus, bundles->capacity, cpu + 1);
+    struct bundle *bundle = bundles->cpus[cpu] = NEW(struct bundle);
+    bundle->cpu = cpu;
+    bundle->last_ts = bundle->other_pid = -1;
+    bundles->count++;
+    return bundle;
+}
+
+static inline struct bundle *bundle_of(struct bundles *bundles, size_t cpu)
+{
+    return LIKELY(cpu < bundles->capacity && bundles->cpus[cpu]) ? bundles->cpus[cpu]
+                                                                 : add_bundle(bundles, cpu);
+}
+
+/* Called once an event is in its bundle. */
+static inline void finish_event(struct bundles *bundles, struct bundle *bundle, int64_t ts)
+{
+    bundle->last_ts = MAX(bundle->last_ts, ts);
+    bundles->latest = bundle;
+    bundles->latest_ts = ts;
+    size_t size = bundle->events.size + bundle->columns[NAME_TABLE].size +
+                  bundle->compact_count * COMPACT_EVENT_SIZE;
+    if (UNLIKELY(size >= BUNDLE_SIZE || size * bundles->count >= BUNDLE_BUDGET))
+        flush(bundles, bundle);
+}
+
+/* Events of equal time are read in the order of the file, so the earlier one must get there first.
+ */
+static inline void keep_order(struct bundles *bundles, const struct bundle *bundle, int64_t ts)
+{
+    if (UNLIKELY(ts == bundles->latest_ts) && bundles->latest && bundles->latest != bundle)
+        flush(bundles, bundles->latest);
+}
+
+static void add_plain(struct bundle *bundle, int64_t ts, int32_t pid, uint32_t id,
+                      const struct buffer *body)
+{
+    size_t size = 2 + wire_varint_size((uint64_t)ts) + wire_varint_size((uint32_t)pid) +
+                  wire_varint_size(id << 3) + wire_varint_size(body->size) + body->size;
+    char *to = buffer_room(&bundle->events, WIRE_FIELD_ROOM + size);
+    to = wire_put_field(to, BUNDLE_EVENT, WIRE_BYTES, size);
+    to = wire_put_field(to, FTRACE_TIMESTAMP, WIRE_VARINT, (uint64_t)ts);
+    to = wire_put_field(to, FTRACE_PID, WIRE_VARINT, (uint32_t)pid);
+    to = wire_put_field(to, id, WIRE_BYTES, body->size);
+    bundle->events.size = (size_t)(to - bundle->events.data);
+    buffer_add(&bundle->events, body->data, body->size);
+}
+
+static inline void note_running(struct bundle *bundle, struct place place)
+{
+    if (LIKELY(place.pid == bundle->current.pid && bundle->chain == CHAIN_WHOLE)) {
+        bundle->current_until = MAX(bundle->current_until, place.ts);
+        bundle->other_pid = -1;
+    } else if (place.pid != bundle->other_pid) {
+        bundle->other_pid = place.pid;
+        bundle->other_since = place.ts;
+    }
+}
+
+void bundles_put(struct bundles *bundles, struct place place, uint32_t id,
+                 const struct buffer *body)
+{
+    struct bundle *bundle = bundle_of(bundles, place.cpu);
+    keep_order(bundles, bundle, place.ts);
+    if (place.pid >= 0)
+        note_running(bundle, place);
+    else
+        place.pid = bundle->current.pid;
+    add_plain(bundle, place.ts, place.pid, id, body);
+    finish_event(bundles, bundle, place.ts);
+}
+
+static void add_plain_switch(struct bundles *bundles, struct bundle *bundle, int64_t ts,
+                             const struct sched_task *prev, int64_t state,
+                             const struct sched_task *next)
+{
+    struct buffer *body = &bundles->scratch;
+    body->size = 0;
+    wire_add_bytes(body, SWITCH_PREV_COMM, prev->comm.bytes, prev->comm.size);
+    wire_add_int(body, SWITCH_PREV_PID, prev->pid);
+    wire_add_int(body, SWITCH_PREV_PRIO, prev->prio);
+    wire_add_int(body, SWITCH_PREV_STATE, state);
+    wire_add_bytes(body, SWITCH_NEXT_COMM, next->comm.bytes, next->comm.size);
+    wire_add_int(body, SWITCH_NEXT_PID, next->pid);
+    wire_add_int(body, SWITCH_NEXT_PRIO, next->prio);
+    add_plain(bundle, ts, prev->pid, FTRACE_ID(SCHED_SWITCH), body);
+}
+
+/* The task's slice ends where it was last seen. It leaves asleep, which the viewer draws as blank.
+ */
+static void open_gap(struct bundles *bundles, struct bundle *bundle)
+{
+    if (bundle->chain != CHAIN_WHOLE)
+        return;
+    add_plain_switch(bundles, bundle, bundle->current_until, &bundle->current, STATE_ASLEEP,
+                     &gap_task);
+    bundle->current = gap_task;
+    bundle->chain = CHAIN_IN_GAP;
+}
+
+static void bridge(struct bundles *bundles, struct bundle *bundle, int64_t ts,
+                   const struct sched_task *prev)
+{
+    static const struct counter_kind kind = {
+        "perfetto_switch_gaps", "places where switches are missing, so a CPU's track has a gap",
+        true};
+    counters_add(bundles->packets->counters, &kind, bundle->chain == CHAIN_WHOLE);
+    bundle->current_until = MIN(bundle->current_until, ts);
+    open_gap(bundles, bundle);
+    int64_t since = bundle->other_pid == prev->pid ? MIN(bundle->other_since, ts) : ts;
+    add_plain_switch(bundles, bundle, MAX(since, bundle->current_until), &gap_task, 0, prev);
+}
+
+static inline uint32_t name_index(struct bundle *bundle, const struct sched_task *task)
+{
+    struct cached_name *cached = &bundle->names[task->comm_key % NAME_CACHE_SIZE];
+    if (UNLIKELY(cached->key != task->comm_key || !task->comm_key)) {
+        *cached = (struct cached_name){task->comm_key, bundle->name_count++};
+        wire_add_bytes(&bundle->columns[NAME_TABLE], NAME_TABLE, task->comm.bytes, task->comm.size);
+    }
+    return cached->index;
+}
+
+static void add_compact_switch(struct bundle *bundle, int64_t ts, int64_t state,
+                               const struct sched_task *next)
+{
+    wire_add_varint(&bundle->columns[SWITCH_TIMES], (uint64_t)(ts - bundle->switch_ts));
+    wire_add_varint(&bundle->columns[SWITCH_STATES], (uint64_t)state);
+    wire_add_varint(&bundle->columns[SWITCH_PIDS], (uint64_t)next->pid);
+    wire_add_varint(&bundle->columns[SWITCH_PRIOS], (uint64_t)next->prio);
+    wire_add_varint(&bundle->columns[SWITCH_NAMES], name_index(bundle, next));
+    bundle->switch_ts = ts;
+    bundle->compact_count++;
+}
+
+/* Readers take a bundle's compact events before its plain ones of the same time. */
+static inline bool may_be_compact(const struct bundle *bundle, int64_t ts, int32_t pid)
+{
+    return bundle->chain == CHAIN_WHOLE && pid == bundle->current.pid && ts > bundle->last_ts;
+}
+
+static inline bool is_as_it_came(const struct sched_task *came, const struct sched_task *leaves)
+{
+    if (came->prio != leaves->prio || !came->comm_key || came->comm.size > TASK_NAME_LIMIT)
+        return false;
+    return came->comm_key == leaves->comm_key || value_compare(came->comm, leaves->comm) == 0;
+}
+
+void bundles_put_switch(struct bundles *bundles, struct place place, const struct sched_task *prev,
+                        int64_t state, const struct sched_task *next)
+{
+    static const struct counter_kind disorder = {
+        "perfetto_switches_out_of_order",
+        "switches out of time order, which spoil their CPU's track; put 'tk-sort _ts' first", true};
+    struct bundle *bundle = bundle_of(bundles, place.cpu);
+    keep_order(bundles, bundle, place.ts);
+    if (LIKELY(may_be_compact(bundle, place.ts, prev->pid) &&
+               is_as_it_came(&bundle->current, prev))) {
+        add_compact_switch(bundle, place.ts, state, next);
+    } else {
+        if (place.ts < bundle->switched_at)
+            counters_add(bundles->packets->counters, &disorder, 1);
+        else if (bundle->chain == CHAIN_IN_GAP ||
+                 (bundle->chain == CHAIN_WHOLE && prev->pid != bundle->current.pid))
+            bridge(bundles, bundle, place.ts, prev);
+        add_plain_switch(bundles, bundle, place.ts, prev, state, next);
+    }
+    bundle->chain = CHAIN_WHOLE;
+    bundle->switched_at = bundle->current_until = place.ts;
+    bundle->other_pid = -1;
+    bundle->current = *next;
+    bundle->current_name.size = 0;
+    buffer_add(&bundle->current_name, next->comm.bytes, next->comm.size);
+    bundle->current.comm.bytes = buffer_text(&bundle->current_name);
+    finish_event(bundles, bundle, place.ts);
+}
+
+bool bundles_put_compact_waking(struct bundles *bundles, struct place place,
+                                const struct sched_task *task, uint32_t target_cpu, uint32_t flags)
+{
+    struct bundle *bundle = bundle_of(bundles, place.cpu);
+    if (!may_be_compact(bundle, place.ts, place.pid))
+        return false;
+    keep_order(bundles, bundle, place.ts);
+    note_running(bundle, place);
+    wire_add_varint(&bundle->columns[WAKING_TIMES], (uint64_t)(place.ts - bundle->waking_ts));
+    wire_add_varint(&bundle->columns[WAKING_PIDS], (uint64_t)task->pid);
+    wire_add_varint(&bundle->columns[WAKING_CPUS], target_cpu);
+    wire_add_varint(&bundle->columns[WAKING_PRIOS], (uint64_t)task->prio);
+    wire_add_varint(&bundle->columns[WAKING_NAMES], name_index(bundle, task));
+    wire_add_varint(&bundle->columns[WAKING_FLAGS], flags);
+    bundle->waking_ts = place.ts;
+    bundle->compact_count++;
+    finish_event(bundles, bundle, place.ts);
+    return true;
+}
+
+int32_t bundles_current_pid(const struct bundles *bundles, size_t cpu)
+{
+    const struct bundle *bundle = cpu < bundles->capacity ? bundles->cpus[cpu] : NULL;
+    return bundle && bundle->chain == CHAIN_WHOLE ? bundle->current.pid : -1;
+}
+
+struct sched_task bundles_assume_task(struct bundles *bundles, struct place place)
+{
+    const struct bundle *bundle = bundle_of(bundles, place.cpu);
+    bool is_current =
+        bundle->chain == CHAIN_WHOLE && (place.pid < 0 || place.pid == bundle->current.pid);
+    return is_current ? bundle->current : unknown_task;
+}
+
+void bundles_forget_names(struct bundles *bundles)
+{
+    for (size_t cpu = 0; cpu < bundles->capacity; cpu++)
+        if (bundles->cpus[cpu])
+            bundles->cpus[cpu]->current.comm_key = 0;
+}
+
+void bundles_note_loss(struct bundles *bundles, struct value cpu)
+{
+    for (size_t i = 0; i < bundles->capacity; i++) {
+        struct bundle *bundle = bundles->cpus[i];
+        if (bundle && (!cpu.kind || cpu.u == i)) {
+            open_gap(bundles, bundle);
+            bundle->other_pid = -1;
+        }
+    }
+}
+
+void bundles_flush(struct bundles *bundles)
+{
+    for (size_t cpu = 0; cpu < bundles->capacity; cpu++)
+        if (bundles->cpus[cpu])
+            flush(bundles, bundles->cpus[cpu]);
+}
+
+void bundles_free(struct bundles *bundles)
+{
+    for (size_t cpu = 0; cpu < bundles->capacity; cpu++) {
+        struct bundle *bundle = bundles->cpus[cpu];
+        if (!bundle)
+            continue;
+        for (size_t i = 0; i < COLUMN_END; i++)
+            buffer_free(&bundle->columns[i]);
+        buffer_free(&bundle->events);
+        buffer_free(&bundle->current_name);
+        free(bundle);
+    }
+    free(bundles->cpus);
+    buffer_free(&bundles->scratch);
+    *bundles = (struct bundles){.packets = bundles->packets};
+}

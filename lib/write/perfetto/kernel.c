@@ -1,0 +1,392 @@
+#include "write/perfetto/kernel.h"
+
+#include "base/number.h"
+#include "kernel/task_state.h"
+#include "perfetto/wire.h"
+
+/* A stream has letters for prev_state, so the numbers are ours to choose, with a release to match.
+ */
+#define RELEASE "6.1.0-tk"
+enum { RELEASE_VERSION = 601, STATE_INEXACT = 1 << 16, STATE_KNOWN = 1 << 17 };
+enum { DEFAULT_PRIO = 120, SYMBOL_LIMIT = 32 * 1024, SYMBOL_BYTES_LIMIT = 2 << 20 };
+
+static const char *const dialect_names[] = {
+    [EVENT_SWITCH] = "sched_switch",
+    [EVENT_WAKING] = "sched_waking",
+    [EVENT_WAKEUP] = "sched_wakeup",
+    [EVENT_WAKEUP_NEW] = "sched_wakeup_new",
+    [EVENT_BLOCKED_REASON] = "sched_blocked_reason",
+    [EVENT_FORK] = "sched_process_fork",
+    [EVENT_NEW_TASK] = "task_newtask",
+    [EVENT_IRQ_ENTRY] = "irq_handler_entry",
+    [EVENT_IRQ_EXIT] = "irq_handler_exit",
+    [EVENT_SOFTIRQ_RAISE] = "softirq_raise",
+    [EVENT_SOFTIRQ_ENTRY] = "softirq_entry",
+    [EVENT_SOFTIRQ_EXIT] = "softirq_exit",
+    [EVENT_FREQUENCY] = "cpu_frequency",
+    [EVENT_IDLE] = "cpu_idle",
+};
+
+static bool begins(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+/* Others, such as the block layer's, would only be rows in a table: instants show them better. */
+static bool is_drawn(const char *name)
+{
+    static const char *const prefixes[] = {
+        "cpu_",    "clock_",   "clk_",  "gpu_",     "devfreq_",
+        "binder_", "thermal_", "cdev_", "suspend_", "workqueue_execute_"};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (begins(name, prefixes[i]))
+            return true;
+    return false;
+}
+
+static const struct field *source_of(const char *name, struct dialect *dialect,
+                                     const struct type *type)
+{
+    const struct {
+        const char *name;
+        const struct field *field;
+    } known[] = {
+        {"parent_comm", dialect->prev.comm},
+        {"parent_pid", dialect->prev.pid},
+        {"child_pid", dialect->task.pid},
+        {"io_wait", dialect->number},
+        {"old_pid", type_find_int(type, "old_tid")},
+        {"pid", type_find_int(type, "tid")},
+    };
+    dialect->is_lttng |= type_find_int(type, "tid") != NULL;
+    for (size_t i = 0; i < COUNT_OF(known); i++)
+        if (known[i].field && strcmp(name, known[i].name) == 0)
+            return known[i].field;
+    const struct field *field = type_find(type, name);
+    /* Since Linux 6.14 a task_rename has no pid; trace_processor would rename the idle task. */
+    if (!field && strcmp(name, "pid") == 0 && type_find(type, "newcomm"))
+        return dialect->current.pid;
+    return field && field->storage ? field : NULL;
+}
+
+/* False if the message has no way to hold the field. */
+static bool choose_form(struct kernel_slot *slot, const ProtobufCFieldDescriptor *to)
+{
+    unsigned storage = slot->field ? slot->field->storage : STORAGE_ABSENT;
+    if (ftrace_is_symbol(to)) {
+        slot->form = SLOT_SYMBOL;
+        return true;
+    }
+    if (to->type == PROTOBUF_C_TYPE_STRING || storage == STORAGE_STRING) {
+        slot->form = to->type == PROTOBUF_C_TYPE_STRING ? SLOT_TEXT : SLOT_HANDLED;
+        return storage == STORAGE_STRING && (slot->form == SLOT_TEXT || !strcmp(to->name, "ret"));
+    }
+    slot->form = strcmp(to->name, "prio") == 0        ? SLOT_PRIO
+                 : to->type == PROTOBUF_C_TYPE_INT32  ? SLOT_INT32
+                 : to->type == PROTOBUF_C_TYPE_UINT32 ? SLOT_UINT32
+                                                      : SLOT_64;
+    return storage_is_int(storage);
+}
+
+static size_t count_payload(const struct type *type)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < type->field_count; i++)
+        count += type->fields[i].storage && !is_envelope_name(type->fields[i].name);
+    return count;
+}
+
+/* Without these, the viewer would take 0 for the missing value and draw it. */
+static bool has_essentials(const struct dialect *dialect)
+{
+    if (dialect->event == EVENT_SWITCH)
+        return dialect->prev_state && dialect->prev_state->storage;
+    if (dialect->event == EVENT_FREQUENCY || dialect->event == EVENT_IDLE)
+        return dialect->target_cpu;
+    return dialect->event != EVENT_NEW_TASK || dialect->number;
+}
+
+void kernel_bind(struct kernel_binding *binding, struct dialect *dialect, const struct type *type)
+{
+    const char *name = dialect_names[dialect->event];
+    bool is_core = name;
+    if (!name) {
+        name = begins(type->event, "sched:") || begins(type->event, "task:")
+                   ? strchr(type->event, ':') + 1
+                   : type->event;
+        for (size_t i = 0; i < COUNT_OF(dialect_names); i++)
+            if (dialect_names[i] && strcmp(name, dialect_names[i]) == 0)
+                return;
+        is_core =
+            (begins(name, "sched_") || begins(name, "task_")) && source_of("pid", dialect, type);
+    }
+    const ProtobufCFieldDescriptor *event = ftrace_event_named(name);
+    if (!event || !dialect->cpu || !has_essentials(dialect) || !(is_core || is_drawn(name)))
+        return;
+    const ProtobufCMessageDescriptor *message = event->descriptor;
+    size_t carried = 0;
+    for (size_t i = 0; i < MIN(message->n_fields, MESSAGE_FIELD_LIMIT); i++) {
+        const ProtobufCFieldDescriptor *to = &message->fields[i];
+        struct kernel_slot slot = {source_of(to->name, dialect, type), to->id, SLOT_TEXT};
+        if (choose_form(&slot, to)) {
+            binding->slots[binding->count++] = slot;
+            carried += slot.field != NULL;
+        }
+    }
+    binding->irqs_off = type_find_int(type, "_irqs_off");
+    if (is_core || (carried && carried == count_payload(type)))
+        binding->id = event->id;
+}
+
+/* Of a field that holds strings. */
+static inline struct value clean_text(struct kernel *kernel, const struct record *record,
+                                      const struct field *field)
+{
+    uint16_t id = record_string_id(record, field);
+    struct value text = string_table_get(record->strings, id);
+    if (LIKELY(string_memo_get(&kernel->clean_texts, record->strings, id)))
+        return text;
+    struct value clean = packets_text(kernel->bundles->packets, text);
+    string_memo_set(&kernel->clean_texts, id, clean.size == text.size);
+    return clean;
+}
+
+/* trace_processor counts an error for any id that is not interned, so an address is too. */
+static uint32_t intern_symbol(struct kernel *kernel, struct value value)
+{
+    static const struct counter_kind full = {
+        "perfetto_symbols_left_out", "kernel symbols written as 'unknown', past the limit", true};
+    struct packets *packets = kernel->bundles->packets;
+    char room[NUMBER_ROOM];
+    if (value.kind == VALUE_INT || value.kind == VALUE_UINT)
+        value = value_string(room, (size_t)(put_hex(room, value.u) - room));
+    value = packets_text(packets, value.kind ? value : value_text("unknown"));
+    if ((kernel->symbols.count >= SYMBOL_LIMIT || kernel->symbol_bytes > SYMBOL_BYTES_LIMIT) &&
+        !map_find(&kernel->symbols, value.bytes, value.size)) {
+        counters_add(packets->counters, &full, 1);
+        value = value_text("unknown");
+    }
+    bool added;
+    kernel->symbols.value_size = sizeof(uint32_t);
+    uint32_t *id = map_put(&kernel->symbols, value.bytes, value.size, &added);
+    if (!added)
+        return *id;
+    *id = (uint32_t)kernel->symbols.count;
+    kernel->symbol_bytes += value.size;
+
+    Pf__Packet packet = PF__PACKET__INIT;
+    Pf__InternedData interned = PF__INTERNED_DATA__INIT;
+    Pf__Interned symbol = PF__INTERNED__INIT;
+    SET_FIELD(symbol, iid, *id);
+    SET_FIELD(symbol, text, bytes_of_value(value));
+    interned.kernel_symbols = (Pf__Interned *[]){&symbol};
+    interned.n_kernel_symbols = 1;
+    packet.interned_data = &interned;
+    packets_put(packets, &packet);
+    return *id;
+}
+
+static bool encode(struct kernel *kernel, const struct kernel_binding *binding,
+                   const struct dialect *dialect, const struct record *record)
+{
+    struct buffer *body = &kernel->body;
+    body->size = 0;
+    for (const struct kernel_slot *slot = binding->slots; slot < binding->slots + binding->count;
+         slot++) {
+        int64_t x;
+        if (slot->form == SLOT_TEXT) {
+            struct value text = clean_text(kernel, record, slot->field);
+            wire_add_bytes(body, slot->number, text.bytes, text.size);
+            continue;
+        }
+        if (UNLIKELY(slot->form == SLOT_SYMBOL)) {
+            x = intern_symbol(kernel, record_value(record, slot->field));
+        } else if (UNLIKELY(slot->form == SLOT_HANDLED)) {
+            x = value_is(record_value(record, slot->field), "handled");
+        } else {
+            x = record_int(record, slot->field);
+            if (UNLIKELY(slot->form != SLOT_64 && (x < INT32_MIN || x > UINT32_MAX)))
+                return false;
+            if (slot->form == SLOT_PRIO)
+                x = dialect_prio(dialect, record, slot->field).i;
+            if (slot->form != SLOT_64)
+                x = slot->form == SLOT_UINT32 ? (int64_t)(uint32_t)x : (int32_t)x;
+        }
+        wire_add_int(body, slot->number, x);
+    }
+    return true;
+}
+
+/* Kernels before 4.14 had letters for which the newer numbers have only a near match. */
+static uint32_t encode_state(struct value letters)
+{
+    int64_t state;
+    if (task_state_encode(letters, RELEASE_VERSION, &state) && (state <= 0xff || state == 0x100))
+        return STATE_KNOWN | (uint32_t)state;
+    const char *text = letters.kind == VALUE_STRING ? letters.bytes : "";
+    const char *near = strchr(text, 'N')        ? "I"
+                       : strchr(text, 'D')      ? "D"
+                       : strchr(text, 'x')      ? "X"
+                       : strchr(text, '+')      ? "R+"
+                       : strcmp(text, "W") == 0 ? "R"
+                                                : "S";
+    task_state_encode(value_text(near), RELEASE_VERSION, &state);
+    return STATE_KNOWN | STATE_INEXACT | (uint32_t)state;
+}
+
+static int64_t state_of(struct kernel *kernel, const struct record *record,
+                        const struct field *field)
+{
+    static const struct counter_kind inexact = {
+        "perfetto_states_changed", "task states written as the nearest that today's kernels have",
+        true};
+    uint32_t state;
+    if (LIKELY(field->storage == STORAGE_STRING)) {
+        uint16_t id = record_string_id(record, field);
+        if (UNLIKELY(!(state = string_memo_get(&kernel->states, record->strings, id))))
+            state = string_memo_set(&kernel->states, id,
+                                    encode_state(string_table_get(record->strings, id)));
+    } else {
+        char room[TASK_STATE_ROOM];
+        struct value number = record_value(record, field);
+        state = encode_state(number.kind == VALUE_INT ? task_state_decode(number.i, 0, room)
+                                                      : NO_VALUE);
+    }
+    if (UNLIKELY(state & STATE_INEXACT))
+        counters_add(kernel->bundles->packets->counters, &inexact, 1);
+    return state & (STATE_INEXACT - 1);
+}
+
+static ALWAYS_INLINE bool read_task(struct kernel *kernel, const struct dialect *dialect,
+                                    const struct task_fields *fields, const struct record *record,
+                                    struct sched_task *task)
+{
+    int64_t prio = fields->prio ? dialect_prio(dialect, record, fields->prio).i : DEFAULT_PRIO;
+    *task = (struct sched_task){record_id(record, fields->pid), (int32_t)prio, value_text(""), 0};
+    if (LIKELY(fields->comm && fields->comm->storage == STORAGE_STRING)) {
+        task->comm = clean_text(kernel, record, fields->comm);
+        task->comm_key =
+            (uint64_t)record->strings->epoch << 16 | record_string_id(record, fields->comm);
+    }
+    return task->pid >= 0 && task->prio == prio;
+}
+
+static void put_release(struct kernel *kernel)
+{
+    Pf__Packet packet = PF__PACKET__INIT;
+    Pf__SystemInfo info = PF__SYSTEM_INFO__INIT;
+    Pf__Utsname names = PF__UTSNAME__INIT;
+    SET_FIELD(names, sysname, bytes_of_value(value_text("Linux")));
+    SET_FIELD(names, release, bytes_of_value(value_text(RELEASE)));
+    info.utsname = &names;
+    packet.system_info = &info;
+    packets_put(kernel->bundles->packets, &packet);
+    kernel->has_release = true;
+}
+
+static bool put_switch(struct kernel *kernel, const struct dialect *dialect,
+                       const struct record *record, struct place place)
+{
+    struct sched_task prev, next;
+    if (!read_task(kernel, dialect, &dialect->task, record, &next))
+        return false;
+    if (UNLIKELY(!read_task(kernel, dialect, &dialect->prev, record, &prev))) {
+        if (dialect->prev.pid)
+            return false;
+        prev = bundles_assume_task(kernel->bundles, place);
+    }
+    if (UNLIKELY(!kernel->has_release))
+        put_release(kernel);
+    bundles_put_switch(kernel->bundles, place, &prev, state_of(kernel, record, dialect->prev_state),
+                       &next);
+    if (kernel->owners->map.count || dialect->current.tgid)
+        owners_note(kernel->owners,
+                    &(struct sighting){
+                        place.ts, prev.pid,
+                        place.pid == prev.pid ? record_id(record, dialect->current.tgid) : -1, true,
+                        prev.comm, NO_VALUE});
+    return true;
+}
+
+/* Only the compact form can say whether an interrupt did the waking, and it always says. */
+static bool put_compact_waking(struct kernel *kernel, const struct kernel_binding *binding,
+                               const struct dialect *dialect, const struct record *record,
+                               struct place place)
+{
+    static const uint8_t flags[] = {[CONTEXT_SOFTIRQ] = FLAG_SOFTIRQ,
+                                    [CONTEXT_HARDIRQ] = FLAG_HARDIRQ,
+                                    [CONTEXT_NMI] = FLAG_NMI | FLAG_HARDIRQ};
+    enum context context = dialect_context(dialect, record, &kernel->meanings);
+    int32_t target = record_id(record, dialect->target_cpu);
+    struct sched_task task;
+    if (!context || !binding->irqs_off || !dialect->task.prio || !dialect_woke(dialect, record) ||
+        !read_task(kernel, dialect, &dialect->task, record, &task))
+        return false;
+    /* trace_processor keeps these two in 16 bits. */
+    return task.comm_key && (uint32_t)(target | task.prio) <= UINT16_MAX &&
+           bundles_put_compact_waking(
+               kernel->bundles, place, &task, (uint32_t)target,
+               flags[context] | (record_int(record, binding->irqs_off) ? FLAG_IRQS_OFF : 0U));
+}
+
+bool kernel_put(struct kernel *kernel, const struct kernel_binding *binding,
+                const struct dialect *dialect, const struct record *record, int64_t ts)
+{
+    uint64_t cpu = (uint64_t)record_int(record, dialect->cpu);
+    if (UNLIKELY(cpu >= BUNDLE_CPU_LIMIT))
+        return false;
+    struct place place = {ts, (size_t)cpu, record_id(record, dialect->current.pid)};
+    enum kernel_event event = dialect->event;
+    if (event == EVENT_SWITCH)
+        return put_switch(kernel, dialect, record, place);
+    kernel->has_waking |= event == EVENT_WAKING;
+    if (event != EVENT_WAKING || !put_compact_waking(kernel, binding, dialect, record, place)) {
+        if (!encode(kernel, binding, dialect, record))
+            return false;
+        /* The viewer opens a runnable state only at a sched_waking. The messages are alike. */
+        if (UNLIKELY(!kernel->has_waking) && (event == EVENT_WAKEUP || event == EVENT_WAKEUP_NEW) &&
+            dialect_woke(dialect, record))
+            bundles_put(kernel->bundles, place, FTRACE_ID(SCHED_WAKING), &kernel->body);
+        bundles_put(kernel->bundles, place, binding->id, &kernel->body);
+    }
+    if (UNLIKELY(binding->id == FTRACE_ID(TASK_RENAME)))
+        bundles_forget_names(kernel->bundles);
+    if (dialect->current.tgid) {
+        struct sighting sighting = record_sighting(record, &dialect->current, ts);
+        /* `_comm` may be the task's last name; switches tell the one that it has now. */
+        if (kernel->has_release)
+            sighting.name = NO_VALUE;
+        owners_note(kernel->owners, &sighting);
+    }
+    return true;
+}
+
+void kernel_note_tasks(struct kernel *kernel, const struct dialect *dialect,
+                       const struct record *record, int64_t ts)
+{
+    struct sighting task = record_sighting(record, &dialect->task, ts);
+    if (task.pid <= 0)
+        return;
+    if (dialect->event == EVENT_TASK_INFO) {
+        owners_note(kernel->owners, &task);
+    } else if (dialect->event == EVENT_FORK) {
+        struct sighting parent = record_sighting(record, &dialect->prev, ts);
+        owners_note(kernel->owners, &parent);
+        owners_note_birth(kernel->owners, &task, 0, false);
+    } else if (dialect->number) {
+        bool is_thread = record_int(record, dialect->number) & CLONES_THREAD;
+        task.tgid = is_thread ? record_id(record, dialect->current.tgid) : task.pid;
+        owners_note_birth(kernel->owners, &task,
+                          is_thread ? record_id(record, dialect->current.pid) : 0, true);
+    }
+}
+
+void kernel_free(struct kernel *kernel)
+{
+    meanings_free(&kernel->meanings);
+    string_memo_free(&kernel->clean_texts);
+    string_memo_free(&kernel->states);
+    map_free(&kernel->symbols);
+    buffer_free(&kernel->body);
+    *kernel = (struct kernel){.bundles = kernel->bundles, .owners = kernel->owners};
+}

@@ -1,0 +1,75 @@
+/* Records that the viewer knows as ftrace events: the scheduler's, and those of interrupts, power,
+ * clocks and a few more, from every dialect. */
+#ifndef TK_WRITE_PERFETTO_KERNEL_H
+#define TK_WRITE_PERFETTO_KERNEL_H
+
+#include "sched/dialect.h"
+#include "write/perfetto/bundles.h"
+#include "write/perfetto/owners.h"
+
+enum { MESSAGE_FIELD_LIMIT = 16 };
+
+/* How the records of one type become one kind of ftrace event. */
+struct kernel_binding {
+    uint32_t id; /* in FtraceEvent; 0 if they do not */
+    size_t count;
+    struct kernel_slot {
+        const struct field *field;
+        uint32_t number;
+        enum {
+            SLOT_TEXT,
+            SLOT_INT32,
+            SLOT_UINT32,
+            SLOT_64,
+            SLOT_PRIO,
+            SLOT_SYMBOL,
+            SLOT_HANDLED
+        } form;
+    } slots[MESSAGE_FIELD_LIMIT];
+    const struct field *irqs_off;
+};
+
+/* May mark the dialect as LTTng's, for an event that it has no name for. */
+void kernel_bind(struct kernel_binding *binding, struct dialect *dialect, const struct type *type);
+
+/* Zero it, then set the first two. */
+struct kernel {
+    struct bundles *bundles;
+    struct owners *owners;
+    struct meanings meanings;
+    struct string_memo clean_texts, states;
+    struct map symbols;
+    size_t symbol_bytes;
+    struct buffer body;
+    bool has_release, has_waking;
+};
+
+/* False, with nothing written, if a value does not fit the event's message. */
+bool kernel_put(struct kernel *kernel, const struct kernel_binding *binding,
+                const struct dialect *dialect, const struct record *record, int64_t ts);
+
+/* Learns of threads and processes from a record, whether or not it became an ftrace event. */
+void kernel_note_tasks(struct kernel *kernel, const struct dialect *dialect,
+                       const struct record *record, int64_t ts);
+
+/* An id as Perfetto holds them; -1 if it is absent or out of range. */
+static inline int32_t record_id(const struct record *record, const struct field *field)
+{
+    int64_t id = record_int_or(record, field, -1);
+    return id < 0 || id > INT32_MAX ? -1 : (int32_t)id;
+}
+
+static inline struct sighting record_sighting(const struct record *record,
+                                              const struct task_fields *task, int64_t ts)
+{
+    return (struct sighting){.ts = ts,
+                             .pid = record_id(record, task->pid),
+                             .tgid = record_id(record, task->tgid),
+                             .tgid_is_sure = true,
+                             .name = record_value(record, task->comm)};
+}
+
+/* Leaves it ready for another trace. */
+void kernel_free(struct kernel *kernel);
+
+#endif

@@ -1,0 +1,45 @@
+/* The packets of a Perfetto trace on their way to the output, deflated if that was asked for. */
+#ifndef TK_WRITE_PERFETTO_PACKETS_H
+#define TK_WRITE_PERFETTO_PACKETS_H
+
+#include "base/counters.h"
+#include "base/output.h"
+#include "perfetto/arena.h"
+#include "perfetto/schema.h"
+
+/* Clear of the ids that Perfetto's service gives out, so the file can be appended to its traces. */
+enum { FIRST_SEQUENCE = 1 << 20 };
+
+/* Zero it, then set the first three. */
+struct packets {
+    struct output *output;
+    struct counters *counters;
+    bool compress;
+
+    uint32_t machine;        /* which trace of the stream this is, from 0 */
+    uint32_t main_sequence;  /* for all of this trace but track events; 0 until it is used */
+    uint32_t sequence_count; /* given out so far */
+    struct arena arena;      /* for the parts of a packet; cleared after each record */
+    struct buffer batch, deflated, text;
+    struct z_stream_s *deflater;
+};
+
+uint32_t packets_new_sequence(struct packets *packets);
+/* Opens it if need be. */
+uint32_t packets_main_sequence(struct packets *packets);
+
+/* Adds a framed packet of the current trace to `out`. */
+void packets_pack(struct packets *packets, Pf__Packet *packet, struct buffer *out);
+/* Writes a packet, on the main sequence unless it names another. */
+void packets_put(struct packets *packets, Pf__Packet *packet);
+/* Writes whole framed packets. Failure is the output's. */
+void packets_write(struct packets *packets, const char *bytes, size_t size);
+
+/* Hands what is waiting to be deflated to the output. */
+void packets_flush(struct packets *packets);
+void packets_free(struct packets *packets);
+
+/* Any value as valid UTF-8, which lasts as long as the value and the arena's contents do. */
+struct value packets_text(struct packets *packets, struct value value);
+
+#endif

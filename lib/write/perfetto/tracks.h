@@ -1,0 +1,59 @@
+/* Track events: the tracks under an owner, the names that its sequence interns, and its clock. */
+#ifndef TK_WRITE_PERFETTO_TRACKS_H
+#define TK_WRITE_PERFETTO_TRACKS_H
+
+#include "base/int_map.h"
+#include "stream/format.h"
+#include "write/perfetto/owners.h"
+
+/* Zero it, then set `owners`. */
+struct tracks {
+    struct owners *owners;
+    struct map names;        /* text to its id, which is the same in every sequence */
+    struct int_map interned; /* the ids that each sequence has been told */
+    struct int_map described;
+    size_t name_bytes;
+    unsigned generation;
+    uint64_t lane_serial;
+};
+
+struct note {
+    const char *name;
+    struct value value; /* may be absent */
+    enum hint hint;
+};
+
+struct mark {
+    enum mark_type type;
+    int64_t ts;                  /* not negative */
+    uint64_t track;              /* 0 for the owner's own */
+    struct value name, category; /* either may be absent */
+    struct value number;         /* of a counter */
+    const struct note *notes;    /* they become debug annotations */
+    size_t note_count;
+};
+
+void tracks_put(struct tracks *tracks, struct owner *owner, const struct mark *mark);
+
+struct track {
+    uint64_t uuid, parent; /* a parent of 0 puts it at the top */
+    struct value name;
+    bool is_counter, counts_time;
+};
+
+/* A uuid for what `key` names within `scope`, which is any number or another uuid. */
+uint64_t track_uuid(uint64_t scope, struct value key);
+
+/* Describes the track on the owner's sequence, unless that has been done. Returns its uuid. */
+uint64_t tracks_describe(struct tracks *tracks, struct owner *owner, struct track track,
+                         int64_t ts);
+
+/* One of the owner's tracks of that name on which nothing lies after `start`. It is taken until
+ * `end`. */
+uint64_t tracks_lane(struct tracks *tracks, struct owner *owner, struct value name, int64_t start,
+                     int64_t end);
+
+/* Leaves it ready for another trace. */
+void tracks_free(struct tracks *tracks);
+
+#endif
