@@ -1,0 +1,203 @@
+#include "sort/sort.h"
+
+#include <stdlib.h>
+
+#include "base/mem.h"
+#include "sort/batch.h"
+#include "sort/runs.h"
+
+/* With a head of N, the batch is cut back to N after N more records, or after this many. */
+enum { CUT_PERIOD = 2048 };
+
+struct sort {
+    struct stage stage;
+    const struct sort_options *options;
+    struct writer *writer;
+    struct copier declarations;
+    struct type_cache columns;
+    struct segments segments;
+    bool by_time;
+    struct batch batch;
+    struct runs runs;
+
+    uint64_t cut_at; /* a count of entries in the batch */
+    /* Once the head is full: its last record, which a new one must come before. */
+    struct batch bar;
+};
+
+static bool write_batch(const struct batch *batch, struct outlet *outlet)
+{
+    enum { AHEAD = 8 };
+    struct copier copier = {.writer = outlet->writer};
+    for (size_t i = 0; i < batch->count && !outlet->writer->failure; i++) {
+        if (i + AHEAD < batch->count)
+            __builtin_prefetch(batch->rows.data + batch->entries[i + AHEAD].offset);
+        struct record record = batch_record(batch, &batch->entries[i]);
+        outlet_put(outlet, &copier, &record);
+    }
+    copier_free(&copier);
+    return writer_ok(outlet->writer);
+}
+
+static void restart(struct batch *batch)
+{
+    const struct order *order = batch->order;
+    batch_free(batch);
+    batch_init(batch, order);
+}
+
+static bool spill_sorted(struct sort *sort)
+{
+    struct outlet outlet;
+    bool ok = runs_begin(&sort->runs, &outlet) && write_batch(&sort->batch, &outlet);
+    restart(&sort->batch);
+    return ok && runs_end(&sort->runs);
+}
+
+static void copy_entry(struct batch *to, struct batch *from, size_t index)
+{
+    struct keyed keyed = batch_keyed(from, &from->entries[index]);
+    batch_add(to, &keyed.record, order_rank(to->order, &keyed.record, keyed.columns[0]));
+}
+
+/* Leaves only the head and the markers in the sorted batch, and raises the bar. */
+static void cut_to_head(struct sort *sort)
+{
+    struct batch *batch = &sort->batch;
+    uint64_t room = sort->options->head;
+    size_t kept = 0;
+    for (size_t i = 0; i < batch->count; i++) {
+        bool is_marker = batch_record(batch, &batch->entries[i]).type->flags & TYPE_MARKER;
+        if (!is_marker && !room)
+            continue;
+        if (!is_marker && !--room) {
+            restart(&sort->bar);
+            copy_entry(&sort->bar, batch, i);
+        }
+        batch->entries[kept++] = batch->entries[i];
+    }
+    batch->count = kept;
+}
+
+/* Moves the entries to a new batch, and so drops the rows and strings of all others. False if they
+ * would take over half the budget. */
+static bool compact(struct sort *sort)
+{
+    struct batch fresh;
+    bool fits = true;
+    batch_init(&fresh, sort->batch.order);
+    for (size_t i = 0; fits && i < sort->batch.count; i++) {
+        copy_entry(&fresh, &sort->batch, i);
+        fits =
+            !batch_is_full(&fresh, sort->options->budget / 2) && fresh.strings.count < ID_COUNT / 2;
+    }
+    batch_free(fits ? &sort->batch : &fresh);
+    if (fits)
+        sort->batch = fresh;
+    return fits;
+}
+
+static void plan_cut(struct sort *sort)
+{
+    uint64_t head = MIN(sort->options->head, UINT32_MAX), count = sort->batch.count;
+    sort->cut_at = count + MAX(MAX(head, count), CUT_PERIOD);
+}
+
+static bool make_room(struct sort *sort)
+{
+    bool is_cut = sort->batch.count > sort->options->head;
+    batch_sort(&sort->batch);
+    if (is_cut)
+        cut_to_head(sort);
+    bool ok = (is_cut && compact(sort)) || spill_sorted(sort);
+    plan_cut(sort);
+    return ok;
+}
+
+static inline bool misses_head(struct sort *sort, const struct keyed *keyed, struct rank rank)
+{
+    const struct batch_entry *bar = sort->bar.entries;
+    if (!sort->bar.count || rank.number < bar->rank || keyed->record.type->flags & TYPE_MARKER)
+        return false;
+    if (rank.number > bar->rank)
+        return true;
+    struct keyed last = batch_keyed(&sort->bar, bar);
+    return order_compare(&sort->options->order, keyed, &last, rank.exact && bar->exact) >= 0;
+}
+
+static bool take(struct stage *stage, struct rows *rows)
+{
+    struct sort *sort = (struct sort *)stage;
+    const struct order *order = &sort->options->order;
+    for (struct keyed keyed; rows_next(rows, &keyed.record);) {
+        keyed.columns = order_columns(order, &sort->columns, keyed.record.type);
+        const struct field *field = keyed.columns->field;
+        if (sort->by_time && field && storage_is_int(field->storage))
+            segments_see(&sort->segments, record_int(&keyed.record, field));
+        struct rank rank = order_rank(order, &keyed.record, *keyed.columns);
+        if (misses_head(sort, &keyed, rank))
+            continue;
+        bool full =
+            batch_is_full(&sort->batch, sort->options->budget) || sort->batch.count > sort->cut_at;
+        if (UNLIKELY(full) && !make_room(sort))
+            return false;
+        batch_add(&sort->batch, &keyed.record, rank);
+    }
+    return true;
+}
+
+static bool begin_trace(struct stage *stage, struct segment segment)
+{
+    segments_begin(&((struct sort *)stage)->segments, segment.name);
+    return true;
+}
+
+static bool declare(struct stage *stage, const struct type *type)
+{
+    struct sort *sort = (struct sort *)stage;
+    copier_declare(&sort->declarations, type);
+    return writer_ok(sort->writer);
+}
+
+static bool finish(struct stage *stage)
+{
+    struct sort *sort = (struct sort *)stage;
+    struct outlet outlet = {sort->writer, sort->options->head, &sort->segments};
+    segments_plan(&sort->segments, &sort->options->order, sort->writer, &stage->counters);
+    batch_sort(&sort->batch);
+    return sort->runs.count ? spill_sorted(sort) && runs_drain(&sort->runs, &outlet)
+                            : write_batch(&sort->batch, &outlet);
+}
+
+static void close_sort(struct stage *stage)
+{
+    struct sort *sort = (struct sort *)stage;
+    copier_free(&sort->declarations);
+    type_cache_free(&sort->columns);
+    segments_free(&sort->segments);
+    batch_free(&sort->batch);
+    batch_free(&sort->bar);
+    runs_free(&sort->runs);
+    free(sort);
+}
+
+struct stage *sort_new(struct writer *writer, const struct sort_options *options)
+{
+    struct sort *sort = NEW(struct sort);
+    const struct list *fields = options->order.fields;
+    sort->stage = (struct stage){.begin_trace = begin_trace,
+                                 .declare = declare,
+                                 .take = take,
+                                 .finish = finish,
+                                 .close = close_sort};
+    sort->options = options;
+    sort->writer = sort->declarations.writer = writer;
+    sort->by_time = strcmp(fields->items[0], "_ts") == 0;
+    sort->runs = (struct runs){&options->order, .room = options->head};
+    batch_init(&sort->batch, &options->order);
+    batch_init(&sort->bar, &options->order);
+    plan_cut(sort);
+    for (size_t i = 0; i < fields->count; i++)
+        names_want_field(&sort->stage.names, fields->items[i]);
+    return &sort->stage;
+}
