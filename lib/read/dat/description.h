@@ -1,0 +1,80 @@
+/* What an event's format says: where each field lies, and what it holds. */
+#ifndef TK_READ_DAT_DESCRIPTION_H
+#define TK_READ_DAT_DESCRIPTION_H
+
+#include "read/dat/catalogue.h"
+#include "stream/format.h"
+
+/* Every event begins with these. */
+enum { COMMON_TYPE = 0, COMMON_FLAGS = 2, COMMON_PREEMPT = 3, COMMON_PID = 4, COMMON_SIZE = 8 };
+
+enum { DESCRIPTION_FIELD_LIMIT = 1000, COMM_SIZE = 16 };
+
+enum place {
+    PLACE_FIXED,
+    PLACE_REST,     /* from its offset to the end of the event */
+    PLACE_DATA_LOC, /* it holds a size and an offset from the start of the event */
+    PLACE_REL_LOC,  /* the same, from its own end */
+};
+
+enum style {
+    STYLE_NUMBER,
+    /* A number that stands for a text. */
+    STYLE_SYMBOL,
+    STYLE_SYMBOL_OFFSET,
+    STYLE_KERNEL_STRING,
+    STYLE_LABEL, /* what `expression` gives */
+    STYLE_TASK_STATE,
+    /* A run of bytes. */
+    STYLE_TEXT,
+    STYLE_ARRAY,
+    STYLE_BITMASK,
+    STYLE_IP_ADDRESS,
+    STYLE_MAC_ADDRESS,
+    STYLE_KERNEL_STACK,
+    STYLE_USER_STACK,
+};
+
+struct dat_field {
+    char *name;
+    uint16_t offset, size;
+    uint8_t element; /* the size of the number, or of each in an array: 1, 2, 4 or 8 */
+    bool is_signed, is_char_pointer;
+    enum place place;
+    enum style style;
+    enum hint hint;
+
+    /* Arguments of the print format, and the name by which they know this field's number. */
+    struct span expression;
+    const char *variable;
+    struct int_map labels; /* kept by values.c */
+
+    const struct dat_field *pid; /* of the task whose name this field holds, if it does */
+};
+
+struct description {
+    struct dat_field *fields;
+    size_t count;
+    struct dat_field tgid; /* has a size if the kernel puts one in every event */
+    size_t least_size;     /* of an event that holds every field */
+};
+
+/* Borrows from the entry. Free it even if this fails; the error does not name the file. */
+bool description_parse(struct description *description, const struct catalogue_entry *entry,
+                       unsigned long_size);
+/* NULL if there is none. */
+struct dat_field *description_find(const struct description *description, struct span name);
+/* Adds a copy of a field that has no labels yet, where there is room. NULL if the name is taken. */
+struct dat_field *description_add(struct description *description, struct span name,
+                                  const struct dat_field *model);
+void description_free(struct description *description);
+
+/* Whether the event is one of those from which the names of tasks are learned. */
+bool description_names_tasks(struct span event);
+
+static inline bool style_is_number(enum style style)
+{
+    return style < STYLE_TEXT;
+}
+
+#endif

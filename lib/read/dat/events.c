@@ -1,0 +1,399 @@
+#include "read/dat/events.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/mem.h"
+#include "read/dat/printk.h"
+#include "read/dat/rows.h"
+#include "read/payload/payload.h"
+
+static const struct counter_kind unknown_events = {
+    "unknown_events", "events skipped because the file does not describe them", true};
+static const struct counter_kind unformatted = {
+    "unformatted_printks", "trace_printk events whose text is not whole, for want of its format",
+    true};
+
+enum handling {
+    HANDLING_PLAN,
+    HANDLING_FIELDS,
+    HANDLING_UNWANTED,
+    /* The text of these may name the event. */
+    HANDLING_PRINT,  /* `buf` holds it */
+    HANDLING_BPUTS,  /* `str` points to it */
+    HANDLING_BPRINT, /* `fmt` points to its format, and `buf` holds the arguments */
+};
+
+/* One kind of event. */
+struct kind {
+    enum handling handling;
+    size_t least_size;
+    struct plan plan;
+
+    char *name;
+    struct description description;
+    bool has_task_names;
+    struct shape *shape;
+    struct dat_field *ip, *text, *arguments;   /* of a printk */
+    const struct dat_field *called, *returned; /* of a function's exit */
+};
+
+struct events {
+    const struct dat_file *file;
+    struct feed *feed;
+    struct kind **kinds; /* by id */
+    size_t kind_count;
+    struct catalogue catalogue;
+    struct symbols symbols;
+    struct tasks tasks;
+    struct payloads *payloads;
+    struct buffer scratch, text;
+    struct value values[ENVELOPE_COUNT + DESCRIPTION_FIELD_LIMIT + 2];
+    size_t starts[DESCRIPTION_FIELD_LIMIT];
+    struct row_writer rows;
+};
+
+struct events *events_open(const struct dat_file *file, struct feed *feed)
+{
+    struct events *events = NEW(struct events);
+    events->file = events->symbols.file = file;
+    events->feed = feed;
+    events->rows.writer = feed->writer;
+    events->rows.trace = feed->trace;
+    events->rows.tasks = &events->tasks;
+    events->rows.symbols = &events->symbols;
+    for (size_t i = 0; i < file->buffer_count; i++)
+        events->rows.last_cpu = MAX(events->rows.last_cpu, file->buffers[i].cpu);
+    if (catalogue_load(&events->catalogue, file) && tasks_load(&events->tasks, file))
+        return events;
+    events_close(events);
+    return NULL;
+}
+
+static void free_kind(struct kind *kind)
+{
+    if (!kind)
+        return;
+    plan_free(&kind->plan);
+    description_free(&kind->description);
+    shape_free(kind->shape);
+    free(kind->name);
+    free(kind);
+}
+
+void events_close(struct events *events)
+{
+    if (!events)
+        return;
+    for (size_t i = 0; i < events->kind_count; i++)
+        free_kind(events->kinds[i]);
+    free(events->kinds);
+    catalogue_free(&events->catalogue);
+    symbols_free(&events->symbols);
+    tasks_free(&events->tasks);
+    payloads_free(events->payloads);
+    buffer_free(&events->scratch);
+    buffer_free(&events->text);
+    buffer_free(&events->rows.scratch);
+    free(events);
+}
+
+static struct dat_field *find_field(const struct kind *kind, const char *name, bool is_number)
+{
+    struct dat_field *field = description_find(&kind->description, span_of(name));
+    return field && style_is_number(field->style) == is_number ? field : NULL;
+}
+
+static bool bind_printk(struct kind *kind)
+{
+    kind->ip = find_field(kind, "ip", true);
+    if (strcmp(kind->name, "print") == 0) {
+        kind->handling = HANDLING_PRINT;
+        kind->text = find_field(kind, "buf", false);
+    } else if (strcmp(kind->name, "bputs") == 0) {
+        kind->handling = HANDLING_BPUTS;
+        kind->text = find_field(kind, "str", true);
+    } else if (strcmp(kind->name, "bprint") == 0) {
+        kind->handling = HANDLING_BPRINT;
+        kind->arguments = find_field(kind, "buf", false);
+        kind->text = kind->arguments ? find_field(kind, "fmt", true) : NULL;
+    }
+    return kind->ip && kind->text;
+}
+
+static void bind_fields(const struct events *events, struct kind *kind)
+{
+    const struct description *description = &kind->description;
+    kind->shape = shape_new_event(kind->name, events->feed->trace);
+    for (size_t i = 0; i < description->count; i++)
+        shape_add(kind->shape, description->fields[i].name, description->fields[i].hint);
+    if (strcmp(kind->name, "funcgraph_exit") == 0 && shape_find(kind->shape, "start") < 0 &&
+        shape_find(kind->shape, "dur") < 0 && (kind->called = find_field(kind, "calltime", true)))
+        kind->returned = find_field(kind, "rettime", true);
+    if (kind->returned) {
+        shape_add(kind->shape, "start", HINT_TIME);
+        shape_add(kind->shape, "dur", HINT_DURATION);
+    }
+    bool is_plain = !events->file->big_endian && !kind->returned && !description->tgid.size;
+    kind->handling = is_plain ? HANDLING_PLAN : HANDLING_FIELDS;
+    if (is_plain)
+        plan_init(&kind->plan, kind->name, description);
+}
+
+/* An event that is not wanted is looked at only for the names of tasks, which others need. */
+static bool learn_kind(struct events *events, struct kind *kind,
+                       const struct catalogue_entry *entry)
+{
+    struct span name = entry->name;
+    kind->name = mem_copy(name.at, span_size(name));
+    kind->handling = HANDLING_UNWANTED;
+    bool may_print = span_is(name, "print") || span_is(name, "bputs") || span_is(name, "bprint");
+    bool is_wanted = !may_print && feed_wants(events->feed, kind->name);
+    if (!may_print && !is_wanted && !description_names_tasks(name))
+        return true;
+    if (!description_parse(&kind->description, entry, events->file->long_size))
+        return error_wrap("%s: the format of event %s is damaged", events->file->name, kind->name);
+    kind->least_size = kind->description.least_size;
+    kind->has_task_names = description_names_tasks(name);
+    if (may_print && !bind_printk(kind)) {
+        kind->handling = HANDLING_UNWANTED;
+        is_wanted = feed_wants(events->feed, kind->name);
+    }
+    if (is_wanted)
+        bind_fields(events, kind);
+    return true;
+}
+
+/* "trace.dat: at 1.500000000s on CPU 2", in `events->text`. */
+static const char *place_of(struct events *events, const struct occurrence *event)
+{
+    char time[NUMBER_ROOM];
+    *put_seconds(time, event->time) = '\0';
+    events->text.size = 0;
+    buffer_format(&events->text, "%s: at %ss on CPU %" PRIu32, events->file->name, time,
+                  event->cpu);
+    return buffer_text(&events->text);
+}
+
+static bool blame(struct events *events, const struct kind *kind, const struct occurrence *event)
+{
+    return error_wrap("%s: cannot read a %s event", place_of(events, event), kind->name);
+}
+
+static int32_t pid_at(const struct events *events, const struct occurrence *event, size_t offset)
+{
+    return (int32_t)order_load(event->data + offset, 4, events->file->big_endian);
+}
+
+static bool learn_names(struct events *events, const struct kind *kind,
+                        const struct occurrence *event)
+{
+    const struct dat_field *field = kind->description.fields;
+    for (size_t i = 0; i < kind->description.count; i++, field++) {
+        struct span name;
+        if (!field->pid)
+            continue;
+        int32_t pid = pid_at(events, event, field->pid->offset);
+        if (field->place == PLACE_FIXED && field->size == COMM_SIZE)
+            tasks_see(&events->tasks, pid, event->cpu, event->data + field->offset);
+        else if (field_bytes(field, event, events->file->big_endian, &name))
+            tasks_learn(&events->tasks, pid, name.at, span_size(name));
+        else
+            return false;
+    }
+    return true;
+}
+
+static void fill_envelope(struct events *events, const struct kind *kind,
+                          const struct occurrence *event, int64_t ts)
+{
+    const struct dat_field *tgid = &kind->description.tgid;
+    struct value *values = events->values;
+    unsigned flags = (uint8_t)event->data[COMMON_FLAGS];
+    int32_t pid = pid_at(events, event, COMMON_PID);
+    values[ENVELOPE_TS] = value_int(ts);
+    values[ENVELOPE_CPU] = value_int(event->cpu);
+    values[ENVELOPE_PID] = value_int(pid);
+    values[ENVELOPE_TGID] =
+        tgid->size ? value_int((int64_t)field_number(tgid, event->data, events->file->big_endian))
+                   : NO_VALUE;
+    values[ENVELOPE_COMM] = tasks_name(&events->tasks, pid);
+    values[ENVELOPE_CONTEXT] = value_text(flags_context(flags, events->file->kernel_version));
+    values[ENVELOPE_IRQS_OFF] = value_int(flags_irqs_off(flags));
+    values[ENVELOPE_PREEMPT_COUNT] = value_int(event->data[COMMON_PREEMPT] & PREEMPT_MASK);
+}
+
+/* The exit is stamped a little after `rettime`, perhaps by another clock, so only the difference of
+ * the two is used. */
+static void fill_interval(const struct events *events, const struct kind *kind,
+                          const struct occurrence *event, int64_t ts, struct value *values)
+{
+    const struct dat_file *file = events->file;
+    uint64_t called = field_number(kind->called, event->data, file->big_endian);
+    uint64_t returned = field_number(kind->returned, event->data, file->big_endian);
+    int64_t duration = (int64_t)dat_clock_scale(&file->clock, returned - called);
+    bool is_known = returned >= called && duration >= 0;
+    values[0] = is_known ? value_int(time_subtract(ts, duration)) : NO_VALUE;
+    values[1] = is_known ? value_int(duration) : NO_VALUE;
+}
+
+static bool put_fields(struct events *events, const struct kind *kind,
+                       const struct occurrence *event, int64_t ts)
+{
+    struct buffer *scratch = &events->scratch;
+    struct value *values = events->values + ENVELOPE_COUNT;
+    size_t count = kind->description.count;
+    scratch->size = 0;
+    for (size_t i = 0; i < count; i++) {
+        size_t start = scratch->size;
+        if (!field_value(&kind->description.fields[i], event, &events->symbols, scratch,
+                         &values[i]))
+            return false;
+        if (scratch->size > TABLE_LIMIT)
+            return error_set("it holds more than the limit of %d MiB", TABLE_LIMIT >> 20);
+        events->starts[i] = scratch->size > start ? start : SIZE_MAX;
+    }
+    for (size_t i = 0; i < count; i++) /* since the scratch may have moved */
+        if (events->starts[i] != SIZE_MAX)
+            values[i].bytes = scratch->data + events->starts[i];
+    if (kind->returned)
+        fill_interval(events, kind, event, ts, values + count);
+    fill_envelope(events, kind, event, ts);
+    shape_put(kind->shape, events->feed->writer, events->values);
+    return true;
+}
+
+/* `*whole` is false if the file lacks the format, or the event some of its arguments. */
+static bool find_text(struct events *events, const struct kind *kind,
+                      const struct occurrence *event, struct span *text, bool *whole)
+{
+    bool big_endian = events->file->big_endian;
+    *whole = true;
+    if (kind->handling == HANDLING_PRINT)
+        return field_bytes(kind->text, event, big_endian, text);
+    struct value format;
+    struct span bytes;
+    uint64_t address = field_number(kind->text, event->data, big_endian);
+    struct buffer *out = &events->text;
+    out->size = 0;
+    if (!symbols_find_string(&events->symbols, address, &format))
+        return false;
+    if (!format.kind) {
+        *whole = false;
+        buffer_format(out, "(no format at 0x%" PRIx64 ")", address);
+    } else if (kind->handling == HANDLING_BPUTS) {
+        buffer_add(out, format.bytes, format.size);
+    } else {
+        if (!field_bytes(kind->arguments, event, big_endian, &bytes))
+            return false;
+        struct cursor arguments = {bytes.at, bytes.end, false};
+        if (!printk_format(out, (struct span){format.bytes, format.bytes + format.size}, &arguments,
+                           &events->symbols))
+            return false;
+        *whole = !arguments.overrun;
+    }
+    text->at = buffer_text(out);
+    text->end = text->at + out->size;
+    return true;
+}
+
+static bool put_printk(struct events *events, const struct kind *kind,
+                       const struct occurrence *event)
+{
+    struct span text;
+    struct value ip;
+    bool whole;
+    events->scratch.size = 0;
+    if (!find_text(events, kind, event, &text, &whole) ||
+        !field_value(kind->ip, event, &events->symbols, &events->scratch, &ip))
+        return blame(events, kind, event);
+    if (!events->payloads)
+        events->payloads = payloads_new(events->feed);
+    fill_envelope(events, kind, event, event->time);
+    /* Without symbols, a marker is by far the likeliest writer of plain text. */
+    if (kind->handling == HANDLING_PRINT && ip.kind != VALUE_STRING)
+        payloads_put_marker(events->payloads, events->values, text.at, span_size(text));
+    else
+        payloads_put_printk(events->payloads, events->values, kind->name, ip, text.at,
+                            span_size(text));
+    return whole || feed_skip(events->feed, &unformatted, "%s", place_of(events, event));
+}
+
+/* NULL if the file has no such format. */
+static struct kind *add_kind(struct events *events, unsigned id, bool *ok)
+{
+    const struct catalogue_entry *entry = catalogue_find(&events->catalogue, id);
+    if (!entry)
+        return NULL;
+    GROW(events->kinds, events->kind_count, id + 1);
+    *ok = learn_kind(events, events->kinds[id] = NEW(struct kind), entry);
+    return events->kinds[id];
+}
+
+static bool skip_unknown(struct events *events, unsigned id, const struct occurrence *event)
+{
+    feed_observe(events->feed, event->time);
+    if (events->catalogue.has_unreadable)
+        return error_set("%s: event %u has no format, and one of the file's formats is damaged",
+                         place_of(events, event), id);
+    return feed_skip(events->feed, &unknown_events, "%s, id %u", place_of(events, event), id);
+}
+
+static bool put_any(struct events *events, const struct occurrence *event)
+{
+    unsigned id = (unsigned)order_load(event->data + COMMON_TYPE, 2, events->file->big_endian);
+    struct kind *kind = id < events->kind_count ? events->kinds[id] : NULL;
+    bool ok = true;
+    if (!kind && !(kind = add_kind(events, id, &ok)))
+        return skip_unknown(events, id, event);
+    if (!ok)
+        return false;
+    if (event->size < kind->least_size) {
+        error_store("it has %" PRIu32 " bytes, but its format needs %zu", event->size,
+                    kind->least_size);
+        return blame(events, kind, event);
+    }
+    if (kind->handling >= HANDLING_PRINT)
+        return put_printk(events, kind, event);
+    int64_t ts = event->time;
+    ok = !kind->has_task_names || learn_names(events, kind, event);
+    if (kind->handling == HANDLING_UNWANTED)
+        feed_observe(events->feed, ts);
+    else if (ok && feed_admit(events->feed, &ts))
+        ok = (kind->handling == HANDLING_PLAN && plan_put(&kind->plan, &events->rows, event, ts)) ||
+             put_fields(events, kind, event, ts);
+    return ok || blame(events, kind, event);
+}
+
+/* Takes events for as long as they have plans, are in order and in the window; returns the first
+ * that it leaves to put_any. */
+static const struct occurrence *put_planned(struct events *events, const struct occurrence *event,
+                                            const struct occurrence *end)
+{
+    struct feed *feed = events->feed;
+    int64_t earliest = MAX(feed->admitted, feed->from), last = feed->last, origin = feed->origin;
+    const struct occurrence *first = event;
+    if (!feed->started || origin < 0 || earliest < 0) /* so that no subtraction overflows */
+        return event;
+    for (; event < end; event++) {
+        size_t id = load_u16(event->data + COMMON_TYPE);
+        struct kind *kind = id < events->kind_count ? events->kinds[id] : NULL;
+        int64_t time = event->time;
+        if (!kind || kind->handling != HANDLING_PLAN || event->size < kind->least_size ||
+            time < earliest || time > last ||
+            !plan_put(&kind->plan, &events->rows, event, time - origin))
+            break;
+        earliest = time;
+    }
+    if (event > first)
+        feed->latest = feed->admitted = earliest;
+    return event;
+}
+
+bool events_put(struct events *events, const struct occurrence *run, size_t count)
+{
+    for (const struct occurrence *end = run + count; (run = put_planned(events, run, end)) < end;)
+        if (!put_any(events, run++))
+            return false;
+    return true;
+}

@@ -1,0 +1,158 @@
+#include "read/dat/symbols.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/mem.h"
+
+/* Further than this from a symbol, an address is in something that kallsyms does not list. */
+enum { FUNCTION_SIZE_LIMIT = 1 << 20 };
+
+/* These turn the rest of a line, after its address, into a text; empty if the line is of no use. */
+
+/* " T name\t[module]". Absolute symbols and Arm's marks for code and data are no functions. */
+static struct span function_name(char *at, char *end)
+{
+    if (end - at < 4 || (at[1] | 0x20) == 'a' || at[3] == '$')
+        return (struct span){at, at};
+    const char *tab = memchr(at + 3, '\t', (size_t)(end - at - 3));
+    return (struct span){at + 3, tab ? tab : end};
+}
+
+/* " : \"text\"". The kernel escapes only newlines, tabs and quotes, and not the backslash. */
+static struct span unescaped_string(char *at, char *end)
+{
+    static const char opening[] = " : \"";
+    struct span line = {at, end};
+    if (!span_take(&line, opening) || !span_take_back(&line, "\""))
+        return (struct span){at, at};
+    char *to = at;
+    while (!span_is_empty(line))
+        if (span_take(&line, "\\n"))
+            *to++ = '\n';
+        else if (span_take(&line, "\\t"))
+            *to++ = '\t';
+        else if (span_take(&line, "\\\""))
+            *to++ = '"';
+        else
+            *to++ = *line.at++;
+    return (struct span){at, to};
+}
+
+static uint64_t take_address(char **at)
+{
+    uint64_t address = 0;
+    *at += (*at)[0] == '0' && (*at)[1] == 'x' ? 2 : 0;
+    for (; is_hex_digit(**at); ++*at)
+        address = address << 4 | (uint64_t)((**at & 15) + (**at >> 6) * 9);
+    return address;
+}
+
+/* Of names for one address, the kernel shows the first. */
+static int compare_symbols(const void *a, const void *b)
+{
+    const struct symbol *left = a, *right = b;
+    return left->address != right->address
+               ? (left->address > right->address) - (left->address < right->address)
+               : (left->offset > right->offset) - (left->offset < right->offset);
+}
+
+/* The kernel's own symbols come in order, and those of modules after them in none. */
+static void sort_symbols(struct symbol_table *table)
+{
+    size_t sorted = MIN(table->count, 1);
+    while (sorted < table->count &&
+           table->items[sorted - 1].address <= table->items[sorted].address)
+        sorted++;
+    uint64_t least = UINT64_MAX;
+    for (size_t i = sorted; i < table->count; i++)
+        least = MIN(least, table->items[i].address);
+    while (sorted && table->items[sorted - 1].address > least)
+        sorted--;
+    if (sorted < table->count)
+        qsort(table->items + sorted, table->count - sorted, sizeof *table->items, compare_symbols);
+}
+
+static bool load(struct symbol_table *table, const struct dat_file *file, enum section_name section,
+                 struct span (*parse)(char *at, char *end))
+{
+    char *at;
+    size_t capacity = 0;
+    if (table->loaded)
+        return true;
+    if (!dat_file_text(file, section, &table->text, &at))
+        return false;
+    while (*at) {
+        uint64_t address = take_address(&at);
+        char *end = strchrnul(at, '\n');
+        struct span text = parse(at, end);
+        at = end + (*end != '\0');
+        /* Addresses are all 0 where the recorder was not allowed to see them. */
+        if (!address || span_is_empty(text))
+            continue;
+        if (table->count == capacity)
+            table->items =
+                mem_resize(table->items, capacity = 2 * capacity + table->text.size / 32 + 1,
+                           sizeof *table->items);
+        table->items[table->count++] = (struct symbol){
+            address, (uint32_t)(text.at - table->text.data), (uint32_t)span_size(text)};
+    }
+    sort_symbols(table);
+    table->loaded = true;
+    return true;
+}
+
+/* How many symbols lie at or below the address. */
+static size_t count_up_to(const struct symbol_table *table, uint64_t address)
+{
+    size_t low = 0, high = table->count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (table->items[middle].address <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+bool symbols_add_name(struct symbols *symbols, uint64_t address, bool with_offset,
+                      struct buffer *out)
+{
+    struct symbol_table *table = &symbols->functions;
+    if (!load(table, symbols->file, SECTION_KALLSYMS, function_name))
+        return false;
+    size_t next = count_up_to(table, address);
+    if (!next || address - table->items[next - 1].address >= FUNCTION_SIZE_LIMIT)
+        return true;
+    const struct symbol *symbol = &table->items[next - 1];
+    if (next > 1 && symbol[-1].address == symbol->address)
+        symbol = &table->items[count_up_to(table, symbol->address - 1)];
+    buffer_add(out, table->text.data + symbol->offset, symbol->size);
+    if (with_offset)
+        buffer_format(out, "+0x%" PRIx64, address - symbol->address);
+    if (with_offset && next < table->count)
+        buffer_format(out, "/0x%" PRIx64, table->items[next].address - symbol->address);
+    return true;
+}
+
+bool symbols_find_string(struct symbols *symbols, uint64_t address, struct value *text)
+{
+    struct symbol_table *table = &symbols->strings;
+    if (!load(table, symbols->file, SECTION_PRINTK, unescaped_string))
+        return false;
+    size_t next = count_up_to(table, address);
+    const struct symbol *found = next ? &table->items[next - 1] : NULL;
+    *text = found && found->address == address
+                ? value_string(table->text.data + found->offset, found->size)
+                : NO_VALUE;
+    return true;
+}
+
+void symbols_free(struct symbols *symbols)
+{
+    buffer_free(&symbols->functions.text);
+    buffer_free(&symbols->strings.text);
+    free(symbols->functions.items);
+    free(symbols->strings.items);
+}

@@ -1,0 +1,34 @@
+/* What the kernel's addresses stand for: functions, from kallsyms, and constant strings, from
+ * printk_formats. Each table is loaded when first asked, so a call can fail. */
+#ifndef TK_READ_DAT_SYMBOLS_H
+#define TK_READ_DAT_SYMBOLS_H
+
+#include "read/dat/file.h"
+#include "read/payload/span.h"
+
+struct symbol_table {
+    bool loaded;
+    struct buffer text;
+    struct symbol {
+        uint64_t address;
+        uint32_t offset, size;
+    } * items; /* by address */
+    size_t count;
+};
+
+/* Set `file` and zero the rest. */
+struct symbols {
+    const struct dat_file *file;
+    struct symbol_table functions, strings;
+};
+
+/* Appends the name of the function that holds the address, or nothing if none is known to. With
+ * `with_offset` it is as the kernel's %pS gives it: name+0x1c/0x40. */
+bool symbols_add_name(struct symbols *symbols, uint64_t address, bool with_offset,
+                      struct buffer *out);
+/* `*text` is absent if no string is known to be there. */
+bool symbols_find_string(struct symbols *symbols, uint64_t address, struct value *text);
+
+void symbols_free(struct symbols *symbols);
+
+#endif

@@ -1,0 +1,122 @@
+#include "read/dat/tasks.h"
+
+#include <stdlib.h>
+
+#include "base/mem.h"
+#include "base/number.h"
+
+/* A name is forgotten once between one and two times this many other tasks have been seen. */
+enum { GENERATION_SIZE = 32768 };
+
+struct name {
+    uint8_t size;
+    char bytes[COMM_SIZE];
+};
+
+static bool is_in_line(char c)
+{
+    return c != '\n';
+}
+
+/* Lines of "pid name". A name may hold a newline, and then goes on in a line with no pid. */
+static void read_saved(struct tasks *tasks, struct span text)
+{
+    struct span *latest = NULL;
+    while (!span_is_empty(text)) {
+        struct span line = span_take_all(&text, is_in_line),
+                    digits = span_take_all(&line, is_digit);
+        uint64_t pid;
+        span_take(&text, "\n");
+        if (!parse_uint(digits.at, span_size(digits), &pid) || pid > INT32_MAX ||
+            !span_take(&line, " ")) {
+            if (latest && line.end - latest->at < COMM_SIZE)
+                latest->end = line.end;
+        } else if (span_is(line, "<...>")) {
+            latest = NULL;
+        } else {
+            *(latest = int_map_put(&tasks->saved, (int64_t)pid)) = line;
+        }
+    }
+}
+
+bool tasks_load(struct tasks *tasks, const struct dat_file *file)
+{
+    char *text;
+    *tasks = (struct tasks){.slots = mem_alloc(TASK_SLOT_COUNT, sizeof *tasks->slots),
+                            .saved = INT_MAP_OF(struct span),
+                            .recent = INT_MAP_OF(struct name),
+                            .older = INT_MAP_OF(struct name)};
+    if (!dat_file_text(file, SECTION_CMDLINES, &tasks->text, &text))
+        return false;
+    read_saved(tasks, span_of(text));
+    *(struct span *)int_map_put(&tasks->saved, 0) = span_of("<idle>");
+    return true;
+}
+
+void tasks_free(struct tasks *tasks)
+{
+    free(tasks->slots);
+    buffer_free(&tasks->text);
+    int_map_free(&tasks->saved);
+    int_map_free(&tasks->recent);
+    int_map_free(&tasks->older);
+}
+
+static struct name *remember(struct tasks *tasks, int32_t pid)
+{
+    struct name *name = int_map_find(&tasks->recent, pid);
+    if (name)
+        return name;
+    if (tasks->recent.count == GENERATION_SIZE) {
+        int_map_free(&tasks->older);
+        tasks->older = tasks->recent;
+        tasks->recent = INT_MAP_OF(struct name);
+        /* So that the tasks which are still about come this way again. */
+        memset(tasks->slots, 0, TASK_SLOT_COUNT * sizeof *tasks->slots);
+    }
+    return int_map_add(&tasks->recent, pid);
+}
+
+struct value tasks_name(struct tasks *tasks, int32_t pid)
+{
+    const struct span *saved = int_map_find(&tasks->saved, pid);
+    if (saved)
+        return span_value(*saved);
+    struct name *name = int_map_find(&tasks->recent, pid);
+    if (!name && (name = int_map_find(&tasks->older, pid))) {
+        struct name copy = *name;
+        *(name = remember(tasks, pid)) = copy;
+    }
+    return name ? value_string(name->bytes, name->size) : NO_VALUE;
+}
+
+void tasks_learn(struct tasks *tasks, int32_t pid, const char *name, size_t size)
+{
+    size = strnlen(name, size);
+    if (pid <= 0 || !size || size > COMM_SIZE || int_map_find(&tasks->saved, pid))
+        return;
+    struct name *known = remember(tasks, pid);
+    if (known->size == size && memcmp(known->bytes, name, size) == 0)
+        return;
+    known->size = (uint8_t)size;
+    memcpy(known->bytes, name, size);
+    *tasks_slot(tasks, pid, 0) = (struct task_slot){0};
+}
+
+void tasks_see_anew(struct tasks *tasks, struct task_slot *slot, int32_t pid, const char *name)
+{
+    tasks_learn(tasks, pid, name, COMM_SIZE);
+    *slot = (struct task_slot){.words = {load_u64(name), load_u64(name + 8)}, .pid = pid};
+}
+
+bool tasks_intern(struct tasks *tasks, struct task_slot *slot, int32_t pid, struct writer *writer)
+{
+    struct value name = tasks_name(tasks, pid);
+    if (!name.kind)
+        return false;
+    if (slot->pid != pid)
+        *slot = (struct task_slot){.pid = pid};
+    slot->comm_id = writer_string(writer, name.bytes, name.size);
+    slot->comm_epoch = writer_epoch(writer);
+    return true;
+}

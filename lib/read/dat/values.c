@@ -1,0 +1,195 @@
+#include "read/dat/values.h"
+
+#include <arpa/inet.h>
+#include <inttypes.h>
+
+#include "kernel/task_state.h"
+#include "read/dat/evaluate.h"
+
+enum { LABEL_CACHE_LIMIT = 256 };
+
+struct label {
+    bool is_known;
+    char text[LABEL_ROOM];
+};
+
+bool field_bytes(const struct dat_field *field, const struct occurrence *event, bool big_endian,
+                 struct span *bytes)
+{
+    size_t offset = field->offset, size = field->size;
+    if (field->place == PLACE_REST) {
+        offset = MIN(offset, event->size);
+        size = event->size - offset;
+    } else if (field->place != PLACE_FIXED) {
+        uint32_t place = (uint32_t)order_load(event->data + offset, 4, big_endian);
+        size = place >> 16;
+        offset = (place & 0xffff) + (field->place == PLACE_REL_LOC ? offset + 4 : 0);
+        if (offset + size > event->size)
+            return error_set("its field %s lies outside it", field->name);
+    }
+    *bytes = (struct span){event->data + offset, event->data + offset + size};
+    return true;
+}
+
+static const struct label *find_label(struct dat_field *field, uint64_t number)
+{
+    struct label *label = int_map_find(&field->labels, (int64_t)number);
+    if (label)
+        return label;
+    if (field->labels.count % LABEL_CACHE_LIMIT == 0) {
+        int_map_free(&field->labels);
+        field->labels = INT_MAP_OF(struct label);
+    }
+    label = int_map_add(&field->labels, (int64_t)number);
+    label->is_known = field->expression.at &&
+                      evaluate_label(field->expression, field->variable, number, label->text);
+    return label;
+}
+
+/* A label that cannot be worked out is absent, since its number is there beside it. */
+static struct value add_label(struct dat_field *field, uint64_t number, int kernel_version,
+                              struct buffer *scratch)
+{
+    char room[TASK_STATE_ROOM];
+    const struct label *label = find_label(field, number);
+    struct value value = label->is_known ? value_text(label->text) : NO_VALUE;
+    if (field->style == STYLE_TASK_STATE && !value.size)
+        value = task_state_decode((int64_t)number, kernel_version, room);
+    if (value.kind != VALUE_STRING)
+        return value;
+    buffer_add(scratch, value.bytes, value.size);
+    return value_text("");
+}
+
+/* The value that counts if nothing is added to `scratch`. */
+static bool number_value(struct dat_field *field, uint64_t number, struct symbols *symbols,
+                         struct buffer *scratch, struct value *value)
+{
+    struct value text;
+    *value = field->is_signed ? value_int((int64_t)number) : value_uint(number);
+    switch (field->style) {
+    case STYLE_NUMBER:
+        return true;
+    case STYLE_SYMBOL:
+    case STYLE_SYMBOL_OFFSET:
+        return symbols_add_name(symbols, number, field->style == STYLE_SYMBOL_OFFSET, scratch);
+    case STYLE_KERNEL_STRING:
+        if (!symbols_find_string(symbols, number, &text))
+            return false;
+        *value = text.kind ? text : *value;
+        return true;
+    default:
+        *value = add_label(field, number, symbols->file->kernel_version, scratch);
+        return true;
+    }
+}
+
+/* A stack ends at its last caller, which a word of zeros or of ones may follow. */
+static size_t count_elements(const struct dat_field *field, struct span bytes, bool big_endian)
+{
+    size_t count = span_size(bytes) / field->element;
+    for (size_t i = 0; field->style != STYLE_ARRAY && i < count; i++) {
+        uint64_t address = order_load(bytes.at + i * field->element, field->element, big_endian);
+        if (!address || sign_extend(address, field->element) == -1)
+            return i;
+    }
+    return count;
+}
+
+static void add_array(const struct dat_field *field, struct span bytes, bool big_endian,
+                      struct buffer *scratch)
+{
+    size_t size = field->element;
+    for (size_t i = 0, count = count_elements(field, bytes, big_endian); i < count; i++) {
+        uint64_t number = order_load(bytes.at + i * size, size, big_endian);
+        buffer_add_u64(scratch, field->is_signed ? (uint64_t)sign_extend(number, size) : number);
+    }
+}
+
+/* A kernel stack says how many callers it has in the int that begins its fields. Older kernels fill
+ * the declared 8 with whatever was there. */
+static bool add_stack(const struct dat_field *field, const struct occurrence *event,
+                      struct span bytes, struct symbols *symbols, struct buffer *scratch)
+{
+    bool big_endian = symbols->file->big_endian;
+    size_t count = count_elements(field, bytes, big_endian);
+    if (count && field->offset >= COMMON_SIZE + 4) {
+        size_t told = (size_t)order_load(event->data + COMMON_SIZE, 4, big_endian);
+        count = told ? MIN(count, told) : count;
+    }
+    for (size_t i = 0; i < count; i++) {
+        uint64_t address = order_load(bytes.at + i * field->element, field->element, big_endian);
+        buffer_extend(scratch, 4);
+        size_t start = scratch->size;
+        if (!symbols_add_name(symbols, address, false, scratch))
+            return false;
+        if (scratch->size == start)
+            buffer_format(scratch, "0x%" PRIx64, address);
+        store_u32(scratch->data + start - 4, (uint32_t)(scratch->size - start));
+    }
+    return true;
+}
+
+/* As the kernel prints one: words of 32 bits, the highest first. It is stored as longs. */
+static void add_bitmask(struct span bytes, const struct dat_file *file, struct buffer *scratch)
+{
+    size_t count = span_size(bytes) / 4;
+    size_t swap = file->big_endian && file->long_size == 8 && count % 2 == 0;
+    for (size_t i = count; i--;)
+        buffer_format(scratch, "%08" PRIx64 "%s",
+                      order_load(bytes.at + 4 * (i ^ swap), 4, file->big_endian), i ? "," : "");
+}
+
+static void add_address(const struct dat_field *field, struct span bytes, struct buffer *scratch)
+{
+    char text[INET6_ADDRSTRLEN];
+    if (field->style == STYLE_MAC_ADDRESS)
+        for (const char *at = bytes.at; at < bytes.end; at++)
+            buffer_format(scratch, "%s%02x", at > bytes.at ? ":" : "", (uint8_t)*at);
+    else if (inet_ntop(field->size == 4 ? AF_INET : AF_INET6, bytes.at, text, sizeof text))
+        buffer_add_text(scratch, text);
+}
+
+/* Sets the kind of what is added to `scratch`, or the whole of a value that is not. */
+static bool bytes_value(const struct dat_field *field, const struct occurrence *event,
+                        struct symbols *symbols, struct buffer *scratch, struct value *value)
+{
+    const struct dat_file *file = symbols->file;
+    struct span bytes;
+    if (!field_bytes(field, event, file->big_endian, &bytes))
+        return false;
+    *value = value_text("");
+    switch (field->style) {
+    case STYLE_TEXT:
+        *value = value_string(bytes.at, strnlen(bytes.at, span_size(bytes)));
+        return true;
+    case STYLE_BITMASK:
+        add_bitmask(bytes, file, scratch);
+        return true;
+    case STYLE_IP_ADDRESS:
+    case STYLE_MAC_ADDRESS:
+        add_address(field, bytes, scratch);
+        return true;
+    case STYLE_KERNEL_STACK:
+        value->kind = VALUE_STRING_ARRAY;
+        return add_stack(field, event, bytes, symbols, scratch);
+    default:
+        value->kind = field->is_signed || field->element < 8 ? VALUE_INT_ARRAY : VALUE_UINT_ARRAY;
+        add_array(field, bytes, file->big_endian, scratch);
+        return true;
+    }
+}
+
+bool field_value(struct dat_field *field, const struct occurrence *event, struct symbols *symbols,
+                 struct buffer *scratch, struct value *value)
+{
+    size_t start = scratch->size;
+    bool ok = style_is_number(field->style)
+                  ? number_value(field, field_number(field, event->data, symbols->file->big_endian),
+                                 symbols, scratch, value)
+                  : bytes_value(field, event, symbols, scratch, value);
+    if (ok && scratch->size > start)
+        *value = value_bytes(MAX(value->kind, VALUE_STRING), scratch->data + start,
+                             scratch->size - start);
+    return ok;
+}
