@@ -1,0 +1,30 @@
+/* Writes the results of --pair, whose fields come from two records. */
+#ifndef TK_JOIN_PAIR_WRITER_H
+#define TK_JOIN_PAIR_WRITER_H
+
+#include "join/open_set.h"
+#include "join/pair.h"
+#include "sched/processes.h"
+
+/* Set the first three and zero the rest. */
+struct pair_writer {
+    struct writer *writer;
+    const struct pair_options *options;
+    const struct processes *processes;
+
+    struct int_map forms; /* by the serials of the two types */
+    bool forms_have_process;
+    struct value *pool, *values;
+    size_t pool_capacity, value_capacity;
+};
+
+/* Declares the fields that those types give a result. Either may be NULL. */
+void pair_writer_declare(struct pair_writer *out, const struct type *begin, const struct type *end);
+
+/* The interval up to `ts`. Without `end`, the envelope and the keys are the BEGIN's. */
+void pair_writer_put(struct pair_writer *out, const struct interval *interval,
+                     const struct record *end, int64_t ts, bool is_open);
+
+void pair_writer_free(struct pair_writer *out);
+
+#endif

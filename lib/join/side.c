@@ -1,0 +1,93 @@
+#include "join/side.h"
+
+#include <math.h>
+
+#include "base/error.h"
+
+static bool add_trimmed(struct list *list, const char *start, const char *end)
+{
+    while (start < end && *start == ' ')
+        start++;
+    while (start < end && end[-1] == ' ')
+        end--;
+    list_add(list, start, (size_t)(end - start));
+    return start < end && !memchr(start, '=', (size_t)(end - start));
+}
+
+bool name_pairs_parse(struct name_pairs *pairs, const struct list *items)
+{
+    for (size_t i = 0; i < items->count; i++) {
+        const char *item = items->items[i], *end = item + strlen(item), *sign = strchr(item, '=');
+        if (!add_trimmed(&pairs->left, item, sign ? sign : end) ||
+            !add_trimmed(&pairs->right, sign ? sign + 1 : item, end))
+            return error_set("'%s' is neither NAME nor NAME=NAME", item);
+    }
+    return true;
+}
+
+void side_want(struct side *side, struct names *input, const struct list *fields)
+{
+    for (size_t i = 0; i < fields->count; i++) {
+        if (input)
+            names_want_field(input, fields->items[i]);
+        /* One warning about the envelope is enough. */
+        if (!input || !is_envelope_name(fields->items[i]))
+            names_want_field(&side->names, fields->items[i]);
+    }
+}
+
+void side_bind(struct side *side, const struct type *type, struct key *key)
+{
+    side->seen = true;
+    names_see_type(&side->names, type);
+    *key = (struct key){side->keys->count, .is_declared = true};
+    for (size_t i = 0; i < key->count; i++) {
+        key->columns[i] = type_column(type, side->keys->items[i]);
+        key->is_declared &= key->columns[i].field != NULL;
+    }
+}
+
+bool side_check(const struct side *side, const char *title)
+{
+    return !side->seen || names_check(&side->names) || error_wrap("%s", title);
+}
+
+void side_free(struct side *side)
+{
+    names_free(&side->names);
+}
+
+/* Each number gets one form: 2.0 is 2, and all NaNs are alike. */
+static struct value canonical(struct value value)
+{
+    if (value.kind != VALUE_FLOAT)
+        return value;
+    if (isnan(value.f))
+        return value_float(NAN);
+    if (value.f != floor(value.f) || value.f < -0x1p63 || value.f >= 0x1p64)
+        return value;
+    return value.f < 0 ? value_int((int64_t)value.f) : value_uint((uint64_t)value.f);
+}
+
+static void pack_array(struct buffer *out, struct value array)
+{
+    buffer_add_byte(out, VALUE_INT_ARRAY);
+    for (struct value element; value_shift(&array, &element);)
+        value_pack(out, canonical(element));
+    value_pack(out, NO_VALUE);
+}
+
+bool key_pack(const struct key *key, const struct record *record, struct buffer *out)
+{
+    out->size = 0;
+    for (size_t i = 0; i < key->count; i++) {
+        struct value value = record_column(record, key->columns[i]);
+        if (value.kind == VALUE_ABSENT)
+            return false;
+        if (value_is_array(value))
+            pack_array(out, value);
+        else
+            value_pack(out, canonical(value));
+    }
+    return true;
+}
