@@ -260,6 +260,11 @@ void shape_put(struct shape *shape, struct writer *writer, const struct value *v
         put_in_other_layout(shape, writer, values);
 }
 
+const struct type *shape_latest_type(const struct shape *shape)
+{
+    return shape->layouts[0]->type;
+}
+
 void shape_declare(struct shape *shape, struct writer *writer)
 {
     writer_prepare(writer);

@@ -30,6 +30,10 @@ void shape_set_flags(struct shape *shape, unsigned flags);
  * except in a TYPE_TABLE; any other stays declared. Failure is the writer's. */
 void shape_put(struct shape *shape, struct writer *writer, const struct value *values);
 
+/* The type of the record that was just put, for a producer that goes on to lay out such rows itself.
+ * Call it only if the writer has not failed. */
+const struct type *shape_latest_type(const struct shape *shape);
+
 /* Declares all the fields without a record, so that later stages know the names even if there are
  * no results. */
 void shape_declare(struct shape *shape, struct writer *writer);

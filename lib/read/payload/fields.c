@@ -215,6 +215,13 @@ static bool parse_assignments(struct fields *fields, struct span payload)
     return true;
 }
 
+/* Outside k=v, other text in a string's place could split the payload in another way. */
+static void add_pair(struct fields *fields, struct span key, struct span text)
+{
+    struct text_field *field = fields_add_typed(fields, key, text);
+    field->form = field->form == FORM_INTEGER ? FORM_INTEGER : FORM_OTHER;
+}
+
 /* f2fs: `dev = (7,0), ino = 8, checkpoint is not needed, ret = 0` */
 static bool parse_spaced_assignments(struct fields *fields, struct span payload)
 {
@@ -225,7 +232,7 @@ static bool parse_spaced_assignments(struct fields *fields, struct span payload)
         if (fields->count == PAYLOAD_FIELD_LIMIT)
             return false;
         if (is_key(key) && span_take(&rest, " = ") && !span_find(rest, " = "))
-            fields_add_typed(fields, key, rest)->form = FORM_OTHER;
+            add_pair(fields, key, rest);
         else if (fields->count)
             fields_add(fields, span_of("text"), span_value(item));
         else
@@ -245,8 +252,7 @@ static bool parse_pairs(struct fields *fields, struct span payload, const char *
         if (!is_key(key) || !span_is(token, mark) || span_is_empty(text) || span_ends(text, ":") ||
             fields->count == PAYLOAD_FIELD_LIMIT)
             return false;
-        struct text_field *field = fields_add_typed(fields, key, text);
-        field->form = field->form == FORM_INTEGER ? FORM_INTEGER : FORM_OTHER;
+        add_pair(fields, key, text);
     }
     return true;
 }

@@ -188,11 +188,6 @@ static bool put_named(struct payloads *payloads, const struct value *envelope, s
     return true;
 }
 
-static bool is_line_end(char c)
-{
-    return c == '\n' || c == '\r';
-}
-
 static struct span written_text(const char *text, size_t size)
 {
     struct span span = size ? (struct span){text, text + strnlen(text, size)} : span_of("");

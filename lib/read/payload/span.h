@@ -97,6 +97,11 @@ static inline bool is_not_blank(char c)
     return !is_blank(c);
 }
 
+static inline bool is_line_end(char c)
+{
+    return c == '\n' || c == '\r';
+}
+
 static inline bool is_digit(char c)
 {
     return c >= '0' && c <= '9';

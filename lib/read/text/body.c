@@ -6,22 +6,64 @@
 #include "read/text/stack.h"
 #include "read/text/syscall.h"
 
-/* Past it, the events are forgotten and learnt again. */
-enum { KIND_CAP = 8192 };
+enum {
+    KIND_CAP = 8192, /* past it, the events are forgotten and learnt again */
+    TEMPLATES_PER_EVENT = 8,
+    FAILURES_BEFORE_PAUSE = 16, /* then only one line in RETRY_PERIOD is tried for a template */
+    RETRY_PERIOD = 256,
+};
+
+struct event_kind {
+    const struct known_event *known;
+    bool names_tasks;
+    bool is_special;    /* its payload decides how it is read */
+    size_t field_count; /* on the latest line that was read here */
+    unsigned templates, failures;
+};
 
 static struct event_kind *find_kind(struct reader *reader, struct span event)
 {
-    static const char *const naming_events[] = {"sched_switch", "sched_waking", "sched_wakeup",
-                                                "sched_wakeup_new", "task_rename"};
     if (reader->kinds.count >= KIND_CAP)
         map_free(&reader->kinds);
     bool added;
+    reader->kinds.value_size = sizeof(struct event_kind);
     struct event_kind *kind = map_put(&reader->kinds, event.at, span_size(event), &added);
-    if (added)
+    if (added) {
         kind->known = known_event_find(event);
-    for (size_t i = 0; added && i < COUNT_OF(naming_events); i++)
-        kind->names_tasks |= span_is(event, naming_events[i]);
+        kind->names_tasks = event_is_among(event, "sched_switch sched_waking sched_wakeup "
+                                                  "sched_wakeup_new task_rename");
+        kind->is_special =
+            event_is_among(event, MARKER_EVENT " 0 print bprint bputs kernel_stack user_stack "
+                                               "sys_enter_* sys_exit_* funcgraph_*");
+    }
     return kind;
+}
+
+static void learn(struct reader *reader, const struct line *line, struct event_kind *kind,
+                  struct lesson lesson)
+{
+    /* Only a body that directly follows the time is ever matched. */
+    if (!reader->templates || reader->is_cut || line->body.at[-1] != ':' ||
+        kind->templates == TEMPLATES_PER_EVENT ||
+        (++kind->failures > FAILURES_BEFORE_PAUSE && kind->failures % RETRY_PERIOD))
+        return;
+    lesson.line = line;
+    lesson.trace = reader->feed->trace;
+    lesson.kernel_version = reader->kernel_version;
+    if (templates_learn(reader->templates, &lesson)) {
+        kind->templates++;
+        kind->failures = 0;
+    }
+}
+
+/* An event that is left out needs only enough of its line to be sure which it is. */
+static void learn_to_skip(struct reader *reader, const struct line *line, struct event_kind *kind,
+                          struct span payload)
+{
+    if (kind->known ? span_is_empty(payload) : !text_begins_with_key(payload))
+        return;
+    const char *rest = kind->known ? payload.at : span_find(payload, "=") + 1;
+    learn(reader, line, kind, (struct lesson){.action = ACTION_SKIP, .rest = rest});
 }
 
 static struct naming name_tasks(struct reader *reader)
@@ -48,8 +90,9 @@ static enum outcome read_event(struct reader *reader, const struct line *line,
     struct fields *fields = &reader->fields;
     char letters[TASK_STATE_ROOM];
     bool wanted = payloads_want(reader->payloads, event);
+    bool parsed = wanted || kind->names_tasks || reader->is_cut;
     fields->count = 0;
-    if (wanted || kind->names_tasks || reader->is_cut) {
+    if (parsed) {
         bool fits = kind->known && known_event_parse(kind->known, payload, fields);
         if (!fits)
             fields_parse(fields, payload);
@@ -65,9 +108,17 @@ static enum outcome read_event(struct reader *reader, const struct line *line,
         state->hint = HINT_NONE;
     }
     reader_arrive(reader, &line->head);
-    if (kind->names_tasks)
-        name_tasks(reader);
+    struct naming naming = kind->names_tasks ? name_tasks(reader) : (struct naming){0};
     reader_put(reader, line, event);
+    if (!kind->is_special && parsed)
+        learn(reader, line, kind,
+              (struct lesson){.action = wanted ? ACTION_WRITE : ACTION_SKIP,
+                              .event = event,
+                              .fields = fields,
+                              .state = state,
+                              .naming = naming});
+    else if (!kind->is_special)
+        learn_to_skip(reader, line, kind, payload);
     return LINE_READ;
 }
 
@@ -113,26 +164,48 @@ static bool is_named_printk(struct span payload)
     return !span_is_empty(word) && (text_begins_with_key(payload) || span_is(word, MARKER_EVENT));
 }
 
-static enum outcome read_named(struct reader *reader, struct line *line, struct span event,
-                               struct span payload)
+static void read_marker(struct reader *reader, const struct line *line, struct event_kind *kind,
+                        struct span text)
+{
+    read_written(reader, line, NULL, span_of(""), text);
+    if (text.at[-1] == ' ' || text.at[-1] == '=')
+        learn(reader, line, kind, (struct lesson){.action = ACTION_MARKER, .rest = text.at});
+}
+
+static bool read_special(struct reader *reader, const struct line *line, struct event_kind *kind,
+                         struct span event, struct span payload)
 {
     static const char *const printks[] = {"print", "bprint", "bputs"};
     struct span caller, text = payload;
-    /* The marker's own text may begin with blanks. Old kernels had no name for its caller. */
-    span_take(&text, " ");
-    if (span_is(event, MARKER_EVENT) || span_is(event, "0"))
-        return read_written(reader, line, NULL, event, text);
-    for (size_t i = 0; i < COUNT_OF(printks); i++)
-        if (span_is(event, printks[i]) && split_printk(payload, printks[i], &caller, &text))
-            return read_written(reader, line, printks[i], caller, text);
+    /* Old kernels had no name for a marker's caller. The text may begin with blanks of its own. */
+    if (span_is(event, MARKER_EVENT) || span_is(event, "0")) {
+        span_take(&text, " ");
+        read_marker(reader, line, kind, text);
+        return true;
+    }
+    for (size_t i = 0; i < COUNT_OF(printks); i++) {
+        if (!span_is(event, printks[i]) || !split_printk(payload, printks[i], &caller, &text))
+            continue;
+        if (span_is(caller, MARKER_EVENT))
+            read_marker(reader, line, kind, text);
+        else
+            read_written(reader, line, printks[i], caller, text);
+        return true;
+    }
     payload = span_trim(payload);
-    if (stack_read_event(reader, line, event, payload) ||
-        syscall_read_event(reader, line, event, payload))
-        return LINE_READ;
+    if (span_begins(event, "funcgraph_"))
+        return graph_read_event(reader, line, kind->known, event, payload);
+    return stack_read_event(reader, line, event, payload) ||
+           syscall_read_event(reader, line, event, payload);
+}
+
+static enum outcome read_named(struct reader *reader, const struct line *line, struct span event,
+                               struct span payload)
+{
     struct event_kind *kind = find_kind(reader, event);
-    if (span_begins(event, "funcgraph_") &&
-        graph_read_event(reader, line, kind->known, event, payload))
+    if (kind->is_special && read_special(reader, line, kind, event, payload))
         return LINE_READ;
+    payload = span_trim(payload);
     if (!kind->known && is_named_printk(payload))
         return read_written(reader, line, "bprint", event, payload);
     return read_event(reader, line, kind, event, payload);
@@ -231,6 +304,7 @@ static void skip_time_difference(struct span *body)
 enum outcome body_read(struct reader *reader, struct line *line)
 {
     bool is_perf = line->head.traits & HEAD_IS_PERF;
+    reader->previous = line->head;
     reader->previous_comm = short_text_of(line->comm);
     skip_time_difference(&line->body);
     struct span payload = line->body, event = take_event_name(&payload, is_perf);

@@ -4,6 +4,7 @@
 #define TK_READ_TEXT_GRAPH_H
 
 #include "read/text/body.h"
+#include "read/text/known.h"
 
 struct graph *graph_new(void) RETURNS_NONNULL;
 void graph_free(struct graph *graph);

@@ -5,7 +5,8 @@
 /* No head is longer, so a long line that is no event is given up quickly. */
 enum { HEAD_LIMIT = 512, COMM_COLUMN = 16, LATENCY_COMM_COLUMN = 8 };
 
-const char *const head_context_names[HEAD_CONTEXT_COUNT] = {"task", "softirq", "hardirq", "nmi"};
+const struct short_text head_context_names[HEAD_CONTEXT_COUNT] = {
+    {"task", 4}, {"softirq", 7}, {"hardirq", 7}, {"nmi", 3}};
 
 bool scaled_decimal(struct span text, int64_t scale, int64_t *x)
 {
@@ -226,7 +227,8 @@ void head_envelope(const struct head *head, struct span comm, struct value *enve
     envelope[ENVELOPE_PID] = traits & HEAD_HAS_PID ? value_int(head->pid) : NO_VALUE;
     envelope[ENVELOPE_TGID] = traits & HEAD_HAS_TGID ? value_int(head->tgid) : NO_VALUE;
     envelope[ENVELOPE_COMM] = traits & HEAD_HAS_COMM ? span_value(comm) : NO_VALUE;
-    envelope[ENVELOPE_CONTEXT] = flags ? value_text(head_context_names[head->context]) : NO_VALUE;
+    envelope[ENVELOPE_CONTEXT] =
+        flags ? span_value(short_text_span(&head_context_names[head->context])) : NO_VALUE;
     envelope[ENVELOPE_IRQS_OFF] = flags ? value_int(head->irqs_off) : NO_VALUE;
     envelope[ENVELOPE_PREEMPT_COUNT] = flags ? value_int(head->preempt_count) : NO_VALUE;
 }

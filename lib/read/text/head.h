@@ -6,7 +6,7 @@
 #ifndef TK_READ_TEXT_HEAD_H
 #define TK_READ_TEXT_HEAD_H
 
-#include "read/payload/span.h"
+#include "read/text/short_text.h"
 #include "stream/type.h"
 
 enum { TEXT_CPU_LIMIT = 8192 };
@@ -24,7 +24,7 @@ enum head_trait {
 
 enum head_context { IN_TASK, IN_SOFTIRQ, IN_HARDIRQ, IN_NMI, HEAD_CONTEXT_COUNT };
 
-extern const char *const head_context_names[HEAD_CONTEXT_COUNT];
+extern const struct short_text head_context_names[HEAD_CONTEXT_COUNT];
 
 struct head {
     int64_t ts;

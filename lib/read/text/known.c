@@ -85,7 +85,7 @@ static const struct known_event known_events[] = {
     {"sys_enter", {{"NR %d (%a)", "id args"}}, false},
     {"sys_exit", {{"NR %d = %d", "id ret"}}, false},
     {"function",
-     {{"ip=%n parent_ip=%n", "ip parent_ip"}, {"%n <-- %n", "ip parent_ip"}, {"%n", "ip"}},
+     {{"ip=%n parent_ip=%n", "ip parent_ip"}, {"%n <-- %n", "ip parent_ip"}, {"%w", "ip"}},
      false},
     {"funcgraph_entry", {{"--> %n (%d)", "func depth"}, {"func=%n depth=%d", "func depth"}}, false},
     {"funcgraph_exit",
@@ -99,18 +99,23 @@ static const struct known_event known_events[] = {
 /* It bounds the search for where a name ends. */
 enum { NAME_SIZE_LIMIT = 255, HOLE_LIMIT = 8 };
 
+bool event_is_among(struct span event, const char *list)
+{
+    for (struct span names = span_of(list); !span_is_empty(names);) {
+        struct span name = span_take_token(&names), start = event;
+        if (span_take_back(&name, "*"))
+            start.end = start.at + MIN(span_size(start), span_size(name));
+        if (span_equal(name, start))
+            return true;
+    }
+    return false;
+}
+
 const struct known_event *known_event_find(struct span event)
 {
-    for (size_t i = 0; i < COUNT_OF(known_events); i++) {
-        struct span names = span_of(known_events[i].events);
-        while (!span_is_empty(names)) {
-            struct span name = span_take_token(&names), start = event;
-            if (span_take_back(&name, "*"))
-                start.end = start.at + MIN(span_size(start), span_size(name));
-            if (span_equal(name, start))
-                return &known_events[i];
-        }
-    }
+    for (size_t i = 0; i < COUNT_OF(known_events); i++)
+        if (event_is_among(event, known_events[i].events))
+            return &known_events[i];
     return NULL;
 }
 
@@ -126,7 +131,7 @@ static bool is_number_part(char c)
 
 static bool fits(char kind, struct span text)
 {
-    return kind == 'd'   ? text_to_integer(text).kind
+    return kind == 'd'   ? text_to_integer(text).kind && !text_is_plain(text)
            : kind == 'x' ? text_to_hex(text).kind
            : kind == 'w' ? !span_is_empty(text) && !memchr(text.at, '=', span_size(text))
                          : true;

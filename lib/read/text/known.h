@@ -5,13 +5,16 @@
 #include "read/payload/fields.h"
 
 struct known_event {
-    const char *events; /* names between spaces; one that ends in * is a prefix */
+    const char *events; /* as for event_is_among */
     const struct known_layout {
         const char *format, *names;
     } layouts[6];
     /* If one of `layouts` is what every kernel prints, a payload that fits none is odd. */
     bool is_fixed;
 };
+
+/* The list is of names between spaces; one that ends in * is a prefix. */
+bool event_is_among(struct span event, const char *list);
 
 /* NULL for any other event. */
 const struct known_event *known_event_find(struct span event);

@@ -13,13 +13,13 @@
 
 static const struct counter_kind skipped = {"skipped_lines", "lines that are not events", true};
 
-struct reader *reader_new(struct feed *feed, const char *name)
+struct reader *reader_new(struct feed *feed, const char *name, struct templates *templates)
 {
     struct reader *reader = NEW(struct reader);
     reader->feed = feed;
     reader->name = name;
     reader->payloads = payloads_new(feed);
-    reader->kinds = MAP_OF(struct event_kind);
+    reader->templates = templates;
     reader->losses = losses_new();
     reader->stack = stack_new();
     reader->graph = graph_new();

@@ -5,24 +5,7 @@
 #define TK_READ_TEXT_READER_H
 
 #include "read/payload/payload.h"
-#include "read/text/known.h"
-#include "read/text/tasks.h"
-
-/* Which of an event's fields give a task's name. */
-struct naming {
-    uint8_t count;
-    struct {
-        uint8_t comm, pid;
-    } pairs[2];
-};
-
-/* What is remembered about each event. */
-struct event_kind {
-    const struct known_event *known;
-    bool names_tasks;
-    size_t field_count;              /* on its latest line */
-    unsigned templates, unlearnable; /* made from its lines; lines that gave none */
-};
+#include "read/text/template.h"
 
 struct reader {
     struct feed *feed;
@@ -33,10 +16,10 @@ struct reader {
 
     struct payloads *payloads;
     struct fields fields;
-    struct map kinds; /* event name to struct event_kind */
+    struct map kinds; /* what body.c remembers about each event */
     struct tasks tasks;
     int64_t cpu_times[TEXT_CPU_LIMIT]; /* each CPU's latest time + 1, or 0 */
-    struct head previous;
+    struct head previous;              /* of the latest line that had one */
     struct short_text previous_comm;
 
     /* From the header. */
@@ -49,10 +32,13 @@ struct reader {
     struct templates *templates; /* NULL if none are to be made */
 };
 
-struct reader *reader_new(struct feed *feed, const char *name) RETURNS_NONNULL;
+/* `templates` stays the caller's. */
+struct reader *reader_new(struct feed *feed, const char *name,
+                          struct templates *templates) RETURNS_NONNULL;
 void reader_free(struct reader *reader);
 
-/* The line, without its end, has been counted in `line_number`. False with an error. */
+/* The line has been counted in `line_number`. Unless `is_cut`, its end follows the text: any
+ * carriage returns, a newline, and PADDING. False with an error. */
 bool reader_line(struct reader *reader, struct span text);
 
 /* Writes what is held back and must come before an event with this head; with NULL, all of it. */
@@ -65,7 +51,6 @@ static inline void reader_arrive(struct reader *reader, const struct head *head)
         reader_settle(reader, head);
     if ((head->traits & (HEAD_HAS_CPU | HEAD_HAS_TS)) == (HEAD_HAS_CPU | HEAD_HAS_TS))
         reader->cpu_times[head->cpu] = time_add(head->ts, 1);
-    reader->previous = *head;
 }
 
 /* The line's envelope, with the task's name filled in. It holds until the next line. */

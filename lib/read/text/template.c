@@ -1,0 +1,224 @@
+#include "read/text/template.h"
+
+#include <stdlib.h>
+
+#include "base/mem.h"
+#include "read/payload/payload.h"
+#include "read/text/match.h"
+
+/* Past any of these, lines go to the general reader. */
+enum { TEMPLATE_CAP = 4096, BUCKET_CAP = 16, BODY_LIMIT = 1024 };
+
+enum { STEP_LIMIT = 2 * TEMPLATE_FIELD_LIMIT + BODY_LIMIT / SCAN_SIZE + 4 };
+
+/* A template in the making, and the line up to which it has steps. */
+struct draft {
+    struct template *template;
+    struct template_step steps[STEP_LIMIT];
+    size_t count;
+    const char *at, *end; /* the end is past the newline */
+};
+
+static void template_free(struct template *template)
+{
+    shape_free(template->shape);
+    for (size_t i = 0; i < BINDING_COUNT; i++)
+        free(template->bindings[i]);
+    buffer_free(&template->constants);
+    free(template->steps);
+    free(template);
+}
+
+void templates_free(struct templates *templates)
+{
+    for (size_t i = 0; templates->count && i < TEMPLATE_BUCKETS; i++) {
+        for (struct template *each = templates->buckets[i], *next; each; each = next) {
+            next = each->next;
+            template_free(each);
+        }
+    }
+}
+
+static struct template_step *add_step(struct draft *draft, enum hole hole)
+{
+    draft->steps[draft->count] = (struct template_step){.hole = (uint8_t)hole};
+    return &draft->steps[draft->count++];
+}
+
+/* Where a hole of text ends is told from the first byte in the literal after it that stops it. */
+static bool aim(struct template_step *step, struct span literal)
+{
+    if (step->hole < HOLE_NAME || step->hole > HOLE_WORD)
+        return true;
+    unsigned char limit = step->hole == HOLE_WORD ? ' ' : ' ' - 1;
+    for (size_t i = 0; i < MIN(span_size(literal), UINT8_MAX); i++) {
+        if (literal.at[i] == '=' || (unsigned char)literal.at[i] <= limit) {
+            step->back = (uint8_t)i;
+            return true;
+        }
+    }
+    struct span pid = {literal.end, literal.end + SCAN_SIZE};
+    span_take_all(&pid, is_digit);
+    bool fits = step->hole == HOLE_NAME && span_is(literal, ":") && span_begins(pid, " [");
+    step->hole = HOLE_NAME_AND_PID;
+    return fits;
+}
+
+/* Gives the latest step the text up to `end` as its literal. */
+static bool add_literal(struct draft *draft, const char *end)
+{
+    struct template_step *step = &draft->steps[draft->count - 1];
+    if (!aim(step, (struct span){draft->at, end}))
+        return false;
+    for (;; step = add_step(draft, HOLE_NONE)) {
+        step->literal_size = (uint8_t)MIN(end - draft->at, SCAN_SIZE);
+        step->literal_bits = (uint32_t)((UINT64_C(1) << step->literal_size) - 1);
+        memcpy(step->literal, draft->at, step->literal_size);
+        draft->at += step->literal_size;
+        if (draft->at == end)
+            return true;
+    }
+}
+
+static enum hole hole_for(const struct lesson *lesson, const struct text_field *field)
+{
+    bool is_string = field->value.kind == VALUE_STRING;
+    switch (field->form) {
+    case FORM_INTEGER:
+        if (field == lesson->state)
+            return is_string ? HOLE_STATE_LETTERS : HOLE_STATE_NUMBER;
+        return field->hint == HINT_HEX ? HOLE_HEX : HOLE_DECIMAL;
+    case FORM_TEXT:
+        return HOLE_TEXT;
+    case FORM_WORD:
+        return HOLE_WORD;
+    case FORM_NAME:
+        return HOLE_NAME;
+    default:
+        return is_string ? HOLE_CONSTANT : HOLE_NONE;
+    }
+}
+
+/* Whether a name follows `comm` depends on that value's length if the name comes twice. */
+static bool is_repeated(const struct fields *fields, const struct text_field *field)
+{
+    for (const struct text_field *other = fields->items; other < field; other++)
+        if (span_equal(other->name, field->name))
+            return true;
+    return false;
+}
+
+/* Integers come first in an entry. `places` gets each field's index among those of its sort. */
+static void place_fields(struct template *template, const struct fields *fields, uint8_t *places)
+{
+    template->field_count = (uint8_t)fields->count;
+    for (size_t i = 0; i < fields->count; i++) {
+        const struct text_field *field = &fields->items[i];
+        bool is_string = field->value.kind == VALUE_STRING;
+        template->kinds[i] = is_string                 ? CELL_STRING
+                             : field->hint == HINT_HEX ? CELL_UNSIGNED
+                                                       : CELL_SIGNED;
+        places[i] = is_string ? template->string_count++ : template->integer_count++;
+    }
+}
+
+static bool add_field(struct draft *draft, const struct lesson *lesson,
+                      const struct text_field *field, size_t cell)
+{
+    enum hole hole = hole_for(lesson, field);
+    struct span text = field->text;
+    if (hole == HOLE_CONSTANT)
+        text = (struct span){field->value.bytes, field->value.bytes};
+    if (hole == HOLE_NONE || is_repeated(lesson->fields, field) || !add_literal(draft, text.at))
+        return false;
+    struct template_step *step = add_step(draft, hole);
+    step->cell = (uint16_t)cell;
+    draft->at = text.end;
+    if (hole == HOLE_CONSTANT) {
+        struct buffer *constants = &draft->template->constants;
+        /* With room for all of them, the first never moves. */
+        char *copy = buffer_room(constants, constants->data ? 0 : BODY_LIMIT);
+        buffer_add(constants, field->value.bytes, field->value.size);
+        step->constant = (struct span){copy, copy + field->value.size};
+    }
+    return true;
+}
+
+static bool add_fields(struct draft *draft, const struct lesson *lesson)
+{
+    struct template *template = draft->template;
+    const struct fields *fields = lesson->fields;
+    uint8_t places[TEMPLATE_FIELD_LIMIT] = {0};
+    if (fields->count > TEMPLATE_FIELD_LIMIT)
+        return false;
+    place_fields(template, fields, places);
+    for (size_t i = 0; i < fields->count; i++) {
+        size_t cell = template->kinds[i] == CELL_STRING
+                          ? entry_offset(template->integer_count, places[i])
+                          : entry_offset(places[i], 0);
+        if (!add_field(draft, lesson, &fields->items[i], cell))
+            return false;
+    }
+    template->naming = lesson->naming;
+    for (size_t i = 0; i < lesson->naming.count; i++) {
+        template->naming.pairs[i].comm = places[lesson->naming.pairs[i].comm];
+        template->naming.pairs[i].pid = places[lesson->naming.pairs[i].pid];
+    }
+    return true;
+}
+
+static bool add_rest(struct draft *draft, const struct lesson *lesson)
+{
+    add_literal(draft, lesson->rest);
+    add_step(draft, HOLE_REST)->cell = (uint16_t)entry_offset(0, 0);
+    draft->template->string_count = 1;
+    draft->at = draft->end - 1;
+    return true;
+}
+
+static bool fill(struct template *template, const struct lesson *lesson)
+{
+    struct span body = lesson->line->body;
+    struct draft draft = {.template = template, .at = body.at, .end = body.end};
+    while (*draft.end++ != '\n')
+        continue;
+    add_step(&draft, HOLE_NONE);
+    if (draft.end - draft.at >= BODY_LIMIT ||
+        !(lesson->fields ? add_fields : add_rest)(&draft, lesson) ||
+        !add_literal(&draft, draft.end))
+        return false;
+    template->steps = mem_alloc(draft.count, sizeof *template->steps);
+    template->steps_end = template->steps + draft.count;
+    memcpy(template->steps, draft.steps, draft.count * sizeof *template->steps);
+    template->entry_size = (uint16_t)entry_offset(template->integer_count, template->string_count);
+    /* The line's own values may be ones that no hole takes. */
+    return template_fits(template, body.at);
+}
+
+bool templates_learn(struct templates *templates, const struct lesson *lesson)
+{
+    _Atomic(struct template *) *link =
+        &templates->buckets[template_bucket(SCAN_BASELINE, lesson->line->body.at)];
+    size_t length = 0;
+    /* One may fit already, if it was the line's head that sent it the long way. */
+    for (; *link && !template_fits(*link, lesson->line->body.at); link = &(*link)->next)
+        length++;
+    if (*link || length == BUCKET_CAP || templates->count == TEMPLATE_CAP)
+        return false;
+    struct template *template = NEW(struct template);
+    template->action = lesson->action;
+    template->layout = lesson->line->head.traits &HEAD_IS_PERF;
+    template->kernel_version = lesson->kernel_version;
+    if (!fill(template, lesson)) {
+        template_free(template);
+        return false;
+    }
+    if (lesson->action == ACTION_WRITE) {
+        char *event = mem_copy(lesson->event.at, span_size(lesson->event));
+        template->shape = payload_shape(event, lesson->trace, lesson->fields);
+        free(event);
+    }
+    *link = template;
+    templates->count++;
+    return true;
+}
