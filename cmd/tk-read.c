@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "common/tool.h"
+#include "read/path_list.h"
 #include "read/read.h"
 #include "read/source.h"
 

@@ -138,27 +138,3 @@ bool read_traces(struct reading *reading, const struct list *paths)
     names_free(&run.names);
     return ok;
 }
-
-bool read_path_list(const char *file, struct list *paths)
-{
-    struct input *input = input_open(file);
-    bool ok = input;
-    while (ok && (ok = input_need(input, NAME_LIMIT)) && input_available(input)) {
-        if (!input_offset(input) &&
-            strncmp(input->at, "\ufeff", MIN(input_available(input), 3)) == 0)
-            input->at += MIN(input_available(input), 3);
-        size_t size = MIN(input_available(input), NAME_LIMIT);
-        const char *newline = memchr(input->at, '\n', size);
-        size_t length = newline ? (size_t)(newline - input->at) : size;
-        size_t kept = length - (length && input->at[length - 1] == '\r');
-        if (length == NAME_LIMIT || memchr(input->at, '\0', length))
-            ok = error_set("%s: not a list of paths, one a line, in UTF-8", input->name);
-        else if (kept)
-            list_add(paths, input->at, kept);
-        input->at += length + (newline != NULL);
-    }
-    if (ok && !paths->count)
-        ok = error_set("%s: the list names no traces", input->name);
-    input_close(input);
-    return ok;
-}

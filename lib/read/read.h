@@ -17,7 +17,4 @@ struct reading {
  * the last is reported here, and the last is returned. */
 bool read_traces(struct reading *reading, const struct list *paths);
 
-/* Adds the paths in a file, one a line, without blank lines. "-" is standard input. */
-bool read_path_list(const char *file, struct list *paths);
-
 #endif

@@ -24,7 +24,7 @@ struct json {
     struct type_cache bindings;
 };
 
-static void add_string(struct buffer *out, const char *text, size_t size)
+void json_add_string(struct buffer *out, const char *text, size_t size)
 {
     buffer_add_byte(out, '"');
     for (size_t i = 0; i < size;) {
@@ -61,7 +61,7 @@ static void add_value(struct buffer *out, struct value value, unsigned hint)
         }
         buffer_add_byte(out, ']');
     } else if (value.kind == VALUE_STRING) {
-        add_string(out, value.bytes, value.size);
+        json_add_string(out, value.bytes, value.size);
     } else if (!value.kind || (value.kind == VALUE_FLOAT && !isfinite(value.f))) {
         buffer_add_text(out, "null");
     } else {
@@ -88,7 +88,7 @@ static struct binding *bind(struct json *json, const struct type *type)
         const char *name = chosen->count ? chosen->items[i] : fields[i]->name;
         size_t start = binding->keys.size;
         buffer_repeat(&binding->keys, ",", binding->count > 0);
-        add_string(&binding->keys, name, strlen(name));
+        json_add_string(&binding->keys, name, strlen(name));
         buffer_add_byte(&binding->keys, ':');
         binding->members[binding->count++] =
             (struct member){type_column(type, name), start, binding->keys.size - start};

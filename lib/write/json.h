@@ -7,4 +7,7 @@
 /* The options and the output outlive the stage. */
 struct stage *json_new(struct output *output, const struct print_options *options);
 
+/* Appends a string in quotes, as valid JSON whatever bytes it holds. */
+void json_add_string(struct buffer *out, const char *text, size_t size);
+
 #endif
