@@ -187,6 +187,11 @@ static bool end_trace(struct stage *stage)
 
 static bool finish(struct stage *stage)
 {
+    static const struct counter_kind unfit = {
+        "inputs_without_intervals",
+        "inputs with no scheduler, marker, track, function_graph or interrupt events, and so no "
+        "intervals",
+        true};
     struct spans *spans = (struct spans *)stage;
     if (!spans->has_events || spans->has_switches || stage->status == STATUS_INTERRUPTED)
         return true;
@@ -194,8 +199,7 @@ static bool finish(struct stage *stage)
         return error_set("--by-state needs sched_switch and sched_waking events, and the input has "
                          "no sched_switch");
     if (!spans->has_edges)
-        report_warning("the input has no scheduler, marker, track, function_graph or interrupt "
-                       "events, so there are no intervals");
+        counters_add(&stage->counters, &unfit, 1);
     return true;
 }
 
