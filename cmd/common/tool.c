@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -19,6 +20,8 @@ static struct {
     struct output *output;
     struct writer *writer;
     struct stage_link terminal; /* prints the stream, when there is a stage in it */
+    const char *upstream_cause; /* why an earlier stage failed */
+    bool stored; /* some input was a file, of whose troubles no earlier stage has told */
 } tool;
 
 static void die_by(int number)
@@ -111,8 +114,7 @@ struct idle_hook tool_flusher(void)
     return (struct idle_hook){.call = flush};
 }
 
-/* `*stored` becomes true if the input is a file, and so no earlier stage has warned of its gaps. */
-static bool read_file(struct stage *stage, const char *path, bool *stored)
+static bool read_file(struct stage *stage, const char *path)
 {
     if (strcmp(path, "-") == 0 && isatty(STDIN_FILENO))
         return error_set("standard input is a terminal; pipe a stream in, as in "
@@ -123,7 +125,7 @@ static bool read_file(struct stage *stage, const char *path, bool *stored)
         return false;
     /* Behind a pipe, the source ends the stream on Ctrl-C and this stage finishes. */
     input->stops_on_interrupt = !input->live;
-    *stored |= !input->live;
+    tool.stored |= !input->live;
     bool ok = stage_read(stage, input, tool_flusher());
     input_close(input);
     return ok;
@@ -131,11 +133,12 @@ static bool read_file(struct stage *stage, const char *path, bool *stored)
 
 int tool_run(struct stage *stage, char **files, size_t count)
 {
-    bool ok = true, stored = false;
+    bool ok = true;
     for (size_t i = 0; ok && i < MAX(count, 1) && !stage->done; i++)
-        ok = read_file(stage, count ? files[i] : "-", &stored);
+        ok = read_file(stage, count ? files[i] : "-");
     ok = stage_finish(stage, ok);
-    if (ok && stored)
+    tool.upstream_cause = stage->upstream_cause;
+    if (ok && tool.stored)
         loss_warn(&stage->upstream);
     int status = tool_end(ok, stage->status, &stage->counters, &stage->upstream);
     stage_close(stage);
@@ -150,7 +153,10 @@ static bool end_stream(enum status status, const char *failure, const struct cou
         counters_merge(&all, upstream);
     if (own)
         counters_merge(&all, own);
-    bool ok = writer_end(tool.writer, status, failure, &all);
+    char *cause = mem_format("%s: %s", report_program(), failure);
+    bool ok =
+        writer_end(tool.writer, status, tool.upstream_cause ? tool.upstream_cause : cause, &all);
+    free(cause);
     counters_free(&all);
     writer_free(tool.writer);
     if (tool.terminal.stage) {
@@ -159,6 +165,14 @@ static bool end_stream(enum status status, const char *failure, const struct cou
         stage_link_close(&tool.terminal);
     }
     return ok;
+}
+
+/* The stage that failed has said why, and the last one will. Those in between need not. */
+static bool only_relays_failure(void)
+{
+    struct stat output;
+    return tool.upstream_cause && !tool.stored && tool.writer &&
+           fstat(tool.output->fd, &output) == 0 && S_ISFIFO(output.st_mode);
 }
 
 int tool_end(bool ok, enum status status, const struct counters *own,
@@ -176,7 +190,7 @@ int tool_end(bool ok, enum status status, const struct counters *own,
         counters_warn(own);
         loss_warn(own);
     }
-    if (status == STATUS_FAILED)
+    if (status == STATUS_FAILED && !only_relays_failure())
         report_error("%s", failure);
 
     bool written = !tool.writer || end_stream(status, failure, own, upstream);

@@ -38,7 +38,7 @@ static const struct counter_kind drop_kinds[SPAN_DROP_COUNT] = {
     {"spans_broken", "intervals dropped because the event that ends them is missing", true},
     {"spans_negative", "intervals dropped because time steps back, which 'tk-sort _ts' repairs",
      true},
-    {"spans_unbegun", "ends of slices that began before the trace or in a gap", false},
+    {"spans_unbegun", "intervals that began before the trace or in a gap", false},
     {"spans_untimed", "function calls left out because the trace has no times to split them by",
      true},
 };

@@ -79,9 +79,9 @@ static void change_state(struct threads *threads, int64_t pid, struct thread *th
 }
 
 /* For an event that the thread's state rules out: the one in between was not recorded. */
-static void drop_state(struct threads *threads, struct thread *thread)
+static void drop_state(struct threads *threads, struct thread *thread, enum span_drop why)
 {
-    threads->results->dropped[SPAN_DROP_BROKEN] += thread->state.known;
+    threads->results->dropped[why] += thread->state.known;
     thread->state.known = false;
 }
 
@@ -122,10 +122,9 @@ static void switch_out(struct threads *threads, const struct dialect *dialect,
     enum departure departure = dialect_departure(dialect, record, &threads->meanings);
     struct label state = label_of(threads, record, dialect->prev_state);
     /* A thread first seen in a wake may have been running all along. */
-    if (thread->task.phase == PHASE_WOKEN)
-        thread->state.known = false;
-    else if (thread->task.phase != PHASE_RUNNING)
-        drop_state(threads, thread);
+    if (thread->task.phase != PHASE_RUNNING)
+        drop_state(threads, thread,
+                   thread->task.phase == PHASE_WOKEN ? SPAN_DROP_UNBEGUN : SPAN_DROP_BROKEN);
     if (dialect->prev.comm)
         thread->comm = label_of(threads, record, dialect->prev.comm);
     change_state(threads, pid, thread, now, &state);
@@ -142,7 +141,7 @@ static void switch_in(struct threads *threads, const struct dialect *dialect,
 {
     struct thread *thread = int_map_put(&threads->by_pid, pid);
     if (thread->task.phase == PHASE_RUNNING)
-        drop_state(threads, thread);
+        drop_state(threads, thread, SPAN_DROP_BROKEN);
     if (thread->state.known && task_phase_before_run(&thread->task) == PHASE_WOKEN)
         thread->state = runnable;
     thread->comm = label_of(threads, record, dialect->task.comm);
@@ -177,7 +176,7 @@ static void see_switch(struct threads *threads, const struct dialect *dialect,
             for (size_t i = 0; i < COUNT_OF(pids); i++) {
                 struct thread *thread = int_map_find(&threads->by_pid, pids[i]);
                 if (thread && thread->task.phase == PHASE_RUNNING && (i || thread->cpu.i == cpu))
-                    drop_state(threads, thread);
+                    drop_state(threads, thread, SPAN_DROP_BROKEN);
             }
         }
         *run = (struct run){next, now, dialect_prio(dialect, record, dialect->task.prio),

@@ -30,6 +30,7 @@ void decoder_free(struct decoder *decoder)
     counters_free(&decoder->counters);
     free(decoder->types);
     free(decoder->sizes);
+    free(decoder->cause);
     free(decoder->segment_name);
 }
 
@@ -139,7 +140,9 @@ static enum item read_end(struct decoder *decoder, struct cursor *payload)
     decoder->status = status_worse(decoder->status, (enum status)status);
     if (status != STATUS_FAILED)
         return decoder->in_segment ? damaged(decoder, "it ends inside a trace") : ITEM_END;
-    error_store("an earlier stage failed (%.*s)", (int)size, message);
+    free(decoder->cause);
+    decoder->cause = mem_copy(message, size);
+    error_store("an earlier stage failed (%s)", decoder->cause);
     return ITEM_ERROR;
 }
 

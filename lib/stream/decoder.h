@@ -33,6 +33,7 @@ struct decoder {
     /* From all end frames so far. */
     enum status status;
     struct counters counters;
+    char *cause; /* why an earlier stage failed */
 
     bool in_stream, in_segment;
     uint64_t stream_count, offset; /* the offset is that of the latest frame */

@@ -10,7 +10,7 @@
 /* A zeroed one wants nothing. */
 struct names {
     struct list wanted_fields, wanted_events;
-    struct list words; /* the wanted fields that may have been meant as strings */
+    struct list words;         /* the wanted fields that may have been meant as strings */
     struct map fields, events; /* seen; each stops growing at a cap */
     struct map found_fields, found_events;
 };

@@ -1,6 +1,9 @@
 #include "stream/stage.h"
 
+#include <stdlib.h>
+
 #include "base/error.h"
+#include "base/mem.h"
 #include "base/number.h"
 
 #define FLUSH_PERIOD (50 * NS_PER_MS)
@@ -83,6 +86,8 @@ bool stage_read(struct stage *stage, struct input *input, struct idle_hook flush
     if (ok && pass.decoder.in_segment)
         ok = end_trace(stage);
     stage->status = status_worse(stage->status, pass.decoder.status);
+    if (pass.decoder.cause && !stage->upstream_cause)
+        stage->upstream_cause = mem_string(pass.decoder.cause);
     bottom->idle = (struct idle_hook){0};
     decoder_free(&pass.decoder);
     return ok;
@@ -114,6 +119,7 @@ void stage_close(struct stage *stage)
     names_free(&stage->names);
     counters_free(&stage->counters);
     counters_free(&stage->upstream);
+    free(stage->upstream_cause);
     if (stage->close)
         stage->close(stage);
 }

@@ -35,6 +35,7 @@ struct stage {
 
     /* The counters of earlier stages; complete by the time of finish. */
     struct counters upstream;
+    char *upstream_cause; /* why one of them failed */
 };
 
 /* Reads one input, which may hold several streams. `flush` is called when it would block, and at

@@ -236,7 +236,6 @@ bool writer_end(struct writer *writer, enum status status, const char *message,
                 const struct counters *counters)
 {
     struct buffer *out = &writer->frames;
-    char *why = mem_format("%s: %s", report_program(), message ? message : "failed");
     /* A failed trace is left open, so that no later stage takes it for a whole one. */
     if (status == STATUS_FAILED)
         send_rows(writer);
@@ -244,7 +243,7 @@ bool writer_end(struct writer *writer, enum status status, const char *message,
         writer_end_trace(writer);
     size_t start = open_frame(writer);
     buffer_add_u32(out, status);
-    add_text(out, status == STATUS_FAILED ? why : NULL);
+    add_text(out, status == STATUS_FAILED ? message : NULL);
     buffer_add_u32(out, counters ? (uint32_t)counters->map.count : 0);
     for (const struct counter *each = counters ? map_first(&counters->map) : NULL; each;
          each = map_next(each)) {
@@ -255,7 +254,6 @@ bool writer_end(struct writer *writer, enum status status, const char *message,
         add_text(out, each->place);
     }
     close_frame(writer, start, FRAME_END);
-    free(why);
     return writer_flush(writer);
 }
 
