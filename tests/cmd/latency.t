@@ -1,0 +1,112 @@
+tk-latency. The totals for board.dat agree with a separate model of the rules.
+
+## a real recording
+$ tk-read $DATA/board.dat > b.tk
+$ tk-latency b.tk | summary latency
+$ tk-latency --wake-event wakeup b.tk | summary latency
+$ tk-latency --preempt b.tk | summary latency
+$ cat b.tk b.tk | tk-latency | summary latency
+1895 2221026054 34957772
+1895 1532158527 34586357
+2630 3290398247 56773382
+3790 4442052108 34957772
+
+## every field of a wait
+$ story '10 waking 7 @1' '12 wakeup 7' '25 switch 0 R 7 @2' | tk-read | tk-latency | tk-print --csv
+_ts,_event,_cpu,_pid,_comm,_trace,pid,comm,prio,start,latency,dur,kind,waker_pid,waker_comm,waker_context,process
+1000025000,latency,2,7,t7,'-,7,t7,120,1000010000,15000,15000,wakeup,99,t99,task,
+
+## a wake is used once, and a wake of a running or preempted task starts nothing
+$ story '10 wakeup 7' '10 switch 0 R 7' '20 wakeup 7' '50 switch 7 R+ 8' '60 wakeup 7' '90 switch 8 S 7' |
+$   tk-read | tk-latency --preempt | cells kind,latency,waker_pid
+wakeup,0,99
+preempt,40000,
+
+## a wake that failed does not count
+$ story '1 sched_wakeup comm=t7 pid=7 prio=120 success=0 target_cpu=000' '5 wakeup 7' '9 switch 0 R 7' |
+$   tk-read | tk-latency | cells latency
+4000
+
+## sched_waking before the task has left the CPU
+$ early() { story '0 switch 0 R 7' '100 waking 7 @1' "$@" '130 switch 0 R 7' | tk-read | tk-latency | cells latency; }
+$ early '103 switch 7 S 0' '108 wakeup 7 @1'
+$ early '103 switch 7 S 0'
+$ early '101 wakeup 7' '103 switch 7 S 0'
+22000
+27000
+
+## waits across lost events, backwards in time or past the end are dropped and counted
+$ story '0 wakeup 7 @1' lost '50 switch 0 R 7' '60 wakeup 8' '65 switch 7 S 8' '90 wakeup 9' '80 switch 8 S 9' '95 wakeup 7' |
+$   tk-read -q | tk-latency 2> err | cells pid,latency; cat err
+8,5000
+tk-latency: warning: waits dropped because events were lost during them: 1
+tk-latency: warning: waits dropped because time steps back, which 'tk-sort _ts' repairs: 1
+tk-latency: warning: waits left out because the trace ends during them: 1
+
+## a wait does not go on into the next trace
+$ story '0 wakeup 7' '1 switch 0 R 8' > a; story '5 switch 0 R 7' '6 wakeup 9' '8 switch 7 S 9' > b
+$ tk-read a b | tk-latency | cells _trace,pid
+b,9
+
+## input without the events says what to record; no events at all give an empty result
+$ story '0 switch 0 R 7' > a; story '0 waking 7' > b; story '0 waking 7' '1 switch 0 R 7' > c
+$ for input in a b; do tk-read $input | tk-latency 2>&1 > /dev/null | cut -d';' -f1; done
+$ tk-read c | tk-latency --wake-event wakeup 2>&1 > /dev/null | cut -d';' -f1
+$ tk-read a c | tk-latency 2>&1 > /dev/null
+$ tk-read --from 9s c | tk-latency | tk-print --csv -f latency; echo $?
+tk-latency: a has no sched_waking or sched_wakeup events
+tk-latency: b has no sched_switch events
+tk-latency: c has no sched_wakeup events
+tk-latency: warning: traces that lack sched_switch or wake events, and so have no waits: 1 (first at a)
+latency
+0
+
+## blame adds up a task's turns, and charges interrupts to nobody
+$ story '0 switch 0 R 5' '5 softirq_entry vec=1' '10 wakeup 7' '12 irq_handler_entry irq=3 name=x' \
+$   '15 irq_handler_exit irq=3 ret=handled' '20 softirq_exit vec=1' '40 switch 5 R 6' '70 switch 6 S 5' '90 switch 5 S 7' |
+$   tk-read | tk-latency --blame | cells pid,latency,culprit_pid,culprit_comm,culprit_time,irq_time,softirq_time
+7,80000,5,t5,40000,3000,7000
+
+## the worst real-time wait of the recording is mostly a softirq
+$ tk-read $DATA/board.dat | tk-latency --blame | cells prio,latency,softirq_time |
+$   awk -F, '$1 < 100 && $2 > most { most = $2; soft = $3 } END { printf "%.0f %.0f\n", most / 1e6, soft / 1e6 }'
+20 12
+
+## no culprit is guessed where switches are missing, or past the history
+$ story '0 switch 0 R 5' '10 wakeup 7' '90 switch 6 S 7' | tk-read | tk-latency --blame 2> err | cells pid,culprit_pid
+$ grep -c 'no culprit' err
+$ story '1 switch 5 R 6' '1 switch 6 R 5' > turns
+$ { story '0 wakeup 7'; yes "$(cat turns)" | head -n 70000; story '9 switch 5 S 7'; } | tk-read | tk-latency --blame | cells pid,culprit_pid
+7,
+1
+7,
+
+## LTTng's names and priorities, and a waker known only from the switches
+$ cat > lttng.csv <<'END'
+$ _ts,_event,_cpu,tid,prev_tid,prev_state,next_tid,next_comm,next_prio,vec
+$ 1,sched_switch,0,,0,R,5,five,20,
+$ 2,irq_softirq_entry,0,,,,,,,1
+$ 3,sched_waking,0,7,,,,,,
+$ 9,sched_switch,1,,0,R,7,seven,-91,
+$ END
+$ tk-read lttng.csv | tk-latency | cells pid,comm,prio,latency,waker_pid,waker_comm,waker_context
+7,seven,9,6,5,five,softirq
+
+## the process is named once the trace has told it
+$ cat > t.txt <<'END'
+$ app-20 ( 20) [000] d..2 1.000001: sched_switch: prev_comm=app prev_pid=20 prev_prio=120 prev_state=S ==> next_comm=a very long name for a thread next_pid=21 next_prio=120
+$ worker-21 ( 20) [000] d..2 1.000002: sched_switch: prev_comm=worker prev_pid=21 prev_prio=120 prev_state=S ==> next_comm=swapper/0 next_pid=0 next_prio=120
+$ a very long name for a waker-30 ( 30) [001] d.h2 1.000003: sched_waking: comm=worker pid=21 prio=120 target_cpu=000
+$ <idle>-0 (-----) [000] d..2 1.000005: sched_switch: prev_comm=swapper/0 prev_pid=0 prev_prio=120 prev_state=R ==> next_comm=worker next_pid=21 next_prio=120
+$ END
+$ tk-read t.txt | tk-latency | cells pid,_tgid,process,waker_comm,waker_context
+21,20,app,a very long name for a waker,hardirq
+
+## --pass puts each wait after its switch
+$ story '0 wakeup 7' '5 switch 0 R 7' '6 work n=1' | tk-read | tk-latency --pass | cells _event | xargs
+sched_wakeup sched_switch latency work
+
+## sleeping tasks are forgotten without losing a wait
+$ awk 'BEGIN { for (p = 10; p < 70010; p++) { print "1," p ",,,sched_wakeup"; print "1,," (p - 1) "," p ",sched_switch" } }' > rows
+$ { echo _ts,pid,prev_pid,next_pid,_event; echo 0,7,,,sched_wakeup; cat rows; echo 9,,0,7,sched_switch; } | tk-read | tk-latency | summary latency
+70001 9 9

@@ -1,0 +1,124 @@
+tk-spans.
+
+## time on the CPU in a real recording, as Perfetto's trace processor finds it
+$ tk-read $DATA/board.dat | tk-spans | tk-select -e sched_slice 'pid != 0' | summary dur
+2629 7184065157 159716664
+
+## turns on a CPU and thread states
+$ story '0 switch 0 R 7' '10 switch 7 D 0' '30 waking 7' '35 switch 0 R 7' '45 switch 7 R+ 8' '47 switch 8 X 7' |
+$   tk-read | tk-spans | cells _event,pid,dur,state,end_state
+sched_slice,7,10000,,D
+thread_state,7,10000,Running,
+thread_state,7,20000,D,
+sched_slice,0,25000,,R
+thread_state,7,5000,R,
+sched_slice,7,10000,,R+
+thread_state,7,10000,Running,
+sched_slice,8,2000,,X
+thread_state,8,2000,Running,
+thread_state,7,2000,R+,
+
+## a blocked reason reaches its state, from after the wake or from before the sleep, and the order holds
+$ story '0 switch 0 R 7' '10 switch 7 D 8' '12 sched_blocked_reason pid=8 iowait=0 caller=msleep+0x18/0x24' '12 switch 8 D 0' \
+$   '30 waking 7' '31 waking 8' '32 work n=1' '33 sched_blocked_reason pid=7 iowait=1 caller=io_schedule+0x1/0x2' '40 switch 0 R 7' |
+$   tk-read | tk-spans --pass | tk-select '_ts >= 1.00003s' | cells _event,pid,state,io_wait,blocked_function
+sched_waking,7,,,
+thread_state,7,D,1,io_schedule
+sched_waking,8,,,
+thread_state,8,D,0,msleep
+work,,,,
+sched_blocked_reason,7,,,
+sched_switch,,,,
+sched_slice,0,,,
+thread_state,7,R,,
+
+## nested and asynchronous markers
+$ mark() { for step; do story "${step%% *} tracing_mark_write ${step#* }"; done; }
+$ mark '5 E' '10 B|99|outer' '15 S|99|load|1' '16 S|99|load|2' '20 B|99|inner' '30 F|99|load|1' '50 E' '60 F|99|load|2' '90 E|99' |
+$   tk-read | tk-spans | cells name,kind,depth,dur,self,pid,_tgid
+load,async,0,15000,15000,99,99
+inner,marker,1,30000,30000,99,99
+load,async,0,44000,44000,99,99
+outer,marker,0,80000,50000,99,99
+
+## self time by thread state
+$ story '0 switch 0 R 99' '10 tracing_mark_write B|99|frame' '20 tracing_mark_write B|99|read' '25 switch 99 D 0' '55 waking 99' \
+$   '60 switch 0 R 99' '62 tracing_mark_write E' '70 switch 99 R+ 5' '78 switch 5 S 99' '80 tracing_mark_write E' |
+$   tk-read | tk-spans --by-state | tk-select -e slice | cells name,state,self,dur
+frame,Running,10000,10000
+read,Running,5000,5000
+read,D,30000,30000
+read,R,5000,5000
+read,Running,2000,2000
+frame,Running,8000,8000
+frame,R+,8000,8000
+frame,Running,2000,2000
+
+## the pieces of real slices add up to their self time
+$ tk-read $DATA/board.dat > b.tk
+$ for option in -q --by-state; do tk-spans $option b.tk | tk-select -e slice | summary self | cut -d' ' -f2; done | uniq | wc -l
+1
+
+## --by-state needs the scheduler
+$ story '1 tracing_mark_write B|99|a' '2 tracing_mark_write E' | tk-read | tk-spans --by-state 2>&1 > /dev/null; echo $?
+tk-spans: --by-state needs sched_switch and sched_waking events, and the input has no sched_switch
+1
+
+## function calls, with and without times
+$ cat > calls.csv <<'END'
+$ _ts,_event,_pid,func,depth,dur
+$ 100,funcgraph_entry,5,open,0,
+$ 110,funcgraph_entry,5,lost,1,
+$ 120,funcgraph_entry,5,getname,1,
+$ 150,funcgraph_exit,5,getname,1,28
+$ 200,funcgraph_exit,5,open,0,99
+$ END
+$ tk-read calls.csv | tk-spans | cells name,depth,start,dur,self
+$ cut -d, -f2- calls.csv | tk-read | tk-spans | cells name,depth,dur,self
+getname,1,122,28,28
+open,0,101,99,71
+getname,1,28,28
+open,0,99,71
+
+## track events nest by thread or by track, and a complete one ends by itself
+$ cat > events.csv <<'END'
+$ _ts,_event,_pid,track,ph,name,duration
+$ 10,track_event,5,1,X,whole,50
+$ 20,track_event,5,1,B,part,
+$ 22,track_event,,2,B,elsewhere,
+$ 30,track_event,5,1,E,,
+$ 40,track_event,5,1,X,tail,20
+$ 70,track_event,,2,E,,
+$ END
+$ tk-read events.csv | tk-spans | cells _ts,name,depth,dur,self,pid
+30,part,1,10,10,5
+60,tail,1,20,20,5
+60,whole,0,50,20,5
+70,elsewhere,0,48,48,
+
+## interrupts nest, and one whose exit is missing is dropped
+$ story '0 softirq_entry vec=9' '5 softirq_entry vec=1' '10 irq_handler_entry irq=3 name=eth0' '14 irq_handler_exit irq=3 ret=handled' \
+$   '20 softirq_exit vec=1' | tk-read | tk-spans 2> err | cells kind,name,number,dur,self; cat err
+hardirq,eth0,3,4000,4000
+softirq,TIMER,1,15000,11000
+tk-spans: warning: intervals dropped because the event that ends them is missing: 1
+
+## nothing spans lost events or missing switches
+$ story '0 switch 0 R 7' lost '10 switch 7 S 8' '20 switch 9 S 8 @1' '30 switch 6 S 0' | tk-read -q | tk-spans 2> err | cells _event | wc -l
+$ cut -d: -f3 err
+0
+ intervals left out because the trace ends during them; --open writes them
+ intervals dropped because events were lost during them
+ intervals dropped because the event that ends them is missing
+
+## open intervals, cut
+$ story '5 switch 0 R 7' '20 switch 7 S 8' '34 work n=1' | tk-read | tk-spans --open --cut 10us 2>&1 |
+$   tk-select -e sched_slice | cells pid,dur,end_state,open
+7,5000,,0
+7,10000,S,0
+8,10000,,0
+8,4000,,1
+
+## a cut that is far too fine is refused
+$ story '5 switch 0 R 7' '2000000 work n=1' | tk-read | tk-spans --cut 1 2>&1 > /dev/null | grep -c 'limit of 1000000 pieces'
+1
