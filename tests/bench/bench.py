@@ -1,0 +1,142 @@
+"""bench.py BUILD TRACES [WORD]...: tk against its peers, side by side; see tk-performance(7).
+
+TRACES holds big.dat, and may hold ctf-big or ctf-big.tar.xz, and small .dat files in batch/. What is
+derived from them goes in BUILD/bench. With words, only the rows whose names hold one are run.
+"""
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from measure import medians, peak_megabytes, run, show
+
+ROUNDS = int(os.environ.get("ROUNDS", 5))
+WIDTHS = ["<30", ">9", "<22", ">9", ">14", ">14", "<4", "<12"]
+WAKEUPS = "trace-cmd report -w big.dat"
+REPORT = "trace-cmd report big.dat"
+HISTOGRAM = "tk-latency | tk-hist latency"
+QUERY = "select count(*), max(latency) from latency"
+
+# Each row: its name, tk's pipeline, the peer's, and the target. A target above 0 is how many times
+# faster tk must be; one below 0 is how many times the peer's time it may take.
+ROWS = [
+    ("big.dat to histogram", f"tk-read big.dat | {HISTOGRAM}", WAKEUPS, 25),
+    ("big.txt to histogram", f"tk-read big.txt | {HISTOGRAM}", "wc -l big.txt", -3),
+    ("small trace.dat to histogram", f"tk-read small.dat | {HISTOGRAM}", "trace-cmd report -w small.dat", 8),
+    ("ctf-big, all fields", "tk-read ctf-big", "babeltrace2 -o dummy ctf-big", 1.5),
+    ("big.dat to CSV", "tk-read big.dat | tk-print --csv", REPORT, 8),
+    ("big.dat to Perfetto", "tk-read big.dat | tk-writepf", REPORT, 10),
+    ("that Perfetto trace, read", "tk-read big.pftrace", REPORT, 5),
+    ("numeric tk-select", "tk-select 'next_prio < 100' big.tk", "wc -l big.tk", -3),
+    ("tk-stats -g next_comm count", "tk-stats -g next_comm count big.tk",
+     "mlr --icsv --ojson count -g next_comm big.csv", 30),
+    ("tk-sql, first query", f"tk-sql -c '{QUERY}' big.dat", WAKEUPS, 5),
+]
+ALONE = [
+    ("tk-join --pair", "tk-join --pair softirq_entry,softirq_exit --on _cpu big.tk"),
+    ("tk-latency --blame", "tk-latency --blame big.tk"),
+    ("tk-spans", "tk-spans big.tk"),
+    ("tk-sort, spilling", "tk-sort _pid big.tk"),
+    ("tk-sql, 1,000 traces", f"prlimit --nofile=1024 tk-sql -c '{QUERY}' --file-list thousand"),
+]
+DERIVED = {
+    "big.txt": "trace-cmd report -N -t big.dat > big.txt",
+    "big.tk": "tk-read big.dat -o big.tk",
+    "big.csv": "tk-read big.dat | tk-print --csv -o big.csv",
+    "big.pftrace": "tk-read big.dat | tk-writepf -o big.pftrace",
+}
+
+
+def link(name, target):
+    Path(name).unlink(missing_ok=True)
+    if target.exists():
+        Path(name).symlink_to(target)
+
+
+def gather(traces):
+    if not (traces / "big.dat").exists():
+        sys.exit(f"{traces} has no big.dat; run 'make bench TRACES=FOLDER'")
+    link("big.dat", traces / "big.dat")
+    link("ctf-big", traces / "ctf-big")
+    if not Path("ctf-big").exists() and (traces / "ctf-big.tar.xz").exists():
+        subprocess.run(["tar", "-xf", traces / "ctf-big.tar.xz"], check=True)
+    batch = sorted(traces.glob("batch/*.dat"))
+    if batch:
+        link("small.dat", batch[0])
+        Path("thousand").write_text("".join(f"{batch[i % len(batch)]}\n" for i in range(1000)))
+
+
+def is_ready(name, *commands):
+    """Makes the files that the commands need, or says why the row is skipped."""
+    words = [word for command in commands for word in command.split()]
+    missing = [w for w in words if w in ("ctf-big", "small.dat", "thousand") and not Path(w).exists()]
+    missing += [command.split()[0] for command in commands if not shutil.which(command.split()[0])]
+    if missing:
+        print(f"{name}: skipped, for want of {missing[0]}")
+        return False
+    for word in words:
+        if word in DERIVED and not Path(word).exists():
+            run(DERIVED[word])
+            os.sync()
+    return True
+
+
+def seconds(time):
+    return f"{time * 1000:.1f} ms" if time < 1 else f"{time:.2f} s"
+
+
+def ratio(value):
+    return f"{value:.3g}x faster" if value > 0 else f"{-value:.3g}x its time"
+
+
+def memory(command):
+    return " ".join(f"{size:.0f}" for size in peak_megabytes(command))
+
+
+def compare(name, ours, peer, target):
+    # The shell's own start is taken off both, since it is a good part of the smallest row.
+    shell, mine, theirs = medians([":", ours, peer], ROUNDS * (1 if "big.dat" in peer or "mlr" in peer else 4))
+    mine, theirs = mine - shell, theirs - shell
+    measured = theirs / mine if target > 0 else -mine / theirs
+    show(name, seconds(mine), " ".join(peer.split()[:-1])[:22], seconds(theirs), ratio(measured), ratio(target),
+         "ok" if measured >= target else "MISS", memory(ours), widths=WIDTHS)
+
+
+def repeat_query():
+    repeats = 20
+    once, many = medians([f"yes '{QUERY};' 2> /dev/null | head -n {n} > q; tk-sql big.dat < q"
+                          for n in (1, repeats + 1)], ROUNDS)
+    again = max(many - once, 0) / repeats
+    show("tk-sql, the query again", seconds(again), "the first", seconds(once), f"{again / once:.2g} of it",
+         "0.1 of it", "ok" if again <= once / 10 else "MISS", widths=WIDTHS)
+
+
+def main():
+    build, traces, words = Path(sys.argv[1]).resolve(), Path(sys.argv[2]).resolve(), sys.argv[3:]
+    os.environ["PATH"] = f"{build / 'bin'}:{os.environ['PATH']}"
+    shutil.rmtree(build / "bench", ignore_errors=True)
+    (build / "bench").mkdir()
+    os.chdir(build / "bench")
+    gather(traces)
+
+    def is_chosen(name):
+        return not words or any(word in name for word in words)
+
+    show("work", "tk", "peer", "its time", "ratio", "target", "", "MB a stage", widths=WIDTHS)
+    for name, ours, peer, target in ROWS:
+        if is_chosen(name) and is_ready(name, ours, peer):
+            compare(name, ours, peer, target)
+    if is_chosen("tk-sql, the query again"):
+        repeat_query()
+    for name, ours in ALONE:
+        if is_chosen(name) and is_ready(name, ours):
+            show(name, seconds(medians([ours], 3)[0]), "", "", "", "", "", memory(ours), widths=WIDTHS)
+    if is_chosen("stored stream") and is_ready("stored stream", "wc big.tk"):
+        size = Path("big.tk").stat().st_size / 1e6
+        show("stored stream of big.dat", f"{size:.1f} MB", "", "", "", "75 MB", "ok" if size <= 75 else "MISS",
+             widths=WIDTHS)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,35 @@
+"""Timing and peak memory of shell pipelines."""
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+
+def run(command):
+    """Runs a pipeline with its output discarded, and returns the seconds that it took."""
+    started = time.perf_counter()
+    result = subprocess.run(["bash", "-o", "pipefail", "-c", command], stdout=subprocess.DEVNULL,
+                            stderr=subprocess.PIPE, stdin=subprocess.DEVNULL)
+    if result.returncode:
+        sys.exit(f"{command}\nfailed: {result.stderr.decode(errors='replace')}")
+    return time.perf_counter() - started
+
+
+def medians(commands, rounds):
+    """Median seconds of each command. They take turns, after a round that warms the page cache."""
+    times = [[run(command) for command in commands] for _ in range(rounds + 1)]
+    return [statistics.median(column) for column in zip(*times[1:])]
+
+
+def peak_megabytes(command):
+    """The largest resident size of any one process in the pipeline, for each of its stages."""
+    with tempfile.TemporaryDirectory() as folder:
+        stages = command.split(" | ")
+        run(" | ".join(f"/usr/bin/time -f %M -o {folder}/{i} {stage}" for i, stage in enumerate(stages)))
+        return [int(Path(folder, str(i)).read_text()) * 1024 / 1e6 for i in range(len(stages))]
+
+
+def show(*cells, widths):
+    print("  ".join(f"{cell:{width}}" for cell, width in zip(cells, widths)).rstrip(), flush=True)
