@@ -2,7 +2,7 @@
 
 #include "base/number.h"
 
-enum { TASK_NAME_SIZE = 15, POINTER_DIGITS = 16 };
+enum { TASK_NAME_SIZE = 15, POINTER_DIGITS = 16, SAFE_DIGITS = 19 };
 
 void fields_clear(struct fields *fields, size_t size)
 {
@@ -34,8 +34,12 @@ struct text_field *fields_find(struct fields *fields, const char *name)
 struct value text_to_integer(struct span text)
 {
     bool negative = span_take(&text, "-");
-    uint64_t x;
-    if (span_is_empty(text) || !is_digit(*text.at) || !parse_uint(text.at, span_size(text), &x))
+    uint64_t x = 0;
+    const char *at = text.at;
+    for (; at < text.end && is_digit(*at); at++)
+        x = x * 10 + (uint64_t)(*at - '0');
+    bool is_simple = at == text.end && span_size(text) <= SAFE_DIGITS;
+    if (at == text.at || (!is_simple && !parse_uint(text.at, span_size(text), &x)))
         return NO_VALUE;
     if (!negative)
         return value_uint(x);

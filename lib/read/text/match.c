@@ -5,6 +5,7 @@
 
 enum {
     PREFIX_LIMIT = 2 * SCAN_SIZE,
+    BATCH = 32,
     PREFIX_BITS = 11,
     DIGIT_LIMIT = 15,        /* for a number that needs no check of its range */
     FIRST_COLON_COLUMN = 16, /* an earlier one would be an instance's */
@@ -24,6 +25,14 @@ struct prefix {
     int64_t unit;
     uint64_t text_bits; /* one for each of its bytes */
     struct ending ending;
+};
+
+/* A line whose head has been read. */
+struct pending {
+    struct head head;
+    struct short_text comm;
+    const char *body;                /* NULL if the head is for the general reader */
+    const struct template *template; /* the first that may fit */
 };
 
 struct matcher {
@@ -58,6 +67,12 @@ static ALWAYS_INLINE uint64_t decimal_digits(const char *text, size_t count)
     return eight_digits(text, count - 8) * 100000000 + eight_digits(text + count - 8, 8);
 }
 
+static ALWAYS_INLINE uint64_t same_64(enum scanner scanner, const char *a, const char *b)
+{
+    return scan_same(scanner, a, b) | (uint64_t)scan_same(scanner, a + SCAN_SIZE, b + SCAN_SIZE)
+                                          << 32;
+}
+
 static inline struct prefix *find_prefix(struct matcher *matcher, const char *line, size_t size)
 {
     uint64_t hash = load_u64(line + size - 8);
@@ -73,7 +88,7 @@ static const char *line_end(const char *at)
 }
 
 /* The general way, which remembers the prefix. Returns the body, or NULL. */
-static const char *parse_head(struct matcher *matcher, const char *text, struct entry *entry)
+static const char *parse_head(struct matcher *matcher, const char *text, struct pending *entry)
 {
     enum { NEEDED = HEAD_HAS_TS | HEAD_HAS_CPU | HEAD_HAS_PID };
     struct line line;
@@ -110,7 +125,7 @@ static ALWAYS_INLINE struct ending move_ending(enum scanner scanner, struct endi
 }
 
 static ALWAYS_INLINE const char *match_head(enum scanner scanner, struct matcher *matcher,
-                                            const char *line, struct entry *entry)
+                                            const char *line, struct pending *entry)
 {
     struct ending ending = matcher->ending;
     if (UNLIKELY(line[ending.colon] != ':'))
@@ -120,8 +135,7 @@ static ALWAYS_INLINE const char *match_head(enum scanner scanner, struct matcher
     const struct prefix *prefix = find_prefix(matcher, line, ending.prefix_size);
     const char *digits = line + ending.prefix_size, *colon = line + ending.colon;
     const char *mark = digits + ending.digits;
-    uint64_t same = scan_same(scanner, line, prefix->text) |
-                    (uint64_t)scan_same(scanner, line + SCAN_SIZE, prefix->text + SCAN_SIZE) << 32;
+    uint64_t same = same_64(scanner, line, prefix->text);
     if (UNLIKELY(~same & prefix->text_bits || prefix->ending.prefix_size != ending.prefix_size ||
                  prefix->ending.digits != ending.digits || prefix->ending.colon != ending.colon ||
                  scan_first(~scan_digits(scanner, digits)) != ending.digits ||
@@ -164,8 +178,16 @@ static const char *take_odd_decimal(const char *at, uint64_t *cell)
 
 static ALWAYS_INLINE const char *take_decimal(enum scanner scanner, const char *at, uint64_t *cell)
 {
+    /* Most are short, and for those one word gives the answer sooner than a vector. */
+    uint64_t word = load_u64(at) ^ EACH_BYTE('0');
+    uint64_t others = (word | (word + EACH_BYTE(0x7f - 9))) & EACH_BYTE(0x80);
+    if (LIKELY(others && !(others & 0x80))) {
+        size_t count = (size_t)__builtin_ctzll(others) / 8;
+        *cell = eight_digits(at, count);
+        return at + count;
+    }
     size_t count = scan_first(~scan_digits(scanner, at));
-    if (UNLIKELY(count - 1 >= DIGIT_LIMIT))
+    if (count - 1 >= DIGIT_LIMIT)
         return take_odd_decimal(at, cell);
     *cell = decimal_digits(at, count);
     return at + count;
@@ -250,33 +272,40 @@ static const char *take_rare(const struct template *template, const struct templ
     return end;
 }
 
-/* Returns the next line, or NULL. No hole takes a newline, and only the last literal has one. */
-static ALWAYS_INLINE const char *match_body(enum scanner scanner, const struct template *template,
-                                            const char *at, struct entry *entry)
+static ALWAYS_INLINE const char *take_hole(enum scanner scanner, const struct template *template,
+                                           const struct template_step *step, const char *at,
+                                           void *cell)
 {
+    /* Tests of bits, which the compiler leaves as branches; a jump table is predicted worse. */
+    unsigned hole = 1U << step->hole;
+    if (hole & 1U << HOLE_DECIMAL)
+        return take_decimal(scanner, at, cell);
+    if (hole & 1U << HOLE_NAME)
+        return take_text(scanner, HOLE_NAME, step->back, at, cell);
+    if (hole & 1U << HOLE_WORD)
+        return take_text(scanner, HOLE_WORD, step->back, at, cell);
+    if (hole & 1U << HOLE_TEXT)
+        return take_text(scanner, HOLE_TEXT, step->back, at, cell);
+    if (hole & 1U << HOLE_NAME_AND_PID)
+        return take_name_before_pid(scanner, at, cell);
+    return hole & 1U << HOLE_NONE ? at : take_rare(template, step, at, cell);
+}
+
+/* No hole takes a newline, and only the last literal has one. */
+static ALWAYS_INLINE bool match_body(enum scanner scanner, const struct template *template,
+                                     const char *at, struct entry *entry)
+{
+    if (~same_64(scanner, at, template->opening) & template->opening_bits)
+        return false;
+    at += template->opening_size;
     for (const struct template_step *step = template->steps, *end = template->steps_end; step < end;
          step++) {
-        void *cell = (char *)entry + step->cell;
-        enum hole hole = step->hole;
-        if (hole == HOLE_DECIMAL)
-            at = take_decimal(scanner, at, cell);
-        else if (hole == HOLE_NONE)
-            (void)0;
-        else if (hole == HOLE_NAME)
-            at = take_text(scanner, HOLE_NAME, step->back, at, cell);
-        else if (hole == HOLE_WORD)
-            at = take_text(scanner, HOLE_WORD, step->back, at, cell);
-        else if (hole == HOLE_TEXT)
-            at = take_text(scanner, HOLE_TEXT, step->back, at, cell);
-        else if (hole == HOLE_NAME_AND_PID)
-            at = take_name_before_pid(scanner, at, cell);
-        else
-            at = take_rare(template, step, at, cell);
+        at = take_hole(scanner, template, step, at, (char *)entry + step->cell);
         if (UNLIKELY(!at || ~scan_same(scanner, at, step->literal) & step->literal_bits))
-            return NULL;
+            return false;
         at += step->literal_size;
     }
-    return at;
+    return true;
 }
 
 bool template_fits(const struct template *template, const char *body)
@@ -285,43 +314,70 @@ bool template_fits(const struct template *template, const char *body)
     return match_body(SCAN_BASELINE, template, body, (struct entry *)entry);
 }
 
-static ALWAYS_INLINE const char *match_line(enum scanner scanner, struct matcher *matcher,
-                                            const char *line, struct entry *entry)
+static ALWAYS_INLINE size_t find_lines(enum scanner scanner, struct span lines, const char **starts)
 {
-    const char *body = match_head(scanner, matcher, line, entry);
-    if (!body)
-        return NULL;
-    const struct template *template = matcher->templates->buckets[template_bucket(scanner, body)];
-    for (const char *next; template; template = template->next) {
-        if (template->layout == (entry->head.traits & HEAD_IS_PERF) &&
-            (next = match_body(scanner, template, body, entry))) {
-            entry->template = template;
-            return next;
-        }
+    size_t count = 0;
+    starts[0] = lines.at;
+    for (const char *at = lines.at; count < BATCH && at < lines.end; at += 2 * SCAN_SIZE) {
+        uint64_t bits = scan_equal(scanner, at, '\n') |
+                        (uint64_t)scan_equal(scanner, at + SCAN_SIZE, '\n') << 32;
+        /* Without a branch for the first, since there is one about every other time. */
+        starts[count + 1] = at + 1 + __builtin_ctzll(bits | UINT64_C(1) << 63);
+        count += bits != 0;
+        while (UNLIKELY(bits &= bits - 1))
+            starts[++count] = at + 1 + __builtin_ctzll(bits);
     }
-    return NULL;
+    while (starts[count] > lines.end)
+        count--;
+    return MIN(count, BATCH);
 }
 
+static ALWAYS_INLINE bool match_templates(enum scanner scanner, const struct pending *line,
+                                          struct entry *entry)
+{
+    for (const struct template *template = line->template; template; template = template->next) {
+        if (template->layout == (line->head.traits & HEAD_IS_PERF) &&
+            match_body(scanner, template, line->body, entry)) {
+            entry->template = template;
+            entry->head = line->head;
+            entry->comm = line->comm;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Each loop does one thing to a batch of lines, so that the processor can overlap them. */
 static ALWAYS_INLINE void match_lines(enum scanner scanner, struct matcher *matcher,
                                       struct span lines, struct buffer *entries)
 {
+    const char *starts[BATCH + 2 * SCAN_SIZE + 1];
+    struct pending batch[BATCH];
     bool in_run = false;
     entries->size = 0;
-    for (const char *next; lines.at < lines.end; lines.at = next) {
-        struct entry *entry = (struct entry *)buffer_room(entries, ENTRY_LIMIT);
-        if (LIKELY(next = match_line(scanner, matcher, lines.at, entry))) {
-            entries->size += entry->template->entry_size;
-            in_run = false;
-            continue;
+    for (size_t count; lines.at < lines.end; lines.at = starts[count]) {
+        count = find_lines(scanner, lines, starts);
+        for (size_t i = 0; i < count; i++)
+            batch[i].body = match_head(scanner, matcher, starts[i], &batch[i]);
+        for (struct pending *line = batch; line < batch + count; line++)
+            line->template = line->body
+                                 ? matcher->templates->buckets[template_bucket(scanner, line->body)]
+                                 : NULL;
+        char *at = buffer_room(entries, count * ENTRY_LIMIT);
+        for (size_t i = 0; i < count; i++) {
+            struct entry *entry = (struct entry *)at;
+            bool matched = match_templates(scanner, &batch[i], entry);
+            if (LIKELY(matched)) {
+                at += entry->template->entry_size;
+            } else if (in_run) {
+                entry[-1].lines.end = starts[i + 1];
+            } else {
+                *entry = (struct entry){.lines = {starts[i], starts[i + 1]}};
+                at += sizeof *entry;
+            }
+            in_run = !matched;
         }
-        next = line_end(lines.at) + 1;
-        if (in_run) {
-            entry[-1].lines.end = next;
-        } else {
-            *entry = (struct entry){.lines = {lines.at, next}};
-            entries->size += sizeof *entry;
-        }
-        in_run = true;
+        entries->size = (size_t)(at - entries->data);
     }
 }
 

@@ -176,6 +176,20 @@ static bool add_rest(struct draft *draft, const struct lesson *lesson)
     return true;
 }
 
+/* The first steps have no holes, and become the opening. */
+static void take_steps(struct template *template, const struct draft *draft)
+{
+    const struct template_step *step = draft->steps, *end = step + draft->count;
+    for (; step < MIN(end, draft->steps + 2) && step->hole == HOLE_NONE; step++) {
+        memcpy(template->opening + template->opening_size, step->literal, step->literal_size);
+        template->opening_bits |= (uint64_t)step->literal_bits << template->opening_size;
+        template->opening_size += step->literal_size;
+    }
+    size_t count = (size_t)(end - step);
+    template->steps = memcpy(mem_alloc(count, sizeof *step), step, count * sizeof *step);
+    template->steps_end = template->steps + count;
+}
+
 static bool fill(struct template *template, const struct lesson *lesson)
 {
     struct span body = lesson->line->body;
@@ -187,9 +201,7 @@ static bool fill(struct template *template, const struct lesson *lesson)
         !(lesson->fields ? add_fields : add_rest)(&draft, lesson) ||
         !add_literal(&draft, draft.end))
         return false;
-    template->steps = mem_alloc(draft.count, sizeof *template->steps);
-    template->steps_end = template->steps + draft.count;
-    memcpy(template->steps, draft.steps, draft.count * sizeof *template->steps);
+    take_steps(template, &draft);
     template->entry_size = (uint16_t)entry_offset(template->integer_count, template->string_count);
     /* The line's own values may be ones that no hole takes. */
     return template_fits(template, body.at);

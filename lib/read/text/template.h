@@ -61,6 +61,9 @@ enum { BINDING_COUNT = 8 };
 struct template
 {
     _Atomic(struct template *) next; /* in its bucket */
+    char opening[2 * SCAN_SIZE];     /* the literal before the first step */
+    uint64_t opening_bits;
+    size_t opening_size;
     struct template_step *steps, *steps_end;
     uint16_t entry_size;
     uint8_t integer_count, string_count, field_count;
