@@ -270,3 +270,9 @@ struct gate expr_gate(const struct expr_code *code)
     }
     return gate;
 }
+
+bool expr_gate_decides(const struct expr_code *code)
+{
+    const struct step *step = code->entry < 0 ? NULL : &code->steps[code->entry];
+    return !step || (step->kind == STEP_RANGE && step->next[false] < 0 && step->next[true] < 0);
+}

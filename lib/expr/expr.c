@@ -189,7 +189,8 @@ bool expr_try(const char *text, const struct record *record, struct buffer *out,
     if (ok) {
         struct expr_code *code = expr_compile(expr, record->type);
         struct gate gate = expr_gate(code);
-        *holds = expr_test(code, record) && gate_passes(&gate, record->row);
+        *holds =
+            (expr_test(code, record) || expr_gate_decides(code)) && gate_passes(&gate, record->row);
         value_format(out, *expr_compute(code, record));
         expr_code_free(code);
         while (expr_next_doubt(expr))

@@ -68,6 +68,8 @@ static ALWAYS_INLINE bool gate_passes(const struct gate *gate, const char *row)
 
 /* The condition is false for rows that do not pass it. */
 struct gate expr_gate(const struct expr_code *code);
+/* Whether it is also true for all that do. */
+bool expr_gate_decides(const struct expr_code *code);
 
 /* All the steps in one call, for one record: appends the plain text of the value to `out`, and says
  * whether it holds as a condition. False if the text does not parse. */

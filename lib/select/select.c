@@ -20,6 +20,7 @@ struct route {
 
 struct binding {
     bool is_marker;
+    bool is_plain; /* a row that passes the gate is copied, with no more to ask */
     struct timing timing;
     struct route whole;
 
@@ -84,6 +85,8 @@ static struct gate bind_data(struct select *select, struct binding *binding,
     /* Clipping changes the fields that the condition sees. */
     bool clips = select->windowed && binding->timing.start;
     select->can_match |= !expr_is_never(route->code);
+    binding->is_plain = !select->windowed && !route->projection && expr_gate_decides(route->code) &&
+                        select->options->head < 0;
     return clips ? (struct gate){0} : expr_gate(route->code);
 }
 
@@ -176,6 +179,22 @@ static size_t pass_gates(const struct gate *gates, struct rows *rows, const char
     return count;
 }
 
+static void take_passed(struct select *select, const struct rows *frame, const char **rows,
+                        size_t count)
+{
+    for (size_t i = 0; i < count && !select->stage.done; i++) {
+        size_t first = i;
+        while (i < count && select->bindings[load_u16(rows[i])].is_plain)
+            i++;
+        if (i > first)
+            copier_put_rows(&select->copier, frame, rows + first, i - first);
+        select->matched += i - first;
+        if (i < count)
+            consider(select,
+                     &(struct record){frame->types[load_u16(rows[i])], rows[i], frame->strings});
+    }
+}
+
 static bool take(struct stage *stage, struct rows *rows)
 {
     struct select *select = (struct select *)stage;
@@ -183,9 +202,7 @@ static bool take(struct stage *stage, struct rows *rows)
     stage->done = select->options->head == 0;
     for (size_t count = BATCH; count == BATCH && !stage->done;) {
         count = pass_gates(select->gates, rows, passed);
-        for (size_t i = 0; i < count && !stage->done; i++)
-            consider(select,
-                     &(struct record){rows->types[load_u16(passed[i])], passed[i], rows->strings});
+        take_passed(select, rows, passed, count);
     }
     return true;
 }

@@ -4,16 +4,21 @@
 
 #include "base/mem.h"
 
+/* A fixed amount of work covers most rows, so that the next row's type need not be predicted. */
+enum { USUAL_SIZE = 48, USUAL_STRINGS = 5 };
+
 struct plan {
     const struct type *to;
+    bool is_usual; /* then it has USUAL_STRINGS offsets, some of them twice */
     size_t string_count;
     uint16_t string_offsets[];
 };
 
 static struct plan *make_plan(struct copier *copier, const struct type *type)
 {
-    struct plan *plan = type_cache_add(
-        &copier->plans, type, sizeof *plan + type->field_count * sizeof *plan->string_offsets);
+    struct plan *plan = type_cache_add(&copier->plans, type,
+                                       sizeof *plan + (type->field_count + USUAL_STRINGS) *
+                                                          sizeof *plan->string_offsets);
     struct field_spec *specs = mem_alloc(type->field_count, sizeof *specs);
     for (size_t i = 0; i < type->field_count; i++) {
         const struct field *field = &type->fields[i];
@@ -26,6 +31,10 @@ static struct plan *make_plan(struct copier *copier, const struct type *type)
     plan->to =
         writer_declare(copier->writer, type->event, type->trace, flags, specs, type->field_count);
     free(specs);
+    plan->is_usual = plan->to && type->row_size <= USUAL_SIZE && plan->string_count &&
+                     plan->string_count <= USUAL_STRINGS;
+    for (size_t i = plan->string_count; i < USUAL_STRINGS; i++)
+        plan->string_offsets[i] = plan->string_offsets[0];
     return plan;
 }
 
@@ -68,6 +77,49 @@ char *copier_put(struct copier *copier, const struct record *record)
         store_u16(row + plan->string_offsets[i], (uint16_t)note);
     }
     return row;
+}
+
+/* Copies rows for as long as nothing about them is new; returns how many. */
+static size_t put_usual(struct copier *copier, const struct rows *frame, const char *const *rows,
+                        size_t count)
+{
+    const struct type_cache plans = copier->plans;
+    struct type *const *types = frame->types;
+    const uint32_t *notes = copier->ids.notes;
+    char *to = copier->writer->row_at, *limit = copier->writer->row_limit;
+    size_t done = 0;
+    for (; done < count && to < limit; done++) {
+        const char *from = rows[done];
+        const struct plan *plan = type_cache_get(&plans, types[load_u16(from)]);
+        if (UNLIKELY(!plan || !plan->is_usual))
+            break;
+        uint32_t known = ID_COUNT;
+        memcpy(to, from, USUAL_SIZE);
+        store_u16(to, plan->to->id);
+#pragma GCC unroll 8
+        for (size_t i = 0; i < USUAL_STRINGS; i++) {
+            size_t offset = plan->string_offsets[i];
+            uint32_t note = notes[load_u16(from + offset)];
+            known &= note;
+            store_u16(to + offset, (uint16_t)note);
+        }
+        if (UNLIKELY(!known))
+            break;
+        to += plan->to->row_size;
+    }
+    copier->writer->row_at = to;
+    return done;
+}
+
+void copier_put_rows(struct copier *copier, const struct rows *frame, const char *const *rows,
+                     size_t count)
+{
+    for (size_t i = 0; i < count;) {
+        const char *row = rows[i++];
+        copier_put(copier, &(struct record){frame->types[load_u16(row)], row, frame->strings});
+        if (copier->ids.epoch == frame->strings->epoch)
+            i += put_usual(copier, frame, rows + i, count - i);
+    }
 }
 
 void copier_free(struct copier *copier)

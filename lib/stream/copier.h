@@ -22,6 +22,10 @@ void copier_declare(struct copier *copier, const struct type *type);
  * used; NULL if the writer has failed. */
 char *copier_put(struct copier *copier, const struct record *record);
 
+/* The same for some rows of one frame, and quicker for each. */
+void copier_put_rows(struct copier *copier, const struct rows *frame, const char *const *rows,
+                     size_t count);
+
 void copier_free(struct copier *copier);
 
 #endif
