@@ -19,6 +19,7 @@ struct worker {
     struct record record; /* the next one to merge */
     size_t rank;          /* of its stream */
     uint64_t sharing;
+    bool has_share; /* otherwise it failed before that, and says why */
 };
 
 struct ctf {
@@ -46,17 +47,28 @@ static enum probe probe(const char *head, size_t size, bool whole)
     return PROBE_NO;
 }
 
-static bool take_note(const struct ctf *ctf, struct worker *worker)
+static inline bool is_note(const struct record *record)
+{
+    return record->type->flags & CTF_NOTE_FLAG;
+}
+
+/* False for a failure, which waits for its turn in the merge. */
+static bool take_note(struct worker *worker)
 {
     const struct type *type = worker->record.type;
     struct value value = record_value(&worker->record, type->fields);
-    if (value.kind == VALUE_STRING)
-        return error_set("%s: %s", ctf->feed->trace, value.bytes);
     if (strcmp(type->event, CTF_NOTE_RANK) == 0)
         worker->rank = (size_t)value.u;
-    else
+    else if (strcmp(type->event, CTF_NOTE_SHARING) == 0)
         worker->sharing = value.u;
-    return true;
+    else
+        return false;
+    return worker->has_share = true;
+}
+
+static bool fail_as_noted(const struct ctf *ctf, const struct record *note)
+{
+    return error_set("%s: %s", ctf->feed->trace, record_value(note, note->type->fields).bytes);
 }
 
 static enum step read_rows(struct ctf *ctf, struct worker *worker)
@@ -74,21 +86,20 @@ static enum step read_rows(struct ctf *ctf, struct worker *worker)
     return STEP_FAILED;
 }
 
-/* Moves to the worker's next event or loss, and gives its place in the merge. */
+/* Moves to the worker's next event, loss or failure, and gives its place in the merge. */
 static enum step advance(struct ctf *ctf, struct worker *worker, struct heap_entry *place)
 {
-    for (;;) {
-        if (!rows_next(&worker->decoder.rows, &worker->record)) {
+    struct record *record = &worker->record;
+    do {
+        while (!rows_next(&worker->decoder.rows, record)) {
             enum step step = read_rows(ctf, worker);
             if (step != STEP_MORE)
                 return step;
-        } else if (!(worker->record.type->flags & CTF_NOTE_FLAG)) {
-            break;
-        } else if (!take_note(ctf, worker)) {
-            return STEP_FAILED;
         }
-    }
-    if (!refeed_time(&worker->refeed, &worker->record, &place->time))
+    } while (is_note(record) && take_note(worker));
+    if (UNLIKELY(is_note(record)))
+        place->time = record_int_or(record, type_find_int(record->type, "_ts"), INT64_MIN);
+    else if (!refeed_time(&worker->refeed, record, &place->time))
         place->time = INT64_MIN;
     place->index = worker->rank * CTF_WORKER_LIMIT + (size_t)(worker - ctf->workers);
     return STEP_MORE;
@@ -101,6 +112,8 @@ static bool prime(struct ctf *ctf)
         enum step step = advance(ctf, worker, &place);
         if (step == STEP_FAILED)
             return false;
+        if (step == STEP_MORE && !worker->has_share)
+            return fail_as_noted(ctf, &worker->record);
         if (worker->sharing != ctf->workers[0].sharing)
             return error_set("%s: the trace changed while it was being opened; stop or rotate "
                              "the session that records it",
@@ -145,6 +158,10 @@ static enum step step_ctf(struct source *source)
         return STEP_FAILED;
     for (int i = 0; i < RECORDS_A_STEP && ctf->heap.count; i++) {
         struct worker *worker = &ctf->workers[ctf->heap.entries[0].index % CTF_WORKER_LIMIT];
+        if (UNLIKELY(is_note(&worker->record))) {
+            fail_as_noted(ctf, &worker->record);
+            return STEP_FAILED;
+        }
         if (LIKELY(ctf->had_event) || !hold_early_loss(ctf, &worker->record))
             refeed_put(&worker->refeed, &worker->record);
         struct heap_entry place;
@@ -156,6 +173,9 @@ static enum step step_ctf(struct source *source)
         else
             heap_replace_top(&ctf->heap, place);
     }
+    /* The margin is for a trace whose time steps back a little. */
+    if (ctf->feed->started && ctf->feed->latest > time_add(ctf->feed->last, NS_PER_SECOND))
+        return STEP_DONE;
     if (ctf->heap.count)
         return STEP_MORE;
     if (ctf->early_count)

@@ -35,17 +35,20 @@ static bool visit(struct search *search, const char *folder)
         return error_errno("%s", folder);
     bool ok = true, is_trace = false;
     size_t file_count = 0;
+    uint64_t size = 0;
     for (int i = 0; i < count; i++) {
         const char *name = entries[i]->d_name;
         char *path = mem_format("%s/%s", folder, name);
         struct stat status;
         if (ok && strcmp(name, ".") != 0 && strcmp(name, "..") != 0 && stat(path, &status) == 0) {
-            if (S_ISDIR(status.st_mode))
+            if (S_ISDIR(status.st_mode)) {
                 ok = discover(search, path);
-            else if (S_ISREG(status.st_mode) && strcmp(name, "metadata") == 0)
+            } else if (S_ISREG(status.st_mode) && strcmp(name, "metadata") == 0) {
                 is_trace = true;
-            else
-                file_count += S_ISREG(status.st_mode) && status.st_size && name[0] != '.';
+            } else if (S_ISREG(status.st_mode) && status.st_size && name[0] != '.') {
+                file_count++;
+                size += (uint64_t)status.st_size;
+            }
         }
         free(path);
         free(entries[i]);
@@ -54,6 +57,7 @@ static bool visit(struct search *search, const char *folder)
     if (is_trace) {
         list_add(&search->found->paths, folder, strlen(folder));
         search->found->file_count += file_count;
+        search->found->size += size;
     }
     return ok;
 }

@@ -7,6 +7,7 @@
 struct ctf_folders {
     struct list paths; /* of the folders that hold a `metadata` file: absolute, in a fixed order */
     size_t file_count; /* of stream files in them; there are no more streams than this */
+    uint64_t size;     /* of those files */
 };
 
 /* It follows symbolic links, but enters no folder twice. Finding no trace is an error. The caller

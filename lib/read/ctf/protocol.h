@@ -17,14 +17,14 @@ enum {
     CTF_SPARE_FILES = 16, /* descriptors that a worker needs besides one for each stream */
 };
 
-/* A note is a record of one field, and of a type with this flag, which no event has. */
+/* A note is a record of a type with this flag, which no event has. Its first field is its value. */
 enum { CTF_NOTE_FLAG = TYPE_TABLE };
 
 /* Comes first: a checksum of the sharing, on which all workers must agree. */
 #define CTF_NOTE_SHARING "sharing"
 /* The rank of the stream that the next records come from. */
 #define CTF_NOTE_RANK "rank"
-/* A message, after the last record that could be read. */
+/* A message, after the last record that could be read. It is merged like one, by its `_ts`. */
 #define CTF_NOTE_FAILURE "failure"
 
 #endif

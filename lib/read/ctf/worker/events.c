@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/mem.h"
+#include "kernel/trace_flags.h"
 #include "read/ctf/worker/node.h"
 #include "read/ctf/worker/prev_state.h"
 #include "stream/loss.h"
@@ -18,22 +19,25 @@ static const struct origin {
     enum envelope envelope;
     bool in_payload;
 } origins[] = {
-    {"perf_cpu", ENVELOPE_CPU, true},   {"cpu_id", ENVELOPE_CPU, false},
-    {"perf_tid", ENVELOPE_PID, true},   {"tid", ENVELOPE_PID, false},
-    {"vtid", ENVELOPE_PID, false},      {"perf_pid", ENVELOPE_TGID, true},
-    {"pid", ENVELOPE_TGID, false},      {"vpid", ENVELOPE_TGID, false},
+    {"perf_cpu", ENVELOPE_CPU, true},
+    {"cpu_id", ENVELOPE_CPU, false},
+    {"perf_tid", ENVELOPE_PID, true},
+    {"tid", ENVELOPE_PID, false},
+    {"vtid", ENVELOPE_PID, false},
+    {"perf_pid", ENVELOPE_TGID, true},
+    {"pid", ENVELOPE_TGID, false},
+    {"vpid", ENVELOPE_TGID, false},
     {"procname", ENVELOPE_COMM, false},
+    {"common_flags", ENVELOPE_CONTEXT, true},
+    {"common_preempt_count", ENVELOPE_PREEMPT_COUNT, true},
 };
-
-/* The envelope fields that CTF can fill, besides the time. */
-enum { FILLED_END = ENVELOPE_COMM + 1 };
 
 struct mapping {
     struct shape *shape;
     struct node scopes[SCOPE_COUNT];
     size_t value_count;
     /* Places among the values; 0 if there is none. */
-    size_t envelope[FILLED_END], prev_state;
+    size_t envelope[ENVELOPE_COUNT], prev_state;
     struct ctf_kernel kernel;
 };
 
@@ -42,7 +46,7 @@ struct builder {
     struct mapping *mapping;
     enum scope scope;
     bool is_switch;
-    const struct origin *chosen[FILLED_END];
+    const struct origin *chosen[ENVELOPE_COUNT];
 };
 
 /* The library leaves most of these out by itself, but not when their types are unusual. */
@@ -90,11 +94,13 @@ static bool check_name(const char *name)
            error_set("the name %.40s... is past the limit of %d bytes", name, NAME_LIMIT - 1);
 }
 
-static inline bool check_size(const struct value *values, size_t count)
+static inline bool check_size(struct ctf_events *events, size_t count)
 {
+    const struct value *values = events->values;
     uint64_t total = 0;
     for (size_t i = ENVELOPE_COUNT; i < count; i++)
         total += values[i].size;
+    events->volume += total;
     if (LIKELY(total <= STRING_LIMIT))
         return true;
     for (size_t i = ENVELOPE_COUNT; i < count; i++)
@@ -177,6 +183,25 @@ static struct mapping *find_mapping(struct ctf_events *events, const bt_event *e
     return build_mapping(mapping, event, events->trace) ? mapping : NULL;
 }
 
+/* All but the time, whose place stands in for what the event does not have. */
+static void fill_envelope(const struct mapping *mapping, struct value *values)
+{
+    values[ENVELOPE_TS] = NO_VALUE;
+    for (size_t i = ENVELOPE_CPU; i < ENVELOPE_COUNT; i++) {
+        /* An id of -1 is how perf says that it does not know. */
+        struct value value = values[mapping->envelope[i]];
+        values[i] = value.kind == VALUE_INT && value.i < 0 ? NO_VALUE : value;
+    }
+    if (values[ENVELOPE_CONTEXT].kind) {
+        uint64_t flags = values[ENVELOPE_CONTEXT].u;
+        values[ENVELOPE_CONTEXT] = value_text(trace_flags_context(flags, mapping->kernel.version));
+        values[ENVELOPE_IRQS_OFF] = value_int(trace_flags_irqs_off(flags));
+    }
+    if (values[ENVELOPE_PREEMPT_COUNT].kind)
+        values[ENVELOPE_PREEMPT_COUNT] =
+            value_int(trace_preempt_count(values[ENVELOPE_PREEMPT_COUNT].u));
+}
+
 bool ctf_events_put(struct ctf_events *events, const bt_event *event, struct value ts)
 {
     struct mapping *mapping = find_mapping(events, event);
@@ -186,17 +211,12 @@ bool ctf_events_put(struct ctf_events *events, const bt_event *event, struct val
     for (enum scope scope = SCOPE_PAYLOAD; scope < SCOPE_COUNT; scope++)
         if (mapping->scopes[scope].child_count)
             node_read(&mapping->scopes[scope], scope_field(event, scope), values);
-    if (!check_size(values, mapping->value_count))
+    if (!check_size(events, mapping->value_count))
         return false;
-    /* Place 0 is absent for the moment. An id of -1 is how perf says that it does not know. */
-    values[ENVELOPE_TS] = NO_VALUE;
-    for (size_t i = ENVELOPE_CPU; i < FILLED_END; i++) {
-        struct value value = values[mapping->envelope[i]];
-        values[i] = value.kind == VALUE_INT && value.i < 0 ? NO_VALUE : value;
-    }
+    fill_envelope(mapping, values);
     char letters[TASK_STATE_ROOM];
     struct value *state = &values[mapping->prev_state];
-    if (state->kind == VALUE_INT)
+    if (mapping->prev_state && state->kind == VALUE_INT)
         *state = ctf_prev_state(&mapping->kernel, state->i, letters);
     values[ENVELOPE_TS] = ts;
     shape_put(mapping->shape, events->writer, values);

@@ -11,6 +11,7 @@
 struct ctf_events {
     struct writer *writer;
     const char *trace;
+    uint64_t volume; /* each event adds the bytes of its strings and arrays */
 
     struct int_map mappings; /* by the address of the event class */
     struct value values[FIELD_LIMIT];

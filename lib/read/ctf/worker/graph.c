@@ -117,6 +117,9 @@ static bool refuse_trace(const char *folder)
     if (is_ctf_2(folder))
         return error_set("%s is CTF 2, which this libbabeltrace2 cannot read; record CTF 1.8",
                          folder);
+    /* The library only logs what is wrong with metadata, so then this is its first cause. */
+    if (strstr(error_text(), "says: Cannot create trace for"))
+        return error_set("cannot parse %s/metadata; babeltrace2 can show the place", folder);
     return error_set("cannot open the CTF trace in %s (%s); if one file is damaged or no part of "
                      "the trace, move it away to read the rest",
                      folder, error_text());

@@ -7,7 +7,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-enum { MAPPED_BUDGET = 12 << 20 };
+/* The kernel maps at least 64 KiB around a touch, so this holds what 256 streams are reading. */
+enum { MAPPED_BUDGET = 18 << 20 };
 
 /* Columns of /proc/self/statm. */
 enum { STATM_SHARED = 2, STATM_DATA = 5 };

@@ -148,8 +148,22 @@ static bool begin_packet(struct ctf_stream *stream, const bt_message *message)
     }
     for (size_t i = 0; i < stream->loss_count; i++)
         stream->losses[i].cpu = cpu_of(bt_message_packet_beginning_borrow_packet_const(message));
-    stream->losses_are_ready = stream->loss_count > 0;
+    stream->loss_state = stream->loss_count ? LOSSES_PLACED : LOSSES_GATHERING;
     return true;
+}
+
+/* Older LTTng ends a packet just after the next one's first event. A marker must not be what
+ * makes time step back. */
+static void release_losses(struct ctf_stream *stream, const bt_message *next)
+{
+    struct value time;
+    stream->loss_state = LOSSES_READY;
+    if (!stream->clock || bt_message_get_type(next) != BT_MESSAGE_TYPE_EVENT ||
+        !read_time(stream, bt_message_event_borrow_default_clock_snapshot_const(next), &time))
+        return;
+    for (struct loss *loss = stream->losses; loss < stream->losses + stream->loss_count; loss++)
+        if (loss->ts.kind)
+            loss->ts.i = MIN(loss->ts.i, time.i);
 }
 
 static bool take_other(struct ctf_stream *stream, const bt_message *message)
@@ -198,14 +212,18 @@ enum step ctf_stream_advance(struct ctf_stream *stream)
     if (LIKELY(stream->event)) {
         bt_message_put_ref(stream->batch[stream->taken - 1]);
         stream->event = NULL;
-    } else if (stream->losses_are_ready) {
+    } else if (stream->loss_state == LOSSES_READY) {
         memmove(stream->losses, stream->losses + 1, --stream->loss_count * sizeof *stream->losses);
-        stream->losses_are_ready = stream->loss_count > 0;
+        stream->loss_state = stream->loss_count ? LOSSES_READY : LOSSES_GATHERING;
     }
-    while (LIKELY(!stream->losses_are_ready)) {
+    while (LIKELY(stream->loss_state != LOSSES_READY)) {
         enum step step = stream->taken < stream->batch_size ? STEP_MORE : next_batch(stream);
         if (step != STEP_MORE)
             return step;
+        if (UNLIKELY(stream->loss_state == LOSSES_PLACED)) {
+            release_losses(stream, stream->batch[stream->taken]);
+            break;
+        }
         const bt_message *message = stream->batch[stream->taken++];
         if (LIKELY(bt_message_get_type(message) == BT_MESSAGE_TYPE_EVENT))
             return take_event(stream, message);

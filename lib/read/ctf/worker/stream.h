@@ -21,7 +21,8 @@ struct ctf_stream {
     bt_message_array_const batch;
     uint64_t taken, batch_size;
     size_t loss_count;
-    bool losses_are_ready, awaits_first_packet;
+    enum { LOSSES_GATHERING, LOSSES_PLACED, LOSSES_READY } loss_state;
+    bool awaits_first_packet;
     const bt_clock_class *clock; /* NULL if it has none */
     int64_t clock_origin;        /* in ns */
     uint64_t frequency;

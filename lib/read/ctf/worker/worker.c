@@ -1,5 +1,6 @@
 #include "read/ctf/worker/worker.h"
 
+#include <limits.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -16,8 +17,9 @@
 #include "read/ctf/worker/sharing.h"
 #include "read/ctf/worker/stream.h"
 
-/* Each record can be the one that makes a stream touch another 64 KiB of its file. */
-enum { RECORDS_A_TRIM = 4096, RECORDS_A_TRIM_OF_MANY_STREAMS = 256, MANY_STREAMS = 64 };
+/* Besides its strings and arrays, a record counts for this much of the files on the way to the next
+ * trim; for more among many streams, since the kernel maps a large piece of each at a touch. */
+enum { TRIM_VOLUME = 1 << 20, RECORD_VOLUME = 128, RECORD_VOLUME_A_STREAM = 256 };
 enum { LAST_WORDS_SECONDS = 10, RESERVE_SIZE = 8 << 20 };
 
 static const struct counter_kind lost_packets = {"lost_packets", "CTF packets known to be lost",
@@ -33,7 +35,9 @@ static struct {
     struct counters counters;
     struct ctf_stream *streams; /* by rank; only this worker's are open */
     struct heap heap;
+    uint64_t event_count;
     const struct ctf_stream *volatile busy; /* the stream that a failure is about */
+    struct value refused_at;                /* the time of an event that is past a limit */
     void *reserve; /* makes room for the last words once memory has run out */
     sigjmp_buf crash;
 } worker;
@@ -42,13 +46,14 @@ static struct shape *note_shape(const char *name)
 {
     struct shape *shape = shape_new(name, NULL, CTF_NOTE_FLAG);
     shape_add(shape, "value", HINT_NONE);
+    shape_add(shape, "_ts", HINT_TIME);
     return shape;
 }
 
 static void put_note(const char *name, struct value value)
 {
     struct shape *shape = note_shape(name);
-    shape_put(shape, worker.writer, &value);
+    shape_put(shape, worker.writer, (struct value[]){value, worker.refused_at});
     shape_free(shape);
 }
 
@@ -63,7 +68,7 @@ static bool blame_stream(void)
         *put_seconds(time, stream->latest.i) = '\0';
     return error_set("cannot read on in the stream that begins in %s%s%s%s (%s); move its files "
                      "away to read the rest",
-                     stream->name, *time ? ", after " : "", time, *time ? "s" : "", error_text());
+                     stream->name, *time ? ", at " : "", time, *time ? "s" : "", error_text());
 }
 
 static bool start_stream(struct ctf_graph *graph, size_t rank, enum step *step)
@@ -131,10 +136,14 @@ static bool start_own_streams(struct ctf_graph *graph, size_t count)
 static bool put_next(struct ctf_stream *stream)
 {
     worker.busy = stream;
-    if (!stream->event)
+    if (!stream->event) {
         loss_put(worker.writer, worker.events.trace, stream->losses, false);
-    else if (!ctf_events_put(&worker.events, stream->event, stream->ts))
+    } else if (UNLIKELY(worker.event_count++ / CHAR_BIT > worker.folders.size)) {
+        return error_set("its events take no room, so they would never end");
+    } else if (!ctf_events_put(&worker.events, stream->event, stream->ts)) {
+        worker.refused_at = stream->ts;
         return false;
+    }
     if (UNLIKELY(worker.writer->failure))
         return writer_ok(worker.writer);
     enum step step = ctf_stream_advance(stream);
@@ -151,20 +160,19 @@ static bool put_next(struct ctf_stream *stream)
 static bool merge_streams(void)
 {
     struct shape *rank_note = note_shape(CTF_NOTE_RANK);
-    size_t told = SIZE_MAX, until_trim = 1;
+    size_t told = SIZE_MAX;
     bool ok = true;
     while (ok && worker.heap.count) {
         size_t rank = worker.heap.entries[0].index;
         /* A lone worker's order is final. */
-        if (rank != told && worker.count > 1) {
-            struct value value = value_uint(told = rank);
-            shape_put(rank_note, worker.writer, &value);
-        }
+        if (rank != told && worker.count > 1)
+            shape_put(rank_note, worker.writer, (struct value[]){value_uint(rank), NO_VALUE});
+        told = rank;
         ok = put_next(&worker.streams[rank]);
-        if (!--until_trim) {
+        worker.events.volume += RECORD_VOLUME + RECORD_VOLUME_A_STREAM * worker.heap.count;
+        if (worker.events.volume >= TRIM_VOLUME) {
             ctf_memory_trim(&worker.memory);
-            until_trim =
-                worker.heap.count < MANY_STREAMS ? RECORDS_A_TRIM : RECORDS_A_TRIM_OF_MANY_STREAMS;
+            worker.events.volume = 0;
         }
     }
     shape_free(rank_note);
@@ -220,7 +228,7 @@ static bool explain_crash(int number)
                     "%d MiB",
                     CTF_MEMORY_LIMIT_MIB);
     else
-        error_store("the trace is damaged, and libbabeltrace2 crashed on it: %s",
+        error_store("libbabeltrace2 crashed, as it does on some damaged traces: %s",
                     strsignal(number));
     blame_stream();
     alarm(0);
