@@ -30,7 +30,8 @@ static void print_formats(void)
 {
     printf("formats:");
     for (const struct format *const *format = formats; *format; format++)
-        printf(" %s", (*format)->name);
+        if ((*format)->name)
+            printf(" %s", (*format)->name);
     printf("\n");
 }
 

@@ -130,6 +130,19 @@ static ssize_t pull_from_fd(struct input *input, char *into, size_t room)
     }
 }
 
+/* Traces pack about 20 to 1. Far past that, a small file could fill the disk or run for hours. */
+static ssize_t pull_from_layer(struct input *input, char *into, size_t room)
+{
+    enum { FREE_SIZE = 1 << 30, RATIO_LIMIT = 2000 };
+    if (input->fetched <= FREE_SIZE ||
+        input->fetched / RATIO_LIMIT <= input_offset(input_bottom(input)))
+        return input->layer->pull(input, into, room);
+    error_store("%s: past 1 GiB, it unpacks to more than the limit of %d times its size; if that "
+                "is meant, unpack it and pipe it in",
+                input->name, RATIO_LIMIT);
+    return -1;
+}
+
 bool input_need(struct input *input, size_t size)
 {
     struct buffer *store = &input->store;
@@ -143,7 +156,7 @@ bool input_need(struct input *input, size_t size)
         input->at = store->data;
         input->end = into;
         ssize_t got =
-            input->layer ? input->layer->pull(input, into, room) : pull_from_fd(input, into, room);
+            input->layer ? pull_from_layer(input, into, room) : pull_from_fd(input, into, room);
         if (input->layer)
             input->interrupted = got <= 0 && input->inner->interrupted;
         if (got < 0 && !input->interrupted)

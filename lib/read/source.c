@@ -9,7 +9,7 @@ enum { WRAPPER_LIMIT = 4 };
 const struct format *format_find(const char *name)
 {
     const struct format *const *format = formats;
-    while (*format && strcmp((*format)->name, name) != 0)
+    while (*format && (!(*format)->name || strcmp((*format)->name, name) != 0))
         format++;
     return *format;
 }
@@ -60,7 +60,7 @@ static struct source *open_file(struct trace *trace, struct feed *feed, const st
             error_store("%s: a %s trace is a folder; name that", trace->input->name, format->name);
             return NULL;
         }
-        struct input *layer = format->unwrap(trace->input);
+        struct input *layer = format->unwrap(trace->input, feed->counters);
         if (!layer)
             return NULL;
         trace->input = layer;

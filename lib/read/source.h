@@ -26,10 +26,18 @@ enum { PROBE_SIZE = 64 * 1024 };
 
 enum probe { PROBE_NO, PROBE_YES, PROBE_UNSURE };
 
+/* Whether the bytes begin with the magic, which holds no NUL. */
+static inline enum probe probe_magic(const char *head, size_t size, const char *magic)
+{
+    if (memcmp(head, magic, MIN(size, strlen(magic))) != 0)
+        return PROBE_NO;
+    return size < strlen(magic) ? PROBE_UNSURE : PROBE_YES;
+}
+
 /* A format has `open`, `unwrap` or `open_folder`. The input and the feed outlive the source, and
  * are the caller's to close. */
 struct format {
-    const char *name; /* for --format */
+    const char *name; /* for --format; NULL if it cannot be asked for */
 
     /* Judges the first bytes, of which there is at least one. Live input comes slowly, so answer as
      * soon as you can; UNSURE asks for more, and counts as NO when `whole` says that there will be
@@ -40,7 +48,7 @@ struct format {
 
     /* For compression and other wrappers: a layer over the input, whose content is probed in turn.
      * On failure it returns NULL and leaves the input to the caller. */
-    struct input *(*unwrap)(struct input *input);
+    struct input *(*unwrap)(struct input *input, struct counters *counters);
 
     struct source *(*open_folder)(const char *path, struct feed *feed);
 };

@@ -212,6 +212,7 @@ static struct source *open_text(struct input *input, struct feed *feed)
     text->input = input;
     text->offset = input_offset(input);
     text->reader = reader_new(feed, input->name, templates);
+    text->reader->line_number = input->lines_before;
     text->chunks = chunks_new(templates, scanner, feed->options->jobs);
     /* A larger pipe means fewer and larger reads. Failure only costs speed. */
     if (input->live && !input->inner)

@@ -1,0 +1,118 @@
+#include "read/gzip/gzip.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <zlib.h>
+
+#include "base/error.h"
+#include "base/mem.h"
+
+/* Added to the window bits, it asks zlib for a gzip header. */
+enum { WANTS_GZIP = 16 };
+
+struct inflater {
+    z_stream stream;
+    const char *kind;
+    bool in_member;
+};
+
+/* Tapes pad with zeros, and a shell adds a newline. */
+static void skip_padding(struct input *inner)
+{
+    while (input_available(inner) && (!*inner->at || *inner->at == '\n' || *inner->at == '\r'))
+        inner->at++;
+}
+
+static bool inflate_some(struct inflater *inflater, struct input *inner)
+{
+    z_stream *stream = &inflater->stream;
+    stream->next_in = (Bytef *)inner->at;
+    stream->avail_in = (uInt)MIN(input_available(inner), UINT_MAX);
+    int result = inflate(stream, Z_NO_FLUSH);
+    inner->at = (char *)stream->next_in;
+    if (result == Z_MEM_ERROR)
+        mem_exhausted();
+    if (result == Z_STREAM_END) {
+        inflater->in_member = false;
+        inflateReset(stream);
+    } else if (result != Z_OK && result != Z_BUF_ERROR) {
+        return error_set("%s: the %s data is damaged near offset %llu (%s); copy the file again",
+                         inner->name, inflater->kind, (unsigned long long)input_offset(inner),
+                         stream->msg ? stream->msg : "it needs a dictionary");
+    }
+    return true;
+}
+
+static ssize_t pull(struct input *input, char *into, size_t room)
+{
+    struct inflater *inflater = input->state;
+    struct input *inner = input->inner;
+    inflater->stream.next_out = (Bytef *)into;
+    inflater->stream.avail_out = (uInt)MIN(room, INT_MAX);
+    for (;;) {
+        if (!inflater->in_member)
+            skip_padding(inner);
+        inflater->in_member |= input_available(inner) > 0;
+        if (inflater->in_member && !inflate_some(inflater, inner))
+            return -1;
+        ssize_t made = (char *)inflater->stream.next_out - into;
+        if (made)
+            return made;
+        if (input_available(inner))
+            continue;
+        if (inner->ended && inflater->in_member)
+            error_store("%s: the %s data is cut short; copy the file again", input->name,
+                        inflater->kind);
+        if (inner->ended)
+            return inflater->in_member ? -1 : 0;
+        if (!input_more(inner))
+            return -1;
+    }
+}
+
+static void close_inflater(struct input *input)
+{
+    struct inflater *inflater = input->state;
+    inflateEnd(&inflater->stream);
+    free(inflater);
+}
+
+static struct input *open_inflater(struct input *input, const char *kind, int bits)
+{
+    static const struct input_layer layer = {pull, close_inflater};
+    struct inflater *inflater = NEW(struct inflater);
+    inflater->kind = kind;
+    if (inflateInit2(&inflater->stream, bits) != Z_OK)
+        mem_exhausted();
+    return input_over(input, &layer, inflater);
+}
+
+static enum probe probe_gzip(const char *head, size_t size, bool whole)
+{
+    (void)whole;
+    return probe_magic(head, size, "\x1f\x8b");
+}
+
+/* The usual window at the usual, the best and the fastest level. The fourth level reads as text. */
+static enum probe probe_zlib(const char *head, size_t size, bool whole)
+{
+    (void)whole;
+    if (*head != '\x78' || size < 2)
+        return *head == '\x78' ? PROBE_UNSURE : PROBE_NO;
+    return head[1] == '\x9c' || head[1] == '\xda' || head[1] == '\x01' ? PROBE_YES : PROBE_NO;
+}
+
+static struct input *unwrap_gzip(struct input *input, struct counters *counters)
+{
+    (void)counters;
+    return open_inflater(input, "gzip", MAX_WBITS + WANTS_GZIP);
+}
+
+static struct input *unwrap_zlib(struct input *input, struct counters *counters)
+{
+    (void)counters;
+    return open_inflater(input, "zlib", MAX_WBITS);
+}
+
+const struct format gzip_format = {.name = "gzip", .probe = probe_gzip, .unwrap = unwrap_gzip};
+const struct format zlib_format = {.name = "zlib", .probe = probe_zlib, .unwrap = unwrap_zlib};

@@ -1,0 +1,119 @@
+gzip, zstd, systrace and atrace around a trace, and files that tk can only name.
+
+## gzip and zstd, around any format, in several members and in each other
+$ need gzip zstd; story '1 waking 7' > a; story '2 waking 8' > b
+$ for z in gzip zstd; do
+$   { $z -c a; $z -c < /dev/null; $z -c b; } > z; tk-read z | cells pid | xargs
+$   tk-read a | $z | tk-read | cells pid; printf 'w\nx\n' | $z | tk-read --format csv | cells w
+$ done
+$ gzip -c a | zstd | gzip | dd bs=1 status=none | tk-read | cells pid
+$ { gzip -c a; head -c 100 /dev/zero; } | tk-read | cells pid
+$ { printf 'P*M\030\001\0\0\0x'; zstd -c a; } | tk-read | cells pid
+7 8
+7
+x
+7 8
+7
+x
+7
+7
+7
+
+## more than a buffer holds
+$ need gzip zstd; { echo n; seq 200000; } > t
+$ for z in gzip zstd; do $z -c t | tk-read | tk-print --csv | cmp - t && echo same; done
+same
+same
+
+## compressed data that is cut anywhere, damaged or followed by something else is an error
+$ need gzip zstd; story '1 waking 7' > a
+$ for z in gzip zstd; do
+$   $z -c a > z; n=$(wc -c < z)
+$   for cut in 4 11 40 $((n - 5)) $((n - 1)); do head -c $cut z | tk-read 2>&1 > /dev/null; done | uniq
+$   { head -c $((n - 1)) z; echo; } | tk-read 2>&1 > /dev/null | grep -c damaged
+$   { cat z; echo more text; } | tk-read 2>&1 > /dev/null | grep -c damaged
+$ done
+tk-read: standard input: the gzip data is cut short; copy the file again
+1
+1
+tk-read: standard input: the zstd data is cut short; copy the file again
+1
+1
+
+## limits on the window, the depth and the ratio
+$ need gzip zstd; story '1 waking 7' > a
+$ cat a | zstd --long=30 | tk-read 2>&1 > /dev/null | grep -o 'limit of 128 MiB'
+$ gzip < a | gzip | gzip | gzip | gzip | tk-read 2>&1 > /dev/null | grep -o 'limit of 4 times'
+$ head -c 64M /dev/zero | zstd > z
+$ { echo '<html>' | zstd; for i in $(seq 20); do cat z; done; } | tk-read 2>&1 > /dev/null | grep -o 'limit of 2000 times'
+limit of 128 MiB
+limit of 4 times
+limit of 2000 times
+
+## systrace: viewer code that holds the markers, other sections, and the page's own line numbers
+$ open='  <script class="trace-data" type="application/text">'
+$ { echo '<!DOCTYPE html>'; seq 70000; echo "find('$open')"; printf %s "$open"; head -c 3000000 /dev/zero | tr '\0' ' '
+$   printf '%s\n' "$open" "x = '  var linuxPerfData = \"\\" "$open" 'PROCESS DUMP' 'root 1 init' '  </script>' "$open" '# tracer: nop'
+$   story '1 waking 7' '2 tracing_mark_write </script>' '3 waking 8'; printf '%s\n' '  </script>' "$open"
+$   printf '{"a": "%s"}  </script>\n%s\n' "$(story '4 waking 1')" "$open"; story '5 waking 9'; echo stray
+$   printf '%s  </script>\n<!-- END TRACE -->\n</html>\n' "$(story '6 waking 10')"; } > t.html
+$ tk-read t.html 2> err > t.tk; cells pid,buf < t.tk | xargs; sed 's/.*(//' err; grep -n stray t.html
+$ tk-info t.tk | awk '/^systrace_other/ { print $2 }'; sed 's/$/\r/' t.html | tk-read | cells pid | xargs
+7, ,</script> 8, 9, 10,
+first at t.html:70019)
+70019:stray
+2
+7 8 9 10
+
+## systrace as a JavaScript string
+$ { printf '%s\n' '<!DOCTYPE HTML>' '  <script>' '  var linuxPerfData = "\'
+$   { echo '# tracer: nop'; story '1 tracing_mark_write say "a\b";' '2 waking 7'; } | sed 's/$/\\n\\/'
+$   printf '%s\n' '  dummy-0000  [000] 0.0: 0: trace_event_clock_sync: parent_ts=0.0\n";' '  </script>'; } > t.html
+$ tk-read --strict t.html | cells pid,buf
+$ head -6 t.html | tk-read 2>&1 > /dev/null
+,"say ""a\b"";"
+7,
+tk-read: standard input: the page is cut short inside its trace data; copy the file again
+
+## HTML without a trace
+$ echo '<html><p>404' | tk-read 2>&1 > /dev/null | grep -o 'no ftrace text'
+$ printf '<html>\n<script id="viewer-data" type="text/plain">\nH4sI\n</script>\n' | tk-read 2>&1 > /dev/null | grep -o html2trace
+no ftrace text
+html2trace
+
+## atrace, plain and -z, with each kind of line end
+$ need python3; cat > atrace.py <<'END'
+$ import zlib
+$ text = b"# tracer: nop\n" + b"".join(b"a-1 [000] 1.%06d: e: n=%d\n" % (i, i) for i in range(30000))
+$ packed = zlib.compress(text + b"#\r\r\n", 0)
+$ for i, end in enumerate([b"\n", b"\r\n", b"\r\r\n"]):
+$     for name, data in ("plain", text + b"stray\n"), ("z", packed):
+$         open(f"{name}{i}", "wb").write((b"* daemon started\ncapturing trace... done\nTRACE:\n" + data).replace(b"\n", end))
+$ END
+$ python3 atrace.py; for f in plain? z?; do tk-read $f 2>> err | summary n; done | uniq; sed 's/.*(//' err
+$ head -c 9000 z1 | tk-read 2>&1 > /dev/null | grep -o 'cut short'
+30000 449985000 29999
+first at plain0:30005)
+first at plain1:30005)
+first at plain2:30005)
+cut short
+
+## what cannot be read is named, with what to do
+$ say() { tk-read "$@" 2>&1 > /dev/null | sed 's/.*cannot read //'; }
+$ for t in '\3757zXZ\0' 'BZh91AY&SY' '\004"M\030' 'PK\003\004 a' 'PK\003\004 xl/workbook.xml' 'PERFILE2' '\377\376a\0' 'a\0,\0b\0' '\0a\0,\0b' \
+$     '{ "traceEvents": []}' '[\n{"ph": "B"}]' '{"a":1,"b":2}\n{"a":1,"b":2}\n'; do printf "$t" > f; say f; done
+$ story '1 waking 7' > a; tar cz a | say; printf '\377\376a\0' | say --format csv | cut -c1-6
+xz-compressed data; pipe it in, as in 'xz -dc FILE | tk-read'
+bzip2-compressed data; pipe it in, as in 'bzip2 -dc FILE | tk-read'
+lz4-compressed data; pipe it in, as in 'lz4 -dc FILE | tk-read'
+a zip archive; unpack it with 'unzip' and name the trace inside
+an xlsx spreadsheet; save the sheet as CSV in UTF-8
+a perf.data file; use 'perf script --ns -i FILE | tk-read'
+UTF-16 text; pipe it in, as in 'iconv -f UTF-16 -t UTF-8 FILE | tk-read'
+UTF-16 text; pipe it in, as in 'iconv -f UTF-16LE -t UTF-8 FILE | tk-read'
+UTF-16 text; pipe it in, as in 'iconv -f UTF-16BE -t UTF-8 FILE | tk-read'
+a Chrome JSON trace; record in Perfetto's protobuf format instead
+a Chrome JSON trace; record in Perfetto's protobuf format instead
+JSON; convert it to CSV, as in 'mlr --ijson --ocsv cat FILE | tk-read'
+a tar archive; unpack it with 'tar xf' and name the trace inside
+UTF-16
