@@ -69,9 +69,8 @@ void feed_loss(struct feed *feed, struct loss loss)
     loss_put(feed->writer, feed->trace, &loss, list_has(&feed->options->events, LOST_EVENT));
 }
 
-void feed_uncount(struct counters *counters)
+void feed_uncount_steps(struct counters *counters)
 {
-    loss_uncount(counters);
     counters_remove(counters, &steps_back);
 }
 
@@ -79,6 +78,7 @@ void feed_next_trace(struct feed *feed, struct segment segment)
 {
     writer_begin_trace(feed->writer, segment);
     feed->started = false;
+    feed->origin = 0;
 }
 
 bool feed_skip(struct feed *feed, const struct counter_kind *kind, const char *format, ...)

@@ -85,8 +85,8 @@ static inline bool feed_is_past_window(const struct feed *feed)
  * Before the first event, `ts` or `until` must be that event's time, or both absent. */
 void feed_loss(struct feed *feed, struct loss loss);
 
-/* Removes the counts that a feed makes afresh when records pass through it again. */
-void feed_uncount(struct counters *counters);
+/* Removes the count of steps back in time, for when the records pass through a feed again. */
+void feed_uncount_steps(struct counters *counters);
 
 /* For a file that holds several traces: begins the next, in which time starts afresh. */
 void feed_next_trace(struct feed *feed, struct segment segment);

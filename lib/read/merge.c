@@ -117,8 +117,7 @@ static void close_merge(struct source *source)
     struct merge *merge = (struct merge *)source;
     for (struct lane *lane = merge->lanes; lane < merge->lanes + merge->count; lane++) {
         trace_close(&lane->trace);
-        feed_uncount(&lane->counters);
-        counters_merge(merge->feed->counters, &lane->counters);
+        refeed_add_counters(&lane->refeed, &lane->counters);
         merge->feed->status = status_worse(merge->feed->status, lane->feed.status);
         counters_free(&lane->counters);
         refeed_free(&lane->refeed);

@@ -4,6 +4,13 @@
 #include "base/input.h"
 #include "stream/format.h"
 
+static bool is_blank(const char *text, size_t size)
+{
+    while (size && (text[size - 1] == ' ' || text[size - 1] == '\t'))
+        size--;
+    return !size;
+}
+
 bool read_path_list(const char *file, struct list *paths)
 {
     struct input *input = input_open(file);
@@ -18,7 +25,7 @@ bool read_path_list(const char *file, struct list *paths)
         size_t kept = length - (length && input->at[length - 1] == '\r');
         if (length == NAME_LIMIT || memchr(input->at, '\0', length))
             ok = error_set("%s: not a list of paths, one a line, in UTF-8", input->name);
-        else if (kept)
+        else if (!is_blank(input->at, kept))
             list_add(paths, input->at, kept);
         input->at += length + (newline != NULL);
     }

@@ -13,7 +13,7 @@ static void release(void *entry)
 
 void refeed_init(struct refeed *refeed, struct feed *feed)
 {
-    *refeed = (struct refeed){feed, {.writer = feed->writer}, {.release = release}};
+    *refeed = (struct refeed){feed, {.writer = feed->writer}, .bindings.release = release};
 }
 
 static inline struct binding *bind(struct refeed *refeed, const struct type *type)
@@ -23,8 +23,11 @@ static inline struct binding *bind(struct refeed *refeed, const struct type *typ
         return binding;
     binding = type_cache_add(&refeed->bindings, type, sizeof *binding);
     binding->ts = type_find_int(type, "_ts");
-    binding->is_loss = type_is_loss(type);
-    binding->wanted = feed_wants(refeed->feed, type->event);
+    /* A `_lost` that -e has once made an ordinary record stays one. */
+    const struct list *events = &refeed->feed->options->events;
+    binding->is_loss =
+        type_is_loss(type) && (type->flags & TYPE_MARKER || list_has(events, LOST_EVENT));
+    binding->wanted = feed_wants(refeed->feed, type->event) || !events->count;
     return binding;
 }
 
@@ -52,6 +55,8 @@ static void put_moved(const struct feed *feed, struct binding *binding, const st
         values[i] = record_value(record, field);
         if (values[i].kind == VALUE_INT && (field->hint == HINT_TIME || field == binding->ts))
             values[i].i = feed_time(feed, values[i].i);
+        else if (values[i].kind == VALUE_FLOAT && field->hint == HINT_TIME)
+            values[i].f -= (double)feed->origin;
     }
     shape_put(binding->shape, feed->writer, values);
 }
@@ -71,6 +76,7 @@ void refeed_put(struct refeed *refeed, const struct record *record)
     struct feed *feed = refeed->feed;
     int64_t ts = record_int_or(record, binding->ts, 0);
     if (binding->is_loss) {
+        refeed->recounts_losses = true;
         put_loss(feed, record);
     } else if (!binding->wanted) {
         if (binding->ts)
@@ -81,6 +87,14 @@ void refeed_put(struct refeed *refeed, const struct record *record)
         else
             copier_put(&refeed->copier, record);
     }
+}
+
+void refeed_add_counters(const struct refeed *refeed, struct counters *counters)
+{
+    if (refeed->recounts_losses)
+        loss_uncount(counters);
+    feed_uncount_steps(counters);
+    counters_merge(refeed->feed->counters, counters);
 }
 
 void refeed_free(struct refeed *refeed)

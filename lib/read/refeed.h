@@ -9,6 +9,7 @@ struct refeed {
     struct feed *feed;
     struct copier copier;
     struct type_cache bindings;
+    bool recounts_losses;
 };
 
 void refeed_init(struct refeed *refeed, struct feed *feed);
@@ -17,6 +18,9 @@ void refeed_declare(struct refeed *refeed, const struct type *type);
 void refeed_put(struct refeed *refeed, const struct record *record);
 /* The record's `_ts`; false if it has none. */
 bool refeed_time(struct refeed *refeed, const struct record *record, int64_t *ts);
+/* Adds the stream's own counters to the feed's, after taking out of them what the feed has counted
+ * afresh. */
+void refeed_add_counters(const struct refeed *refeed, struct counters *counters);
 void refeed_free(struct refeed *refeed);
 
 #endif

@@ -6,7 +6,7 @@ $ printf 'pid,team,share\n7,audio,0.25\n-8,,1e-05\n' | tk-read | tk-print --json
 {"pid":-8,"team":null,"share":1e-05}
 
 ## columns named like the envelope fill it, and each event has only the columns that it uses
-$ printf 'x,_event,_ts,_cpu,y\n1,a,1000,2,\n,b,2000,,5\n' > t.csv; tk-read t.csv | tk-print --json
+$ printf 'x,_event,_ts,_CPU,y\n1,a,1000,2,\n,b,2000,,5\n' > t.csv; tk-read t.csv | tk-print --json
 $ tk-read -e b --relative t.csv | cells _ts,y
 {"_ts":1000,"_event":"a","_cpu":2,"_trace":"t.csv","x":1}
 {"_ts":2000,"_event":"b","_trace":"t.csv","y":5}
@@ -15,10 +15,10 @@ $ tk-read -e b --relative t.csv | cells _ts,y
 ## as people save it
 $ for t in '\357\273\277pid;team\r\n7;a b\r\n\r\n;\r\n' 'pid\tteam\r7\ta b' ' pid , team \n 7 , "a b" \n  \n' \
 $     'Teams,\n,\npid,team\n7,a b\n' '# made today, by me\n# for you\npid,team,\n"7","a b",\n' 'sep=;\npid;team\n7;a b\n' \
-$     'Our teams\npid;team\n7;a b\npid;team\n'; do
+$     'Our teams\npid;team\n7;a b\npid;team\n' '```csv\npid,team\n7,a b\n```\n'; do
 $   printf "$t" | tk-read 2>&1 | tk-print --json
 $ done | uniq -c | sed 's/^ *//'
-7 {"pid":7,"team":"a b"}
+8 {"pid":7,"team":"a b"}
 
 ## rows of several cells above the header are left out with a warning
 $ printf 'Made,2019\n\na,b,c\n1,2,3\n' | tk-read 2> err | tk-print --csv; grep -o 'above the header.*' err
@@ -38,8 +38,8 @@ $ tk-read t.csv 2> err | tk-print --json; grep -o '[0-9]* (first.*' err
 6 (first at t.csv:2, '007' in column v)
 
 ## the spellings of numbers
-$ printf 'v\n18446744073709551615\n-9223372036854775808\n12.0\n1.50\n1.234\n2.5E+03\n0x1f\n-.5\n' | tk-read | cells v | xargs
-18446744073709551615 -9223372036854775808 12 1.5 1.234 2500 31 -0.5
+$ printf 'v\n18446744073709551615\n-9223372036854775808\n12.0\n1.50\n1.234\n2.5E+03\n0x1f\n-.5\nNaN\n' | tk-read | cells v | xargs
+18446744073709551615 -9223372036854775808 12 1.5 1.234 2500 31 -0.5 nan
 
 ## a column of numbers and text is pointed out
 $ printf 'a,b\n1,2\n1,n/a\n' | tk-read 2>&1 > /dev/null | grep -o 'columns that.*'
@@ -139,3 +139,17 @@ limit of 10000 different events
 ## traces that take turns are pointed out
 $ printf '_ts,_event,_trace\n1,e,a\n2,e,b\n3,e,a\n' | tk-read 2>&1 > /dev/null | grep -o 'take turns.*'
 take turns, and are read as one from there on: 1 (first at standard input:4)
+
+## spaces around text are kept unless the header has them too, which is said
+$ printf 'a,b\n 1 , x\n' | tk-read 2> err | tk-print --json; grep -c 'ends with a space' err
+{"a":1,"b":" x"}
+1
+
+## a real trace and its waits come back byte for byte
+$ tk-read "$DATA/board.dat" > t.tk; tk-latency --blame t.tk > l.tk
+$ for t in t.tk l.tk; do for o in --csv '--tsv --seconds'; do
+$   tk-print $o $t > o; tk-read o 2>&1 | tk-print $o | cmp - o && echo same
+$ done; done | xargs
+$ tk-print --csv t.tk | tk-read | tk-latency | summary latency
+same same same same
+1895 2221026054 34957772

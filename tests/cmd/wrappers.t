@@ -92,11 +92,14 @@ $         open(f"{name}{i}", "wb").write((b"* daemon started\ncapturing trace...
 $ END
 $ python3 atrace.py; for f in plain? z?; do tk-read $f 2>> err | summary n; done | uniq; sed 's/.*(//' err
 $ head -c 9000 z1 | tk-read 2>&1 > /dev/null | grep -o 'cut short'
+$ echo done | cat z0 - | tk-read 2> err | summary n; grep -o 'follow the end.*: 5' err
 30000 449985000 29999
 first at plain0:30005)
 first at plain1:30005)
 first at plain2:30005)
 cut short
+30000 449985000 29999
+follow the end of the compressed trace: 5
 
 ## what cannot be read is named, with what to do
 $ say() { tk-read "$@" 2>&1 > /dev/null | sed 's/.*cannot read //'; }

@@ -1,9 +1,12 @@
 #include "read/csv/columns.h"
 
+#include <ctype.h>
+
 #include "base/error.h"
 #include "base/map.h"
 #include "read/csv/numeral.h"
 #include "read/csv/typing.h"
+#include "stream/type.h"
 
 static size_t find(const struct list *names, const char *name)
 {
@@ -11,6 +14,17 @@ static size_t find(const struct list *names, const char *name)
         if (strcmp(names->items[i], name) == 0)
             return i;
     return NO_COLUMN;
+}
+
+/* Spreadsheets put headers in capitals. */
+static void fold_envelope_name(char *name)
+{
+    char lower[sizeof "_preempt_count"] = "";
+    size_t size = strlen(name);
+    for (size_t i = 0; size < sizeof lower && i < size; i++)
+        lower[i] = (char)tolower((uint8_t)name[i]);
+    if (is_envelope_name(lower))
+        memcpy(name, lower, size + 1);
 }
 
 static bool add_name(struct list *names, struct map *seen, struct csv_cell cell)
@@ -25,9 +39,10 @@ static bool add_name(struct list *names, struct map *seen, struct csv_cell cell)
         return error_set("the name of column %zu holds a NUL or is past the limit of %d bytes",
                          names->count + 1, NAME_LIMIT);
     list_add(names, cell.text, cell.size);
-    map_put(seen, cell.text, cell.size, &added);
-    return added ||
-           error_set("two columns are called %.80s; rename one", names->items[names->count - 1]);
+    char *name = names->items[names->count - 1];
+    fold_envelope_name(name);
+    map_put(seen, name, cell.size, &added);
+    return added || error_set("two columns are called %.80s; rename one", name);
 }
 
 bool csv_columns_read(struct csv_columns *columns, const struct csv_row *header)

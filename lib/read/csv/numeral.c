@@ -14,9 +14,16 @@ static const char *skip_digits(const char *at)
     return at;
 }
 
-static bool is(struct csv_cell cell, const char *text)
+/* As C, Python, R and JavaScript write them; "Nan" is more likely a person. */
+static bool is_named_float(struct csv_cell cell)
 {
-    return cell.size == strlen(text) && memcmp(cell.text, text, cell.size) == 0;
+    static const char *const names[] = {"nan", "NaN",  "inf",      "-inf",
+                                        "Inf", "-Inf", "Infinity", "-Infinity"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (*cell.text == *names[i] && cell.size == strlen(names[i]) &&
+            memcmp(cell.text, names[i], cell.size) == 0)
+            return true;
+    return false;
 }
 
 static struct numeral of_kind(enum numeral_kind kind)
@@ -78,8 +85,7 @@ struct numeral numeral_scan(struct csv_cell cell)
     size_t size = (size_t)(point - digits);
     uint64_t x;
     if (!size && *digits > '9')
-        return of_kind(is(cell, "nan") || is(cell, "inf") || is(cell, "-inf") ? NUMERAL_FLOAT
-                                                                              : NUMERAL_NONE);
+        return of_kind(is_named_float(cell) ? NUMERAL_FLOAT : NUMERAL_NONE);
     if (size > 1 && *digits == '0')
         return scan_other(cell);
     if (size && point == cell.text + cell.size)

@@ -243,13 +243,18 @@ static bool is_blank(const struct csv_row *row, size_t from)
     return from >= row->count;
 }
 
+static bool is_markdown_fence(const struct csv_row *row)
+{
+    return row->count == 1 && strcmp(row->cells[0].text, "```") == 0;
+}
+
 bool csv_records_put(struct csv_records *records, const struct csv_row *row)
 {
     size_t width = records->columns.names.count, filled = 0;
     const char *file = records->typing.file;
     records->typing.line = row->line;
     /* In a single column, an empty line is how an absent value is written. */
-    if (width > 1 && is_blank(row, 0))
+    if (width > 1 && (is_blank(row, 0) || is_markdown_fence(row)))
         return true;
     if (!is_blank(row, width))
         return error_set("this row has %zu cells and the header only %zu; put quotes around cells "

@@ -17,6 +17,8 @@ static const struct counter_kind lookalikes = {
     "cells kept as text because a number might not mean the same, as with 007, 1e5 or 1,000", true};
 static const struct counter_kind mixed = {"csv_mixed_columns",
                                           "columns that hold both numbers and text", true};
+static const struct counter_kind padded = {
+    "csv_padded_text", "cells whose text begins or ends with a space, which is kept", true};
 static const struct counter_kind whole_seconds = {
     "csv_whole_seconds",
     "tables whose times all end in .0 and were read as seconds (nanoseconds take no point)", true};
@@ -158,6 +160,8 @@ bool typing_value(struct typing *typing, struct reading_of_column *column, struc
         count(typing, &mixed, column, cell);
     *had = true;
     if (!value->kind) {
+        if (!typing->is_export && (*cell.text == ' ' || cell.text[cell.size - 1] == ' '))
+            count(typing, &padded, column, cell);
         cell = typing_unguard(cell);
         *value = value_string(cell.text, cell.size);
     }

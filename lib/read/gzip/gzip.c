@@ -14,7 +14,13 @@ struct inflater {
     z_stream stream;
     const char *kind;
     bool in_member;
+    /* Only for zlib, which is one member: what follows it is counted here. */
+    struct counters *counters;
+    bool is_over;
 };
+
+static const struct counter_kind trailing = {
+    "bytes_after_zlib", "bytes left out because they follow the end of the compressed trace", true};
 
 /* Tapes pad with zeros, and a shell adds a newline. */
 static void skip_padding(struct input *inner)
@@ -34,6 +40,7 @@ static bool inflate_some(struct inflater *inflater, struct input *inner)
         mem_exhausted();
     if (result == Z_STREAM_END) {
         inflater->in_member = false;
+        inflater->is_over = inflater->counters;
         inflateReset(stream);
     } else if (result != Z_OK && result != Z_BUF_ERROR) {
         return error_set("%s: the %s data is damaged near offset %llu (%s); copy the file again",
@@ -52,6 +59,11 @@ static ssize_t pull(struct input *input, char *into, size_t room)
     for (;;) {
         if (!inflater->in_member)
             skip_padding(inner);
+        if (inflater->is_over) {
+            counters_add_at(inflater->counters, &trailing, input_available(inner), "%s",
+                            inner->name);
+            inner->at = inner->end;
+        }
         inflater->in_member |= input_available(inner) > 0;
         if (inflater->in_member && !inflate_some(inflater, inner))
             return -1;
@@ -77,11 +89,13 @@ static void close_inflater(struct input *input)
     free(inflater);
 }
 
-static struct input *open_inflater(struct input *input, const char *kind, int bits)
+static struct input *open_inflater(struct input *input, const char *kind, int bits,
+                                   struct counters *counters)
 {
     static const struct input_layer layer = {pull, close_inflater};
     struct inflater *inflater = NEW(struct inflater);
     inflater->kind = kind;
+    inflater->counters = counters;
     if (inflateInit2(&inflater->stream, bits) != Z_OK)
         mem_exhausted();
     return input_over(input, &layer, inflater);
@@ -105,13 +119,12 @@ static enum probe probe_zlib(const char *head, size_t size, bool whole)
 static struct input *unwrap_gzip(struct input *input, struct counters *counters)
 {
     (void)counters;
-    return open_inflater(input, "gzip", MAX_WBITS + WANTS_GZIP);
+    return open_inflater(input, "gzip", MAX_WBITS + WANTS_GZIP, NULL);
 }
 
 static struct input *unwrap_zlib(struct input *input, struct counters *counters)
 {
-    (void)counters;
-    return open_inflater(input, "zlib", MAX_WBITS);
+    return open_inflater(input, "zlib", MAX_WBITS, counters);
 }
 
 const struct format gzip_format = {.name = "gzip", .probe = probe_gzip, .unwrap = unwrap_gzip};

@@ -41,6 +41,12 @@ static enum step step(struct source *source)
         for (struct record record; rows_next(&decoder->rows, &record);)
             refeed_put(&stored->refeed, &record);
         break;
+    case ITEM_TICK:
+        feed_observe(stored->feed, decoder->tick);
+        break;
+    case ITEM_TRACE_END:
+        writer_end_trace(stored->feed->writer);
+        break;
     default:
         break;
     }
@@ -50,8 +56,7 @@ static enum step step(struct source *source)
 static void close_stored(struct source *source)
 {
     struct stored *stored = (struct stored *)source;
-    feed_uncount(&stored->decoder.counters);
-    counters_merge(stored->feed->counters, &stored->decoder.counters);
+    refeed_add_counters(&stored->refeed, &stored->decoder.counters);
     refeed_free(&stored->refeed);
     decoder_free(&stored->decoder);
     free(stored);

@@ -1,0 +1,96 @@
+What tk-read does whatever the format: windows, relative time, several traces and stored streams.
+
+## a window holds its start and not its end, in every format
+$ story '10 waking 1' '20 waking 2' '30 waking 3' > t.txt; tk-read t.txt > t.tk; tk-print --csv t.tk > t.csv
+$ for t in t.txt t.tk t.csv; do
+$   tk-read --from 1.00002s --to 1000030000 $t | cells _ts,pid; tk-read --relative --from 1ns --to 21us -e 'sched_*' $t | cells _ts | xargs
+$ done | sort | uniq -c | xargs
+$ tk-read --from 2s --to 1s t.txt; echo $?
+3 10000 20000 3 1000020000,2
+2
+
+## --relative counts from the first event of any kind, in each trace
+$ story '10 other n=1' '25 waking 1' > a; story '500 other n=1' '501 waking 2' > b; tk-read a b > ab.tk
+$ for t in 'a b' ab.tk; do tk-read --relative -e sched_waking $t | cells _trace,_ts | xargs; done
+a,15000 b,1000
+a,15000 b,1000
+
+## --relative moves every point in time of a stored stream, and no length
+$ story '10 waking 7' '25 switch 0 R 7' | tk-read | tk-latency --pass | tk-read --relative -e latency | cells _ts,start,latency
+15000,0,15000
+
+## a stored stream comes through unchanged, with its counters and traces
+$ { story '1 waking 7' lost '5 waking 8' '2 waking 9'; echo stray; } > a; story '3 waking 1' > b
+$ tk-read -q a b > t.tk; tk-info -q t.tk > wanted; tk-read -q t.tk | tk-info | sed 's/in t.tk/in a/' | diff wanted - && echo same
+$ awk '/^(lost|skipped|time)_/ { print $1, $2 }' wanted | sort
+same
+lost_events 40
+lost_gaps 1
+skipped_lines 1
+time_steps_back 1
+
+## losses outside the window are not reported, and those that were made records stay records
+$ story '1 waking 7' lost '5 waking 8' '9 waking 9' | tk-read -q > t.tk
+$ tk-read --from 1.000006s t.tk 2>&1 > /dev/null | wc -l; tk-read --from 1.000003s t.tk 2>&1 > /dev/null | grep -c 'lost 40'
+$ tk-read -e _lost t.tk | tk-read | cells _event,count
+$ tk-read --merge -e _lost t.tk t.tk 2> err | cells count | xargs; grep -c 'lost 80 events in 2 gaps' err
+0
+1
+_lost,40
+40 40
+1
+
+## a damaged stored stream fails
+$ story '1 waking 7' | tk-read > t.tk; head -c -3 t.tk | tk-read 2> err | tk-print > /dev/null; echo $?; grep -c 'cut short' err
+1
+1
+
+## --merge interleaves any formats as one trace, and equal times keep the order of the names
+$ story '10 waking 7' '30 waking 8' > a; story '20 switch 0 R 7' '30 waking 9' > b; tk-read b > b.tk
+$ printf '_ts,_event\n1000015000,note\n' > c
+$ tk-read --merge b.tk a c | cells _event,_trace,pid | xargs
+$ tk-read --merge b.tk a | tk-latency | cells latency; tk-read b.tk a | tk-latency | cells latency | wc -l
+$ tk-read --merge --relative --from 6us --to 11us -e sched_switch c b.tk a | cells _ts
+sched_waking,a,7 note,c, sched_switch,b, sched_waking,b,9 sched_waking,a,8
+10000
+0
+10000
+
+## --merge agrees with a sort, over many steps
+$ for t in 3 7; do { echo _ts,_event,name; seq 1 $t 90000 | sed "s/.*/&,e,s&/"; } > $t.csv; done
+$ tk-read --merge "$DATA/board.dat" 3.csv 7.csv | cells _ts,_event,_trace,_comm,name > merged
+$ tk-read "$DATA/board.dat" 3.csv 7.csv | tk-sort _ts | cells _ts,_event,_trace,_comm,name | cmp - merged && wc -l < merged
+60688
+
+## --merge refuses a file of several traces, and fails with any of its traces
+$ story '1 waking 7' > a; tk-read a a > aa.tk
+$ tk-read --merge a aa.tk 2>&1 > /dev/null | grep -o 'aa.tk: holds several traces'; tk-read --merge a none > /dev/null; echo $?
+aa.tk: holds several traces
+1
+
+## --file-list adds to the operands, however it was saved
+$ story '1 waking 1' > a; story '1 waking 2' > 'b c'; story '1 waking 3' > d
+$ printf '\357\273\277b c\r\n\r\n  \nd' > list; tk-read --file-list list a | cells pid | xargs
+$ echo d | tk-read --file-list - | cells pid
+$ : > list; tk-read --file-list list 2>&1 > /dev/null; tk-read --file-list "$DATA/board.dat" 2>&1 > /dev/null | grep -o 'not a list'
+1 2 3
+3
+tk-read: list: the list names no traces
+not a list
+
+## a trace that fails does not stop the others, but fails the pipeline
+$ story '1 waking 1' > a; : > empty; tk-read none a empty a 2> err | tk-print --json 2> /dev/null | wc -l; cat err
+$ tk-read none a -o out.tk; echo $?; ls out.tk 2> /dev/null
+2
+tk-read: none: No such file or directory
+tk-read: empty: the input is empty
+1
+
+## records with no time are in no window, which is said
+$ printf 'a,b\n1,2\n' | tk-read --from 0 2>&1 > /dev/null | grep -o 'have no time: 1'
+have no time: 1
+
+## an event that no trace has is a warning, and an unknown format wrong usage
+$ story '1 waking 1' > a; tk-read -e sched_wakign a 2>&1 > /dev/null | grep -c sched_waking; tk-read --format nope a; echo $?
+1
+2

@@ -1,0 +1,56 @@
+tk-sort. The order itself is checked in property/test_sort.py.
+
+## equal records keep their order, and absent values come last, both ways
+$ printf 'k,n\n2,a\n,b\n1,c\n2,d\nx,e\n1.5,f\n' | tk-read -q > t.tk
+$ for o in '' -r '-r --head 2'; do tk-sort $o k t.tk | cells n | xargs; done
+c f a d e b
+e a d f c b
+e a
+
+## a loss stays in its place in time, so no wait crosses it
+$ story '30 switch 0 R 7' '40 waking 8' '50 switch 7 S 8' '10 waking 7' '20 other n=1' > a
+$ story '10 waking 7' '20 other n=1' lost '30 switch 0 R 7' '50 switch 7 S 8' '40 waking 8' > b
+$ for t in a b; do tk-read $t | tk-sort _ts | tk-latency | cells pid | xargs; done
+7 8
+8
+
+## --head counts no markers and drops none
+$ { story lost; seq -f 'a-1 [000] 1.%06g: e: n=1' 9000 | sed '3000~3000s/$/\nCPU:0 [LOST 2 EVENTS]/'; } | tk-read > t.tk
+$ tk-sort -r --head 2 _ts t.tk | tk-read -e e,_lost | cells _event | sort | uniq -c | xargs
+4 _lost 2 e
+
+## traces that do not overlap in time stay apart
+$ story '10 waking 7' '11 switch 0 R 1' > a; story '20 switch 0 R 7' '21 waking 8' '25 switch 7 S 8' > b
+$ tk-read b a | tk-sort _ts 2> err | tk-latency | cells _trace,latency; wc -l < err
+b,4000
+0
+
+## traces that overlap become one with a warning, unless _trace is the first key
+$ story '10 waking 7' '30 switch 0 R 7' > a; story '15 waking 7' '20 switch 0 R 7' > b; tk-read a b > t.tk
+$ tk-sort _ts t.tk 2> err | cells _trace | xargs; grep -c 'interleaved several traces' err
+$ tk-sort _event t.tk | tk-sort _ts 2>&1 > /dev/null | grep -c 'interleaved several traces'
+$ tk-sort _trace,_ts t.tk 2> err | tk-latency | cells _trace,latency; wc -l < err
+a b b a
+1
+1
+a,20000
+b,5000
+0
+
+## an unknown field is an error, but an empty result is none
+$ printf 'latency,n\n1,2\n' | tk-read | tk-sort latnecy 2>&1 > /dev/null | grep -c latency
+$ printf 'latency,n\n' | tk-read | tk-sort latency | tk-print --csv -f n; tk-sort; echo $?
+1
+n
+2
+
+## temporary files are used only past the budget, and failing to make one is an error
+$ { echo n; seq 99999; } | tk-read > t.tk; export TMPDIR=none
+$ tk-sort --memory 1 n t.tk > /dev/null; echo $?; tk-sort --memory 1 -r --head 1 n t.tk | cells n
+1
+99999
+
+## every field of a real trace survives temporary files
+$ tk-read "$DATA/board.dat" "$DATA/board.dat" > t.tk; tk-sort -q --memory 1 _comm,_event t.tk | tk-print --json | sort > got
+$ tk-print --json t.tk | sort | cmp - got && wc -l < got
+35660
