@@ -32,6 +32,14 @@ void *mem_alloc(size_t count, size_t size)
     return checked(calloc(MAX(count, 1), MAX(size, 1)));
 }
 
+void *mem_alloc_aligned(size_t size)
+{
+    void *memory;
+    if (posix_memalign(&memory, CACHE_LINE, MAX(size, 1)) != 0)
+        mem_exhausted();
+    return memset(memory, 0, size);
+}
+
 void *mem_resize(void *memory, size_t count, size_t size)
 {
     return checked(reallocarray(memory, MAX(count, 1), MAX(size, 1)));

@@ -17,6 +17,11 @@ _Noreturn void mem_exhausted(void);
 void *mem_alloc(size_t count, size_t size) RETURNS_NONNULL;
 #define NEW(type) ((type *)mem_alloc(1, sizeof(type)))
 
+enum { CACHE_LINE = 64 };
+
+/* Zeroed, and at the start of a cache line. */
+void *mem_alloc_aligned(size_t size) RETURNS_NONNULL;
+
 /* Like realloc: new bytes are not zeroed. */
 void *mem_resize(void *memory, size_t count, size_t size) RETURNS_NONNULL;
 

@@ -77,7 +77,8 @@ static struct naming name_tasks(struct reader *reader)
         const struct text_field *pid = comm ? fields_find(fields, pairs[i][1]) : NULL;
         if (!pid || pid->value.kind != VALUE_INT || comm->value.kind != VALUE_STRING)
             continue;
-        tasks_name(&reader->tasks, (uint32_t)pid->value.u, short_text_of(comm->text));
+        struct short_text name = short_text_of(comm->text);
+        tasks_name(&reader->tasks, (uint32_t)pid->value.u, &name);
         naming.pairs[naming.count].comm = (uint8_t)(comm - fields->items);
         naming.pairs[naming.count++].pid = (uint8_t)(pid - fields->items);
     }

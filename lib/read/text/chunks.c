@@ -14,7 +14,6 @@ enum {
     CHUNKS_PER_JOB = 3,
     QUEUE_LIMIT = CHUNKS_PER_JOB * (WORKER_LIMIT + 1),
     BYTES_BEFORE_THREADS = 2 * CHUNK_SIZE,
-    CACHE_LINE = 64,
     WORKER_STACK_SIZE = 256 * 1024,
 };
 
@@ -66,7 +65,7 @@ void chunks_free(struct chunks *chunks)
         free(chunks->workers[i].matcher);
     }
     for (size_t i = 0; i < QUEUE_LIMIT; i++) {
-        free(chunks->queue[i].memory);
+        free(chunks->queue[i].text);
         buffer_free(&chunks->queue[i].entries);
     }
     pthread_cond_destroy(&chunks->more_ready);
@@ -166,11 +165,9 @@ static struct chunk *next_free(struct chunks *chunks)
     if (chunks->workers_wanted && chunks->bytes >= BYTES_BEFORE_THREADS)
         start_workers(chunks);
     struct chunk *chunk = &chunks->queue[chunks->added % chunks->depth];
-    char *memory =
-        chunk->memory ? chunk->memory : mem_alloc(1, CACHE_LINE + CHUNK_SIZE + MATCH_PADDING);
-    /* On some processors the kernel copies four times as fast to a buffer aligned as its page. */
-    char *text = memory + -(uintptr_t)memory % CACHE_LINE;
-    *chunk = (struct chunk){.memory = memory, .text = text, .entries = chunk->entries, .fd = -1};
+    /* Some processors copy four times as fast to a buffer that is aligned like the file's pages. */
+    char *text = chunk->text ? chunk->text : mem_alloc_aligned(CHUNK_SIZE + MATCH_PADDING);
+    *chunk = (struct chunk){.text = text, .entries = chunk->entries, .fd = -1};
     return chunk;
 }
 

@@ -17,7 +17,6 @@ struct chunk {
     struct buffer entries;
     unsigned templates_seen; /* how many there were when it was matched */
 
-    char *memory;
     int fd; /* to read it from, or -1 */
     uint64_t offset;
     bool ready;

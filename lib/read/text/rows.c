@@ -2,6 +2,9 @@
 
 #include "base/mem.h"
 
+/* Entries come from another core's cache. */
+enum { PREFETCH_DISTANCE = 1024 };
+
 /* An integer fits if adding `bias` leaves it at most `most`. */
 struct integer_slot {
     uint64_t bias, most;
@@ -136,13 +139,11 @@ static ALWAYS_INLINE bool put_directly(struct writer *writer, struct string_cach
 
 static ALWAYS_INLINE void name_tasks(struct tasks *tasks, const struct entry *entry)
 {
-    struct naming naming = entry->template->naming;
+    const struct naming *naming = &entry->template->naming;
     const union string_cell *strings = entry_strings(entry);
-    for (size_t i = 0; i < naming.count; i++) {
-        const struct short_text *name = &strings[naming.pairs[i].comm].text;
-        tasks_name(tasks, (uint32_t)entry->integers[naming.pairs[i].pid],
-                   name->size == STRING_IS_FAR ? (struct short_text){0} : *name);
-    }
+    for (size_t i = 0; i < naming->count; i++)
+        tasks_name(tasks, (uint32_t)entry->integers[naming->pairs[i].pid],
+                   &strings[naming->pairs[i].comm].text);
 }
 
 static void put_marker(struct reader *reader, const struct entry *entry)
@@ -185,6 +186,8 @@ const char *rows_put(struct reader *reader, struct string_cache *cache, const ch
     for (const struct entry *entry;
          entries < end && (entry = (const struct entry *)entries)->template;
          entries += entry->template->entry_size, latest = entry) {
+        __builtin_prefetch(entries + PREFETCH_DISTANCE);
+        __builtin_prefetch(entries + PREFETCH_DISTANCE + CACHE_LINE);
         reader->line_number++;
         reader_arrive(reader, &entry->head);
         name_tasks(&reader->tasks, entry);

@@ -181,6 +181,13 @@ static ALWAYS_INLINE uint32_t scan_digits(enum scanner scanner, const char *text
     return scan_near(scanner, text, '0', 9);
 }
 
+/* Of twice as many bytes. */
+static ALWAYS_INLINE uint64_t scan_same_twice(enum scanner scanner, const char *a, const char *b)
+{
+    return scan_same(scanner, a, b) | (uint64_t)scan_same(scanner, a + SCAN_SIZE, b + SCAN_SIZE)
+                                          << 32;
+}
+
 /* The place of the first bit, or SCAN_SIZE if there is none. */
 static inline size_t scan_first(uint32_t bits)
 {

@@ -16,9 +16,11 @@ struct tasks {
     } slots[TASK_SLOTS];
 };
 
-static inline void tasks_name(struct tasks *tasks, uint32_t pid, struct short_text name)
+/* A size of 0, or past SHORT_TEXT_LIMIT, leaves the task without a name. */
+static inline void tasks_name(struct tasks *tasks, uint32_t pid, const struct short_text *name)
 {
-    tasks->slots[pid % TASK_SLOTS] = (struct task_slot){name, pid};
+    tasks->slots[pid % TASK_SLOTS].name = *name;
+    tasks->slots[pid % TASK_SLOTS].pid = pid;
 }
 
 static inline bool head_wants_name(const struct head *head)
@@ -31,7 +33,8 @@ static inline const struct short_text *tasks_find(const struct tasks *tasks,
                                                   const struct head *head, struct span comm)
 {
     const struct task_slot *slot = &tasks->slots[(uint32_t)head->pid % TASK_SLOTS];
-    if (!(head->traits & HEAD_HAS_PID) || slot->pid != (uint32_t)head->pid || !slot->name.size)
+    if (!(head->traits & HEAD_HAS_PID) || slot->pid != (uint32_t)head->pid || !slot->name.size ||
+        slot->name.size > SHORT_TEXT_LIMIT)
         return NULL;
     bool agrees = slot->name.size >= span_size(comm) &&
                   memcmp(slot->name.bytes, comm.at, span_size(comm)) == 0;

@@ -4,7 +4,7 @@
 
 #include "base/mem.h"
 #include "read/payload/payload.h"
-#include "read/text/match.h"
+#include "read/text/match_body.h"
 
 /* Past any of these, lines go to the general reader. */
 enum { TEMPLATE_CAP = 4096, BUCKET_CAP = 16, BODY_LIMIT = 1024 };
@@ -174,6 +174,12 @@ static bool add_rest(struct draft *draft, const struct lesson *lesson)
     draft->template->string_count = 1;
     draft->at = draft->end - 1;
     return true;
+}
+
+static bool template_fits(const struct template *template, const char *body)
+{
+    uint64_t entry[ENTRY_LIMIT / sizeof(uint64_t)];
+    return match_body(SCAN_BASELINE, template, body, (struct entry *)entry);
 }
 
 /* The first steps have no holes, and become the opening. */

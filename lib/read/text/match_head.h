@@ -1,0 +1,114 @@
+/* A line's head, from those that were parsed before. The text must have its newline, and
+ * MATCH_PADDING after that. */
+#ifndef TK_READ_TEXT_MATCH_HEAD_H
+#define TK_READ_TEXT_MATCH_HEAD_H
+
+#include "base/mem.h"
+#include "read/text/digits.h"
+#include "read/text/head.h"
+
+enum {
+    PREFIX_LIMIT = 2 * SCAN_SIZE,
+    PREFIX_BITS = 11,
+    FIRST_COLON_COLUMN = 16, /* an earlier one would be an instance's */
+};
+
+/* How a head ends: the last digits of its time, then a colon, or `us`, a mark and a colon. */
+struct ending {
+    uint8_t prefix_size, digits, colon;
+};
+
+/* A head up to those digits. A task gives many lines on one CPU within one second. */
+struct prefix {
+    _Alignas(CACHE_LINE) char text[PREFIX_LIMIT];
+    struct head head; /* with zeros for the digits */
+    struct short_text comm;
+    int64_t unit;
+    uint64_t text_bits; /* one for each of its bytes */
+    struct ending ending;
+};
+
+/* A zeroed one is empty. */
+struct prefixes {
+    struct prefix slots[1 << PREFIX_BITS];
+    struct ending ending; /* of the latest head that was parsed */
+};
+
+struct short_head {
+    struct head head;
+    struct short_text comm;
+};
+
+static inline struct prefix *find_prefix(struct prefixes *prefixes, const char *line, size_t size)
+{
+    uint64_t hash = load_u64(line + size - 8);
+    for (size_t i = 0; i + 8 < size; i += 8)
+        hash = (hash << 21 | hash >> 43) + load_u64(line + i);
+    hash ^= hash >> 29;
+    return &prefixes->slots[hash * UINT64_C(0x9e3779b97f4a7c15) >> (64 - PREFIX_BITS)];
+}
+
+/* The general way, which remembers the prefix. Returns the body, or NULL. */
+static inline const char *parse_head(struct prefixes *prefixes, const char *text,
+                                     struct short_head *found)
+{
+    enum { NEEDED = HEAD_HAS_TS | HEAD_HAS_CPU | HEAD_HAS_PID };
+    struct line line;
+    if (!head_parse((struct span){text, rawmemchr(text, '\n')}, &line) ||
+        (line.head.traits & NEEDED) != NEEDED || span_size(line.comm) > SHORT_TEXT_LIMIT)
+        return NULL;
+    found->head = line.head;
+    found->comm = short_text_of(line.comm);
+    size_t size = (size_t)(line.fraction.at - text), digits = span_size(line.fraction);
+    if (size < 8 || size >= PREFIX_LIMIT || digits > DIGIT_LIMIT || line.head.ts > INT64_MAX / 2)
+        return line.body.at;
+    struct prefix *prefix = find_prefix(prefixes, text, size);
+    memcpy(prefix->text, text, PREFIX_LIMIT);
+    prefix->text_bits = (UINT64_C(1) << size) - 1;
+    prefix->head = line.head;
+    prefix->head.ts -= (int64_t)decimal_digits(line.fraction.at, digits) * line.unit;
+    prefix->comm = found->comm;
+    prefix->unit = line.unit;
+    prefix->ending = prefixes->ending =
+        (struct ending){(uint8_t)size, (uint8_t)digits, (uint8_t)(line.body.at - 1 - text)};
+    return line.body.at;
+}
+
+/* For a line whose task takes more or fewer columns than the one before. */
+static ALWAYS_INLINE struct ending move_ending(enum scanner scanner, struct ending ending,
+                                               const char *line)
+{
+    size_t colon = FIRST_COLON_COLUMN, found = SCAN_SIZE;
+    for (int tries = 0; tries < 2 && found == SCAN_SIZE; tries++, colon += found)
+        found = scan_first(scan_equal(scanner, line + colon, ':') &
+                           scan_equal(scanner, line + colon + 1, ' '));
+    size_t size = colon - (size_t)(ending.colon - ending.prefix_size);
+    return (struct ending){size < PREFIX_LIMIT ? (uint8_t)size : 0, ending.digits, (uint8_t)colon};
+}
+
+static ALWAYS_INLINE const char *match_head(enum scanner scanner, struct prefixes *prefixes,
+                                            const char *line, struct short_head *found)
+{
+    struct ending ending = prefixes->ending;
+    if (UNLIKELY(line[ending.colon] != ':'))
+        ending = move_ending(scanner, ending, line);
+    if (UNLIKELY(ending.prefix_size < 8))
+        return parse_head(prefixes, line, found);
+    const struct prefix *prefix = find_prefix(prefixes, line, ending.prefix_size);
+    const char *digits = line + ending.prefix_size, *colon = line + ending.colon;
+    const char *mark = digits + ending.digits;
+    uint64_t same = scan_same_twice(scanner, line, prefix->text);
+    if (UNLIKELY(~same & prefix->text_bits || prefix->ending.prefix_size != ending.prefix_size ||
+                 prefix->ending.digits != ending.digits || prefix->ending.colon != ending.colon ||
+                 scan_first(~scan_digits(scanner, digits)) != ending.digits ||
+                 memcmp(colon, ": ", 2) != 0 ||
+                 (mark != colon && (memcmp(mark, "us", 2) != 0 || mark[2] == '\n'))))
+        return parse_head(prefixes, line, found);
+    found->head = prefix->head;
+    found->head.ts =
+        prefix->head.ts + (int64_t)decimal_digits(digits, ending.digits) * prefix->unit;
+    found->comm = prefix->comm;
+    return colon + 1;
+}
+
+#endif
