@@ -4,9 +4,12 @@
 
 #include "base/bytes.h"
 
+/* 2^64 over the golden ratio. */
+#define HASH_MULTIPLIER UINT64_C(0x9e3779b97f4a7c15)
+
 static inline uint64_t hash_mix(uint64_t x)
 {
-    x *= UINT64_C(0x9e3779b97f4a7c15);
+    x *= HASH_MULTIPLIER;
     return x ^ x >> 32;
 }
 

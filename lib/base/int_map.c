@@ -26,6 +26,7 @@ static void grow(struct int_map *map)
     free(map->slots);
     map->slots = mem_alloc(map->capacity * 2, sizeof *map->slots);
     map->mask = map->capacity * 2 - 1;
+    map->shift = __builtin_clzll(map->mask);
     for (size_t i = 0; i < map->count; i++)
         index_value(map, i);
 }

@@ -14,6 +14,7 @@ struct int_map_slot {
 
 struct int_map {
     size_t value_size, count, capacity, mask;
+    int shift;
     struct int_map_slot *slots;
     int64_t *keys; /* keys[i] goes with int_map_at(i), for i below count */
     char *values;
@@ -29,7 +30,8 @@ static inline void *int_map_at(const struct int_map *map, size_t index)
 
 static inline size_t int_map_home(const struct int_map *map, int64_t key)
 {
-    return (size_t)hash_mix((uint64_t)key) & map->mask;
+    /* The top bits of this product spread consecutive keys, as pids are, with few collisions. */
+    return (size_t)((uint64_t)key * HASH_MULTIPLIER >> map->shift);
 }
 
 /* NULL if the key is not there. */

@@ -4,7 +4,8 @@
 #define TK_SCHED_LABEL_H
 
 #include "base/map.h"
-#include "stream/record.h"
+#include "stream/copier.h"
+#include "stream/shape.h"
 
 /* A zeroed label is absent. */
 struct label {
@@ -14,6 +15,9 @@ struct label {
     };
     uint32_t size;
     bool known;
+    /* Where it came from, so that it can be written without hashing while that table lasts. */
+    uint16_t id;
+    unsigned epoch;
 };
 
 /* A zeroed store is empty. Past its limit long labels are absent and `overflowed` is set. */
@@ -26,16 +30,24 @@ struct label_store {
 /* A number, such as the name of a task called 123 read from CSV, becomes its digits. */
 struct label label_from_value(struct label_store *store, struct value value);
 
-/* `field` may be NULL. */
-static inline struct label label_from_field(struct label_store *store, const struct record *record,
-                                            const struct field *field)
+/* `field` may be NULL. It fills the label in place, since copying one that has just been made
+ * stalls the processor. */
+static inline void label_read(struct label *label, struct label_store *store,
+                              const struct record *record, const struct field *field)
 {
-    struct value value = record_value(record, field);
-    struct label label = {.size = value.size, .known = true};
-    if (UNLIKELY(value.kind != VALUE_STRING || value.size > sizeof label.text))
-        return label_from_value(store, value);
-    memcpy(label.text, value.bytes, sizeof label.text);
-    return label;
+    if (LIKELY(field && field->storage == STORAGE_STRING)) {
+        uint16_t id = record_string_id(record, field);
+        struct value text = string_table_get(record->strings, id);
+        if (LIKELY(text.size <= sizeof label->text)) {
+            memcpy(label->text, text.bytes, sizeof label->text);
+            label->size = text.size;
+            label->known = true;
+            label->id = id;
+            label->epoch = record->strings->epoch;
+            return;
+        }
+    }
+    *label = label_from_value(store, record_value(record, field));
 }
 
 /* Borrows from the label. */
@@ -43,6 +55,17 @@ static inline struct value label_value(const struct label *label)
 {
     return value_bytes(label->known ? VALUE_STRING : VALUE_ABSENT,
                        label->size > sizeof label->text ? label->stored : label->text, label->size);
+}
+
+/* After copier_prepare. `strings` are those of the copier's input. */
+static inline void label_set_cell(const struct label *label, struct cells *cells, size_t index,
+                                  struct copier *copier, const struct string_table *strings)
+{
+    struct value text = label_value(label);
+    cells_set_string(cells, index, label->known,
+                     label->epoch == strings->epoch ? copier_string(copier, strings, label->id)
+                     : text.size ? writer_string(copier->writer, text.bytes, text.size)
+                                 : 0);
 }
 
 /* False, with an error, once it has overflowed. */

@@ -58,9 +58,12 @@ static const struct field_spec fields[AT_END] = {
     {.name = "softirq_time", .hint = HINT_DURATION},
 };
 
+/* After the names of the contexts. */
+enum { WORD_WAKEUP = CONTEXT_NMI + 1, WORD_PREEMPT, WORD_COUNT };
+
 struct binding {
     struct dialect dialect;
-    bool passes, is_data;
+    bool passes;
     struct shape *shape; /* for the waits that a switch of this type ends */
 };
 
@@ -69,6 +72,8 @@ struct latency {
     struct copier copier;
     struct type_cache bindings;
     struct waits waits;
+    unsigned words_epoch;
+    uint16_t words[WORD_COUNT];
     char *trace;
     bool trace_has_events;
     /* Of the whole input. */
@@ -92,42 +97,87 @@ static struct binding *bind(struct latency *latency, const struct type *type)
 {
     struct binding *binding = type_cache_add(&latency->bindings, type, sizeof *binding);
     dialect_bind(&binding->dialect, type);
-    binding->is_data = !(type->flags & TYPE_MARKER);
-    binding->passes = latency->waits.options.pass || !binding->is_data;
+    latency->trace_has_events |= !(type->flags & TYPE_MARKER);
+    binding->passes = latency->waits.options.pass || type->flags & TYPE_MARKER;
     if (binding->dialect.event == EVENT_SWITCH)
         binding->shape = make_shape(latency, type->trace);
     return binding;
 }
 
+/* The id of one of the few constant strings, which is looked up once between resets. */
+static uint16_t word_id(struct latency *latency, size_t word)
+{
+    struct writer *writer = latency->copier.writer;
+    if (UNLIKELY(latency->words_epoch != writer_epoch(writer))) {
+        latency->words_epoch = writer_epoch(writer);
+        for (size_t i = 0; i < WORD_COUNT; i++) {
+            struct value text = i < WORD_WAKEUP
+                                    ? context_names[i]
+                                    : value_text(i == WORD_WAKEUP ? "wakeup" : "preempt");
+            latency->words[i] = writer_string(writer, text.bytes, text.size);
+        }
+    }
+    return latency->words[word];
+}
+
+static inline void set_process(struct latency *latency, struct cells *cells, int64_t pid)
+{
+    const struct processes *processes = &latency->waits.processes;
+    cells->at[AT_TGID] = cells->at[AT_PROCESS] = 0;
+    if (!processes->told)
+        return;
+    struct process process = processes_find(processes, pid);
+    cells_set_number(cells, AT_TGID, process.tgid.kind, process.tgid.i);
+    cells_set_string(cells, AT_PROCESS, process.name.kind,
+                     writer_string(latency->copier.writer, process.name.bytes, process.name.size));
+}
+
+static void set_blame(struct latency *latency, struct cells *cells, const struct wait *wait,
+                      const struct string_table *strings)
+{
+    static const struct blame nobody = {0};
+    const struct blame *blame = wait->blamed ? &wait->blame : &nobody;
+    bool timed = wait->blamed && latency->waits.has_interrupts;
+    cells_set_number(cells, AT_CULPRIT_PID, wait->blamed, blame->pid);
+    label_set_cell(&blame->comm, cells, AT_CULPRIT_COMM, &latency->copier, strings);
+    cells_set_number(cells, AT_CULPRIT_TIME, wait->blamed, blame->time);
+    cells_set_number(cells, AT_IRQ_TIME, timed, blame->hardirq_time);
+    cells_set_number(cells, AT_SOFTIRQ_TIME, timed, blame->softirq_time);
+}
+
 static void write_wait(struct latency *latency, const struct binding *binding,
                        const struct record *record, const struct wait *wait)
 {
+    static const struct waker nobody = {.pid = NO_PID};
+    const struct waker *waker = wait->waker ? wait->waker : &nobody;
     const struct dialect *dialect = &binding->dialect;
+    struct copier *copier = &latency->copier;
     int64_t now = record_int(record, dialect->ts), pid = record_int(record, dialect->task.pid);
-    struct process process = processes_find(&latency->waits.processes, pid);
-    struct value values[AT_END];
-    values[AT_TS] = value_int(now);
-    values[AT_CPU] = record_value(record, dialect->cpu);
-    values[AT_OWN_PID] = values[AT_PID] = value_int(pid);
-    values[AT_TGID] = process.tgid;
-    values[AT_OWN_COMM] = values[AT_COMM] = record_value(record, dialect->task.comm);
-    values[AT_PRIO] = dialect_prio(dialect, record, dialect->task.prio);
-    values[AT_START] = value_int(wait->start);
-    values[AT_LATENCY] = values[AT_DUR] = value_int(time_subtract(now, wait->start));
-    values[AT_KIND] = wait->preempted ? value_text("preempt") : value_text("wakeup");
-    values[AT_WAKER_PID] = wait->waker.pid == NO_PID ? NO_VALUE : value_int(wait->waker.pid);
-    values[AT_WAKER_COMM] = label_value(&wait->waker.comm);
-    values[AT_WAKER_CONTEXT] = context_names[wait->waker.context];
-    values[AT_PROCESS] = process.name;
-    if (latency->waits.options.blame) {
-        bool timed = wait->blamed && latency->waits.has_interrupts;
-        values[AT_CULPRIT_PID] = wait->blamed ? value_int(wait->blame.pid) : NO_VALUE;
-        values[AT_CULPRIT_COMM] = wait->blamed ? label_value(&wait->blame.comm) : NO_VALUE;
-        values[AT_CULPRIT_TIME] = wait->blamed ? value_int(wait->blame.time) : NO_VALUE;
-        values[AT_IRQ_TIME] = timed ? value_int(wait->blame.hardirq_time) : NO_VALUE;
-        values[AT_SOFTIRQ_TIME] = timed ? value_int(wait->blame.softirq_time) : NO_VALUE;
-    }
-    shape_put(binding->shape, latency->copier.writer, values);
+    struct value prio = dialect_prio(dialect, record, dialect->task.prio);
+    struct label comm;
+    struct cells cells;
+    label_read(&comm, &latency->waits.labels, record, dialect->task.comm);
+    copier_prepare(copier);
+    cells.numbers = cells.strings = 0;
+    cells_set_number(&cells, AT_TS, true, now);
+    cells_set_number(&cells, AT_CPU, dialect->cpu, record_int_or(record, dialect->cpu, 0));
+    cells_set_number(&cells, AT_OWN_PID, true, pid);
+    label_set_cell(&comm, &cells, AT_OWN_COMM, copier, record->strings);
+    cells_set_number(&cells, AT_PID, true, pid);
+    cells_set_string(&cells, AT_COMM, comm.known, (uint16_t)cells.at[AT_OWN_COMM]);
+    cells_set_number(&cells, AT_PRIO, prio.kind, prio.i);
+    cells_set_number(&cells, AT_START, true, wait->start);
+    cells_set_number(&cells, AT_LATENCY, true, time_subtract(now, wait->start));
+    cells_set_number(&cells, AT_DUR, true, cells.at[AT_LATENCY]);
+    cells_set_string(&cells, AT_KIND, true,
+                     word_id(latency, wait->waker ? WORD_WAKEUP : WORD_PREEMPT));
+    cells_set_number(&cells, AT_WAKER_PID, waker->pid != NO_PID, waker->pid);
+    label_set_cell(&waker->comm, &cells, AT_WAKER_COMM, copier, record->strings);
+    cells_set_string(&cells, AT_WAKER_CONTEXT, waker->context, word_id(latency, waker->context));
+    set_process(latency, &cells, pid);
+    if (latency->waits.options.blame)
+        set_blame(latency, &cells, wait, record->strings);
+    shape_put_cells(binding->shape, copier->writer, &cells);
 }
 
 static bool take(struct stage *stage, struct rows *rows)
@@ -138,7 +188,6 @@ static bool take(struct stage *stage, struct rows *rows)
         const struct binding *binding = type_cache_get(&latency->bindings, record.type);
         if (UNLIKELY(!binding))
             binding = bind(latency, record.type);
-        latency->trace_has_events |= binding->is_data;
         if (binding->passes)
             copier_put(&latency->copier, &record);
         struct wait wait;
@@ -179,6 +228,7 @@ static bool end_trace(struct stage *stage)
     latency->has_switches |= waits->has_switches;
     latency->has_wakes |= has_wakes;
     latency->trace_has_events = false;
+    type_cache_free(&latency->bindings);
     waits_end_trace(&latency->waits, &stage->counters);
     return true;
 }

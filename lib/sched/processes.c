@@ -18,7 +18,7 @@ static struct member *note(struct processes *processes, const struct task_fields
     member->tgid = record_int_or(record, task->tgid, member->tgid);
     struct value comm = record_value(record, task->comm);
     if (comm.kind && !value_is(comm, "<...>"))
-        member->comm = label_from_field(processes->labels, record, task->comm);
+        label_read(&member->comm, processes->labels, record, task->comm);
     return member;
 }
 

@@ -91,7 +91,7 @@ static void find_waker(struct waits *waits, const struct dialect *dialect,
                        const struct record *record, struct waker *waker)
 {
     waker->pid = record_int_or(record, dialect->current.pid, NO_PID);
-    waker->comm = label_from_field(&waits->labels, record, dialect->current.comm);
+    label_read(&waker->comm, &waits->labels, record, dialect->current.comm);
     waker->context = dialect_context(dialect, record, &waits->meanings);
     const struct cpu *cpu = tells_waker(dialect) ? NULL : cpu_of(waits, dialect, record);
     if (!cpu)
@@ -148,11 +148,10 @@ static void add_run(struct waits *waits, struct cpu *cpu, const struct dialect *
 {
     /* If the task that leaves is not the one that came, switches are missing in between. */
     int64_t pid = record_int_or(record, dialect->prev.pid, cpu->known ? cpu->pid : NO_PID);
-    struct label comm = dialect->prev.comm
-                            ? label_from_field(&waits->labels, record, dialect->prev.comm)
-                            : cpu->comm;
+    if (dialect->prev.comm)
+        label_read(&cpu->comm, &waits->labels, record, dialect->prev.comm);
     history_add_run(&waits->historian, &cpu->history, now,
-                    cpu->known && pid != cpu->pid ? NO_PID : pid, &comm);
+                    cpu->known && pid != cpu->pid ? NO_PID : pid, &cpu->comm);
     if (context_of(cpu))
         history_add_context(&waits->historian, &cpu->history, now, CONTEXT_UNKNOWN);
 }
@@ -179,8 +178,7 @@ static bool switch_in(struct waits *waits, int64_t pid, int64_t now, struct wait
     task_switch_in(&waiter->task, now);
     if (!is_waiting(waits, phase))
         return false;
-    wait->preempted = phase == PHASE_PREEMPTED;
-    wait->waker = wait->preempted ? (struct waker){.pid = NO_PID} : waiter->waker;
+    wait->waker = phase == PHASE_PREEMPTED ? NULL : &waiter->waker;
     waits->dropped[DROP_NEGATIVE] += now < wait->start;
     return now >= wait->start;
 }
@@ -199,7 +197,7 @@ static bool see_switch(struct waits *waits, const struct dialect *dialect,
             add_run(waits, cpu, dialect, record, now);
         cpu->known = true;
         cpu->pid = pid;
-        cpu->comm = label_from_field(&waits->labels, record, dialect->task.comm);
+        label_read(&cpu->comm, &waits->labels, record, dialect->task.comm);
         /* No switch happens inside an interrupt, so an open one has lost its exit. */
         cpu->in_softirq = false;
         cpu->hardirq_depth = 0;
@@ -217,15 +215,14 @@ bool waits_see(struct waits *waits, const struct dialect *dialect, const struct 
                struct wait *wait)
 {
     enum kernel_event event = dialect->event;
-    int64_t now = record_int_or(record, dialect->ts, 0);
     processes_see(&waits->processes, dialect, record);
     if (event == EVENT_SWITCH)
-        return see_switch(waits, dialect, record, now, wait);
+        return see_switch(waits, dialect, record, record_int(record, dialect->ts), wait);
     if (event >= EVENT_WAKING && event <= EVENT_WAKEUP_NEW)
-        see_wake(waits, dialect, record, now);
+        see_wake(waits, dialect, record, record_int(record, dialect->ts));
     else if (event >= EVENT_IRQ_ENTRY && event <= EVENT_SOFTIRQ_EXIT &&
              (waits->options.blame || !tells_waker(dialect)))
-        see_interrupt(waits, dialect, record, now);
+        see_interrupt(waits, dialect, record, record_int(record, dialect->ts));
     else if (event == EVENT_LOSS)
         see_loss(waits, record);
     return false;

@@ -16,8 +16,7 @@ struct waker {
 
 struct wait {
     int64_t start;
-    bool preempted; /* then it has no waker */
-    struct waker waker;
+    const struct waker *waker; /* until the next record; NULL after a preemption */
     bool blamed;
     struct blame blame;
 };

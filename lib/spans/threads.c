@@ -30,7 +30,9 @@ void threads_init(struct threads *threads, struct results *results, struct stack
 static struct label label_of(struct threads *threads, const struct record *record,
                              const struct field *field)
 {
-    return label_from_field(&threads->results->labels, record, field);
+    struct label label;
+    label_read(&label, &threads->results->labels, record, field);
+    return label;
 }
 
 static void write_run(struct threads *threads, int64_t cpu, struct run *run, int64_t now,

@@ -38,14 +38,24 @@ static struct plan *make_plan(struct copier *copier, const struct type *type)
     return plan;
 }
 
+void copier_restart(struct copier *copier)
+{
+    copier->epoch = writer_epoch(copier->writer);
+    type_cache_free(&copier->plans);
+    copier->ids.epoch = 0;
+}
+
+uint16_t copier_new_string(struct copier *copier, const struct string_table *strings, uint16_t id)
+{
+    struct value text = string_table_get(strings, id);
+    /* The high bit tells a known id of 0 from an unknown one. */
+    return (uint16_t)string_memo_set(
+        &copier->ids, id, ID_COUNT | writer_string(copier->writer, text.bytes, text.size));
+}
+
 static inline const struct plan *prepare(struct copier *copier, const struct type *type)
 {
-    writer_prepare(copier->writer);
-    if (UNLIKELY(copier->epoch != writer_epoch(copier->writer))) {
-        copier->epoch = writer_epoch(copier->writer);
-        type_cache_free(&copier->plans);
-        copier->ids.epoch = 0;
-    }
+    copier_prepare(copier);
     const struct plan *plan = type_cache_get(&copier->plans, type);
     return LIKELY(plan) ? plan : make_plan(copier, type);
 }
@@ -67,14 +77,7 @@ char *copier_put(struct copier *copier, const struct record *record)
         memcpy(row + 50, record->row + 50, plan->to->row_size - 50U);
     for (size_t i = 0; i < plan->string_count; i++) {
         uint16_t id = load_u16(record->row + plan->string_offsets[i]);
-        uint32_t note = string_memo_get(&copier->ids, record->strings, id);
-        if (UNLIKELY(!note)) {
-            struct value text = string_table_get(record->strings, id);
-            /* The high bit tells a known id of 0 from an unknown one. */
-            note = string_memo_set(&copier->ids, id,
-                                   ID_COUNT | writer_string(copier->writer, text.bytes, text.size));
-        }
-        store_u16(row + plan->string_offsets[i], (uint16_t)note);
+        store_u16(row + plan->string_offsets[i], copier_string(copier, record->strings, id));
     }
     return row;
 }

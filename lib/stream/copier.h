@@ -26,6 +26,26 @@ char *copier_put(struct copier *copier, const struct record *record);
 void copier_put_rows(struct copier *copier, const struct rows *frame, const char *const *rows,
                      size_t count);
 
+void copier_restart(struct copier *copier);
+
+/* writer_prepare, for a producer that goes on to call copier_string. */
+static inline void copier_prepare(struct copier *copier)
+{
+    writer_prepare(copier->writer);
+    if (UNLIKELY(copier->epoch != writer_epoch(copier->writer)))
+        copier_restart(copier);
+}
+
+uint16_t copier_new_string(struct copier *copier, const struct string_table *strings, uint16_t id);
+
+/* The writer's id for a string of the input. */
+static inline uint16_t copier_string(struct copier *copier, const struct string_table *strings,
+                                     uint16_t id)
+{
+    uint32_t note = string_memo_get(&copier->ids, strings, id);
+    return LIKELY(note) ? (uint16_t)note : copier_new_string(copier, strings, id);
+}
+
 void copier_free(struct copier *copier);
 
 #endif

@@ -24,6 +24,8 @@ struct slot {
 
 struct layout {
     const struct type *type;
+    bool takes_cells;
+    uint32_t numbers, strings; /* the masks of the cells that it takes */
     struct slot slots[];
 };
 
@@ -151,6 +153,22 @@ static char *name_from(struct value value, char *current)
     return mem_copy(value.bytes, value.size);
 }
 
+static void fit_for_cells(struct layout *layout, size_t count)
+{
+    layout->takes_cells = count <= CELL_LIMIT;
+    for (size_t i = 0; layout->takes_cells && i < count; i++) {
+        struct slot *slot = &layout->slots[i];
+        if (slot->storage == STORAGE_STRING)
+            layout->strings |= UINT32_C(1) << i;
+        else if (storage_is_int(slot->storage) && slot->storage != STORAGE_U64)
+            layout->numbers |= UINT32_C(1) << i;
+        else if (!slot->storage) /* whatever the cell holds goes past the end of the row */
+            *slot = (struct slot){.mask = UINT64_MAX, .offset = layout->type->row_size};
+        else
+            layout->takes_cells = false;
+    }
+}
+
 /* With no values, every field is declared absent. NULL if the writer has failed. */
 static struct layout *make_layout(struct shape *shape, struct writer *writer,
                                   const struct value *values)
@@ -183,10 +201,12 @@ static struct layout *make_layout(struct shape *shape, struct writer *writer,
     free(event);
     free(trace);
     layout->type = type;
-    if (type)
-        return layout;
-    free(layout);
-    return NULL;
+    if (!type) {
+        free(layout);
+        return NULL;
+    }
+    fit_for_cells(layout, shape->count);
+    return layout;
 }
 
 static bool fill_rare(const struct shape *shape, const struct type *type, const struct slot *slot,
@@ -252,12 +272,50 @@ static void put_in_other_layout(struct shape *shape, struct writer *writer,
     layouts[0] = layout;
 }
 
-void shape_put(struct shape *shape, struct writer *writer, const struct value *values)
+static inline void put_values(struct shape *shape, struct writer *writer,
+                              const struct value *values)
 {
-    writer_prepare(writer);
     if (UNLIKELY(shape->epoch != writer_epoch(writer) || !shape->layouts[0] ||
                  !try_layout(shape, shape->layouts[0], writer, values)))
         put_in_other_layout(shape, writer, values);
+}
+
+void shape_put(struct shape *shape, struct writer *writer, const struct value *values)
+{
+    writer_prepare(writer);
+    put_values(shape, writer, values);
+}
+
+static inline bool try_cells(const struct layout *layout, size_t count, struct writer *writer,
+                             const struct cells *cells)
+{
+    if (!layout->takes_cells || layout->numbers != cells->numbers ||
+        layout->strings != cells->strings)
+        return false;
+    char *row = writer->row_at;
+    uint64_t excess = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct slot *slot = &layout->slots[i];
+        excess |= ((uint64_t)cells->at[i] + slot->sign) & ~slot->mask;
+        store_u64(row + slot->offset, (uint64_t)cells->at[i]);
+    }
+    return !excess && writer_row(writer, layout->type);
+}
+
+void shape_put_cells(struct shape *shape, struct writer *writer, const struct cells *cells)
+{
+    for (size_t i = 0;
+         shape->epoch == writer_epoch(writer) && i < LAYOUT_COUNT && shape->layouts[i]; i++)
+        if (LIKELY(try_cells(shape->layouts[i], shape->count, writer, cells)))
+            return;
+    struct value values[CELL_LIMIT] = {0};
+    for (size_t i = 0; i < shape->count; i++) {
+        if (cells->numbers >> i & 1)
+            values[i] = value_int(cells->at[i]);
+        else if (cells->strings >> i & 1)
+            values[i] = string_table_get(&writer->strings, (uint16_t)cells->at[i]);
+    }
+    put_values(shape, writer, values);
 }
 
 const struct type *shape_latest_type(const struct shape *shape)

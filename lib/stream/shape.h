@@ -30,8 +30,32 @@ void shape_set_flags(struct shape *shape, unsigned flags);
  * except in a TYPE_TABLE; any other stays declared. Failure is the writer's. */
 void shape_put(struct shape *shape, struct writer *writer, const struct value *values);
 
-/* The type of the record that was just put, for a producer that goes on to lay out such rows itself.
- * Call it only if the writer has not failed. */
+/* A quicker form of a record, for a hot producer that keeps the ids of its strings. Each field is
+ * a signed integer, the id of a string in the writer, or absent. Start with both masks at 0. */
+enum { CELL_LIMIT = 32 };
+
+struct cells {
+    uint32_t numbers, strings; /* a bit a field */
+    int64_t at[CELL_LIMIT];
+};
+
+static inline void cells_set_number(struct cells *cells, size_t index, bool known, int64_t x)
+{
+    cells->numbers |= (uint32_t)known << index;
+    cells->at[index] = x;
+}
+
+static inline void cells_set_string(struct cells *cells, size_t index, bool known, uint16_t id)
+{
+    cells->strings |= (uint32_t)known << index;
+    cells->at[index] = id;
+}
+
+/* Like shape_put, once every field has been set. Call writer_prepare before getting the ids. */
+void shape_put_cells(struct shape *shape, struct writer *writer, const struct cells *cells);
+
+/* The type of the record that was just put, for a producer that goes on to lay out such rows
+ * itself. Call it only if the writer has not failed. */
 const struct type *shape_latest_type(const struct shape *shape);
 
 /* Declares all the fields without a record, so that later stages know the names even if there are
