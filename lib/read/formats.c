@@ -5,6 +5,7 @@
 #include "read/ctf/ctf.h"
 #include "read/dat/dat.h"
 #include "read/gzip/gzip.h"
+#include "read/perfetto/perfetto.h"
 #include "read/stored/stored.h"
 #include "read/systrace/systrace.h"
 #include "read/text/text.h"
@@ -13,9 +14,8 @@
 
 /* Formats with a magic number come first; then text, from the most particular to the least. */
 const struct format *const formats[] = {
-    &stored_format, &gzip_format,       &zlib_format,
-    &zstd_format,   &unreadable_format, &dat_format,
-    &ctf_format,    &systrace_format,   &atrace_format,
-    &ftrace_format, &csv_format,        &tsv_format,
-    NULL,
+    &stored_format,     &gzip_format,   &zlib_format,   &zstd_format,
+    &unreadable_format, &dat_format,    &ctf_format,    &perfetto_format,
+    &systrace_format,   &atrace_format, &ftrace_format, &csv_format,
+    &tsv_format,        NULL,
 };

@@ -1,0 +1,132 @@
+#include "read/perfetto/emit.h"
+
+#define TRACK_EVENT "track_event"
+
+enum { ANCESTOR_LIMIT = 32 };
+
+/* Whose an event is, and on which track. */
+struct place {
+    int32_t pid, tid;
+    uint64_t track;
+    struct value thread_name;
+    struct value track_name; /* absent for a thread's own track */
+};
+
+/* A thread has one track of its own, whether an event names it by uuid or by its sequence. Real
+ * uuids are random or small, so this stays clear of them. */
+static uint64_t thread_track(int32_t pid, int32_t tid)
+{
+    return UINT64_C(1) << 62 | (uint64_t)((uint32_t)pid & INT32_MAX) << 31 |
+           ((uint32_t)tid & INT32_MAX);
+}
+
+static struct place find_described(const struct emitter *emitter, uint64_t uuid)
+{
+    const struct catalog *catalog = emitter->catalog;
+    const struct track_entry *own = catalog_track(catalog, emitter->machine, uuid), *entry = own;
+    for (int i = 0; entry && !entry->is_thread && !entry->is_process; i++)
+        entry = entry->parent && i < ANCESTOR_LIMIT
+                    ? catalog_track(catalog, emitter->machine, entry->parent)
+                    : NULL;
+    struct place place = {entry ? entry->pid : 0, entry ? entry->tid : 0, .track = uuid};
+    if (entry && entry->is_thread)
+        place.thread_name = catalog_text(catalog, entry->name);
+    if (own && own->is_thread)
+        place.track = thread_track(place.pid, place.tid);
+    else
+        place.track_name =
+            own && own->name.size ? catalog_text(catalog, own->name) : value_text("");
+    return place;
+}
+
+static struct place find_place(const struct emitter *emitter, const struct track_head *head)
+{
+    struct place place = {head->pid, head->tid, .track = 0};
+    if (head->uuid)
+        place = find_described(emitter, head->uuid);
+    else if (head->pid > 0 || head->tid > 0)
+        place.track = thread_track(head->pid, MAX(head->tid, 0));
+    if (head->async) {
+        place.track = hash_mix(head->async + (head->is_local ? (uint32_t)place.pid : 0)) >> 2;
+        place.track_name = NO_VALUE;
+    }
+    return place;
+}
+
+static void fill_envelope(struct emitter *emitter, const struct place *place,
+                          struct value *envelope)
+{
+    if (place->tid > 0) {
+        tasks_fill_envelope(&emitter->catalog->tasks, emitter->machine, place->tid, envelope);
+        /* Sandboxed processes number their threads alike. */
+        if (place->thread_name.kind && envelope[ENVELOPE_TGID].i != place->pid)
+            envelope[ENVELOPE_COMM] = place->thread_name;
+    }
+    if (place->pid > 0)
+        envelope[ENVELOPE_TGID] = value_int(place->pid);
+}
+
+static void add(struct fields *fields, const char *name, struct value value, enum hint hint)
+{
+    fields_add(fields, span_of(name), value)->hint = hint;
+}
+
+static void add_present(struct fields *fields, const char *name, struct value value)
+{
+    if (value.kind)
+        add(fields, name, value, HINT_NONE);
+}
+
+/* An argument that would be taken for one of the record's own fields gives way, as it does when
+ * that field is there. tk-writepf keeps the CPU as an argument. */
+static void add_arguments(struct fields *fields, struct cursor item, struct value *envelope)
+{
+    while (cursor_left(&item)) {
+        enum hint hint = (enum hint) * item.at++;
+        struct value name = value_unpack(&item.at), value = value_unpack(&item.at);
+        if (value_is(name, "_cpu") && value.kind == VALUE_INT)
+            envelope[ENVELOPE_CPU] = value;
+        else if (value_is(name, "dur"))
+            add(fields, "dur_2", value, hint);
+        else if (value_is(name, "track_name"))
+            add(fields, "track_name_2", value, hint);
+        else
+            fields_add(fields, (struct span){name.bytes, name.bytes + name.size}, value)->hint =
+                hint;
+    }
+}
+
+void emit_track_event(struct emitter *emitter, int64_t ts, struct cursor item)
+{
+    if (!payloads_want(emitter->payloads, span_of(TRACK_EVENT))) {
+        feed_observe(emitter->feed, ts);
+        return;
+    }
+    struct track_head head;
+    memcpy(&head, item.at, sizeof head);
+    item.at += sizeof head;
+    struct value name = value_unpack(&item.at), category = value_unpack(&item.at);
+    struct value number = value_unpack(&item.at);
+    struct place place = find_place(emitter, &head);
+    struct value envelope[ENVELOPE_COUNT] = {[ENVELOPE_TS] = value_int(ts)};
+    fill_envelope(emitter, &place, envelope);
+    const struct task *process =
+        tasks_find(&emitter->catalog->tasks, task_key(emitter->machine, place.pid, true));
+
+    struct fields *fields = &emitter->fields;
+    fields_clear(fields, 0);
+    add(fields, "ph", value_string(&head.phase, 1), HINT_NONE);
+    add(fields, "name", number.kind && place.track_name.size ? place.track_name : name, HINT_NONE);
+    add(fields, "category", category, HINT_NONE);
+    add(fields, "track", value_uint(place.track), HINT_HEX);
+    add_present(fields, "track_name", place.track_name);
+    add(fields, "process", process ? task_name_value(&process->name) : NO_VALUE, HINT_NONE);
+    add_present(fields, "value", number);
+    add_present(fields, "cookie", head.has_cookie ? value_uint(head.cookie) : NO_VALUE);
+    if (head.has_dur) {
+        add(fields, "start", value_int(time_subtract(ts, head.dur)), HINT_TIME);
+        add(fields, "dur", value_int(head.dur), HINT_DURATION);
+    }
+    add_arguments(fields, item, envelope);
+    payloads_put(emitter->payloads, envelope, span_of(TRACK_EVENT), fields);
+}

@@ -1,0 +1,196 @@
+#include "read/perfetto/framing.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#define ZLIB_CONST
+#include <zlib.h>
+#include <zstd.h>
+
+#include "base/error.h"
+#include "base/mem.h"
+
+enum {
+    PACKET_TAG = TRACE_PACKET << 3 | WIRE_BYTES,
+    STEP_SIZE = 1 << 20,
+    INFLATE_STEP = 256 * 1024
+};
+enum { PROBED_PACKETS = 2, ZLIB_OR_GZIP = 32 + MAX_WBITS };
+
+static bool has_control_byte(const char *at, const char *end)
+{
+    for (; at < end; at++)
+        if ((uint8_t)*at < ' ' && (*at < '\t' || *at > '\r'))
+            return true;
+    return false;
+}
+
+/* Of a packet that has `missing` more bytes than these. */
+static bool could_be_fields(struct cursor cursor, uint64_t missing)
+{
+    const char *start = cursor.at;
+    for (struct wire_field field; wire_next(&cursor, &field);)
+        start = cursor.at;
+    if (!cursor.overrun || !missing)
+        return !cursor.overrun;
+    unsigned type = *start & 7;
+    return (uint8_t)*start >= 8 && (type <= WIRE_BYTES || type == WIRE_FIXED32);
+}
+
+/* There is no magic number, and the first byte is a newline, with which text may begin too. */
+enum probe framing_probe(const char *head, size_t size, bool whole)
+{
+    struct cursor cursor = {.at = head, .end = head + size};
+    int count = 0;
+    for (; count < PROBED_PACKETS && cursor_left(&cursor); count++) {
+        if (*cursor.at++ != PACKET_TAG)
+            return PROBE_NO;
+        uint64_t length = wire_varint(&cursor);
+        size_t here = (size_t)MIN(length, cursor_left(&cursor));
+        if (!could_be_fields((struct cursor){.at = cursor.at, .end = cursor.at + here},
+                             length - here))
+            return PROBE_NO;
+        cursor.at += here;
+    }
+    if (has_control_byte(head, cursor.at))
+        return PROBE_YES;
+    if (count == PROBED_PACKETS && cursor_left(&cursor) && *cursor.at == PACKET_TAG &&
+        has_control_byte(head, cursor.end))
+        return PROBE_YES;
+    return whole || cursor_left(&cursor) ? PROBE_NO : PROBE_UNSURE;
+}
+
+/* These two stop a little past the limit. */
+static bool inflate_zlib(struct framing *framing, ProtobufCBinaryData bytes)
+{
+    if (!framing->zlib && inflateInit2(framing->zlib = NEW(z_stream), ZLIB_OR_GZIP) != Z_OK)
+        mem_exhausted();
+    z_stream *stream = framing->zlib;
+    struct buffer *out = &framing->inflated;
+    inflateReset(stream);
+    stream->next_in = bytes.data;
+    stream->avail_in = (uInt)bytes.len;
+    int status = Z_OK;
+    while (status == Z_OK && out->size <= PACKET_LIMIT) {
+        stream->next_out = (Bytef *)buffer_room(out, stream->avail_out = INFLATE_STEP);
+        status = inflate(stream, Z_NO_FLUSH);
+        out->size += INFLATE_STEP - stream->avail_out;
+    }
+    if (status == Z_MEM_ERROR)
+        mem_exhausted();
+    return status == Z_STREAM_END;
+}
+
+static bool inflate_zstd(struct framing *framing, ProtobufCBinaryData bytes)
+{
+    if (!framing->zstd && !(framing->zstd = ZSTD_createDCtx()))
+        mem_exhausted();
+    struct buffer *out = &framing->inflated;
+    ZSTD_inBuffer from = {bytes.data, bytes.len, 0};
+    ZSTD_DCtx_reset(framing->zstd, ZSTD_reset_session_only);
+    while (out->size <= PACKET_LIMIT) {
+        ZSTD_outBuffer to = {buffer_room(out, INFLATE_STEP), INFLATE_STEP, 0};
+        size_t left = ZSTD_decompressStream(framing->zstd, &to, &from);
+        out->size += to.pos;
+        if (ZSTD_isError(left) || (from.pos == from.size && (!left || to.pos < to.size)))
+            return left == 0;
+    }
+    return false;
+}
+
+static bool open_compressed(struct framing *framing, struct scan *scan, const Pf__Packet *packet)
+{
+    struct buffer *out = &framing->inflated;
+    out->size = 0;
+    bool ok = packet->has_compressed_packets
+                  ? inflate_zlib(framing, packet->compressed_packets)
+                  : inflate_zstd(framing, packet->zstd_compressed_packets);
+    if (out->size > PACKET_LIMIT)
+        ok = error_set("%s: the compressed packet at byte %" PRIu64
+                       " holds more than the limit of %d MB",
+                       scan->name, scan->offset, PACKET_LIMIT >> 20);
+    else if (!ok)
+        error_store("%s: the compressed packet at byte %" PRIu64 " is damaged", scan->name,
+                    scan->offset);
+    framing->is_damaged = !ok;
+    framing->inner = (struct cursor){.at = out->data, .end = out->data + (ok ? out->size : 0)};
+    return ok;
+}
+
+static bool take_packet(struct framing *framing, struct scan *scan, const char *bytes, size_t size,
+                        bool is_inner)
+{
+    arena_clear(&scan->arena);
+    const Pf__Packet *packet = arena_unpack(&scan->arena, &pf__packet__descriptor, bytes, size);
+    bool is_compressed =
+        packet && (packet->has_compressed_packets || packet->has_zstd_compressed_packets);
+    if (!packet || (is_compressed && is_inner))
+        return scan_unreadable(scan);
+    return is_compressed ? open_compressed(framing, scan, packet) : scan_packet(scan, packet);
+}
+
+static bool take_inner(struct framing *framing, struct scan *scan, size_t *done)
+{
+    struct wire_field field;
+    if (!wire_next(&framing->inner, &field) || field.number != TRACE_PACKET ||
+        field.type != WIRE_BYTES) {
+        framing->inner = (struct cursor){0};
+        return scan_unreadable(scan);
+    }
+    *done += (size_t)field.value + 16;
+    return take_packet(framing, scan, field.bytes, (size_t)field.value, true);
+}
+
+static enum step refuse(struct framing *framing, const struct scan *scan, const char *what)
+{
+    error_store("%s: the packet at byte %" PRIu64 " %s", scan->name, scan->offset, what);
+    framing->is_damaged = true;
+    return framing->input->interrupted ? STEP_DONE : STEP_FAILED;
+}
+
+static enum step take_outer(struct framing *framing, struct scan *scan, size_t *done)
+{
+    static const char cut[] = "is cut short; the recording or the copy did not finish";
+    struct input *input = framing->input;
+    scan->offset = input_offset(input);
+    if (!input_need(input, 1 + VARINT_ROOM))
+        return STEP_FAILED;
+    if (!input_available(input))
+        return STEP_DONE;
+    struct cursor cursor = {.at = input->at + 1, .end = input->end};
+    uint64_t size = wire_varint(&cursor);
+    size_t head = (size_t)(cursor.at - input->at);
+    if (*input->at != PACKET_TAG || head > VARINT_ROOM)
+        return refuse(framing, scan, "is no packet; the file is damaged or not a Perfetto trace");
+    if (size > PACKET_LIMIT)
+        return refuse(framing, scan, "is larger than the limit of 64 MB");
+    if (!input_need(input, head + (size_t)size))
+        return STEP_FAILED;
+    if (cursor.overrun || input_available(input) < head + size)
+        return refuse(framing, scan, cut);
+    input->at += head + size;
+    *done += (size_t)size + 16;
+    return take_packet(framing, scan, input->at - size, (size_t)size, false) ? STEP_MORE
+                                                                             : STEP_FAILED;
+}
+
+enum step framing_step(struct framing *framing, struct scan *scan)
+{
+    enum step step = STEP_MORE;
+    for (size_t done = 0; step == STEP_MORE && done < STEP_SIZE;) {
+        if (framing->inner.at != framing->inner.end)
+            step = take_inner(framing, scan, &done) ? STEP_MORE : STEP_FAILED;
+        else
+            step = take_outer(framing, scan, &done);
+    }
+    return step;
+}
+
+void framing_free(struct framing *framing)
+{
+    if (framing->zlib)
+        inflateEnd(framing->zlib);
+    free(framing->zlib);
+    ZSTD_freeDCtx(framing->zstd);
+    buffer_free(&framing->inflated);
+    *framing = (struct framing){0};
+}

@@ -1,0 +1,27 @@
+/* Takes a Perfetto trace apart into packets, and opens those that are compressed. */
+#ifndef TK_READ_PERFETTO_FRAMING_H
+#define TK_READ_PERFETTO_FRAMING_H
+
+#include "read/perfetto/scan.h"
+#include "read/source.h"
+
+/* For one packet, and for what a compressed one holds. */
+enum { PACKET_LIMIT = 64 << 20 };
+
+enum probe framing_probe(const char *head, size_t size, bool whole);
+
+/* Zero it, then set `input`. */
+struct framing {
+    struct input *input;
+    struct buffer inflated;
+    struct cursor inner; /* the packets in it that are still to be read */
+    struct z_stream_s *zlib;
+    struct ZSTD_DCtx_s *zstd;
+    bool is_damaged; /* the failure is the file's, and all before it was read */
+};
+
+/* Gives the scan about a megabyte of packets. */
+enum step framing_step(struct framing *framing, struct scan *scan);
+void framing_free(struct framing *framing);
+
+#endif

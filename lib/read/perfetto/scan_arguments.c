@@ -1,0 +1,244 @@
+#include "read/payload/fields.h"
+#include "read/perfetto/scan.h"
+
+/* The record needs room for its own fields, and a name for the suffix that settles a clash. */
+enum { ARGUMENT_LIMIT = PAYLOAD_FIELD_LIMIT - 16, PATH_LIMIT = PAYLOAD_NAME_LIMIT - 8 };
+enum { NESTING_LIMIT = 16, ARGUMENT_BYTES_LIMIT = 8 << 20 };
+
+/* The arguments of one event being flattened. Nested names join with `_`. */
+struct flat {
+    struct scan *scan;
+    struct buffer *item;
+    size_t start, count;
+    bool has_left_out;
+    char path[PATH_LIMIT];
+};
+
+/* An Annotation or the older NestedValue, in one form. */
+struct node {
+    struct value name, scalar;
+    enum hint hint;
+    const ProtobufCMessageDescriptor *kind; /* of its children */
+    const ProtobufCBinaryData *entries, *keys, *elements;
+    size_t entry_count, element_count;
+};
+
+static size_t extend_path(struct flat *flat, size_t size, struct value name)
+{
+    if (size && size < PATH_LIMIT)
+        flat->path[size++] = '_';
+    for (size_t i = 0; i < name.size && size < PATH_LIMIT; i++)
+        flat->path[size++] = (char)(name.bytes[i] ? name.bytes[i] : '_');
+    return size;
+}
+
+static void add(struct flat *flat, size_t path_size, struct value value, enum hint hint)
+{
+    size_t size = value.kind >= VALUE_STRING ? value.size : 0;
+    if (!value.kind)
+        return;
+    if (flat->count == ARGUMENT_LIMIT || size > STRING_LIMIT ||
+        flat->item->size - flat->start + size > ARGUMENT_BYTES_LIMIT) {
+        flat->has_left_out = true;
+        return;
+    }
+    flat->count++;
+    buffer_add_byte(flat->item, (int)hint);
+    value_pack(flat->item, path_size ? value_string(flat->path, path_size) : value_text("arg"));
+    value_pack(flat->item, value);
+}
+
+static void add_named(struct flat *flat, struct value name, struct value value)
+{
+    add(flat, extend_path(flat, 0, name), value, HINT_NONE);
+}
+
+static void read_nested(struct node *node, const Pf__NestedValue *from)
+{
+    node->scalar = from->has_int_value      ? value_int(from->int_value)
+                   : from->has_double_value ? value_float(from->double_value)
+                   : from->has_bool_value   ? value_int(from->bool_value != 0)
+                   : from->has_string_value ? value_of_bytes(from->string_value)
+                                            : NO_VALUE;
+    node->kind = &pf__nested_value__descriptor;
+    node->entries = from->dict_values;
+    node->keys = from->dict_keys;
+    node->entry_count = MIN(from->n_dict_keys, from->n_dict_values);
+    node->elements = from->array_values;
+    node->element_count = from->n_array_values;
+}
+
+static struct value scalar_of(const struct scan *scan, const Pf__Annotation *from)
+{
+    return from->has_int_value           ? value_int(from->int_value)
+           : from->has_uint_value        ? value_uint(from->uint_value)
+           : from->has_pointer_value     ? value_uint(from->pointer_value)
+           : from->has_bool_value        ? value_int(from->bool_value != 0)
+           : from->has_double_value      ? value_float(from->double_value)
+           : from->has_string_value      ? value_of_bytes(from->string_value)
+           : from->has_legacy_json_value ? value_of_bytes(from->legacy_json_value)
+           : from->has_string_value_iid
+               ? scan_interned(scan, INTERNED_STRING, from->string_value_iid)
+               : NO_VALUE;
+}
+
+static const void *unpack(struct flat *flat, const ProtobufCMessageDescriptor *kind,
+                          ProtobufCBinaryData bytes)
+{
+    const void *message = arena_unpack(&flat->scan->arena, kind, bytes.data, bytes.len);
+    flat->has_left_out |= !message;
+    return message;
+}
+
+static struct node read_annotation(struct flat *flat, const Pf__Annotation *from)
+{
+    struct node node = {
+        .name = from->has_name ? value_of_bytes(from->name)
+                               : scan_interned(flat->scan, INTERNED_ARGUMENT_NAME, from->name_iid),
+        .scalar = scalar_of(flat->scan, from),
+        .hint = from->has_pointer_value ? HINT_HEX : HINT_NONE,
+        .kind = &pf__annotation__descriptor,
+        .entries = from->dict_entries,
+        .entry_count = from->n_dict_entries,
+        .elements = from->array_values,
+        .element_count = from->n_array_values,
+    };
+    const Pf__NestedValue *nested =
+        from->has_nested_value ? unpack(flat, &pf__nested_value__descriptor, from->nested_value)
+                               : NULL;
+    if (nested)
+        read_nested(&node, nested);
+    return node;
+}
+
+static struct node read_child(struct flat *flat, const struct node *parent,
+                              ProtobufCBinaryData bytes)
+{
+    struct node node = {0};
+    const void *message = unpack(flat, parent->kind, bytes);
+    if (message && parent->kind == &pf__annotation__descriptor)
+        return read_annotation(flat, message);
+    if (message)
+        read_nested(&node, message);
+    return node;
+}
+
+/* False unless the elements are plain and of one kind. */
+static bool add_array(struct flat *flat, size_t path_size, const struct node *node)
+{
+    struct buffer *bytes = &flat->scan->scratch;
+    enum value_kind kind = VALUE_ABSENT;
+    enum hint hint = HINT_NONE;
+    bool has_negative = false, has_huge = false;
+    bytes->size = 0;
+    for (size_t i = 0; i < node->element_count && bytes->size <= STRING_LIMIT; i++) {
+        struct node element = read_child(flat, node, node->elements[i]);
+        struct value value = element.scalar;
+        has_negative |= value.kind == VALUE_INT && value.i < 0;
+        has_huge |= value.kind == VALUE_UINT;
+        enum value_kind own = value.kind == VALUE_UINT ? VALUE_INT : value.kind;
+        if (!own || (i && own != kind) || (has_negative && has_huge))
+            return false;
+        kind = own;
+        hint = element.hint;
+        if (kind == VALUE_STRING)
+            buffer_add_sized(bytes, value.bytes, value.size);
+        else
+            buffer_add_u64(bytes, value.u);
+    }
+    kind = kind == VALUE_STRING  ? VALUE_STRING_ARRAY
+           : kind == VALUE_FLOAT ? VALUE_FLOAT_ARRAY
+           : has_huge            ? VALUE_UINT_ARRAY
+                                 : VALUE_INT_ARRAY;
+    add(flat, path_size, value_bytes(kind, bytes->data, bytes->size), hint);
+    return true;
+}
+
+static void add_node(struct flat *flat, size_t path_size, const struct node *node, int depth)
+{
+    add(flat, path_size, node->scalar, node->hint);
+    if (depth == NESTING_LIMIT || flat->count == ARGUMENT_LIMIT) {
+        flat->has_left_out |= node->entry_count || node->element_count;
+        return;
+    }
+    for (size_t i = 0; i < node->entry_count; i++) {
+        struct node child = read_child(flat, node, node->entries[i]);
+        struct value name = node->keys ? value_of_bytes(node->keys[i]) : child.name;
+        add_node(flat, extend_path(flat, path_size, name), &child, depth + 1);
+    }
+    if (!node->element_count || add_array(flat, path_size, node))
+        return;
+    for (size_t i = 0; i < node->element_count; i++) {
+        char room[NUMBER_ROOM];
+        struct value index = value_string(room, (size_t)(put_uint(room, i) - room));
+        struct node child = read_child(flat, node, node->elements[i]);
+        add_node(flat, extend_path(flat, path_size, index), &child, depth + 1);
+    }
+}
+
+struct value scan_location(struct scan *scan, const Pf__SourceLocation *location)
+{
+    struct buffer *text = &scan->scratch;
+    text->size = 0;
+    buffer_add(text, location->function_name.data, location->function_name.len);
+    bool has_both = text->size && location->file_name.len;
+    buffer_repeat(text, " (", has_both);
+    buffer_add(text, location->file_name.data, location->file_name.len);
+    if (location->file_name.len && location->line_number)
+        buffer_format(text, ":%u", (unsigned)location->line_number);
+    buffer_repeat(text, ")", has_both);
+    const char *bytes = buffer_text(text);
+    return value_string(bytes, text->size);
+}
+
+/* Each goes by the name of its track, such as thread_time. */
+static void add_extra_counters(struct flat *flat, const Pf__TrackEvent *event, bool are_floats)
+{
+    struct scan *scan = flat->scan;
+    const struct buffer *usual = &scan->sequence->counter_tracks[are_floats];
+    const uint64_t *own =
+        are_floats ? event->extra_double_counter_track_uuids : event->extra_counter_track_uuids;
+    size_t owned =
+        are_floats ? event->n_extra_double_counter_track_uuids : event->n_extra_counter_track_uuids;
+    size_t given =
+        are_floats ? event->n_extra_double_counter_values : event->n_extra_counter_values;
+    size_t count = MIN(given, owned ? MIN(owned, EXTRA_COUNTER_LIMIT) : usual->size / 8);
+    flat->has_left_out |= count < given;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t uuid = owned ? own[i] : load_u64(usual->data + 8 * i);
+        const struct track_entry *track = catalog_track(scan->catalog, scan->machine, uuid);
+        struct value number = are_floats ? value_float(event->extra_double_counter_values[i])
+                                         : value_int(event->extra_counter_values[i]);
+        add_named(flat,
+                  track && track->name.size ? catalog_text(scan->catalog, track->name)
+                                            : value_text("counter"),
+                  scan_count(scan, uuid, number));
+    }
+}
+
+void scan_arguments(struct scan *scan, const Pf__TrackEvent *event, struct buffer *item)
+{
+    static const struct counter_kind partial = {
+        "perfetto_arguments_left_out",
+        "track events with arguments left out, as malformed or past a limit", true};
+    struct flat flat = {.scan = scan, .item = item, .start = item->size};
+    for (size_t i = 0; i < event->n_debug_annotations; i++) {
+        struct node node = read_annotation(&flat, event->debug_annotations[i]);
+        add_node(&flat, extend_path(&flat, 0, node.name), &node, 0);
+    }
+    if (event->task_execution)
+        add_named(&flat, value_text("posted_from"),
+                  scan_interned(scan, INTERNED_LOCATION, event->task_execution->posted_from_iid));
+    if (event->source_location || event->has_source_location_iid)
+        add_named(&flat, value_text("source"),
+                  event->source_location
+                      ? scan_location(scan, event->source_location)
+                      : scan_interned(scan, INTERNED_LOCATION, event->source_location_iid));
+    if (event->log_message)
+        add_named(&flat, value_text("message"),
+                  scan_interned(scan, INTERNED_LOG, event->log_message->body_iid));
+    add_extra_counters(&flat, event, false);
+    add_extra_counters(&flat, event, true);
+    if (flat.has_left_out)
+        scan_skip(scan, &partial);
+}

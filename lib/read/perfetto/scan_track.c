@@ -1,0 +1,205 @@
+#include "read/perfetto/scan.h"
+
+enum { NS_PER_US = 1000, CATEGORY_LIMIT = 64 };
+
+static struct value interned(struct scan *scan, enum interned_kind kind, uint64_t id)
+{
+    static const struct counter_kind unknown = {
+        "perfetto_names_lost", "names of track events that were never interned", true};
+    struct value text = scan_interned(scan, kind, id);
+    if (!text.kind)
+        scan_skip(scan, &unknown);
+    return text;
+}
+
+static struct value cut_to(struct value text, size_t limit)
+{
+    text.size = (uint32_t)MIN(text.size, limit);
+    return text;
+}
+
+static struct value name_of(struct scan *scan, const Pf__TrackEvent *event)
+{
+    uint64_t id = event->name_iid       ? event->name_iid
+                  : event->legacy_event ? event->legacy_event->name_iid
+                                        : 0;
+    struct value name = event->has_name ? value_of_bytes(event->name)
+                        : id            ? interned(scan, INTERNED_NAME, id)
+                                        : NO_VALUE;
+    return cut_to(name, STRING_LIMIT);
+}
+
+/* Several are joined with commas. */
+static struct value category_of(struct scan *scan, const Pf__TrackEvent *event)
+{
+    struct buffer *joined = &scan->scratch;
+    size_t ids = event->n_category_iids;
+    joined->size = 0;
+    for (size_t i = 0; i < MIN(ids + event->n_categories, CATEGORY_LIMIT); i++) {
+        struct value one = i < ids ? interned(scan, INTERNED_CATEGORY, event->category_iids[i])
+                                   : value_of_bytes(event->categories[i - ids]);
+        buffer_repeat(joined, ",", joined->size && one.size);
+        buffer_add(joined, one.bytes, MIN(one.size, NAME_LIMIT));
+    }
+    return joined->size ? value_string(joined->data, joined->size) : NO_VALUE;
+}
+
+static struct value add_numbers(struct value a, struct value b)
+{
+    if (a.kind == VALUE_INT && b.kind == VALUE_INT)
+        return value_int(time_add(a.i, b.i));
+    return value_float(value_to_float(a) + value_to_float(b));
+}
+
+struct value scan_count(struct scan *scan, uint64_t uuid, struct value number)
+{
+    const struct track_entry *track = catalog_track(scan->catalog, scan->machine, uuid);
+    if (track && track->multiplier > 1)
+        number = number.kind == VALUE_INT
+                     ? value_int(time_scale(number.i, (uint64_t)track->multiplier))
+                     : value_float(number.f * (double)track->multiplier);
+    if (!track || !track->is_incremental)
+        return number;
+    struct value *total = int_map_put(&scan->sequence->totals, (int64_t)uuid);
+    if (total->kind)
+        return *total = add_numbers(*total, number);
+    scan->sequence->bytes += 64;
+    scan->catalog->bytes += 64;
+    return *total = number;
+}
+
+/* The older fields count microseconds of MONOTONIC, which is the trace's clock if nothing ties it
+ * to another. */
+static bool find_time(struct scan *scan, const Pf__TrackEvent *event, const struct stamp *of_packet,
+                      struct stamp *stamp)
+{
+    struct sequence *sequence = scan->sequence;
+    int64_t us = event->timestamp_absolute_us;
+    if (event->has_timestamp_delta_us) {
+        if (!sequence->has_reference)
+            return false;
+        us = sequence->reference_us = time_add(sequence->reference_us, event->timestamp_delta_us);
+    } else if (!us) {
+        if (of_packet)
+            *stamp = *of_packet;
+        return of_packet;
+    }
+    *stamp = (struct stamp){
+        0, scan_time(scan, (struct stamp){PF_CLOCK_MONOTONIC, time_scale(us, NS_PER_US)})};
+    return true;
+}
+
+static char phase_of(const Pf__TrackEvent *event)
+{
+    int32_t phase = event->legacy_event ? event->legacy_event->phase : 0;
+    if (phase > ' ' && phase < 0x7f)
+        return (char)(phase == 'i' ? 'I' : phase);
+    return (char)(event->type >= MARK_BEGIN && event->type <= MARK_COUNTER ? "BEIC"[event->type - 1]
+                                                                           : 'I');
+}
+
+static uint64_t hash_text(uint64_t seed, struct value text)
+{
+    return hash_mix(seed ^ (text.size ? hash_bytes(text.bytes, text.size) : 0));
+}
+
+/* As in Chrome's own viewer, an id is within its category, or for S and F its name. */
+static void take_legacy(struct track_head *head, const Pf__LegacyEvent *legacy, struct value name,
+                        struct value category)
+{
+    if (legacy->has_pid_override || legacy->has_tid_override) {
+        head->uuid = 0;
+        head->pid = legacy->has_pid_override ? legacy->pid_override : head->pid;
+        head->tid = legacy->has_tid_override ? legacy->tid_override : 0;
+    }
+    if ((head->has_dur = head->phase == 'X'))
+        head->dur = time_scale(MAX(legacy->duration_us, 0), NS_PER_US);
+    head->has_cookie = legacy->has_unscoped_id || legacy->has_global_id || legacy->has_local_id;
+    head->cookie = legacy->unscoped_id | legacy->global_id | legacy->local_id;
+    head->is_local = legacy->has_local_id;
+    if (head->has_cookie && strchr("benSTpF", head->phase)) {
+        uint64_t hash =
+            hash_text(hash_mix(head->cookie), strchr("ben", head->phase) ? category : name);
+        head->async = hash_text(hash, value_of_bytes(legacy->id_scope)) | 1;
+    }
+}
+
+static struct value number_named(struct scan *scan, const Pf__TrackEvent *event, const char *name)
+{
+    for (size_t i = 0; i < event->n_debug_annotations; i++) {
+        const Pf__Annotation *note = event->debug_annotations[i];
+        if (note->has_int_value &&
+            value_is(scan_interned(scan, INTERNED_ARGUMENT_NAME, note->name_iid), name))
+            return value_int(note->int_value);
+    }
+    return NO_VALUE;
+}
+
+/* tk-writepf draws a marker as a slice, since the format's own flag counts as an error. */
+static void take_drawn_loss(struct scan *scan, const Pf__TrackEvent *event)
+{
+    if (event->type != MARK_END)
+        scan_put_loss(scan, (struct loss){number_named(scan, event, "_ts"),
+                                          number_named(scan, event, "_cpu"),
+                                          number_named(scan, event, "count"),
+                                          number_named(scan, event, "since"),
+                                          number_named(scan, event, "until")});
+}
+
+static void note_progress(struct scan *scan, int64_t ts)
+{
+    struct sequence *sequence = scan->sequence;
+    if (sequence->has_lost) {
+        struct value since = sequence->has_events ? value_int(MIN(sequence->latest, ts)) : NO_VALUE;
+        scan_put_loss(scan, (struct loss){.ts = since.kind ? since : value_int(ts),
+                                          .since = since,
+                                          .until = value_int(ts)});
+    }
+    sequence->latest = sequence->has_events ? MAX(sequence->latest, ts) : ts;
+    sequence->has_events = true;
+    sequence->has_lost = false;
+}
+
+void scan_track_event(struct scan *scan, const Pf__TrackEvent *event, const struct stamp *stamp)
+{
+    static const struct counter_kind untimed = {
+        "perfetto_no_time", "track events skipped because their time cannot be told", true};
+    const struct sequence *sequence = scan->sequence;
+    struct stamp time;
+    if (!find_time(scan, event, stamp, &time)) {
+        scan_skip(scan, &untimed);
+        return;
+    }
+    struct value name = name_of(scan, event), category = category_of(scan, event);
+    if (value_is(category, LOST_EVENT)) {
+        take_drawn_loss(scan, event);
+        return;
+    }
+    note_progress(scan, scan_time(scan, time));
+
+    /* Its padding goes to the scratch file too. */
+    struct track_head head;
+    memset(&head, 0, sizeof head);
+    head.uuid = event->has_track_uuid ? event->track_uuid : sequence->default_track;
+    head.phase = phase_of(event);
+    /* A track of 0 is the trace's own, unless the event is of the older form. */
+    if (head.uuid || !event->has_track_uuid || !event->has_type) {
+        head.pid = sequence->pid;
+        head.tid = sequence->tid;
+    }
+    if (event->legacy_event)
+        take_legacy(&head, event->legacy_event, name, category);
+    struct value number = event->has_counter_value ? value_int(event->counter_value)
+                          : event->has_double_counter_value
+                              ? value_float(event->double_counter_value)
+                              : NO_VALUE;
+    time.ns = time_add(time.ns, head.dur);
+    struct buffer *item = scan_begin(scan, time);
+    buffer_add_byte(item, SORTED_TRACK);
+    buffer_add(item, &head, sizeof head);
+    value_pack(item, name);
+    value_pack(item, category);
+    value_pack(item, number.kind ? scan_count(scan, head.uuid, number) : number);
+    scan_arguments(scan, event, item);
+    scan_end(scan, true);
+}

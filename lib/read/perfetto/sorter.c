@@ -1,0 +1,242 @@
+#include "read/perfetto/sorter.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/mem.h"
+#include "perfetto/wire.h"
+
+#define SCRATCH_NAME "the scratch file in $TMPDIR"
+
+enum { CHUNK_LIMIT = 4 << 20, WRITE_SIZE = 256 * 1024 };
+/* The runs that are being merged share the budget. */
+enum { READ_BUDGET = 8 << 20, READ_LEAST = 2048, READ_MOST = 128 * 1024 };
+
+/* Each item in a run is its time less the one before, its size, and its bytes. */
+struct sorted_run {
+    uint32_t group;
+    int64_t ts; /* of the current item; at first, of the first */
+    uint64_t start, offset, end;
+    struct buffer block;
+    struct cursor unread, item;
+};
+
+static inline bool is_before(const struct sorter_key *a, const struct sorter_key *b)
+{
+    return UNLIKELY(a->group != b->group) ? a->group < b->group : a->ts < b->ts;
+}
+
+static size_t stretch_end(const struct sorter_key *keys, size_t at, size_t count)
+{
+    while (++at < count && !is_before(&keys[at], &keys[at - 1]))
+        continue;
+    return MIN(at, count);
+}
+
+static void merge(const struct sorter_key *a, const struct sorter_key *middle,
+                  const struct sorter_key *end, struct sorter_key *to)
+{
+    const struct sorter_key *b = middle;
+    while (a < middle && b < end) {
+        bool takes_b = is_before(b, a);
+        *to++ = *(takes_b ? b : a);
+        b += takes_b;
+        a += !takes_b;
+    }
+    memcpy(to, a, (size_t)(middle - a) * sizeof *a);
+    memcpy(to + (middle - a), b, (size_t)(end - b) * sizeof *b);
+}
+
+/* Items come in long stretches that are in order already, so those are what is merged. */
+static const struct sorter_key *sort_keys(struct sorter *sorter)
+{
+    size_t count = sorter->count, stretches = 0;
+    struct sorter_key *from = sorter->keys;
+    struct sorter_key *to = GROW(sorter->spare, sorter->spare_capacity, count + 1);
+    uint32_t *ends = mem_resize(NULL, count + 1, sizeof *ends);
+    for (size_t at = 0; at < count; ends[stretches++] = (uint32_t)at)
+        at = stretch_end(from, at, count);
+    for (; stretches > 1; stretches = (stretches + 1) / 2) {
+        for (size_t i = 0, start = 0; i < stretches; i += 2) {
+            size_t end = ends[MIN(i + 1, stretches - 1)];
+            merge(from + start, from + ends[i], from + end, to + start);
+            ends[i / 2] = (uint32_t)(start = end);
+        }
+        struct sorter_key *merged = to;
+        to = from;
+        from = merged;
+    }
+    free(ends);
+    return from;
+}
+
+static void write_out(struct sorter *sorter)
+{
+    if (!sorter->has_file && !sorter->has_failed)
+        sorter->has_failed = !(sorter->has_file = (sorter->fd = file_scratch()) >= 0);
+    if (!sorter->has_failed)
+        sorter->has_failed =
+            !file_write(sorter->fd, SCRATCH_NAME, sorter->out.data, sorter->out.size);
+    sorter->file_size += sorter->out.size;
+    sorter->out.size = 0;
+}
+
+/* One run for each group of the chunk. */
+static void make_runs(struct sorter *sorter, bool to_file)
+{
+    const struct sorter_key *key = sort_keys(sorter), *end = key + sorter->count;
+    struct buffer *out = &sorter->out;
+    while (key < end) {
+        uint64_t start = sorter->file_size + out->size;
+        struct sorted_run run = {
+            .group = key->group, .ts = key->ts, .start = start, .offset = start};
+        for (int64_t ts = run.ts; key < end && key->group == run.group; ts = key++->ts) {
+            const char *item = sorter->bytes.data + key->offset;
+            size_t size = load_u32(item);
+            char *to = buffer_room(out, 2 * VARINT_ROOM + size);
+            to = wire_put_varint(wire_put_varint(to, (uint64_t)key->ts - (uint64_t)ts), size);
+            /* Both buffers are padded, and a copy of fixed size is quicker. */
+            if (size <= PADDING)
+                memcpy(to, item + sizeof(uint32_t), PADDING);
+            else
+                memcpy(to, item + sizeof(uint32_t), size);
+            out->size = (size_t)(to + size - out->data);
+            if (to_file && out->size >= WRITE_SIZE)
+                write_out(sorter);
+        }
+        run.end = sorter->file_size + out->size;
+        GROW(sorter->runs, sorter->run_capacity, sorter->run_count + 1);
+        sorter->runs[sorter->run_count++] = run;
+    }
+    sorter->count = sorter->bytes.size = 0;
+}
+
+void sorter_end(struct sorter *sorter, uint32_t group, int64_t ts)
+{
+    size_t start = sorter->item_start, size = sorter->bytes.size;
+    store_u32(sorter->bytes.data + start, (uint32_t)(size - start - sizeof(uint32_t)));
+    if (UNLIKELY(sorter->count == sorter->capacity))
+        GROW(sorter->keys, sorter->capacity, sorter->count + 1);
+    sorter->keys[sorter->count++] = (struct sorter_key){ts, group, (uint32_t)start};
+    sorter->total++;
+    if (UNLIKELY(size + sorter->count * sizeof *sorter->keys >=
+                 (sorter->chunk_limit ? sorter->chunk_limit : CHUNK_LIMIT)))
+        make_runs(sorter, true);
+}
+
+static int compare_runs(const void *left, const void *right)
+{
+    const struct sorted_run *a = left, *b = right;
+    if (a->group != b->group)
+        return a->group < b->group ? -1 : 1;
+    return (a->start > b->start) - (a->start < b->start);
+}
+
+static void free_chunk(struct sorter *sorter)
+{
+    buffer_free(&sorter->bytes);
+    free(sorter->keys);
+    free(sorter->spare);
+    sorter->keys = sorter->spare = NULL;
+    sorter->capacity = sorter->spare_capacity = 0;
+}
+
+bool sorter_seal(struct sorter *sorter)
+{
+    bool has_spilled = sorter->run_count;
+    if (sorter->count)
+        make_runs(sorter, has_spilled);
+    if (has_spilled)
+        write_out(sorter);
+    free_chunk(sorter);
+    if (sorter->run_count)
+        qsort(sorter->runs, sorter->run_count, sizeof *sorter->runs, compare_runs);
+    return !sorter->has_failed;
+}
+
+/* Makes `size` bytes unread, or all that the run has left. */
+static bool fill(struct sorter *sorter, struct sorted_run *run, size_t size)
+{
+    if (!sorter->has_file) {
+        run->unread.at = sorter->out.data + run->offset;
+        run->unread.end = sorter->out.data + run->end;
+        run->offset = run->end;
+        return true;
+    }
+    size_t kept = cursor_left(&run->unread);
+    size_t usual = MIN(MAX(READ_BUDGET / sorter->heap.count, READ_LEAST), READ_MOST);
+    size_t more = (size_t)MIN(MAX(size, usual) - kept, run->end - run->offset);
+    if (kept)
+        memmove(run->block.data, run->unread.at, kept);
+    run->block.size = kept;
+    char *into = buffer_room(&run->block, more);
+    run->unread = (struct cursor){.at = run->block.data, .end = into + more};
+    sorter->has_failed = !file_read_at(sorter->fd, SCRATCH_NAME, into, more, run->offset);
+    run->offset += more;
+    return !sorter->has_failed;
+}
+
+static inline bool need(struct sorter *sorter, struct sorted_run *run, size_t size)
+{
+    return LIKELY(cursor_left(&run->unread) >= size) || run->offset == run->end ||
+           fill(sorter, run, size);
+}
+
+static bool advance(struct sorter *sorter, struct sorted_run *run)
+{
+    if (!need(sorter, run, 2 * VARINT_ROOM) || !cursor_left(&run->unread))
+        return false;
+    run->ts = (int64_t)((uint64_t)run->ts + wire_varint(&run->unread));
+    size_t size = (size_t)wire_varint(&run->unread);
+    if (!need(sorter, run, size))
+        return false;
+    run->item = (struct cursor){.at = run->unread.at, .end = run->unread.at + size};
+    run->unread.at += size;
+    return true;
+}
+
+/* A run waits in the heap under its first time, and takes no memory until that comes. */
+static void open_group(struct sorter *sorter)
+{
+    const struct sorted_run *runs = sorter->runs;
+    size_t first = sorter->runs_opened, *next = &sorter->runs_opened;
+    for (; *next < sorter->run_count && runs[*next].group == runs[first].group; ++*next)
+        heap_push(&sorter->heap, (struct heap_entry){runs[*next].ts, *next});
+}
+
+bool sorter_next(struct sorter *sorter, struct sorted *item)
+{
+    struct heap *heap = &sorter->heap;
+    if (LIKELY(sorter->has_given)) {
+        struct sorted_run *run = &sorter->runs[heap->entries[0].index];
+        if (LIKELY(advance(sorter, run))) {
+            heap_retime_top(heap, run->ts);
+        } else {
+            buffer_free(&run->block);
+            heap_pop(heap);
+        }
+    }
+    if (UNLIKELY(!heap->count))
+        open_group(sorter);
+    if (!(sorter->has_given = heap->count && !sorter->has_failed))
+        return false;
+    struct sorted_run *run = &sorter->runs[heap->entries[0].index];
+    if (UNLIKELY(!run->item.at) && !advance(sorter, run))
+        return sorter->has_given = false;
+    *item = (struct sorted){run->ts, run->group, run->item};
+    return true;
+}
+
+void sorter_free(struct sorter *sorter)
+{
+    free_chunk(sorter);
+    for (size_t i = 0; i < sorter->run_count; i++)
+        buffer_free(&sorter->runs[i].block);
+    free(sorter->runs);
+    buffer_free(&sorter->out);
+    heap_free(&sorter->heap);
+    if (sorter->has_file)
+        close(sorter->fd);
+    *sorter = (struct sorter){0};
+}
