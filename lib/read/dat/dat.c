@@ -5,6 +5,7 @@
 #include "base/mem.h"
 #include "read/dat/ahead.h"
 #include "read/dat/events.h"
+#include "read/dat/latency.h"
 
 enum {
     RUN_LENGTH = 256,
@@ -38,6 +39,7 @@ struct dat {
     struct source source;
     struct feed *feed;
     struct dat_file file;
+    struct source *text; /* until the text of a latency tracer has been read */
     struct events *events;
     struct ahead *ahead;
     struct lane *lanes;
@@ -168,6 +170,13 @@ static void start(struct dat *dat)
     counters_add_at(feed->counters, &dropped, file->dropped, "%s", feed->trace);
 }
 
+static void close_text(struct dat *dat)
+{
+    if (dat->text)
+        dat->text->close(dat->text);
+    dat->text = NULL;
+}
+
 static enum step finish(const struct dat *dat)
 {
     const char *failure = dat->file.flaw ? dat->file.flaw : dat->failure;
@@ -180,6 +189,10 @@ static enum step step(struct source *source)
 {
     struct dat *dat = (struct dat *)source;
     struct occurrence run[RUN_LENGTH];
+    enum step result = dat->text ? dat->text->step(dat->text) : STEP_DONE;
+    if (result != STEP_DONE)
+        return result;
+    close_text(dat);
     if (!dat->ahead)
         start(dat);
     for (size_t bytes = 0; bytes < STEP_BYTES; bytes += sizeof(struct loss)) {
@@ -199,6 +212,7 @@ static enum step step(struct source *source)
 static void close_dat(struct source *source)
 {
     struct dat *dat = (struct dat *)source;
+    close_text(dat);
     ahead_stop(dat->ahead);
     events_close(dat->events);
     dat_file_close(&dat->file);
@@ -214,7 +228,8 @@ static struct source *open_dat(struct input *input, struct feed *feed)
     dat->source = (struct source){.step = step, .close = close_dat};
     dat->feed = feed;
     if (input_make_seekable(input) && dat_file_open(&dat->file, input) &&
-        (dat->events = events_open(&dat->file, feed)))
+        (dat->events = events_open(&dat->file, feed)) &&
+ (!dat->file.text.size || (dat->text = latency_text_open(&dat->file, feed))))
         return &dat->source;
     close_dat(&dat->source);
     return NULL;
