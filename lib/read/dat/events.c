@@ -15,7 +15,6 @@ static const struct counter_kind unformatted = {
     true};
 
 enum handling {
-    HANDLING_PLAN,
     HANDLING_FIELDS,
     HANDLING_UNWANTED,
     /* The text of these may name the event. */
@@ -28,8 +27,6 @@ enum handling {
 struct kind {
     enum handling handling;
     size_t least_size;
-    struct plan plan;
-
     char *name;
     struct description description;
     bool has_task_names;
@@ -74,7 +71,6 @@ static void free_kind(struct kind *kind)
 {
     if (!kind)
         return;
-    plan_free(&kind->plan);
     description_free(&kind->description);
     shape_free(kind->shape);
     free(kind->name);
@@ -94,7 +90,7 @@ void events_close(struct events *events)
     payloads_free(events->payloads);
     buffer_free(&events->scratch);
     buffer_free(&events->text);
-    buffer_free(&events->rows.scratch);
+    rows_free(&events->rows);
     free(events);
 }
 
@@ -121,7 +117,7 @@ static bool bind_printk(struct kind *kind)
     return kind->ip && kind->text;
 }
 
-static void bind_fields(const struct events *events, struct kind *kind)
+static void bind_fields(struct events *events, unsigned id, struct kind *kind)
 {
     const struct description *description = &kind->description;
     kind->shape = shape_new_event(kind->name, events->feed->trace);
@@ -134,14 +130,13 @@ static void bind_fields(const struct events *events, struct kind *kind)
         shape_add(kind->shape, "start", HINT_TIME);
         shape_add(kind->shape, "dur", HINT_DURATION);
     }
-    bool is_plain = !events->file->big_endian && !kind->returned && !description->tgid.size;
-    kind->handling = is_plain ? HANDLING_PLAN : HANDLING_FIELDS;
-    if (is_plain)
-        plan_init(&kind->plan, kind->name, description);
+    kind->handling = HANDLING_FIELDS;
+    if (!events->file->big_endian && !kind->returned && !description->tgid.size)
+        rows_add_plan(&events->rows, id, kind->name, description);
 }
 
 /* An event that is not wanted is looked at only for the names of tasks, which others need. */
-static bool learn_kind(struct events *events, struct kind *kind,
+static bool learn_kind(struct events *events, unsigned id, struct kind *kind,
                        const struct catalogue_entry *entry)
 {
     struct span name = entry->name;
@@ -160,7 +155,7 @@ static bool learn_kind(struct events *events, struct kind *kind,
         is_wanted = feed_wants(events->feed, kind->name);
     }
     if (is_wanted)
-        bind_fields(events, kind);
+        bind_fields(events, id, kind);
     return true;
 }
 
@@ -326,7 +321,7 @@ static struct kind *add_kind(struct events *events, unsigned id, bool *ok)
     if (!entry)
         return NULL;
     GROW(events->kinds, events->kind_count, id + 1);
-    *ok = learn_kind(events, events->kinds[id] = NEW(struct kind), entry);
+    *ok = learn_kind(events, id, events->kinds[id] = NEW(struct kind), entry);
     return events->kinds[id];
 }
 
@@ -359,41 +354,36 @@ static bool put_any(struct events *events, const struct occurrence *event)
     ok = !kind->has_task_names || learn_names(events, kind, event);
     if (kind->handling == HANDLING_UNWANTED)
         feed_observe(events->feed, ts);
-    else if (ok && feed_admit(events->feed, &ts))
-        ok = (kind->handling == HANDLING_PLAN && plan_put(&kind->plan, &events->rows, event, ts)) ||
+    else if (ok && feed_admit(events->feed, &ts)) {
+        struct occurrence admitted = {ts, event->data, event->size, event->cpu};
+        ok = rows_put(&events->rows, &admitted, &admitted + 1, 0) > &admitted ||
              put_fields(events, kind, event, ts);
+    }
     return ok || blame(events, kind, event);
 }
 
-/* Takes events for as long as they have plans, are in order and in the window; returns the first
- * that it leaves to put_any. */
-static const struct occurrence *put_planned(struct events *events, const struct occurrence *event,
-                                            const struct occurrence *end)
+/* Whether feed_admit would take them all and have nothing to say, and their times can be moved
+ * without overflow. */
+static bool is_regular(const struct feed *feed, const struct occurrence *run, size_t count)
 {
-    struct feed *feed = events->feed;
-    int64_t earliest = MAX(feed->admitted, feed->from), last = feed->last, origin = feed->origin;
-    const struct occurrence *first = event;
-    if (!feed->started || origin < 0 || earliest < 0) /* so that no subtraction overflows */
-        return event;
-    for (; event < end; event++) {
-        size_t id = load_u16(event->data + COMMON_TYPE);
-        struct kind *kind = id < events->kind_count ? events->kinds[id] : NULL;
-        int64_t time = event->time;
-        if (!kind || kind->handling != HANDLING_PLAN || event->size < kind->least_size ||
-            time < earliest || time > last ||
-            !plan_put(&kind->plan, &events->rows, event, time - origin))
-            break;
-        earliest = time;
-    }
-    if (event > first)
-        feed->latest = feed->admitted = earliest;
-    return event;
+    bool steps_back = false;
+    for (size_t i = 1; i < count; i++)
+        steps_back |= run[i].time < run[i - 1].time;
+    return !steps_back && feed->started && feed->origin >= 0 && run->time >= 0 &&
+           run->time >= MAX(feed->admitted, feed->from) && run[count - 1].time <= feed->last;
 }
 
 bool events_put(struct events *events, const struct occurrence *run, size_t count)
 {
-    for (const struct occurrence *end = run + count; (run = put_planned(events, run, end)) < end;)
-        if (!put_any(events, run++))
+    struct feed *feed = events->feed;
+    bool is_quick = is_regular(feed, run, count);
+    for (const struct occurrence *end = run + count; run < end;) {
+        const struct occurrence *next = is_quick ? rows_put(&events->rows, run, end, feed->origin) : run;
+        if (next > run)
+            feed->latest = feed->admitted = next[-1].time;
+        run = next;
+        if (run < end && !put_any(events, run++))
             return false;
+    }
     return true;
 }

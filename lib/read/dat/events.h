@@ -9,6 +9,7 @@ struct events;
 
 /* The file and the feed outlive it. NULL on failure. */
 struct events *events_open(const struct dat_file *file, struct feed *feed);
+/* Takes at least one event. */
 bool events_put(struct events *events, const struct occurrence *run, size_t count);
 /* Accepts NULL. */
 void events_close(struct events *events);

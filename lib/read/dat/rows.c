@@ -9,11 +9,43 @@ enum { FLAG_HARDIRQ = 0x08, FLAG_SOFTIRQ = 0x10, FLAG_NMI = 0x40 };
 /* The envelope of a plan's type, in the order that plan_put relies on. */
 enum { ROW_TS, ROW_CPU, ROW_PID, ROW_COMM, ROW_CONTEXT, ROW_IRQS_OFF, ROW_PREEMPT, ROW_FIELDS };
 
-/* What an integer field has held, so that it only ever widens. */
-struct range {
-    int64_t least, most;
-    bool past_signed;
+/* The plan's integers are copied this many at a time, with idle steps to make up the number, since
+ * a few of those cost less than a branch that depends on the kind of event. */
+enum { INT_GROUP = 5 };
+
+/* An integer fits its place in the row if it has none of the bits in `excess`. */
+struct int_step {
+    uint64_t excess;
+    uint32_t from, to;
 };
+
+struct name_step {
+    uint32_t from, pid_from, to;
+};
+
+/* Any other field, which becomes the id of a string or an array. */
+struct text_step {
+    struct dat_field *field;
+    uint64_t mask; /* of the number that stands for the text, if one does */
+    uint32_t from, to;
+    enum value_kind kind;
+};
+
+struct plan {
+    unsigned epoch; /* in which the steps hold; 0 if there are none */
+    uint32_t least_size, comm_to;
+    uint16_t type_id, row_size;
+    /* The first is `_pid`, and the rest are in the order of the fields. */
+    struct int_step *ints, *ints_end;
+    struct name_step *names, *names_end;
+    struct text_step *texts, *texts_end;
+
+    const char *event;
+    const struct description *description;
+    uint64_t *most; /* of the bits of `_pid` and of each field, so that they only ever widen */
+};
+
+#define RARELY __attribute__((noinline))
 
 static const struct dat_field common_pid = {
     .offset = COMMON_PID, .size = 4, .element = 4, .is_signed = true};
@@ -26,41 +58,49 @@ const char *flags_context(unsigned flags, int kernel_version)
     return flags & FLAG_HARDIRQ ? "hardirq" : flags & FLAG_SOFTIRQ ? "softirq" : "task";
 }
 
-void plan_learn_flags(struct row_writer *rows, unsigned flags)
-{
-    const char *context = flags_context(flags, rows->symbols->file->kernel_version);
-    uint32_t id = writer_string(rows->writer, context, strlen(context));
-    rows->flags[flags] =
-        (struct flags_memo){writer_epoch(rows->writer), id | (uint32_t)flags_irqs_off(flags) << 16};
-}
-
-void plan_init(struct plan *plan, const char *event, const struct description *description)
+void rows_add_plan(struct row_writer *rows, unsigned id, const char *event,
+                   const struct description *description)
 {
     size_t count = description->count;
-    *plan = (struct plan){.ints = mem_alloc(count + 1, sizeof *plan->ints),
+    GROW(rows->plans, rows->plan_count, id + 1);
+    struct plan *plan = rows->plans[id] = NEW(struct plan);
+    *plan = (struct plan){.least_size = (uint32_t)description->least_size,
+                          .ints = mem_alloc(count + INT_GROUP, sizeof *plan->ints),
                           .names = mem_alloc(count, sizeof *plan->names),
                           .texts = mem_alloc(count, sizeof *plan->texts),
-                          .ranges = mem_alloc(count + 1, sizeof *plan->ranges),
+                          .most = mem_alloc(count + 1, sizeof *plan->most),
                           .event = event,
                           .description = description};
 }
 
-void plan_free(struct plan *plan)
+void rows_free(struct row_writer *rows)
 {
-    free(plan->ints);
-    free(plan->names);
-    free(plan->texts);
-    free(plan->ranges);
+    for (size_t i = 0; i < rows->plan_count; i++) {
+        struct plan *plan = rows->plans[i];
+        if (!plan)
+            continue;
+        free(plan->ints);
+        free(plan->names);
+        free(plan->texts);
+        free(plan->most);
+        free(plan);
+    }
+    free(rows->plans);
+    buffer_free(&rows->scratch);
 }
 
-/* The result is never wider than the field, so the field's low bytes can be copied as they are. */
-static enum storage widen(struct range *range, const struct dat_field *field, const char *data)
+static uint64_t mask_of(const struct dat_field *field)
 {
-    int64_t number = (int64_t)field_number(field, data, false);
-    range->past_signed |= number < 0 && !field->is_signed;
-    range->least = MIN(range->least, number);
-    range->most = MAX(range->most, number);
-    return range->past_signed ? STORAGE_U64 : storage_for_range(range->least, range->most);
+    return UINT64_MAX >> (64 - 8 * field->element);
+}
+
+/* A field that has had its top bit set is stored as it is. Until then its low bytes will do. */
+static enum storage widen(uint64_t *most, const struct dat_field *field, const char *data)
+{
+    *most = MAX(*most, order_load(data + field->offset, field->element, false));
+    if (*most <= mask_of(field) >> 1)
+        return storage_for_range(0, (int64_t)*most);
+    return (enum storage)((field->is_signed ? STORAGE_I8 : STORAGE_U8) + __builtin_ctz(field->element));
 }
 
 static enum storage text_storage(const struct dat_field *field)
@@ -72,54 +112,51 @@ static enum storage text_storage(const struct dat_field *field)
     return field->is_signed || field->element < 8 ? STORAGE_INT_ARRAY : STORAGE_UINT_ARRAY;
 }
 
-static uint64_t mask_of(const struct dat_field *field)
-{
-    return UINT64_MAX >> (64 - 8 * field->element);
-}
-
 static void add_int_step(struct plan *plan, const struct dat_field *from, const struct field *to)
 {
-    uint64_t mask = mask_of(from), top = mask ^ mask >> 1;
-    struct int_step step = {from->is_signed ? to->sign : 0, mask & ~to->mask, from->offset,
-                            to->offset};
-    /* Where only one of the two has a sign, the top bit must be clear. */
+    uint64_t mask = mask_of(from), excess = mask & ~to->mask;
     if (from->is_signed != (to->sign != 0))
-        step.excess |= top | to->sign;
-    *plan->ints_end++ = step;
+        excess |= mask ^ mask >> 1;
+    *plan->ints_end++ = (struct int_step){excess, from->offset, to->offset};
 }
 
-static void add_steps(struct plan *plan)
+static void add_steps(struct plan *plan, const struct type *type)
 {
-    const struct field *fields = plan->type->fields;
+    plan->type_id = type->id;
+    plan->row_size = type->row_size;
+    plan->comm_to = type->fields[ROW_COMM].offset;
     plan->ints_end = plan->ints;
     plan->names_end = plan->names;
     plan->texts_end = plan->texts;
-    plan->comm_to = fields[ROW_COMM].offset;
-    add_int_step(plan, &common_pid, &fields[ROW_PID]);
+    add_int_step(plan, &common_pid, &type->fields[ROW_PID]);
     for (size_t i = 0; i < plan->description->count; i++) {
         struct dat_field *from = &plan->description->fields[i];
-        const struct field *to = &fields[ROW_FIELDS + i];
+        const struct field *to = &type->fields[ROW_FIELDS + i];
         bool is_number = style_is_number(from->style);
         if (from->style == STYLE_NUMBER)
             add_int_step(plan, from, to);
         else if (from->pid && from->place == PLACE_FIXED && from->size == COMM_SIZE)
             *plan->names_end++ = (struct name_step){from->offset, from->pid->offset, to->offset};
         else
-            *plan->texts_end++ = (struct text_step){from, is_number ? mask_of(from) : 0,
-                                                    is_number ? from->offset : 0, to->offset,
-                                                    storage_kind(to->storage)};
+            *plan->texts_end++ =
+                (struct text_step){from, is_number ? mask_of(from) : 0, is_number ? from->offset : 0,
+                                   to->offset, storage_kind(to->storage)};
     }
+    while ((plan->ints_end - plan->ints) % INT_GROUP)
+        *plan->ints_end++ = (struct int_step){.to = type->row_size};
 }
 
+/* The rest of this file is the hot loop, and before it what the loop needs only now and then. */
+
 /* Declares a type that holds this event's integers, and those of all before it. */
-bool plan_declare(struct plan *plan, struct row_writer *rows, const char *data)
+static RARELY bool declare(struct plan *plan, struct row_writer *rows, const char *data)
 {
     const struct description *description = plan->description;
     struct field_spec *specs = mem_alloc(ROW_FIELDS + description->count, sizeof *specs);
     const struct field_spec envelope[ROW_FIELDS] = {
         {envelope_names[ENVELOPE_TS], STORAGE_I64, HINT_TIME},
         {envelope_names[ENVELOPE_CPU], storage_for_range(0, rows->last_cpu), HINT_NONE},
-        {envelope_names[ENVELOPE_PID], widen(plan->ranges, &common_pid, data), HINT_NONE},
+        {envelope_names[ENVELOPE_PID], widen(plan->most, &common_pid, data), HINT_NONE},
         {envelope_names[ENVELOPE_COMM], STORAGE_STRING, HINT_NONE},
         {envelope_names[ENVELOPE_CONTEXT], STORAGE_STRING, HINT_NONE},
         {envelope_names[ENVELOPE_IRQS_OFF], STORAGE_U8, HINT_NONE},
@@ -128,22 +165,22 @@ bool plan_declare(struct plan *plan, struct row_writer *rows, const char *data)
     memcpy(specs, envelope, sizeof envelope);
     for (size_t i = 0; i < description->count; i++) {
         const struct dat_field *field = &description->fields[i];
-        enum storage storage = field->style == STYLE_NUMBER
-                                   ? widen(&plan->ranges[i + 1], field, data)
-                                   : text_storage(field);
+        enum storage storage = field->style == STYLE_NUMBER ? widen(&plan->most[i + 1], field, data)
+                                                            : text_storage(field);
         specs[ROW_FIELDS + i] = (struct field_spec){field->name, storage, field->hint};
     }
-    plan->type = writer_declare(rows->writer, plan->event, rows->trace, 0, specs,
-                                ROW_FIELDS + description->count);
+    const struct type *type = writer_declare(rows->writer, plan->event, rows->trace, 0, specs,
+                                             ROW_FIELDS + description->count);
     free(specs);
-    plan->epoch = plan->type ? writer_epoch(rows->writer) : 0;
-    if (plan->type)
-        add_steps(plan);
-    return plan->type;
+    plan->epoch = type ? writer_epoch(rows->writer) : 0;
+    if (type)
+        add_steps(plan, type);
+    return type;
 }
 
-bool plan_intern(const struct text_step *step, struct row_writer *rows,
-                 const struct occurrence *event, uint16_t *id)
+/* False if the value is not of the kind that the plan expects. Only numbers are remembered. */
+static RARELY bool intern_text(const struct text_step *step, struct row_writer *rows,
+                               const struct occurrence *event, struct text_memo *memo)
 {
     struct dat_field *field = step->field;
     struct value value;
@@ -154,6 +191,123 @@ bool plan_intern(const struct text_step *step, struct row_writer *rows,
     if (field->pid)
         tasks_learn(rows->tasks, (int32_t)load_u32(event->data + field->pid->offset), value.bytes,
                     value.size);
-    *id = writer_string(rows->writer, value.bytes, value.size);
+    *memo = (struct text_memo){field, load_u64(event->data + step->from) & step->mask,
+                               step->mask ? writer_epoch(rows->writer) : 0,
+                               writer_string(rows->writer, value.bytes, value.size)};
     return true;
+}
+
+static RARELY void intern_flags(struct row_writer *rows, unsigned flags)
+{
+    const char *context = flags_context(flags, rows->symbols->file->kernel_version);
+    uint32_t id = writer_string(rows->writer, context, strlen(context));
+    rows->flags[flags] =
+        (struct flags_memo){writer_epoch(rows->writer), id | (uint32_t)flags_irqs_off(flags) << 16};
+}
+
+/* Stores into a row may change anything, for all that the compiler knows, so the loop keeps what it
+ * needs in locals, of which this is one. */
+struct job {
+    struct row_writer *rows;
+    struct task_slot *slots;
+    const char *data;
+    char *row;
+    uint32_t cpu;
+    unsigned epoch;
+};
+
+/* Each store is 8 bytes wide, and later ones overwrite the excess. False if one did not fit. */
+static ALWAYS_INLINE bool copy_ints(struct job job, const struct plan *plan, int64_t ts)
+{
+    const struct int_step *step = plan->ints, *end = plan->ints_end;
+    uint64_t excess = 0;
+    store_u64(job.row + 2, (uint64_t)ts);
+    store_u32(job.row + 10, job.cpu);
+    do {
+#pragma GCC unroll 5
+        for (int i = 0; i < INT_GROUP; i++, step++) {
+            uint64_t number = load_u64(job.data + step->from);
+            excess |= number & step->excess;
+            store_u64(job.row + step->to, number);
+        }
+    } while (UNLIKELY(step < end));
+    return !excess;
+}
+
+static ALWAYS_INLINE void copy_names(struct job job, const struct plan *plan)
+{
+    for (const struct name_step *step = plan->names, *end = plan->names_end; step < end; step++) {
+        const char *name = job.data + step->from;
+        uint32_t pid = load_u32(job.data + step->pid_from);
+        const struct task_slot *slot = task_slot(job.slots, pid, job.cpu);
+        if (UNLIKELY(task_slot_difference(slot, name) | (slot->tag ^ task_tag(job.epoch, pid))))
+            tasks_intern(job.rows->tasks, (int32_t)pid, job.cpu, name, job.rows->writer);
+        store_u16(job.row + step->to, slot->words_id);
+    }
+}
+
+static ALWAYS_INLINE bool copy_texts(struct job job, const struct plan *plan,
+                                     const struct occurrence *event)
+{
+    for (const struct text_step *step = plan->texts, *end = plan->texts_end; step < end; step++) {
+        uint64_t number = load_u64(job.data + step->from) & step->mask;
+        uint32_t hash = (uint32_t)(number + (uintptr_t)step->field) * UINT32_C(0x9e3779b1);
+        struct text_memo *memo = &job.rows->texts[hash >> (32 - MEMO_BITS)];
+        if (UNLIKELY(memo->field != step->field || memo->number != number || memo->epoch != job.epoch) &&
+            !intern_text(step, job.rows, event, memo))
+            return false;
+        store_u16(job.row + step->to, memo->id);
+    }
+    return true;
+}
+
+/* False if the task has no name. */
+static ALWAYS_INLINE bool copy_envelope(struct job job, const struct plan *plan)
+{
+    uint32_t pid = load_u32(job.data + COMMON_PID);
+    unsigned flags = (uint8_t)job.data[COMMON_FLAGS];
+    uint32_t preempt = (uint32_t)job.data[COMMON_PREEMPT] & PREEMPT_MASK;
+    const struct task_slot *slot = task_slot(job.slots, pid, job.cpu);
+    const struct flags_memo *memo = &job.rows->flags[flags];
+    if (UNLIKELY(slot->tag != task_tag(job.epoch, pid)))
+        tasks_intern(job.rows->tasks, (int32_t)pid, job.cpu, NULL, job.rows->writer);
+    if (UNLIKELY(memo->epoch != job.epoch))
+        intern_flags(job.rows, flags);
+    char *rest = job.row + plan->comm_to;
+    uint16_t comm_id = slot->comm_id;
+    store_u32(rest + 2, memo->bytes | preempt << 24);
+    store_u16(rest, comm_id);
+    store_u16(job.row, plan->type_id);
+    return comm_id;
+}
+
+const struct occurrence *rows_put(struct row_writer *rows, const struct occurrence *event,
+                                  const struct occurrence *end, int64_t origin)
+{
+    struct writer *writer = rows->writer;
+    struct job job = {rows, rows->tasks->slots, .row = writer->row_at, .epoch = writer_epoch(writer)};
+    for (; event < end; event++) {
+        job.data = event->data;
+        job.cpu = event->cpu;
+        size_t id = load_u16(job.data + COMMON_TYPE);
+        struct plan *plan = LIKELY(id < rows->plan_count) ? rows->plans[id] : NULL;
+        if (UNLIKELY(!plan || event->size < plan->least_size))
+            break;
+        if (UNLIKELY(job.row >= writer->row_limit)) {
+            writer->row_at = job.row;
+            writer_prepare(writer);
+            job.row = writer->row_at;
+            job.epoch = writer_epoch(writer);
+        }
+        int64_t ts = event->time - origin;
+        if (UNLIKELY(plan->epoch != job.epoch || !copy_ints(job, plan, ts)) &&
+            !(declare(plan, rows, job.data) && copy_ints(job, plan, ts)))
+            break;
+        copy_names(job, plan);
+        if (UNLIKELY(!copy_texts(job, plan, event) || !copy_envelope(job, plan)))
+            break;
+        job.row += plan->row_size;
+    }
+    writer->row_at = job.row;
+    return event;
 }

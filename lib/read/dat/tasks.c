@@ -100,23 +100,29 @@ void tasks_learn(struct tasks *tasks, int32_t pid, const char *name, size_t size
         return;
     known->size = (uint8_t)size;
     memcpy(known->bytes, name, size);
-    *tasks_slot(tasks, pid, 0) = (struct task_slot){0};
+    *task_slot(tasks->slots, (uint32_t)pid, 0) = (struct task_slot){0};
 }
 
-void tasks_see_anew(struct tasks *tasks, struct task_slot *slot, int32_t pid, const char *name)
+void tasks_see(struct tasks *tasks, int32_t pid, uint32_t cpu, const char *name)
 {
+    struct task_slot *slot = task_slot(tasks->slots, (uint32_t)pid, cpu);
+    if ((int32_t)slot->tag == pid && !task_slot_difference(slot, name))
+        return;
     tasks_learn(tasks, pid, name, COMM_SIZE);
-    *slot = (struct task_slot){.words = {load_u64(name), load_u64(name + 8)}, .pid = pid};
+    *slot = (struct task_slot){{load_u64(name), load_u64(name + 8)}, (uint32_t)pid, 0, 0};
 }
 
-bool tasks_intern(struct tasks *tasks, struct task_slot *slot, int32_t pid, struct writer *writer)
+void tasks_intern(struct tasks *tasks, int32_t pid, uint32_t cpu, const char *name,
+                  struct writer *writer)
 {
-    struct value name = tasks_name(tasks, pid);
-    if (!name.kind)
-        return false;
-    if (slot->pid != pid)
-        *slot = (struct task_slot){.pid = pid};
-    slot->comm_id = writer_string(writer, name.bytes, name.size);
-    slot->comm_epoch = writer_epoch(writer);
-    return true;
+    static const char no_name[COMM_SIZE];
+    name = name ? name : no_name;
+    tasks_see(tasks, pid, cpu, name);
+    struct value comm = tasks_name(tasks, pid);
+    uint16_t comm_id = writer_string(writer, comm.bytes, comm.size);
+    *task_slot(tasks->slots, (uint32_t)pid, cpu) =
+        (struct task_slot){{load_u64(name), load_u64(name + 8)},
+                           task_tag(writer_epoch(writer), (uint32_t)pid),
+                           writer_string(writer, name, strnlen(name, COMM_SIZE)),
+                           comm_id};
 }

@@ -9,11 +9,11 @@
 
 enum { TASK_SLOT_COUNT = 4096 };
 
-/* What was last seen of a task, with ids in a writer's table, each of which holds in its epoch. */
+/* What was last seen of a task. If its epoch is the writer's, the ids hold: those of the name in
+ * `words` and of its `_comm`, which is 0 if it has none. */
 struct task_slot {
     uint64_t words[2]; /* a name field, with whatever followed its NUL */
-    int32_t pid;
-    unsigned words_epoch, comm_epoch;
+    uint64_t tag;      /* the epoch above the pid */
     uint16_t words_id, comm_id;
 };
 
@@ -32,26 +32,28 @@ void tasks_free(struct tasks *tasks);
 struct value tasks_name(struct tasks *tasks, int32_t pid);
 void tasks_learn(struct tasks *tasks, int32_t pid, const char *name, size_t size);
 
-/* Each CPU has an idle task of its own, with pid 0. */
-static inline struct task_slot *tasks_slot(const struct tasks *tasks, int32_t pid, uint32_t cpu)
+static inline uint64_t task_tag(unsigned epoch, uint32_t pid)
 {
-    return &tasks->slots[((uint32_t)pid - (pid == 0) * (cpu + 1)) % TASK_SLOT_COUNT];
+    return (uint64_t)epoch << 32 | pid;
 }
 
-void tasks_see_anew(struct tasks *tasks, struct task_slot *slot, int32_t pid, const char *name);
+/* Each CPU has an idle task of its own, with pid 0. */
+static inline struct task_slot *task_slot(struct task_slot *slots, uint32_t pid, uint32_t cpu)
+{
+    return &slots[(pid | (~cpu & -(uint32_t)!pid)) % TASK_SLOT_COUNT];
+}
+
+/* 0 if the slot holds these COMM_SIZE bytes. */
+static inline uint64_t task_slot_difference(const struct task_slot *slot, const char *name)
+{
+    return (slot->words[0] ^ load_u64(name)) | (slot->words[1] ^ load_u64(name + 8));
+}
 
 /* tasks_learn for a field of COMM_SIZE bytes, quick when nothing has changed. */
-static inline struct task_slot *tasks_see(struct tasks *tasks, int32_t pid, uint32_t cpu,
-                                          const char *name)
-{
-    struct task_slot *slot = tasks_slot(tasks, pid, cpu);
-    if (UNLIKELY((slot->words[0] ^ load_u64(name)) | (slot->words[1] ^ load_u64(name + 8)) |
-                 (uint32_t)(slot->pid ^ pid)))
-        tasks_see_anew(tasks, slot, pid, name);
-    return slot;
-}
+void tasks_see(struct tasks *tasks, int32_t pid, uint32_t cpu, const char *name);
 
-/* Puts the id of a task's `_comm` in its slot; false if it has no name. */
-bool tasks_intern(struct tasks *tasks, struct task_slot *slot, int32_t pid, struct writer *writer);
+/* Makes the task's slot hold its ids. `name` is a field of COMM_SIZE bytes that names it, or NULL. */
+void tasks_intern(struct tasks *tasks, int32_t pid, uint32_t cpu, const char *name,
+                  struct writer *writer);
 
 #endif
