@@ -3,7 +3,8 @@ import re
 import struct
 import zlib
 
-DATE, CPUSTAT, BUFFER, UNAME, OFFSET, CPUCOUNT, TIME_SHIFT, TSC2NSEC, BUFFER_TEXT = 1, 2, 3, 5, 7, 8, 12, 14, 22
+DATE, CPUSTAT, BUFFER, UNAME, OFFSET, CPUCOUNT = 1, 2, 3, 5, 7, 8
+TIME_SHIFT, TSC2NSEC, BUFFER_TEXT = 12, 14, 22
 PADDING, TIME_EXTEND, TIME_STAMP = 29, 30, 31
 COMMON = ["unsigned short common_type", "unsigned char common_flags", "unsigned char common_preempt_count",
           "int common_pid"]
@@ -106,7 +107,8 @@ class Dat:
             if isinstance(value, str):
                 value = value.encode() + b"\0"
             elif not isinstance(value, bytes):
-                value = b"".join(self.int(x, field.element) for x in (value if isinstance(value, list) else [value]))
+                numbers = value if isinstance(value, list) else [value]
+                value = b"".join(self.int(number, field.element) for number in numbers)
             if field.dynamic:
                 base = field.offset + 4 if "__rel_loc" in field.declaration else 0
                 place = self.int(len(value) << 16 | len(data) - base, 4)
@@ -129,11 +131,11 @@ class Dat:
                 f"\tfield: char data;\toffset:{start};\tsize:{self.page_size - start};\tsigned:1;\n")
 
         def listed(system):
-            texts = [self.sized(each["text"], 8) for each in self.formats.values() if each["system"] == system]
+            texts = [self.sized(f["text"], 8) for f in self.formats.values() if f["system"] == system]
             return self.int(len(texts), 4) + b"".join(texts)
 
-        return [b"header_page\0" + self.sized(page, 8) + b"header_event\0" + self.sized("", 8), listed("ftrace"),
-                self.int(1, 4) + b"test\0" + listed("test"), self.sized(self.kallsyms, 4),
+        return [b"header_page\0" + self.sized(page, 8) + b"header_event\0" + self.sized("", 8),
+                listed("ftrace"), self.int(1, 4) + b"test\0" + listed("test"), self.sized(self.kallsyms, 4),
                 self.sized(self.printk, 4), self.sized(self.cmdlines, 8)]
 
     def block(self, data):
@@ -198,11 +200,14 @@ class Dat:
             out[link:link + 8] = self.add_section(out, 0, self.option_bytes(options + [(0, bytes(8))]), False)
             link = len(out) - 8
 
-        add_options([(number, self.add_section(out, number, self.block(data) if compressed else data, compressed))
-                     for number, data in enumerate(self.sections(), 16)]
+        def add_metadata(number, data):
+            return self.add_section(out, number, self.block(data) if compressed else data, compressed)
+
+        add_options([(number, add_metadata(number, data)) for number, data in enumerate(self.sections(), 16)]
                     + [(CPUCOUNT, self.int(cpu_count, 4))] + self.options)
         if self.latency_text:
-            place = self.add_section(out, BUFFER_TEXT, self.blocks(self.latency_text.splitlines(True)), compressed)
+            text = self.blocks(self.latency_text.splitlines(True))
+            place = self.add_section(out, BUFFER_TEXT, text, compressed)
             add_options([(BUFFER_TEXT, place + b"\0local\0")])
         for name, buffers in () if self.latency_text else self.instances.items():
             option = self.add_section(out, BUFFER, b"", compressed) + name.encode() + b"\0local\0"
@@ -212,8 +217,7 @@ class Dat:
                 option += self.int(cpu, 4) + self.add_pages(out, buffer)
             out[start - 8:start] = self.int(len(out) - start, 8)
             add_options([(BUFFER, option)])
-        strings = b"section\0"
-        self.add_section(out, 15, self.block(strings) if compressed else strings, compressed)
+        add_metadata(15, b"section\0")
 
     def bytes(self):
         out = bytearray(b"\x17\x08\x44tracing%d\0" % self.version)

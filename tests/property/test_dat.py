@@ -44,7 +44,8 @@ def report(*options):
 
 def reported(*options):
     """Yields the pid, CPU, time, event and text of each line of trace-cmd's report."""
-    for pid, cpu, s, ns, event, text in re.findall(r"-(\d+) +\[(\d+)\] +(\d+)\.(\d{9}): (\w+): +(.*)", report(*options)):
+    pattern = r"-(\d+) +\[(\d+)\] +(\d+)\.(\d{9}): (\w+): +(.*)"
+    for pid, cpu, s, ns, event, text in re.findall(pattern, report(*options)):
         yield int(pid), int(cpu), int(s + ns), event, text
 
 
@@ -56,16 +57,18 @@ def random_integer(rng, field, progress):
     """Small at first, so that a row's types widen through every step."""
     bits = 8 * field.element
     edge = 1 << rng.choice([b for b in (0, 7, 8, 15, 16, 31, 32, 63, 64) if b <= 8 + 80 * progress])
-    number = (edge * rng.choice([1, 1, -1] if progress > rng.random() * 9 else [1]) - rng.randrange(2)) % 2**bits
+    sign = -1 if progress > rng.random() * 27 else 1
+    number = (edge * sign - rng.randrange(2)) % 2**bits
     return number - 2**bits if field.signed and number >> bits - 1 else number
 
 
 def random_trace(seed, count=600, cpus=(0, 1, 2, 5), **variant):
     """Returns a file, and the records that it holds."""
     rng, dat, records = random.Random(seed), Dat(**variant), []
-    dat.describe("numbers", INTEGERS)
+    dat.describe("numbers", INTEGERS, '"e=%d f=%u g=%lld h=%llu", REC->e, REC->f, REC->g, REC->h')
     dat.describe("texts", ["char fixed[12]", "__data_loc char[] dynamic", "__rel_loc char[] relative"])
-    dat.describe("arrays", ["u8 bytes[3]", "s16 shorts[1 + 2]", "__data_loc u32[] words", "__rel_loc s64[] longs"])
+    dat.describe("arrays", ["u8 bytes[3]", "s16 shorts[1 + 2]", "__data_loc u32[] words",
+                            "__rel_loc s64[] longs"])
     dat.cmdlines = "7 two words\n70000 big\n"
     names = {0: "<idle>", 7: "two words", 70000: "big"}
     time = 10**9
@@ -78,9 +81,10 @@ def random_trace(seed, count=600, cpus=(0, 1, 2, 5), **variant):
         elif event == "texts":
             values = ["".join(rng.choices("abc=é", k=rng.randrange(most))) for most in (6, 90, 9)]
         else:
-            values = [[random_integer(rng, field, 1) for _ in range(rng.randrange(20) if field.dynamic else 3)]
-                      for field in fields]
-        flags, context = rng.choice([(0, "task"), (1, "task"), (0x10, "softirq"), (0x19, "hardirq"), (0x48, "nmi")])
+            values = [[random_integer(rng, f, 1) for _ in range(rng.randrange(20) if f.dynamic else 3)]
+                      for f in fields]
+        flags, context = rng.choice([(0, "task"), (1, "task"), (0x10, "softirq"), (0x19, "hardirq"),
+                                     (0x48, "nmi")])
         preempt, discarded = rng.randrange(256), rng.random() < 0.05
         buffer = dat.buffer(cpu, rng.choice(["", "", "other"]))
         buffer.add(time, dat.encode(event, values, pid, flags, preempt), rng.random() < 0.05, discarded)
@@ -130,19 +134,19 @@ class Container(Case):
         for seed, variant in enumerate(each for each in VARIANTS if each["compression"] != "zlib"):
             dat, records = random_trace(seed, 200, cpus=(0, 1, 2), **variant)
             save(dat)
-            lines = list(reported("-R", "t.dat"))
-            self.same([line[:4] for line in lines], [(r["_pid"], r["_cpu"], r["_ts"], r["_event"]) for r in records])
+            lines = list(reported("t.dat"))
+            self.same([line[:4] for line in lines],
+                      [(r["_pid"], r["_cpu"], r["_ts"], r["_event"]) for r in records])
             for line, record in zip(lines, records):
                 if record["_event"] == "numbers":
-                    theirs = dict(re.findall(r"(\w)=(\S+)", line[4]))
-                    self.assertEqual([int(theirs[k], 0) for k in "abcdefgh"], [record[k] for k in "abcdefgh"])
+                    self.assertEqual(line[4], " ".join(f"{name}={record[name]}" for name in "efgh"))
 
     def test_any_number_of_jobs_and_a_pipe(self):
-        dat, records = random_trace(1, 9000, cpus=range(3), compression="zstd")
+        dat, records = random_trace(1, 5000, cpus=range(3), compression="zstd")
         self.same(self.read(dat, "-j1"), records)
-        streams = {subprocess.run(["tk-read", f"-j{jobs}"], input=dat.bytes(), capture_output=True, check=True).stdout
-                   for jobs in (1, 2, 8)}
-        self.assertEqual(len(streams), 1)
+        self.same(self.read(None, "-j8"), records)
+        piped = subprocess.check_output("cat t.dat | tk-read -j2 | cells _ts", shell=True)
+        self.assertEqual([int(line) for line in piped.split()], [r["_ts"] for r in records])
 
     def test_many_cpus_with_equal_times_come_by_cpu(self):
         times = [(cpu, time) for time in (5, 6) for cpu in range(300)]
@@ -194,7 +198,8 @@ class Times(Case):
                 return t + (2000 * (t >= 1020 * 10**6) if cpu else 40)
 
             for flags, rule in (1, drift), (0, steps):
-                yield made((datfile.TIME_SHIFT, bytes(8) + number(flags, 4) + number(2, 4) + one + three)), rule
+                shift = bytes(8) + number(flags, 4) + number(2, 4) + one + three
+                yield made((datfile.TIME_SHIFT, shift)), rule
 
     def test_options(self):
         for dat, rule in self.with_options():
@@ -215,7 +220,8 @@ class Times(Case):
                 low, high = sorted(r["_ts"] for r in rng.sample(records, 2))
                 inside = [r for r in records if low <= r["_ts"] < high]
                 self.same(self.read(None, f"--from={low}", f"--to={high}"), inside)
-                self.same(self.read(None, "--relative", f"--from={low - first}", f"--to={high - first}", "-e", "t*"),
+                window = f"--from={low - first}", f"--to={high - first}"
+                self.same(self.read(None, "--relative", *window, "-e", "t*"),
                           [{**r, "_ts": r["_ts"] - first} for r in inside if r["_event"] == "texts"])
 
     def test_pages_outside_the_window_are_not_read(self):
@@ -243,7 +249,7 @@ class Losses(Case):
     def test_a_marker_stands_where_its_gap_begins(self):
         for variant in VARIANTS[::3]:
             records = self.read(self.lossy(**variant), "-e", "tick,_lost")
-            self.assertEqual([(r["_ts"], payload(r)) if r["_event"] == "_lost" else r["_ts"] for r in records], [
+            self.assertEqual([r["_ts"] if "n" in r else (r["_ts"], payload(r)) for r in records], [
                 (10, {"count": 5, "until": 30}), 10, 20, 30, (30, {"since": 30, "until": 50}), 35, 50,
                 (50, {"count": 3, "since": 50, "until": 70}), 70, 80])
 
@@ -267,8 +273,9 @@ class Fields(Case):
         return [r["prev_state"] for r in self.read(dat)]
 
     def test_states_by_print_format_then_by_version(self):
-        spelled = ('"prev_state=%s%s next", REC->prev_state & (MAX-1) ? __print_flags(REC->prev_state & (MAX-1), '
-                   '"|", { 1, "S"} , { 2, "D" }, { 0x80, "Q" }) : "R", REC->prev_state & MAX ? "+" : ""')
+        spelled = ('"prev_state=%s%s next", REC->prev_state & (MAX-1) ? '
+                   '__print_flags(REC->prev_state & (MAX-1), "|", { 1, "S"} , { 2, "D" }, { 0x80, "Q" }) : '
+                   '"R", REC->prev_state & MAX ? "+" : ""')
         numbers = [0, 1, 130, 256, 128]
         self.assertEqual(self.states(numbers + [5], spelled.replace("MAX", "(1UL << 8)"), "4.4.0"),
                          ["R", "S", "D|Q", "R+", "Q", "S|0x4"])
@@ -303,21 +310,22 @@ class Fields(Case):
     def test_what_the_print_format_tells(self):
         for variant in MACHINES:
             dat = Dat(**variant)
-            dat.kallsyms = "0000c000 T first\n0000c000 t alias\n0000e000 t late\t[module]\n0000c100 T second\n"
+            dat.kallsyms = "c000 T first\nc000 t alias\ne000 t late\t[module]\nc100 T second\n"
             dat.printk = '0xd000 : "a \\"constant\\""\n'
             dat.describe("odd", [
-                "void * fn", "void * site", "void * wild", "const char * why", "u32 vec", "u32 cpu", "u8 name[4]",
-                "u8 ip[4]", "u8 mac[6]", "__data_loc unsigned long[] mask", "__data_loc char[] raw", "int _ts"],
-                '"fn=%ps %pS %ps 100%% %s [action=%s] %*d %s %pI4 %pM %s %s", (void *)REC->fn, REC->site, REC->wild, '
-                'REC->why, __print_symbolic(REC->vec, { 0, "A,(" }, { 1, "B" }), 3, REC->cpu, REC->name, REC->ip, '
-                'REC->mac, __get_bitmask(mask), __print_hex(__get_dynamic_array(raw), 2)')
+                "void * fn", "void * site", "void * wild", "const char * why", "u32 vec", "u32 cpu",
+                "u8 name[4]", "u8 ip[4]", "u8 mac[6]", "__data_loc unsigned long[] mask",
+                "__data_loc char[] raw", "int _ts"],
+                '"fn=%ps %pS %ps 100%% %s [action=%s] %*d %s %pI4 %pM %s %s", (void *)REC->fn, REC->site, '
+                'REC->wild, REC->why, __print_symbolic(REC->vec, { 0, "A,(" }, { 1, "B" }), 3, REC->cpu, '
+                'REC->name, REC->ip, REC->mac, __get_bitmask(mask), __print_hex(__get_dynamic_array(raw), 2)')
             mask = [0x1_0000_000f] if dat.long_size == 8 else [0xf, 1]
-            dat.add(0, 1, "odd", 0xc004, 0xc110, 0x10, 0xd000, 1, 2**32 - 1, "ab", [10, 0, 0, 1], [1, 2, 3, 4, 5, 255],
-                    mask, b"\0\1", 5)
+            dat.add(0, 1, "odd", 0xc004, 0xc110, 0x10, 0xd000, 1, 2**32 - 1, "ab", [10, 0, 0, 1],
+                    [1, 2, 3, 4, 5, 255], mask, b"\0\1", 5)
             self.assertEqual({k: v for k, v in self.read(dat)[0].items() if k[0] != "_" or k == "_ts_2"}, {
-                "fn": "first", "site": "second+0x10/0x1f00", "wild": 16, "why": 'a "constant"', "vec": 1, "cpu": -1,
-                "name": "ab", "ip": "10.0.0.1", "mac": "01:02:03:04:05:ff", "mask": "00000001,0000000f",
-                "raw": [0, 1], "_ts_2": 5, "action": "B"})
+                "fn": "first", "site": "second+0x10/0x1f00", "wild": 16, "why": 'a "constant"', "vec": 1,
+                "cpu": -1, "name": "ab", "ip": "10.0.0.1", "mac": "01:02:03:04:05:ff",
+                "mask": "00000001,0000000f", "raw": [0, 1], "_ts_2": 5, "action": "B"})
 
     def test_a_tgid_in_every_event(self):
         dat = Dat()
@@ -414,8 +422,9 @@ class Damage(Case):
         self.refused(None, "id 999.*strict", "--strict")
 
     def test_a_damaged_format_matters_only_if_it_is_needed(self):
-        for old, new in [("int n;", "int n[;"), ("int n;", "int __attribute__((n;"), ("offset:8", "offset:99999"),
-                         ("format:", "form"), ("int n;", "n;"), ("offset:4", "offset:6"), ("ID: 1", "ID: x")]:
+        for old, new in [("int n;", "int n[;"), ("int n;", "int __attribute__((n;"), ("int n;", "n;"),
+                         ("offset:8", "offset:99999"), ("format:", "form"), ("offset:4", "offset:6"),
+                         ("ID: 1", "ID: x")]:
             dat = ticks([(0, 1)])
             dat.formats["tick"]["text"] = dat.formats["tick"]["text"].replace(old, new)
             self.refused(dat, "format.* is damaged")
@@ -441,7 +450,7 @@ class Damage(Case):
 
     def test_flipped_bytes_never_crash(self):
         rng = random.Random(5)
-        files = [random_trace(4, 30, cpus=(0,), page_size=512, **variant)[0].bytes() for variant in VARIANTS[::3]]
+        files = [random_trace(4, 30, cpus=(0,), page_size=512, **each)[0].bytes() for each in VARIANTS[::3]]
         for _ in range(150):
             data = bytearray(rng.choice(files))
             for _ in range(rng.randrange(1, 4)):

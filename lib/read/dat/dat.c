@@ -229,7 +229,7 @@ static struct source *open_dat(struct input *input, struct feed *feed)
     dat->feed = feed;
     if (input_make_seekable(input) && dat_file_open(&dat->file, input) &&
         (dat->events = events_open(&dat->file, feed)) &&
- (!dat->file.text.size || (dat->text = latency_text_open(&dat->file, feed))))
+        (!dat->file.text.size || (dat->text = latency_text_open(&dat->file, feed))))
         return &dat->source;
     close_dat(&dat->source);
     return NULL;

@@ -5,7 +5,7 @@
  * dat          merges the CPUs by time
  * description  an event's fields, from its text in the `catalogue`
  * values       what a field holds, with `symbols` and `evaluate` for what needs a lookup
- * events       an event to a record; `rows` is the quick way, for plain events */
+ * events       an event to a record; `plans` is the quick way, for plain events */
 #ifndef TK_READ_DAT_DAT_H
 #define TK_READ_DAT_DAT_H
 

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "base/mem.h"
+#include "read/dat/plans.h"
 #include "read/dat/printk.h"
-#include "read/dat/rows.h"
 #include "read/payload/payload.h"
 
 static const struct counter_kind unknown_events = {
@@ -42,12 +42,12 @@ struct events {
     size_t kind_count;
     struct catalogue catalogue;
     struct symbols symbols;
-    struct tasks tasks;
+    struct comms comms;
     struct payloads *payloads;
     struct buffer scratch, text;
     struct value values[ENVELOPE_COUNT + DESCRIPTION_FIELD_LIMIT + 2];
     size_t starts[DESCRIPTION_FIELD_LIMIT];
-    struct row_writer rows;
+    struct planner rows;
 };
 
 struct events *events_open(const struct dat_file *file, struct feed *feed)
@@ -57,11 +57,11 @@ struct events *events_open(const struct dat_file *file, struct feed *feed)
     events->feed = feed;
     events->rows.writer = feed->writer;
     events->rows.trace = feed->trace;
-    events->rows.tasks = &events->tasks;
+    events->rows.comms = &events->comms;
     events->rows.symbols = &events->symbols;
     for (size_t i = 0; i < file->buffer_count; i++)
         events->rows.last_cpu = MAX(events->rows.last_cpu, file->buffers[i].cpu);
-    if (catalogue_load(&events->catalogue, file) && tasks_load(&events->tasks, file))
+    if (catalogue_load(&events->catalogue, file) && comms_load(&events->comms, file))
         return events;
     events_close(events);
     return NULL;
@@ -86,11 +86,11 @@ void events_close(struct events *events)
     free(events->kinds);
     catalogue_free(&events->catalogue);
     symbols_free(&events->symbols);
-    tasks_free(&events->tasks);
+    comms_free(&events->comms);
     payloads_free(events->payloads);
     buffer_free(&events->scratch);
     buffer_free(&events->text);
-    rows_free(&events->rows);
+    plans_free(&events->rows);
     free(events);
 }
 
@@ -132,7 +132,7 @@ static void bind_fields(struct events *events, unsigned id, struct kind *kind)
     }
     kind->handling = HANDLING_FIELDS;
     if (!events->file->big_endian && !kind->returned && !description->tgid.size)
-        rows_add_plan(&events->rows, id, kind->name, description);
+        plans_add(&events->rows, id, kind->name, description);
 }
 
 /* An event that is not wanted is looked at only for the names of tasks, which others need. */
@@ -190,9 +190,9 @@ static bool learn_names(struct events *events, const struct kind *kind,
             continue;
         int32_t pid = pid_at(events, event, field->pid->offset);
         if (field->place == PLACE_FIXED && field->size == COMM_SIZE)
-            tasks_see(&events->tasks, pid, event->cpu, event->data + field->offset);
+            comms_see(&events->comms, pid, event->cpu, event->data + field->offset);
         else if (field_bytes(field, event, events->file->big_endian, &name))
-            tasks_learn(&events->tasks, pid, name.at, span_size(name));
+            comms_learn(&events->comms, pid, name.at, span_size(name));
         else
             return false;
     }
@@ -212,7 +212,7 @@ static void fill_envelope(struct events *events, const struct kind *kind,
     values[ENVELOPE_TGID] =
         tgid->size ? value_int((int64_t)field_number(tgid, event->data, events->file->big_endian))
                    : NO_VALUE;
-    values[ENVELOPE_COMM] = tasks_name(&events->tasks, pid);
+    values[ENVELOPE_COMM] = comms_name(&events->comms, pid);
     values[ENVELOPE_CONTEXT] = value_text(flags_context(flags, events->file->kernel_version));
     values[ENVELOPE_IRQS_OFF] = value_int(flags_irqs_off(flags));
     values[ENVELOPE_PREEMPT_COUNT] = value_int(event->data[COMMON_PREEMPT] & PREEMPT_MASK);
@@ -356,7 +356,7 @@ static bool put_any(struct events *events, const struct occurrence *event)
         feed_observe(events->feed, ts);
     else if (ok && feed_admit(events->feed, &ts)) {
         struct occurrence admitted = {ts, event->data, event->size, event->cpu};
-        ok = rows_put(&events->rows, &admitted, &admitted + 1, 0) > &admitted ||
+        ok = plans_put(&events->rows, &admitted, &admitted + 1, 0) > &admitted ||
              put_fields(events, kind, event, ts);
     }
     return ok || blame(events, kind, event);
@@ -378,7 +378,8 @@ bool events_put(struct events *events, const struct occurrence *run, size_t coun
     struct feed *feed = events->feed;
     bool is_quick = is_regular(feed, run, count);
     for (const struct occurrence *end = run + count; run < end;) {
-        const struct occurrence *next = is_quick ? rows_put(&events->rows, run, end, feed->origin) : run;
+        const struct occurrence *next =
+            is_quick ? plans_put(&events->rows, run, end, feed->origin) : run;
         if (next > run)
             feed->latest = feed->admitted = next[-1].time;
         run = next;

@@ -26,7 +26,8 @@ static bool read_piece(struct latency_text *state)
     state->piece.size = state->given = 0;
     if (file->text.compressed) {
         state->left--;
-        return unpack_block(&state->unpacker, file, &state->offset, DAT_SECTION_LIMIT, &state->piece);
+        return unpack_block(&state->unpacker, file, &state->offset, DAT_SECTION_LIMIT,
+                            &state->piece);
     }
     size_t size = (size_t)MIN(state->left, PIECE_SIZE);
     state->left -= size;

@@ -1,7 +1,7 @@
 /* The names of tasks, for `_comm`. As in the kernel's own text, a task has the name that the saved
  * command lines give it. One that is not among them has the latest that an event gave it. */
-#ifndef TK_READ_DAT_TASKS_H
-#define TK_READ_DAT_TASKS_H
+#ifndef TK_READ_DAT_COMMS_H
+#define TK_READ_DAT_COMMS_H
 
 #include "base/int_map.h"
 #include "read/dat/description.h"
@@ -17,7 +17,7 @@ struct task_slot {
     uint16_t words_id, comm_id;
 };
 
-struct tasks {
+struct comms {
     struct task_slot *slots;
     struct buffer text;
     struct int_map saved;
@@ -25,12 +25,12 @@ struct tasks {
 };
 
 /* Free it even if this fails. */
-bool tasks_load(struct tasks *tasks, const struct dat_file *file);
-void tasks_free(struct tasks *tasks);
+bool comms_load(struct comms *comms, const struct dat_file *file);
+void comms_free(struct comms *comms);
 
 /* Absent if it is not known. It lasts until the next call. */
-struct value tasks_name(struct tasks *tasks, int32_t pid);
-void tasks_learn(struct tasks *tasks, int32_t pid, const char *name, size_t size);
+struct value comms_name(struct comms *comms, int32_t pid);
+void comms_learn(struct comms *comms, int32_t pid, const char *name, size_t size);
 
 static inline uint64_t task_tag(unsigned epoch, uint32_t pid)
 {
@@ -49,11 +49,12 @@ static inline uint64_t task_slot_difference(const struct task_slot *slot, const 
     return (slot->words[0] ^ load_u64(name)) | (slot->words[1] ^ load_u64(name + 8));
 }
 
-/* tasks_learn for a field of COMM_SIZE bytes, quick when nothing has changed. */
-void tasks_see(struct tasks *tasks, int32_t pid, uint32_t cpu, const char *name);
+/* comms_learn for a field of COMM_SIZE bytes, quick when nothing has changed. */
+void comms_see(struct comms *comms, int32_t pid, uint32_t cpu, const char *name);
 
-/* Makes the task's slot hold its ids. `name` is a field of COMM_SIZE bytes that names it, or NULL. */
-void tasks_intern(struct tasks *tasks, int32_t pid, uint32_t cpu, const char *name,
+/* Makes the task's slot hold its ids. `name` is a field of COMM_SIZE bytes that names it, or NULL.
+ */
+void comms_intern(struct comms *comms, int32_t pid, uint32_t cpu, const char *name,
                   struct writer *writer);
 
 #endif

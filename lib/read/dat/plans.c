@@ -1,4 +1,4 @@
-#include "read/dat/rows.h"
+#include "read/dat/plans.h"
 
 #include <stdlib.h>
 
@@ -8,10 +8,6 @@ enum { FLAG_HARDIRQ = 0x08, FLAG_SOFTIRQ = 0x10, FLAG_NMI = 0x40 };
 
 /* The envelope of a plan's type, in the order that plan_put relies on. */
 enum { ROW_TS, ROW_CPU, ROW_PID, ROW_COMM, ROW_CONTEXT, ROW_IRQS_OFF, ROW_PREEMPT, ROW_FIELDS };
-
-/* The plan's integers are copied this many at a time, with idle steps to make up the number, since
- * a few of those cost less than a branch that depends on the kind of event. */
-enum { INT_GROUP = 5 };
 
 /* An integer fits its place in the row if it has none of the bits in `excess`. */
 struct int_step {
@@ -58,14 +54,14 @@ const char *flags_context(unsigned flags, int kernel_version)
     return flags & FLAG_HARDIRQ ? "hardirq" : flags & FLAG_SOFTIRQ ? "softirq" : "task";
 }
 
-void rows_add_plan(struct row_writer *rows, unsigned id, const char *event,
-                   const struct description *description)
+void plans_add(struct planner *rows, unsigned id, const char *event,
+               const struct description *description)
 {
     size_t count = description->count;
     GROW(rows->plans, rows->plan_count, id + 1);
     struct plan *plan = rows->plans[id] = NEW(struct plan);
     *plan = (struct plan){.least_size = (uint32_t)description->least_size,
-                          .ints = mem_alloc(count + INT_GROUP, sizeof *plan->ints),
+                          .ints = mem_alloc(count + 1, sizeof *plan->ints),
                           .names = mem_alloc(count, sizeof *plan->names),
                           .texts = mem_alloc(count, sizeof *plan->texts),
                           .most = mem_alloc(count + 1, sizeof *plan->most),
@@ -73,7 +69,7 @@ void rows_add_plan(struct row_writer *rows, unsigned id, const char *event,
                           .description = description};
 }
 
-void rows_free(struct row_writer *rows)
+void plans_free(struct planner *rows)
 {
     for (size_t i = 0; i < rows->plan_count; i++) {
         struct plan *plan = rows->plans[i];
@@ -100,7 +96,8 @@ static enum storage widen(uint64_t *most, const struct dat_field *field, const c
     *most = MAX(*most, order_load(data + field->offset, field->element, false));
     if (*most <= mask_of(field) >> 1)
         return storage_for_range(0, (int64_t)*most);
-    return (enum storage)((field->is_signed ? STORAGE_I8 : STORAGE_U8) + __builtin_ctz(field->element));
+    return (enum storage)((field->is_signed ? STORAGE_I8 : STORAGE_U8) +
+                          __builtin_ctz(field->element));
 }
 
 static enum storage text_storage(const struct dat_field *field)
@@ -138,18 +135,16 @@ static void add_steps(struct plan *plan, const struct type *type)
         else if (from->pid && from->place == PLACE_FIXED && from->size == COMM_SIZE)
             *plan->names_end++ = (struct name_step){from->offset, from->pid->offset, to->offset};
         else
-            *plan->texts_end++ =
-                (struct text_step){from, is_number ? mask_of(from) : 0, is_number ? from->offset : 0,
-                                   to->offset, storage_kind(to->storage)};
+            *plan->texts_end++ = (struct text_step){from, is_number ? mask_of(from) : 0,
+                                                    is_number ? from->offset : 0, to->offset,
+                                                    storage_kind(to->storage)};
     }
-    while ((plan->ints_end - plan->ints) % INT_GROUP)
-        *plan->ints_end++ = (struct int_step){.to = type->row_size};
 }
 
 /* The rest of this file is the hot loop, and before it what the loop needs only now and then. */
 
 /* Declares a type that holds this event's integers, and those of all before it. */
-static RARELY bool declare(struct plan *plan, struct row_writer *rows, const char *data)
+static RARELY bool declare(struct plan *plan, struct planner *rows, const char *data)
 {
     const struct description *description = plan->description;
     struct field_spec *specs = mem_alloc(ROW_FIELDS + description->count, sizeof *specs);
@@ -179,7 +174,7 @@ static RARELY bool declare(struct plan *plan, struct row_writer *rows, const cha
 }
 
 /* False if the value is not of the kind that the plan expects. Only numbers are remembered. */
-static RARELY bool intern_text(const struct text_step *step, struct row_writer *rows,
+static RARELY bool intern_text(const struct text_step *step, struct planner *rows,
                                const struct occurrence *event, struct text_memo *memo)
 {
     struct dat_field *field = step->field;
@@ -189,7 +184,7 @@ static RARELY bool intern_text(const struct text_step *step, struct row_writer *
         value.kind != step->kind)
         return false;
     if (field->pid)
-        tasks_learn(rows->tasks, (int32_t)load_u32(event->data + field->pid->offset), value.bytes,
+        comms_learn(rows->comms, (int32_t)load_u32(event->data + field->pid->offset), value.bytes,
                     value.size);
     *memo = (struct text_memo){field, load_u64(event->data + step->from) & step->mask,
                                step->mask ? writer_epoch(rows->writer) : 0,
@@ -197,7 +192,7 @@ static RARELY bool intern_text(const struct text_step *step, struct row_writer *
     return true;
 }
 
-static RARELY void intern_flags(struct row_writer *rows, unsigned flags)
+static RARELY void intern_flags(struct planner *rows, unsigned flags)
 {
     const char *context = flags_context(flags, rows->symbols->file->kernel_version);
     uint32_t id = writer_string(rows->writer, context, strlen(context));
@@ -208,7 +203,7 @@ static RARELY void intern_flags(struct row_writer *rows, unsigned flags)
 /* Stores into a row may change anything, for all that the compiler knows, so the loop keeps what it
  * needs in locals, of which this is one. */
 struct job {
-    struct row_writer *rows;
+    struct planner *rows;
     struct task_slot *slots;
     const char *data;
     char *row;
@@ -224,13 +219,10 @@ static ALWAYS_INLINE bool copy_ints(struct job job, const struct plan *plan, int
     store_u64(job.row + 2, (uint64_t)ts);
     store_u32(job.row + 10, job.cpu);
     do {
-#pragma GCC unroll 5
-        for (int i = 0; i < INT_GROUP; i++, step++) {
-            uint64_t number = load_u64(job.data + step->from);
-            excess |= number & step->excess;
-            store_u64(job.row + step->to, number);
-        }
-    } while (UNLIKELY(step < end));
+        uint64_t number = load_u64(job.data + step->from);
+        excess |= number & step->excess;
+        store_u64(job.row + step->to, number);
+    } while (++step < end);
     return !excess;
 }
 
@@ -241,7 +233,7 @@ static ALWAYS_INLINE void copy_names(struct job job, const struct plan *plan)
         uint32_t pid = load_u32(job.data + step->pid_from);
         const struct task_slot *slot = task_slot(job.slots, pid, job.cpu);
         if (UNLIKELY(task_slot_difference(slot, name) | (slot->tag ^ task_tag(job.epoch, pid))))
-            tasks_intern(job.rows->tasks, (int32_t)pid, job.cpu, name, job.rows->writer);
+            comms_intern(job.rows->comms, (int32_t)pid, job.cpu, name, job.rows->writer);
         store_u16(job.row + step->to, slot->words_id);
     }
 }
@@ -253,7 +245,8 @@ static ALWAYS_INLINE bool copy_texts(struct job job, const struct plan *plan,
         uint64_t number = load_u64(job.data + step->from) & step->mask;
         uint32_t hash = (uint32_t)(number + (uintptr_t)step->field) * UINT32_C(0x9e3779b1);
         struct text_memo *memo = &job.rows->texts[hash >> (32 - MEMO_BITS)];
-        if (UNLIKELY(memo->field != step->field || memo->number != number || memo->epoch != job.epoch) &&
+        if (UNLIKELY(memo->field != step->field || memo->number != number ||
+                     memo->epoch != job.epoch) &&
             !intern_text(step, job.rows, event, memo))
             return false;
         store_u16(job.row + step->to, memo->id);
@@ -270,7 +263,7 @@ static ALWAYS_INLINE bool copy_envelope(struct job job, const struct plan *plan)
     const struct task_slot *slot = task_slot(job.slots, pid, job.cpu);
     const struct flags_memo *memo = &job.rows->flags[flags];
     if (UNLIKELY(slot->tag != task_tag(job.epoch, pid)))
-        tasks_intern(job.rows->tasks, (int32_t)pid, job.cpu, NULL, job.rows->writer);
+        comms_intern(job.rows->comms, (int32_t)pid, job.cpu, NULL, job.rows->writer);
     if (UNLIKELY(memo->epoch != job.epoch))
         intern_flags(job.rows, flags);
     char *rest = job.row + plan->comm_to;
@@ -281,11 +274,12 @@ static ALWAYS_INLINE bool copy_envelope(struct job job, const struct plan *plan)
     return comm_id;
 }
 
-const struct occurrence *rows_put(struct row_writer *rows, const struct occurrence *event,
-                                  const struct occurrence *end, int64_t origin)
+const struct occurrence *plans_put(struct planner *rows, const struct occurrence *event,
+                                   const struct occurrence *end, int64_t origin)
 {
     struct writer *writer = rows->writer;
-    struct job job = {rows, rows->tasks->slots, .row = writer->row_at, .epoch = writer_epoch(writer)};
+    struct job job = {rows, rows->comms->slots, .row = writer->row_at,
+                      .epoch = writer_epoch(writer)};
     for (; event < end; event++) {
         job.data = event->data;
         job.cpu = event->cpu;

@@ -1,19 +1,19 @@
 /* The quick way from an event to a record: each description is compiled to a plan that copies its
  * bytes straight into a row. It gives the same records as the general way in events.c, which takes
  * over whenever this declines. */
-#ifndef TK_READ_DAT_ROWS_H
-#define TK_READ_DAT_ROWS_H
+#ifndef TK_READ_DAT_PLANS_H
+#define TK_READ_DAT_PLANS_H
 
-#include "read/dat/tasks.h"
+#include "read/dat/comms.h"
 #include "read/dat/values.h"
 
 enum { FLAG_COMBINATIONS = 256, PREEMPT_MASK = 0xf, MEMO_BITS = 12 };
 
 /* Set the first five and zero the rest. */
-struct row_writer {
+struct planner {
     struct writer *writer;
     const char *trace;
-    struct tasks *tasks;
+    struct comms *comms;
     struct symbols *symbols;
     uint32_t last_cpu;
 
@@ -42,14 +42,14 @@ static inline bool flags_irqs_off(unsigned flags)
 }
 
 /* For little-endian events only. The name and the description outlive `rows`. */
-void rows_add_plan(struct row_writer *rows, unsigned id, const char *event,
-                   const struct description *description);
+void plans_add(struct planner *rows, unsigned id, const char *event,
+               const struct description *description);
 
 /* Writes the records of events, and learns the names of tasks from them, for as long as it can.
  * Returns the first event that it declines. `origin` is taken off their times, and must fit. */
-const struct occurrence *rows_put(struct row_writer *rows, const struct occurrence *event,
-                                  const struct occurrence *end, int64_t origin);
+const struct occurrence *plans_put(struct planner *rows, const struct occurrence *event,
+                                   const struct occurrence *end, int64_t origin);
 
-void rows_free(struct row_writer *rows);
+void plans_free(struct planner *rows);
 
 #endif
