@@ -1,0 +1,152 @@
+tk-join. tests/property/test_join.py covers --keep, --cut and --open on random traces.
+
+## softirqs of a real trace
+$ tk-read "$DATA/board.dat" | tk-join --pair softirq_entry,softirq_exit --on _cpu | summary dur
+2253 295249085 16289155
+
+## the fields of a pair
+$ story '10 up id=1 size=5' '25 down tag=1 ret=0 @1' | tk-read | tk-join --pair up,down --on id=tag --as io | tk-print --csv |
+$   cut -d, -f1-5,10-
+_ts,_event,_cpu,_pid,_comm,tag,ret,start,dur,begin__cpu,begin__pid,begin__comm,begin_id,begin_size
+1000025000,io,1,99,t99,1,0,1000010000,15000,0,99,t99,1,5
+
+## END's fields give way where their names are taken
+$ story '10 up a=1' '25 down start=7 dur=8 begin_a=9 open=3' | tk-read | tk-join --pair up,down --open |
+$   cells start,dur,begin_a,open,end_start,end_dur,end_begin_a,end_open
+1000010000,15000,1,0,7,8,9,3
+
+## several open BEGINs
+$ story '1 up n=1' '2 up n=2' '3 down n=3' '4 down n=4' | tk-read > t.tk
+$ for keep in first last stack; do tk-join --pair up,down --keep $keep t.tk | cells begin_n,n | xargs; done
+1,3
+2,3
+2,3 1,4
+
+## globs tell which BEGIN it was
+$ story '1 enter_read fd=3' '4 exit_read ret=1' | tk-read | tk-join --pair 'enter_*,exit_*' --on _pid | cells begin__event,dur
+enter_read,3000
+
+## keys compare by value
+$ printf '_ts,_event,k\n1,up,2\n2,up,-70000\n3,down,2.0\n4,up,2.5\n5,down,-70000\n6,down,2.5\n7,up,18446744073709551615\n8,down,-1\n' |
+$   tk-read | tk-join -q --pair up,down --on k | cells start,_ts | xargs
+$ story '1 up k={1 2}' '2 down k={1 3}' '3 down k={1 2}' | tk-read > t.tk
+$ for key in k k0; do tk-join --pair up,down --on $key t.tk | cells dur; done
+1,3 2,5 4,6
+2000
+1000
+
+## pieces and open intervals have the BEGIN's envelope and key
+$ story '5 up id=1 @2' '10 e n=0' '20 down tag=1 ret=0' '20 up id=2 @3' '31 e n=0' | tk-read |
+$   tk-join --pair up,down --on id=tag --cut 10us --open --pass | cells _event,_ts,dur,_cpu,tag,ret,open | sed 's/10000*\([1-9]\)/\1/'
+up,5000,,2,,,
+e,10000,,0,,,
+pair,10000,5000,2,1,,0
+down,20000,,0,1,0,
+pair,20000,10000,0,1,0,0
+up,20000,,3,,,
+pair,30000,10000,3,2,,0
+e,31000,,0,,,
+pair,31000,1000,3,2,,1
+
+## open pairs end with their trace and at a loss, and are counted
+$ story '1 up n=1' | tk-read > a.tk; story '2 down n=2' '3 up n=3' lost '5 down n=4' | tk-read -q > b.tk
+$ cat a.tk b.tk | tk-join --pair up,down 2> err > out.tk; cells dur < out.tk | wc -l; cat err
+$ tk-select -e _lost true out.tk | cells count
+0
+tk-join: warning: open pairs dropped because events were lost: 1
+tk-join: warning: pairs still open at the end of their trace, which --open would write: 1
+40
+
+## nothing begins inside a gap, and no pair of a real trace crosses one
+$ printf '_ts,_event,n,since,until\n1,_lost,,1,10\n5,up,1,,\n10,up,2,,\n11,down,3,,\n12,down,4,,\n' | tk-read -q > t.tk
+$ tk-join -q --pair up,down t.tk | cells begin_n,n
+$ tk-join -q --asof up --take m=n t.tk | cells m | xargs
+2,3
+2 2
+
+## time that steps back names tk-sort, and gives no negative length
+$ story '20 up n=1' '10 down n=2' | tk-read -q > t.tk
+$ tk-join --pair up,down t.tk 2> err | cells dur | wc -l; grep -c tk-sort err
+$ tk-join --asof up --take m=n t.tk 2>&1 > /dev/null | grep -c tk-sort
+0
+2
+1
+
+## a key that one side lacks is an error
+$ story '1 wakeup 7' '2 switch 0 R 7' | tk-read > t.tk
+$ tk-join --pair sched_wakeup,sched_switch --on pid t.tk 2>&1 > /dev/null; echo $?
+$ tk-join --asof sched_wakeup --take next_pid t.tk 2> /dev/null > /dev/null; echo $?
+tk-join: sched_switch: no record has the field 'pid'; did you mean _pid, prev_pid or next_pid?
+1
+1
+
+## no pairs is an empty result, with its fields declared
+$ story '1 down b=1' '2 up a=1' | tk-read > t.tk
+$ tk-join -q --pair up,down t.tk | tk-print --csv -f dur,b,begin_a
+$ tk-join --pair upp,dawn t.tk 2> err | tk-print --csv -f dur; grep -c 'did you mean' err
+dur,b,begin_a
+dur
+2
+
+## a pair names its task's process
+$ printf '%s [000] ..... 1.00000%s\n' 'app-10 (10)' '1: e: n=1' 'worker-11 (10)' '2: up: n=1' 'worker-11 (10)' '3: down: n=1' |
+$   tk-read | tk-join --pair up,down --on _pid | cells _comm,_tgid,process
+worker,10,app
+
+## the limits on open pairs and on cuts
+$ yes 't-1 [000] 1.000001: up: a=1' | tk-read | tk-join --pair up,down 2>&1 > /dev/null | cut -d';' -f1
+$ story '1 up a=1' '900000 down a=1' | tk-read | tk-join --pair up,down --cut 1ns 2>&1 > /dev/null | cut -d';' -f1
+tk-join: the open pairs are past the limit of 2097152
+tk-join: --cut would split an interval more than the limit of 10000000 times between two records
+
+## --asof passes every record, and keeps units
+$ story '1 work n=1' '2 freq state=800 cpu_id=0' '3 work n=2' '4 work n=3 @1' '5 freq state=900 cpu_id=0' '6 work n=4' | tk-read |
+$   tk-join --asof freq --on cpu_id=_cpu --take khz=state,since=_ts | cells _event,n,khz,since --seconds
+work,1,,
+freq,,,
+work,2,800,1.000002000
+work,3,,
+freq,,,
+work,4,900,1.000005000
+
+## --asof forgets at a loss and at the end of a trace
+$ story '1 freq state=800' '2 work n=1' lost '3 work n=2' '4 freq state=900' | tk-read -q > a.tk; story '5 work n=3' | tk-read > b.tk
+$ cat a.tk b.tk | tk-join --asof freq --take state 2> err | tk-select -e work | cells n,state | xargs; cat err
+1,800 2, 3,
+tk-join: warning: records to join with that were forgotten because events were lost: 1
+
+## a clash of names is an error that shows the cure
+$ story '1 freq state=800' '2 idle state=1' | tk-read | tk-join --asof freq --take state 2>&1 > /dev/null; echo $?
+tk-join: event idle has a field 'state' already; give the new one another name, as in --take other_state=state
+1
+
+## --lookup takes every other field of the last record with the key
+$ printf 'id,team,budget\n7,video,1\n8,net,2\n7,audio,3\n' | tk-read > teams.tk
+$ printf 'pid,x\n7,1\n9,2\n' | tk-read > t.tk
+$ tk-join --lookup teams.tk --on id=pid t.tk | tk-print --csv
+$ tk-join --lookup - --on id=pid --take who=team t.tk < teams.tk | cells pid,who
+pid,x,team,budget
+7,1,audio,3
+9,2,,
+7,audio
+9,
+
+## a lookup that cannot work is not silent
+$ printf 'pid,team\n7,audio\n' | tk-read > teams.tk; head -c 60 teams.tk > cut.tk; printf 'pid,x\nseven,1\n' | tk-read > t.tk
+$ try() { tk-join "$@" t.tk 2> err > /dev/null; echo "$? $(cut -d';' -f1 err)"; }
+$ try --lookup none.tk --on pid; try --lookup cut.tk --on pid; try --lookup teams.tk --on pdi=pid
+$ try --lookup teams.tk --on pid --take taem; try --lookup teams.tk --on pid,team=x; try --lookup teams.tk --on pid
+1 tk-join: none.tk: No such file or directory
+1 tk-join: cut.tk: the stream is cut short at offset 60: whatever wrote it did not finish
+1 tk-join: teams.tk: no record has the field 'pdi'
+1 tk-join: teams.tk: no record has the field 'taem'
+1 tk-join: teams.tk: its records have no fields but the key
+0 tk-join: warning: no record found a match
+
+## wrong usage
+$ for options in '' '--pair a' '--pair a,b --asof c' '--pair a,b --take c' '--pair a,b --on =c' '--pair a,b --on c=d=e' \
+$     '--pair a,b --as _lost' '--pair a,b --cut 0' '--asof a' '--asof a --take b --open' '--asof a --take b,b=c' \
+$     '--lookup a' '--lookup - --on a' "--pair a,b --on $(seq -s, 17)"; do
+$   tk-join $options 2> /dev/null; echo $?
+$ done | uniq -c | xargs
+14 2

@@ -1,0 +1,112 @@
+tk-select. Its expressions are in expr.t.
+
+## rows of a real trace, against awk
+$ tk-read "$DATA/board.dat" > b.tk
+$ tk-select 'next_prio < 100' b.tk | cells _ts | wc -l
+$ tk-select 'next_pid > 0 && prev_comm ~ "*e*"' b.tk | cells _ts,prev_comm,next_comm,prev_state > got
+$ cells next_pid,_ts,prev_comm,next_comm,prev_state < b.tk | awk -F, '$1 > 0 && $3 ~ /e/' | cut -d, -f2- | cmp - got && test -s got && echo same
+$ tk-select '_cpu == 1' b.tk | tk-print --json > got
+$ tk-print --json b.tk | grep '"_cpu":1,' | cmp - got && test -s got && echo same
+458
+same
+same
+
+## events by name and glob, and one that matches nothing
+$ story '1 waking 7' '2 wakeup 7' '3 switch 0 R 7' | tk-read > t.tk
+$ tk-select -e 'sched_wak*' < t.tk | cells _event | xargs
+$ tk-select -e sched_swtich < t.tk 2> err | tk-print; echo $?; cat err
+sched_waking sched_wakeup
+0
+tk-select: warning: no event matches 'sched_swtich'; did you mean sched_switch?
+
+## -f makes a table, and the expression still sees the other fields
+$ story '1 e a=1 b=2 load={5 6}' '2 f a=3' | tk-read | tk-select -f b,_event,load1,b 'a > 0' | tk-print --csv
+b,_event,load1
+2,e,6
+,f,
+
+## -s adds and replaces, in order, and the condition sees the result
+$ story '1 e a=1' '2 e a=5' '3 f b=1' | tk-read > t.tk
+$ tk-select -s 'a=a * 2' -s 'c = a + 1' 'c > 3' t.tk | cells a,c
+$ tk-select -s 'c=a + 1' -s '_event=has(c) ? "with" : "without"' -s '_ts=_ts - 1s' true t.tk | cells _ts,_event,c
+10,11
+1000,with,2
+2000,with,6
+3000,without,
+
+## an empty result still declares its fields
+$ story '1 e a=1' | tk-read > t.tk
+$ tk-select 'a > 5' t.tk | tk-print --csv -f a && tk-select -s b=a -f b 'a > 5' t.tk | tk-print --csv
+$ tk-select -f aa true t.tk 2>&1 > /dev/null
+a
+b
+tk-select: no record has the field 'aa'; did you mean a?
+
+## the window is half open, and clips only _ts, start and dur
+$ story '10 waking 7' '20 e n=1' '30 e n=2' '50 switch 0 R 7' | tk-read | tk-latency --pass |
+$   tk-select --from 1.00002s --to 1.00003s -s 'twice=dur * 2' | cells _event,_ts,start,dur,latency,twice
+e,1000020000,,,,
+latency,1000030000,1000020000,10000,40000,20000
+
+## fields that are only called start and dur are not clipped
+$ story '10 e start=0 dur=2000000000' '30 e start=0 dur=2000000000' | tk-read | tk-select --from 1.00002s | cells _ts,start,dur
+1000030000,0,2000000000
+
+## a record with no time is in no window
+$ printf 'a,b\n1,2\n' | tk-read | tk-select --to 1s 2> err | cells a; cat err
+tk-select: warning: records left out of the window because they have no time: 1
+
+## losses pass every filter, unless -e names them
+$ story '1 e a=1' lost '3 e a=2' | tk-read -q > t.tk
+$ tk-select -e e -f a --from 2s 'a > 5' t.tk | tk-select -e _lost | cells _ts,count
+$ tk-select -e _lost,e --head 2 true t.tk | cells _event | xargs
+$ tk-select --head 2 true t.tk | cells a | xargs
+$ tk-select --fail 'a > 5' t.tk > /dev/null; echo $?
+2000000000,40
+e _lost
+1 2
+0
+
+## --head ends endless input with success
+$ { yes 't-1 [000] 1.000001: e: a=1' | tk-read; echo "read $?" >&2; } 2> err | tk-select --head 3 | cells a | xargs; cat err
+$ story '1 e a=1' | tk-read > t.tk; tk-select --head 3 true t.tk t.tk t.tk t.tk | cells a | xargs
+$ tk-select --head 0 true t.tk | tk-print --csv -f a
+1 1 1
+read 0
+1 1 1
+a
+
+## --fail gives status 3, in later stages too, and keeps the output
+$ story '1 e a=1' | tk-read > t.tk
+$ tk-select --fail 'a == 1' t.tk | tk-select true | tk-print > /dev/null; echo $?
+$ tk-select --fail 'a == 2' t.tk | tk-print; echo $?
+$ tk-select --fail --head 1 -o out.tk true t.tk; echo $?; tk-print --csv -f a out.tk
+3
+0
+3
+a
+1
+
+## a check that could never match fails
+$ story '1 e a=one' | tk-read | tk-select --fail 'a > 1' 2> err > /dev/null; echo $?; tail -1 err
+1
+tk-select: the expression cannot be true of this input, so --fail would check nothing
+
+## a file in place of the expression
+$ story '1 e a=1' | tk-read > t.tk; cp t.tk a; cp t.tk run
+$ tk-select -e e t.tk 2>&1 | head -1; tk-select run 2> /dev/null; echo $?
+$ tk-select a t.tk | cells a; tk-select a < t.tk | cells a
+tk-select: t.tk is a file, but the expression comes first; to keep every record, write 'tk-select true t.tk'
+2
+1
+1
+
+## wrong usage
+$ for options in '-s a' '-s =1' '-s a==1' '-s a=' '--from 2s --to 1s' '--head -1' '--fail --head 0'; do
+$   tk-select $options 2> /dev/null; echo $?
+$ done | xargs
+2 2 2 2 2 2 2
+
+## a cut input fails
+$ tk-read "$DATA/board.dat" | head -c 200000 | tk-select 'next_pid < 0' 2> /dev/null | tk-print 2> /dev/null; echo $?
+1
