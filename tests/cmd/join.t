@@ -57,12 +57,22 @@ tk-join: warning: open pairs dropped because events were lost: 1
 tk-join: warning: pairs still open at the end of their trace, which --open would write: 1
 40
 
-## nothing begins inside a gap, and no pair of a real trace crosses one
-$ printf '_ts,_event,n,since,until\n1,_lost,,1,10\n5,up,1,,\n10,up,2,,\n11,down,3,,\n12,down,4,,\n' | tk-read -q > t.tk
-$ tk-join -q --pair up,down t.tk | cells begin_n,n
-$ tk-join -q --asof up --take m=n t.tk | cells m | xargs
-2,3
-2 2
+## in a real trace with losses, no pair and no as-of match reaches into a gap
+$ tar xf "$DATA/ctf-lost.tar.xz"; tk-read -q --relative ctf-lost > t.tk
+$ tk-select -q -e _lost true t.tk | cells since,until > gaps
+$ crossing() { awk -F, 'NR == FNR { since[NR] = $1; until[NR] = $2; next }
+$   { n++; for (i in since) bad += $1 < until[i] && $2 > since[i] } END { print (n > 50), bad }' gaps -; }
+$ tk-join -q --pair sched_switch,sched_switch --on _cpu t.tk | cells start,_ts | crossing
+$ tk-join -q --asof sched_switch --on _cpu --take then=_ts t.tk | tk-select 'has(then)' | cells then,_ts | crossing
+1 0
+1 0
+
+## on idle live input, pieces come out as time passes
+$ mkfifo in; tk-read in | tk-join -q --pair up,down --cut 50ms | tk-select --head 2 | cells _ts,dur > out &
+$ exec 3> in; story '10 up n=1' >&3
+$ tries=0; until [ -s out ] || [ $((tries += 1)) -gt 600 ]; do sleep 0.1; done; exec 3>&-; wait; cat out
+1050000000,49990000
+1100000000,50000000
 
 ## time that steps back names tk-sort, and gives no negative length
 $ story '20 up n=1' '10 down n=2' | tk-read -q > t.tk

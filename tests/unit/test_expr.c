@@ -1,0 +1,139 @@
+/* Expressions made of random tokens: each is refused, or its quick test agrees with its value. */
+#include <stdlib.h>
+
+#include "unit.h"
+
+#include "base/error.h"
+#include "expr/expr.h"
+
+static const char *const operands[] = {
+    "n",
+    "big",
+    "s",
+    "f",
+    "load",
+    "load1",
+    "none",
+    "_event",
+    "0",
+    "-1",
+    "255",
+    "2.5",
+    "1ms",
+    "0xffffffffffffffff",
+    "\"ab\"",
+    "''",
+    "len(s)",
+    "str(load)",
+    "has(none)",
+    "load[n]",
+    "sub(s, 'a|(b)', '\\1')",
+    "(s ~ 'a*')",
+    "(n in (-3, 1, 'ab'))",
+    "round(f)",
+    "min(n, f)",
+};
+static const char *const operators[] = {
+    "+",  "-",  "*", "/",  "//", "%",  "&",    "|",     "^",     "<<",  ">>",
+    "==", "!=", "<", ">=", "&&", "||", "&& !", "? n :", "? 0 :", "* -",
+};
+static const char *const regex_parts[] = {
+    "a",     "b",  ".", "(", "(",     ")", ")",   "|", "*",   "+",   "?",  "{2}",
+    "{1,9}", "{,", "^", "$", "[a-c]", "[", "[[:", "]", "\\d", "\\b", "\\", "()",
+};
+
+#define ANY(array, seed) ((array)[next_random(seed) % COUNT_OF(array)])
+
+static struct string_table strings;
+static char row[64 + PADDING];
+static struct record record = {.row = row, .strings = &strings};
+
+static int make_record(void **state __attribute__((unused)))
+{
+    static const struct field_spec fields[] = {
+        {"n", STORAGE_I8, HINT_NONE},           {"big", STORAGE_U64, HINT_HEX},
+        {"s", STORAGE_STRING, HINT_NONE},       {"f", STORAGE_FLOAT, HINT_DURATION},
+        {"load", STORAGE_INT_ARRAY, HINT_NONE},
+    };
+    struct buffer encoded = {0};
+    type_encode(&encoded, "event", NULL, 0, fields, COUNT_OF(fields));
+    const struct type *type = record.type = type_decode(0, encoded.data, encoded.size);
+    buffer_free(&encoded);
+    string_table_init(&strings);
+    row[type->fields[0].offset] = (char)-3;
+    store_u64(row + type->fields[1].offset, UINT64_MAX - 1);
+    store_u16(row + type->fields[2].offset, string_table_add(&strings, "ab\0aab", 6));
+    store_u64(row + type->fields[3].offset, float_bits(-0.75));
+    store_u16(row + type->fields[4].offset, string_table_add(&strings, "12345678abcdefgh", 16));
+    return 0;
+}
+
+static int free_record(void **state __attribute__((unused)))
+{
+    free((void *)record.type);
+    string_table_free(&strings);
+    return 0;
+}
+
+/* Whether the text parses. */
+static bool check(const char *text)
+{
+    struct buffer truth = {0}, value = {0};
+    bool holds, ignored;
+    buffer_format(&truth, "!!(%s)", text);
+    bool parses = expr_try(text, &record, &value, &holds);
+    value.size = 0;
+    if (parses && expr_try(buffer_text(&truth), &record, &value, &ignored) &&
+        strcmp(buffer_text(&value), holds ? "1" : "0") != 0)
+        fail_msg("the test and the value of %s differ", text);
+    assert_true(parses || *error_text());
+    buffer_free(&truth);
+    buffer_free(&value);
+    return parses;
+}
+
+TEST(random_expressions)
+{
+    struct buffer text = {0};
+    size_t parsed = 0;
+    for (uint64_t round = 0, seed = 1; round < 4000; round++) {
+        text.size = 0;
+        for (uint64_t left = next_random(&seed) % 4; left; left--) {
+            buffer_add_text(&text, ANY(operands, &seed));
+            buffer_format(&text, " %s ", ANY(operators, &seed));
+        }
+        buffer_add_text(&text, ANY(operands, &seed));
+        if (round % 4 == 0) {
+            size_t at = (size_t)(next_random(&seed) % text.size);
+            text.data[at] = (char)next_random(&seed);
+        }
+        parsed += check(buffer_text(&text));
+    }
+    assert_in_range(parsed, 2000, 3900);
+    buffer_free(&text);
+}
+
+TEST(random_regular_expressions)
+{
+    struct buffer text = {0};
+    size_t parsed = 0;
+    for (uint64_t round = 0, seed = 2; round < 4000; round++) {
+        text.size = 0;
+        buffer_add_text(&text, round % 2 ? "(s =~ '" : "gsub(s, '");
+        for (uint64_t left = next_random(&seed) % 10; left; left--)
+            buffer_add_text(&text, ANY(regex_parts, &seed));
+        buffer_add_text(&text, round % 2 ? "')" : "', '<\\0>')");
+        parsed += check(buffer_text(&text));
+    }
+    assert_in_range(parsed, 500, 3500);
+    buffer_free(&text);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(random_expressions),
+        cmocka_unit_test(random_regular_expressions),
+    };
+    return cmocka_run_group_tests(tests, make_record, free_record);
+}
