@@ -1,5 +1,6 @@
 #include "expr/pattern.h"
 
+#include <errno.h>
 #include <fnmatch.h>
 #include <regex.h>
 #include <stdlib.h>
@@ -15,6 +16,8 @@ enum {
     CACHE_CAP = 1 << 20,
     CACHE_ENTRY_COST = 80,
     GROUP_COUNT = 10,
+    /* regexec keeps every state that it meets, and each byte may bring a new one. */
+    BYTES_BETWEEN_COMPILES = 16 * 1024,
 };
 
 struct result {
@@ -26,6 +29,7 @@ struct pattern {
     struct buffer text, subject, replacement;
     regex_t regex;
     bool compiled;
+    size_t bytes_searched;
 
     /* What strings were replaced with, since a trace has few that differ. */
     struct map cache;
@@ -33,10 +37,8 @@ struct pattern {
     size_t cache_size;
 };
 
-static bool compile(struct pattern *pattern, const char *text)
+static bool compile(struct pattern *pattern)
 {
-    if (!regex_check(text, &pattern->text))
-        return false;
     int flags = REG_EXTENDED | (pattern->kind == PATTERN_REGEX ? REG_NOSUB : 0);
     int code = regcomp(&pattern->regex, buffer_text(&pattern->text), flags);
     if (code == REG_ESPACE)
@@ -63,7 +65,7 @@ struct pattern *pattern_new(enum pattern_kind kind, struct value text)
     else if (kind == PATTERN_GLOB)
         buffer_add_text(&pattern->text, copy);
     else
-        ok = compile(pattern, copy);
+        ok = regex_check(copy, &pattern->text) && compile(pattern);
     free(copy);
     if (ok)
         return pattern;
@@ -88,6 +90,7 @@ void pattern_free(struct pattern *pattern)
 /* The C library would stop at a NUL, so another control character stands in for it. */
 static const char *terminated(struct pattern *pattern, struct value string)
 {
+    pattern->bytes_searched += string.size;
     pattern->subject.size = 0;
     buffer_add(&pattern->subject, string.bytes, string.size);
     char *text = buffer_text(&pattern->subject);
@@ -96,12 +99,28 @@ static const char *terminated(struct pattern *pattern, struct value string)
     return text;
 }
 
+static bool search(struct pattern *pattern, const char *subject, regmatch_t *groups, size_t count)
+{
+    if (pattern->bytes_searched > BYTES_BETWEEN_COMPILES) {
+        pattern->bytes_searched = 0;
+        regfree(&pattern->regex);
+        if (!compile(pattern))
+            mem_exhausted();
+    }
+    /* glibc reports a failed allocation as no match. */
+    errno = 0;
+    bool found = regexec(&pattern->regex, subject, count, groups, REG_STARTEND) == 0;
+    if (!found && errno == ENOMEM)
+        mem_exhausted();
+    return found;
+}
+
 bool pattern_matches(struct pattern *pattern, struct value string)
 {
     const char *subject = terminated(pattern, string);
     if (pattern->kind == PATTERN_GLOB)
         return fnmatch(buffer_text(&pattern->text), subject, 0) == 0;
-    return regexec(&pattern->regex, subject, 0, NULL, 0) == 0;
+    return search(pattern, subject, &(regmatch_t){0, (regoff_t)string.size}, 0);
 }
 
 /* The group that the text at `at` names, or -1. */
@@ -152,7 +171,7 @@ static bool replace(struct pattern *pattern, struct value string, size_t limit)
     size_t copied = 0;
     for (size_t from = 0; from <= string.size && out->size <= limit;) {
         regmatch_t groups[GROUP_COUNT] = {{(regoff_t)from, (regoff_t)string.size}};
-        if (regexec(&pattern->regex, subject, GROUP_COUNT, groups, REG_STARTEND) != 0)
+        if (!search(pattern, subject, groups, GROUP_COUNT))
             break;
         size_t start = (size_t)groups[0].rm_so, end = (size_t)groups[0].rm_eo;
         from = end + (start == end);

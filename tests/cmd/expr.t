@@ -142,3 +142,8 @@ $ wide='".", "\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0")
 $ tk-select --head 1 -s "a=len(gsub(gsub(s, $wide, $wide)" -s "b=len(gsub(gsub(gsub(gsub(s, $wide, $wide, $wide, $wide)" true t.tk | cells a,b
 3333 33330000 19996
 2048,
+
+## many different strings, past the caches of a pattern
+$ { echo x,s; seq 30000 | sed 's/.*/&,frame & done/'; } | tk-read |
+$   tk-select -s 'y=int(sub(s, "^\D+(\d+).*", "\1"))' 'x == y && s =~ "7 done$"' | summary y
+3000 45006000 29997

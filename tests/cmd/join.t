@@ -67,10 +67,10 @@ $ tk-join -q --asof sched_switch --on _cpu --take then=_ts t.tk | tk-select 'has
 1 0
 1 0
 
-## on idle live input, pieces come out as time passes
-$ mkfifo in; tk-read in | tk-join -q --pair up,down --cut 50ms | tk-select --head 2 | cells _ts,dur > out &
-$ exec 3> in; story '10 up n=1' >&3
-$ tries=0; until [ -s out ] || [ $((tries += 1)) -gt 600 ]; do sleep 0.1; done; exec 3>&-; wait; cat out
+## on live input, pieces come out as time passes, even if no record says so
+$ mkfifo in; tk-read -e up in | tk-join -q --pair up,down --cut 50ms | tk-select --head 2 | cells _ts,dur > out &
+$ exec 3> in; story '10 up n=1' '120000 other n=2' >&3
+$ tries=0; until [ -s out ] || [ $((tries += 1)) -gt 600 ]; do sleep 0.1; done; cat out; exec 3>&-; wait
 1050000000,49990000
 1100000000,50000000
 
@@ -104,7 +104,7 @@ $   tk-read | tk-join --pair up,down --on _pid | cells _comm,_tgid,process
 worker,10,app
 
 ## the limits on open pairs and on cuts
-$ yes 't-1 [000] 1.000001: up: a=1' | tk-read | tk-join --pair up,down 2>&1 > /dev/null | cut -d';' -f1
+$ yes 't-1 [000] 1.000001: up: a=1' | tk-read | tk-join -q --pair up,down 2>&1 > /dev/null | cut -d';' -f1
 $ story '1 up a=1' '900000 down a=1' | tk-read | tk-join --pair up,down --cut 1ns 2>&1 > /dev/null | cut -d';' -f1
 tk-join: the open pairs are past the limit of 2097152
 tk-join: --cut would split an interval more than the limit of 10000000 times between two records

@@ -75,7 +75,8 @@ def value(rng, depth):
     (a, f), (b, g) = value(rng, rng.randrange(depth)), value(rng, rng.randrange(depth))
     (c, h), regex = condition(rng, depth - 1), rng.choice(REGEXES)
     bits, number = rng.choice(list(ON_BITS)), rng.choice(list(ON_NUMBERS))
-    return rng.choice([(f"({a} {number} {b})", lambda row: compute(ON_NUMBERS[number], f(row), g(row)))] * 6 + [
+    return rng.choice([
+        (f"({a} {number} {b})", lambda row: compute(ON_NUMBERS[number], f(row), g(row)))] * 6 + [
         (f"({a} {bits} {b})", lambda row: compute(ON_BITS[bits], f(row), g(row), kinds=int))] * 3 + [
         (f"(-{a})", lambda row: compute(operator.neg, f(row))),
         (f"abs({a})", lambda row: compute(abs, f(row))),
@@ -90,7 +91,8 @@ def value(rng, depth):
 
 
 def condition(rng, depth):
-    (a, f), (b, g) = rng.sample([value(rng, rng.choice([0, depth])), rng.choice([literal, literal, field])(rng)], 2)
+    sides = [value(rng, rng.choice([0, depth])), rng.choice([literal, literal, field])(rng)]
+    (a, f), (b, g) = rng.sample(sides, 2)
     symbol, glob, regex = rng.choice(list(COMPARISONS)), rng.choice(GLOBS), rng.choice(REGEXES)
     members = rng.sample(EDGES + FLOATS + WORDS, rng.choice([1, 4, 20]))
     name, mask = rng.choice(list(COLUMNS)), rng.choice(EDGES)
@@ -143,7 +145,7 @@ class Expressions(unittest.TestCase):
             for row, result in zip(rows, got):
                 for i, (text, model) in enumerate(cases):
                     self.assertTrue(agree(result.get(f"v{i}"), model(row)),
-                                    f"seed {seed}: {text} is {model(row)}, not {result.get(f'v{i}')}, for {row}")
+                                    f"seed {seed}: v{i}={text} should be {model(row)} in {result}")
 
     def test_conditions(self):
         for seed in range(10):

@@ -67,8 +67,8 @@ def pairs(events, end_event, keys, keep, cut, with_open):
 
 def load(database, table, events):
     database.execute(f"create table {table} (n, event, _cpu, a, b, text)")
-    database.executemany(f"insert into {table} values (?, ?, ?, ?, ?, ?)",
-                         [(e["n"], e["_event"], e["_cpu"], repr(e["a"]), repr(e["b"]), e["text"]) for e in events])
+    rows = [(e["n"], e["_event"], e["_cpu"], repr(e["a"]), repr(e["b"]), e["text"]) for e in events]
+    database.executemany(f"insert into {table} values (?, ?, ?, ?, ?, ?)", rows)
 
 
 def choose_keys(rng):
