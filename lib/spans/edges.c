@@ -29,6 +29,7 @@ void edges_bind(struct edge_fields *fields, const struct dialect *dialect, const
         .tgid = source == EDGES_MARKER ? type_find_int(type, "tgid") : NULL,
         .cookie = type_find_int(type, "cookie"),
         .track = type_find_int(type, "track"),
+        .track_name = type_find(type, "track_name"),
         .depth = type_find_int(type, "depth"),
         .dur = type_find_int(type, is_call ? "dur" : "duration"),
     };
@@ -75,11 +76,13 @@ static void see_phased(struct stacks *stacks, const struct edge_fields *fields,
     char letter = *phase.bytes;
     bool is_async = letter == 'S' || letter == 'F' || letter == 'b' || letter == 'e';
     bool is_marker = fields->source == EDGES_MARKER;
+    /* A thread's own track has no name; those under it nest apart from it. */
+    bool is_side_track = record_value(record, fields->track_name).kind;
     struct track track = thread_track(is_marker ? NEST_MARKER : NEST_THREAD_TRACK, edge);
     int64_t process = record_int_or(record, fields->tgid, edge->tgid.i);
     if (!edge->tgid.kind)
         edge->tgid = record_value(record, fields->tgid);
-    if (!is_marker && fields->track && (is_async || !edge->pid.kind))
+    if (!is_marker && fields->track && (is_async || !edge->pid.kind || is_side_track))
         track = (struct track){.nest = NEST_TRACK, .id = record_int(record, fields->track)};
     else if (is_async)
         track = (struct track){NEST_ASYNC, process, record_int_or(record, fields->cookie, 0),

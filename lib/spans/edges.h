@@ -18,7 +18,7 @@ enum edge_source {
 /* Any field may be NULL. */
 struct edge_fields {
     enum edge_source source;
-    const struct field *phase, *name, *category, *tgid, *cookie, *track, *depth, *dur;
+    const struct field *phase, *name, *category, *tgid, *cookie, *track, *track_name, *depth, *dur;
 };
 
 void edges_bind(struct edge_fields *fields, const struct dialect *dialect, const struct type *type);

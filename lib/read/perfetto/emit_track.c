@@ -123,10 +123,9 @@ void emit_track_event(struct emitter *emitter, int64_t ts, struct cursor item)
     add(fields, "process", process ? task_name_value(&process->name) : NO_VALUE, HINT_NONE);
     add_present(fields, "value", number);
     add_present(fields, "cookie", head.has_cookie ? value_uint(head.cookie) : NO_VALUE);
-    if (head.has_dur) {
-        add(fields, "start", value_int(time_subtract(ts, head.dur)), HINT_TIME);
-        add(fields, "dur", value_int(head.dur), HINT_DURATION);
-    }
+    /* It stands at its beginning, like a B, since the slices inside it must come after it. */
+    if (head.has_dur)
+        add(fields, "duration", value_int(head.dur), HINT_DURATION);
     add_arguments(fields, item, envelope);
     payloads_put(emitter->payloads, envelope, span_of(TRACK_EVENT), fields);
 }

@@ -193,7 +193,7 @@ void scan_track_event(struct scan *scan, const Pf__TrackEvent *event, const stru
                           : event->has_double_counter_value
                               ? value_float(event->double_counter_value)
                               : NO_VALUE;
-    time.ns = time_add(time.ns, head.dur);
+
     struct buffer *item = scan_begin(scan, time);
     buffer_add_byte(item, SORTED_TRACK);
     buffer_add(item, &head, sizeof head);

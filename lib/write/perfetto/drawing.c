@@ -41,6 +41,7 @@ static void bind_phases(struct figure *figure, const struct type *type)
         figure->category = find_text(type, "category");
         figure->track = type_find_int(type, "track");
         figure->track_name = find_text(type, "track_name");
+        figure->duration = type_find_int(type, "duration");
     }
     figure->cookie = find_present(type, "cookie");
     figure->value = find_present(type, "value");
@@ -236,6 +237,10 @@ static void draw_phase(struct pen *pen)
         if (figure->is_marker)
             pen->mark.note_count = 0;
         put(pen, owner, MARK_END);
+    } else if (phase == 'X' && figure->duration) {
+        int64_t duration = MAX(record_int(pen->record, figure->duration), 0);
+        put(pen, owner, MARK_BEGIN);
+        put_end(pen->tracks, owner, pen->mark.track, time_add(pen->mark.ts, duration));
     } else {
         put(pen, owner, strchr("BSb", phase) ? MARK_BEGIN : MARK_INSTANT);
     }

@@ -12,7 +12,7 @@ struct figure {
     bool is_marker; /* from trace_marker, so its `tgid` is only what its text says */
     bool prefers_cpu;
     const struct field *start, *dur, *name, *category, *process;
-    const struct field *phase, *tgid, *value, *cookie, *track, *track_name, *depth;
+    const struct field *phase, *tgid, *value, *cookie, *track, *track_name, *duration, *depth;
     const struct field **notes;
     size_t note_count;
 };
