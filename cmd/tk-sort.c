@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include "base/error.h"
 #include "common/tool.h"
 #include "sort/sort.h"
@@ -32,6 +34,10 @@ int main(int argc, char **argv)
         usage_error("%s", error_text());
     if (fields.count > KEY_LIMIT)
         usage_error("more than the limit of %d fields to sort by", KEY_LIMIT);
+#ifdef M_MMAP_THRESHOLD
+    /* Left to itself, glibc keeps the freed batch while the merge takes as much again. */
+    mallopt(M_MMAP_THRESHOLD, 128 * 1024);
+#endif
     settings.head = (uint64_t)head;
     settings.budget = (size_t)memory << 20;
     return tool_run(sort_new(tool_writer(), &settings), arguments.operands + 1,

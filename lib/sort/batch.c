@@ -7,6 +7,9 @@
 /* Fewer entries than this are not worth counting into buckets. */
 enum { RADIX_LEAST = 64, RADIX_BITS = 8, RADIX_SIZE = 1 << RADIX_BITS };
 
+/* Strings that agree in more bytes than this are compared whole, which bounds the recursion. */
+enum { DEPTH_LIMIT = 96 };
+
 struct plan {
     uint16_t id;
     size_t string_count;
@@ -100,11 +103,11 @@ struct keyed batch_keyed(struct batch *batch, const struct batch_entry *entry)
     return (struct keyed){record, order_columns(batch->order, &batch->columns, record.type)};
 }
 
-/* Some entries, which agree in all keys before `key`. */
+/* Some entries, which agree in all keys before `key`, and in the first `depth` bytes of that. */
 struct span {
     struct batch *batch;
     struct batch_entry *entries;
-    size_t count, key;
+    size_t count, key, depth;
 };
 
 static int compare_entries(const void *left, const void *right, void *context)
@@ -175,13 +178,40 @@ static void sort_by_rank(struct batch_entry *entries, size_t count)
     free(spare);
 }
 
-static void rank_by_key(struct span span)
+static struct value key_value(struct span span, const struct batch_entry *entry)
+{
+    struct keyed keyed = batch_keyed(span.batch, entry);
+    return record_column(&keyed.record, keyed.columns[span.key]);
+}
+
+static void rank_again(struct span span)
 {
     for (struct batch_entry *entry = span.entries; entry < span.entries + span.count; entry++) {
-        struct keyed keyed = batch_keyed(span.batch, entry);
-        struct rank rank = order_rank(span.batch->order, &keyed.record, keyed.columns[span.key]);
+        struct value value = key_value(span, entry);
+        if (span.depth)
+            value = value_string(value.bytes + span.depth, value.size - span.depth);
+        struct rank rank = order_rank_value(span.batch->order, value);
         *entry = (struct batch_entry){rank.number, entry->offset, rank.exact};
     }
+}
+
+static void sort_span(struct span span);
+
+/* Entries of one rank go on to the next key, or to the next bytes of their strings. */
+static void sort_tie(struct span tie, bool exact)
+{
+    if (exact) {
+        tie.depth = 0;
+        if (++tie.key == tie.batch->order->fields->count)
+            return;
+    } else if (tie.depth < DEPTH_LIMIT && key_value(tie, tie.entries).kind == VALUE_STRING) {
+        tie.depth += RANK_TEXT_SIZE;
+    } else {
+        sort_by_comparing(tie);
+        return;
+    }
+    rank_again(tie);
+    sort_span(tie);
 }
 
 static void sort_span(struct span span)
@@ -198,19 +228,12 @@ static void sort_span(struct span span)
         for (tie.count = 0;
              tie.entries + tie.count < end && tie.entries[tie.count].rank == tie.entries->rank;)
             exact &= tie.entries[tie.count++].exact;
-        tie.key = span.key + exact;
-        if (tie.count == 1 || tie.key == span.batch->order->fields->count)
-            continue;
-        if (exact) {
-            rank_by_key(tie);
-            sort_span(tie);
-        } else {
-            sort_by_comparing(tie);
-        }
+        if (tie.count > 1)
+            sort_tie(tie, exact);
     }
 }
 
 void batch_sort(struct batch *batch)
 {
-    sort_span((struct span){batch, batch->entries, batch->count, 0});
+    sort_span((struct span){batch, batch->entries, .count = batch->count});
 }

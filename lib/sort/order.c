@@ -19,35 +19,26 @@ static bool is_nan(struct value value)
     return value.kind == VALUE_FLOAT && isnan(value.f);
 }
 
-/* That of the integer at or below it, within the range that has ranks of its own. */
-static uint64_t rank_of_number(struct value value)
-{
-    if (value_compare(value, value_int(RANK_OF_ZERO - 1)) >= 0)
-        return INT64_MAX;
-    if (value_compare(value, value_int(-RANK_OF_ZERO)) <= 0)
-        return 0;
-    int64_t whole = value.kind == VALUE_FLOAT ? (int64_t)floor(value.f) : value.i;
-    return (uint64_t)(whole + RANK_OF_ZERO);
-}
-
-/* The first seven bytes, and the length as far as eight. */
+/* The first bytes, and then the length, as far as one more than those. */
 static uint64_t rank_of_string(struct value value)
 {
     uint64_t number = 0;
-    for (size_t i = 0; i < 7; i++)
+    for (size_t i = 0; i < RANK_TEXT_SIZE; i++)
         number = number << 8 | (i < value.size ? (uint8_t)value.bytes[i] : 0);
-    return UINT64_C(1) << 63 | number << 4 | MIN(value.size, 8);
+    return rank_of_float(INFINITY) + 8 + (number << 3 | MIN(value.size, RANK_TEXT_SIZE + 1));
 }
 
 struct rank order_rank_value(const struct order *order, struct value value)
 {
     if (!value.kind || is_nan(value))
         return (struct rank){value.kind ? RANK_OF_NAN : RANK_OF_ABSENT, true};
-    uint64_t number = value_is_number(value)       ? rank_of_number(value)
-                      : value.kind == VALUE_STRING ? rank_of_string(value)
-                                                   : LAST_RANK_OF_VALUES;
-    return (struct rank){order->reverse ? LAST_RANK_OF_VALUES - number : number,
-                         value.kind == VALUE_STRING && value.size < 8};
+    if (value.kind == VALUE_INT)
+        return order_rank_int(order, value.i);
+    if (value_is_number(value))
+        return order_direct(order, rank_of_float(value_to_float(value)), value.kind == VALUE_FLOAT);
+    if (value.kind == VALUE_STRING)
+        return order_direct(order, rank_of_string(value), value.size <= RANK_TEXT_SIZE);
+    return order_direct(order, LAST_RANK_OF_VALUES, false);
 }
 
 static int lateness(struct value value)

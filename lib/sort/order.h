@@ -34,18 +34,34 @@ static inline const struct column *order_columns(const struct order *order,
 
 struct rank order_rank_value(const struct order *order, struct value value);
 
-/* Numbers take the lower half of the ranks, with zero in its middle. */
-#define RANK_OF_ZERO (INT64_C(1) << 62)
+/* The ranks of numbers are those of floats; strings and the rest take the room of the NaNs. A
+ * string's rank holds its first RANK_TEXT_SIZE bytes. */
+enum { RANK_TEXT_SIZE = 6 };
 #define LAST_RANK_OF_VALUES (UINT64_MAX - 2)
+#define EXACT_INTEGER_LIMIT (UINT64_C(1) << 53)
+
+static inline struct rank order_direct(const struct order *order, uint64_t number, bool exact)
+{
+    return (struct rank){order->reverse ? LAST_RANK_OF_VALUES - number : number, exact};
+}
+
+static inline uint64_t rank_of_float(double x)
+{
+    return x < 0 ? -float_bits(x) : float_bits(x) | UINT64_C(1) << 63;
+}
+
+static inline struct rank order_rank_int(const struct order *order, int64_t x)
+{
+    return order_direct(order, rank_of_float((double)x),
+                        (uint64_t)x + EXACT_INTEGER_LIMIT <= 2 * EXACT_INTEGER_LIMIT);
+}
 
 static inline struct rank order_rank(const struct order *order, const struct record *record,
                                      struct column column)
 {
     struct value value = record_column(record, column);
-    uint64_t number = value.u + RANK_OF_ZERO;
-    if (value.kind == VALUE_INT && number < INT64_MAX)
-        return (struct rank){order->reverse ? LAST_RANK_OF_VALUES - number : number, true};
-    return order_rank_value(order, value);
+    return value.kind == VALUE_INT ? order_rank_int(order, value.i)
+                                   : order_rank_value(order, value);
 }
 
 /* A record with its columns. */

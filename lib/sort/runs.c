@@ -47,7 +47,17 @@ static inline bool is_before(const struct order *order, const struct lane *a, co
 static inline void settle(const struct order *order, struct lane **queue, struct lane **end)
 {
     struct lane *lane = *queue;
-    for (; queue + 1 < end && is_before(order, queue[1], lane); queue++)
+    if (queue + 1 == end || !is_before(order, queue[1], lane))
+        return;
+    struct lane **place = queue + 1;
+    while (end - place > 1) {
+        struct lane **middle = place + (end - place) / 2;
+        if (is_before(order, *middle, lane))
+            place = middle;
+        else
+            end = middle;
+    }
+    for (; queue < place; queue++)
         *queue = queue[1];
     *queue = lane;
 }

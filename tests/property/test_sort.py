@@ -4,8 +4,10 @@ import subprocess
 import unittest
 
 EDGES = [-2**63, -2**62 - 1, -2**62, -1, 0, 2**53, 2**53 + 1, 2**62 - 2, 2**62 - 1, 2**62, 2**63, 2**64 - 1,
-         -1e+300, 1e+300, 0.5, -0.5, 2.0**62, float("inf"), float("-inf"), "nan", None]
-WORDS = ["a", "ab", "abcdefg", "abcdefgh", "abcdefgi", "abcdefg h", "é", "Z", "kworker/0:1", "kworker/0:10"]
+         -1e+300, 1e+300, 0.5, -0.5, -0.0, 2.0**62, float("inf"), float("-inf"),
+         "nan", None]
+WORDS = ["a", "ab", "abcdef", "abcdefabcdef", "w" * 200, "w" * 200 + "a",
+         "abcdefg", "abcdefgh", "abcdefgi", "abcdefg h", "é", "Z", "kworker/0:1", "kworker/0:10"]
 MAKERS = [
     lambda rng: rng.randrange(5),
     lambda rng: rng.randrange(-10**12, 10**12),
