@@ -24,6 +24,9 @@ struct hist_settings {
     bool vertical, svg;
 };
 
+/* Fails if the settings do not go together. The constructors take only those that do. */
+bool hist_check(const struct hist_settings *settings, bool as_records);
+
 /* Draws into the output's buffer when it finishes, and with `every` as time passes. The settings
  * and the output outlive the stage. */
 struct stage *hist_new(const struct hist_settings *settings, struct output *output);

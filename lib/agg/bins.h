@@ -1,0 +1,40 @@
+/* The bins of a histogram. Each holds its low edge and not its high one. */
+#ifndef TK_AGG_BINS_H
+#define TK_AGG_BINS_H
+
+#include "agg/hist.h"
+#include "agg/sample.h"
+
+/* Of some finite numbers, as keys. Start from NO_EXTENT. */
+struct extent {
+    uint64_t least, most, least_positive;
+};
+
+#define NO_EXTENT ((struct extent){UINT64_MAX, 0, UINT64_MAX})
+
+void extent_add(struct extent *extent, const struct series *series, enum domain domain);
+
+struct bins {
+    enum domain domain;
+    size_t count, capacity;
+    uint64_t *lows; /* keys; the last bin takes all that is above its own */
+    struct value top;
+    uint16_t *first_bins; /* a way in, by log_slot of a key less the first low */
+};
+
+/* Round bins that cover the extent: `count` of them if that is not 0 and the numbers allow it. On a
+ * log scale, the negative numbers share one bin and zero has one. */
+void bins_make(struct bins *bins, struct extent extent, enum domain domain, enum scale scale,
+               enum hint hint, size_t count);
+
+/* `index` runs up to `count`. */
+struct value bins_edge(const struct bins *bins, size_t index);
+
+/* Sets the count of each bin. Returns the mean. */
+double bins_count(const struct bins *bins, const struct series *series, uint64_t *counts);
+
+size_t bins_find(const struct bins *bins, uint64_t key);
+
+void bins_free(struct bins *bins);
+
+#endif

@@ -1,0 +1,294 @@
+#include "agg/intake.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/mem.h"
+#include "base/number.h"
+#include "write/print.h"
+
+static const struct counter_kind
+    lacking = {"values_absent", "values left out because the record lacks the field", false},
+    not_numbers = {"values_not_numbers", "values left out because they are not numbers", true},
+    late = {"records_late", "records left out because time stepped back into a finished period",
+            true},
+    untimed = {"records_untimed", "records left out because they have no time", true};
+
+/* What types with records say outweighs what mere declarations do. */
+static void learn_hint(struct intake_field *field, const struct field *found, bool has_records)
+{
+    if (!found || (field->is_bound && !(has_records && found->storage)))
+        return;
+    field->hint =
+        field->is_bound && field->hint != found->hint ? HINT_NONE : (enum hint)found->hint;
+    field->is_bound = has_records && found->storage;
+}
+
+static struct intake_field *field_at(struct intake *intake, size_t i)
+{
+    return i < intake->key_count ? &intake->keys[i] : &intake->values[i - intake->key_count];
+}
+
+static bool declare(struct stage *stage, const struct type *type)
+{
+    struct intake *intake = (struct intake *)stage;
+    for (size_t i = 0; !(type->flags & TYPE_MARKER) && i < intake->key_count + intake->value_count;
+         i++)
+        learn_hint(field_at(intake, i), type_column(type, field_at(intake, i)->name).field, false);
+    return true;
+}
+
+/* A table has no envelope, but may have been grouped by task. */
+static void bind_task(struct intake_binding *binding, const struct type *type)
+{
+    binding->pid = type_find_int(type, "_pid");
+    binding->comm = type_find(type, "_comm");
+    if (!binding->pid && !binding->comm) {
+        binding->pid = type_find_int(type, "pid");
+        binding->comm = type_find(type, "comm");
+    }
+    if (binding->comm && binding->comm->storage != STORAGE_STRING)
+        binding->comm = NULL;
+}
+
+const struct intake_binding *intake_bind_new(struct intake *intake, const struct type *type)
+{
+    size_t count = intake->key_count + intake->value_count;
+    struct intake_binding *binding =
+        type_cache_add(&intake->bindings, type, sizeof *binding + count * sizeof(struct column));
+    binding->is_marker = type->flags & TYPE_MARKER;
+    if (binding->is_marker)
+        return binding;
+    binding->trace = key_set_put(&intake->traces, type->trace, strlen(type->trace) + 1);
+    if (binding->trace >= TRACE_LIMIT) {
+        error_store("more than the limit of %d traces in one stream", TRACE_LIMIT);
+        return NULL;
+    }
+    intake->traces_differ |= intake->last_trace != NO_KEY && intake->last_trace != binding->trace;
+    intake->last_trace = binding->trace;
+    for (size_t i = 0; i < count; i++) {
+        binding->columns[i] = type_column(type, field_at(intake, i)->name);
+        learn_hint(field_at(intake, i), binding->columns[i].field, true);
+    }
+    group_plan_init(&binding->plan, binding->columns, intake->key_count);
+    binding->values = binding->columns + intake->key_count;
+    binding->ts = type_find_int(type, "_ts");
+    binding->start = type_find_int(type, "start");
+    binding->dur = type_find_int(type, "dur");
+    bind_task(binding, type);
+    return binding;
+}
+
+const char *intake_trace_name(const struct intake *intake, uint32_t trace)
+{
+    size_t size;
+    return key_set_at(&intake->traces, trace, &size);
+}
+
+const char *intake_trace(const struct intake *intake)
+{
+    return intake->traces_differ || intake->last_trace == NO_KEY
+               ? ""
+               : intake_trace_name(intake, intake->last_trace);
+}
+
+void intake_describe(const struct intake *intake, struct buffer *out, const struct value *keys,
+                     size_t count, bool with_names)
+{
+    for (size_t i = 0; i < count; i++) {
+        buffer_repeat(out, ", ", i > 0);
+        if (with_names) {
+            print_readably(out, value_text(intake->keys[i].name), HINT_NONE);
+            buffer_add_byte(out, '=');
+        }
+        print_readably(out, keys[i].kind ? keys[i] : value_text("(absent)"), intake->keys[i].hint);
+    }
+}
+
+static bool emit(struct intake *intake, int index)
+{
+    bool ok = intake->emit(intake, index);
+    groups_clear(&intake->batches[index].groups);
+    intake->batches[index].is_open = false;
+    intake->has_emitted = true;
+    return ok;
+}
+
+/* Emits the periods that end before `now`, or all of them, the earlier first. */
+static bool emit_periods(struct intake *intake, bool all)
+{
+    int first = intake->batches[1].start < intake->batches[0].start;
+    for (int i = 0; i < BATCH_COUNT; i++) {
+        const struct batch *batch = &intake->batches[i ^ first];
+        if (batch->is_open && (all || batch->end < intake->now) && !emit(intake, i ^ first))
+            return false;
+    }
+    return true;
+}
+
+static bool tick(struct stage *stage, int64_t now)
+{
+    struct intake *intake = (struct intake *)stage;
+    intake->now = MAX(intake->now, now);
+    return emit_periods(intake, false);
+}
+
+/* Stored input can be sorted and read again. Live input cannot, so the rest of it goes on. */
+static int refuse_late(struct intake *intake, const struct record *record, int64_t ts)
+{
+    char time[NUMBER_ROOM];
+    *put_seconds(time, ts) = '\0';
+    if (intake->is_live) {
+        counters_add_at(&intake->stage.counters, &late, 1, "%ss", time);
+        return BATCH_NONE;
+    }
+    error_store("time steps back to %ss%s%s, into a period of --every that is finished; "
+                "put 'tk-sort _ts' before this stage",
+                time, *record->type->trace ? " in " : "", record->type->trace);
+    return BATCH_FAILED;
+}
+
+int intake_place(struct intake *intake, const struct intake_binding *binding, struct record record)
+{
+    if (!binding->ts) {
+        intake->untimed++;
+        return BATCH_NONE;
+    }
+    int64_t ts = record_int(&record, binding->ts);
+    if (!tick(&intake->stage, ts))
+        return BATCH_FAILED;
+    bool is_interval = binding->start && record_int_or(&record, binding->dur, 0) > 0;
+    int64_t start = time_floor(time_subtract(ts, is_interval), intake->every);
+    int64_t end = time_add(start, intake->every);
+    if (end < intake->now)
+        return refuse_late(intake, &record, ts);
+    struct batch *batches = intake->batches;
+    int index = batches[1].is_open ? batches[1].start == start
+                                   : batches[0].is_open && batches[0].start != start;
+    batches[index].is_open = true;
+    batches[index].start = start;
+    batches[index].end = end;
+    return intake->current = index;
+}
+
+static bool begin_trace(struct stage *stage, struct segment segment)
+{
+    struct intake *intake = (struct intake *)stage;
+    intake->is_live = segment.live;
+    intake->now = INT64_MIN;
+    if (intake->every) {
+        type_cache_free(&intake->bindings);
+        intake->last_trace = NO_KEY;
+        intake->traces_differ = false;
+    }
+    return true;
+}
+
+/* The next trace has a clock of its own. */
+static bool end_trace(struct stage *stage)
+{
+    return emit_periods((struct intake *)stage, true);
+}
+
+static bool finish(struct stage *stage)
+{
+    struct intake *intake = (struct intake *)stage;
+    struct counter_kind absent = {lacking.name, lacking.text, intake->warns_of_absence};
+    for (size_t i = 0; i < intake->value_count; i++) {
+        const struct intake_field *field = &intake->values[i];
+        if (field->not_numbers && !field->has_numbers)
+            return error_set("the field %s holds no numbers; tally its values with "
+                             "'tk-hist --count %s', or see its type with tk-info",
+                             field->name, field->name);
+        counters_add_at(&stage->counters, &absent, field->absent, "%s", field->name);
+        counters_add_at(&stage->counters, &not_numbers, field->not_numbers, "%s", field->name);
+    }
+    counters_add(&stage->counters, &untimed, intake->untimed);
+    return emit_periods(intake, true) && (intake->has_emitted || emit(intake, 0));
+}
+
+/* Trace text gives 45 as an integer, but 45.5 as a string. */
+static struct value read_fraction(struct value text)
+{
+    char copy[64], *end;
+    if (!text.size || text.size >= sizeof copy || !memchr(text.bytes, '.', text.size))
+        return text;
+    memcpy(copy, text.bytes, text.size);
+    copy[text.size] = '\0';
+    if (strspn(copy, "0123456789.-+eE") != text.size)
+        return text;
+    double x = strtod(copy, &end);
+    return *end ? text : value_float(x);
+}
+
+struct value intake_other_number(struct intake_field *field, struct value value, bool finite)
+{
+    if (value.kind == VALUE_STRING)
+        value = read_fraction(value);
+    if (value.kind == VALUE_UINT ||
+        (value.kind == VALUE_FLOAT && (finite ? isfinite(value.f) : !isnan(value.f)))) {
+        field->has_numbers = true;
+        return value;
+    }
+    field->absent += !value.kind;
+    field->not_numbers += !!value.kind;
+    return NO_VALUE;
+}
+
+void intake_init(struct intake *intake, const struct list *keys, int64_t every)
+{
+    *intake = (struct intake){.stage = {.begin_trace = begin_trace,
+                                        .declare = declare,
+                                        .tick = tick,
+                                        .end_trace = end_trace,
+                                        .finish = finish},
+                              .every = every,
+                              .now = INT64_MIN,
+                              .last_trace = NO_KEY};
+    for (size_t i = 0; i < keys->count; i++)
+        intake_add_key(intake, keys->items[i]);
+    if (every)
+        names_want_field(&intake->stage.names, "_ts");
+}
+
+void intake_add_key(struct intake *intake, const char *name)
+{
+    intake->keys[intake->key_count++].name = name;
+    names_want_field(&intake->stage.names, name);
+}
+
+size_t intake_add_value(struct intake *intake, const char *name)
+{
+    for (size_t i = 0; i < intake->value_count; i++)
+        if (strcmp(intake->values[i].name, name) == 0)
+            return i;
+    intake->values = mem_resize(intake->values, intake->value_count + 1, sizeof *intake->values);
+    intake->values[intake->value_count] = (struct intake_field){.name = name};
+    names_want_field(&intake->stage.names, name);
+    return intake->value_count++;
+}
+
+bool intake_check_keys(const struct list *keys, const char *const *taken)
+{
+    if (keys->count > GROUP_FIELD_LIMIT)
+        return error_set("-g takes at most %d fields", GROUP_FIELD_LIMIT);
+    for (size_t i = 0; i < keys->count; i++)
+        if (list_has(&(struct list){keys->items, i, i}, keys->items[i]))
+            return error_set("-g names %s twice", keys->items[i]);
+    for (; taken && *taken; taken++)
+        if (list_has(keys, *taken))
+            return error_set("the result has a column %s of its own, so -g cannot name it; "
+                             "copy the field with 'tk-select -s NAME=%s'",
+                             *taken, *taken);
+    return true;
+}
+
+void intake_free(struct intake *intake)
+{
+    for (size_t i = 0; i < BATCH_COUNT; i++)
+        groups_free(&intake->batches[i].groups);
+    type_cache_free(&intake->bindings);
+    key_set_free(&intake->traces);
+    free(intake->values);
+}

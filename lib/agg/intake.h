@@ -1,0 +1,125 @@
+/* What the stages that summarise have in common: they bind key and value fields to types, learn
+ * their units, sort records into periods and groups, and count what they leave out.
+ *
+ * Without a period there is one batch, which ends with the input. With one, a batch is a period of
+ * one trace, and ends once time has passed its end. A moment on a boundary belongs to the period
+ * after it, but an interval that ends there belongs to the one before: so two can be open at once.
+ * Periods that hold no record have no batch. */
+#ifndef TK_AGG_INTAKE_H
+#define TK_AGG_INTAKE_H
+
+#include "agg/groups.h"
+#include "stream/stage.h"
+#include "stream/type_cache.h"
+
+enum { BATCH_COUNT = 2, BATCH_NONE = -1, BATCH_FAILED = -2, TRACE_LIMIT = 1000000 };
+
+struct batch {
+    bool is_open;
+    int64_t start, end; /* of its period */
+    struct groups groups;
+};
+
+struct intake_binding {
+    bool is_marker;
+    const struct field *ts, *start, *dur, *pid, *comm;
+    uint32_t trace; /* its number in `traces` */
+    struct group_plan plan;
+    const struct column *values;
+    struct column columns[];
+};
+
+/* A key or a value field. */
+struct intake_field {
+    const char *name;
+    enum hint hint; /* none if the input's types disagree */
+    bool is_bound, has_numbers;
+    uint64_t absent, not_numbers;
+};
+
+/* Put it first in the stage's own struct, and set `stage.take`, `stage.close` and `emit`. */
+struct intake {
+    struct stage stage;
+    /* Gives the results of a batch and forgets them. Its groups are cleared afterwards. It is
+     * called once with an empty batch, which is not open, if the input had nothing for any. */
+    bool (*emit)(struct intake *intake, int batch);
+
+    int64_t every;
+    struct batch batches[BATCH_COUNT];
+    struct intake_field keys[GROUP_FIELD_LIMIT + 1], *values;
+    size_t key_count, value_count;
+    bool warns_of_absence;
+    struct key_set traces;
+
+    struct type_cache bindings;
+    int64_t now;
+    int current;
+    bool is_live, has_emitted, traces_differ;
+    uint32_t last_trace; /* NO_KEY if none yet */
+    uint64_t untimed;
+};
+
+/* Names must outlive the intake. There are at most GROUP_FIELD_LIMIT keys, and room for one more.
+ */
+void intake_init(struct intake *intake, const struct list *keys, int64_t every);
+void intake_add_key(struct intake *intake, const char *name);
+/* Returns the field's index, which is the same each time for one name. */
+size_t intake_add_value(struct intake *intake, const char *name);
+void intake_free(struct intake *intake);
+
+/* Fails if there are too many keys, or one is given twice or is among `taken`, which ends with
+ * NULL. */
+bool intake_check_keys(const struct list *keys, const char *const *taken);
+
+/* The one trace that the records of the batch came from; "" if there were several. */
+const char *intake_trace(const struct intake *intake);
+const char *intake_trace_name(const struct intake *intake, uint32_t trace);
+
+/* Appends the values of the first `count` keys for people, as "comm=cat, prio=120" or "cat, 120".
+ */
+void intake_describe(const struct intake *intake, struct buffer *out, const struct value *keys,
+                     size_t count, bool with_names);
+
+const struct intake_binding *intake_bind_new(struct intake *intake, const struct type *type);
+
+/* NULL, with an error, past the limit on traces. */
+static inline const struct intake_binding *intake_bind(struct intake *intake,
+                                                       const struct type *type)
+{
+    const struct intake_binding *binding = type_cache_get(&intake->bindings, type);
+    return LIKELY(binding) ? binding : intake_bind_new(intake, type);
+}
+
+int intake_place(struct intake *intake, const struct intake_binding *binding, struct record record);
+
+/* The index of the record's batch, after those that it ends have been emitted. BATCH_NONE if it is
+ * a marker or has been counted as left out. */
+static ALWAYS_INLINE int intake_batch(struct intake *intake, const struct intake_binding *binding,
+                                      const struct record *record)
+{
+    if (UNLIKELY(binding->is_marker))
+        return BATCH_NONE;
+    if (!intake->every)
+        return 0;
+    const struct batch *batch = &intake->batches[intake->current];
+    int64_t ts = record_int_or(record, binding->ts, INT64_MIN);
+    if (LIKELY(batch->is_open && ts > batch->start && ts < batch->end &&
+               intake->now > batch->start))
+        return intake->current;
+    return intake_place(intake, binding, *record);
+}
+
+struct value intake_other_number(struct intake_field *field, struct value value, bool finite);
+
+/* The value if it is a number, or text that spells a decimal fraction. Otherwise it is counted, and
+ * the result is absent. NaN is no number, and with `finite` neither is an infinity. */
+static ALWAYS_INLINE struct value intake_number(struct intake_field *field, struct value value,
+                                                bool finite)
+{
+    if (UNLIKELY(value.kind != VALUE_INT))
+        return intake_other_number(field, value, finite);
+    field->has_numbers = true;
+    return value;
+}
+
+#endif

@@ -1,0 +1,274 @@
+#include "agg/sample.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "agg/cells.h"
+#include "agg/percentile.h"
+#include "base/error.h"
+#include "base/mem.h"
+
+/* Arrays double up to SMALL numbers, and then go straight to their full size, of which only what is
+ * touched costs memory. After a fold they need only be large enough to make the next one cheap. */
+enum { SMALL = 1 << 16, FOLDED_CAPACITY = 1 << 18, PAGE = 1 << 16 };
+
+static const struct counter_kind approximated = {
+    "approximate_percentiles",
+    "results whose percentiles are approximate, to within 0.1%, as they are past 2 million values",
+    true};
+
+uint64_t key_of_number(enum domain domain, struct value number)
+{
+    if (domain != DOMAIN_FLOAT)
+        return domain == DOMAIN_INT ? number.u ^ KEY_SIGN : number.u;
+    uint64_t bits = float_bits(value_to_float(number) + 0.0); /* which makes -0 into 0 */
+    return bits & KEY_SIGN ? ~bits : bits | KEY_SIGN;
+}
+
+/* Faults of small pages would cost more than all the rest of the work. */
+static void *move_array(void *old, size_t count, size_t capacity, size_t size)
+{
+    char *array = mem_resize(NULL, capacity, size);
+    size_t skipped = -(uintptr_t)array % PAGE;
+    if (capacity > SMALL)
+        madvise(array + skipped, (capacity * size - skipped) / PAGE * PAGE, MADV_HUGEPAGE);
+    if (count)
+        memcpy(array, old, count * size);
+    free(old);
+    return array;
+}
+
+static void resize(struct sample *sample, size_t capacity)
+{
+    sample->keys = move_array(sample->keys, sample->count, capacity, sizeof *sample->keys);
+    if (sample->on_fold)
+        sample->tags = move_array(sample->tags, sample->count, capacity, sizeof *sample->tags);
+    if (sample->owners)
+        sample->owners =
+            move_array(sample->owners, sample->count, capacity, sizeof *sample->owners);
+    sample->capacity = capacity;
+}
+
+static void swap(uint64_t *array, size_t a, size_t b)
+{
+    uint64_t kept = array[a];
+    array[a] = array[b];
+    array[b] = kept;
+}
+
+/* Brings each series together, in place and in order of arrival, and notes where it ends. */
+static void arrange(struct sample *sample)
+{
+    free(sample->ends);
+    uint32_t *ends = sample->ends = mem_alloc(sample->series_count + 1, sizeof *ends);
+    uint32_t *places = sample->owners;
+    if (!places) {
+        ends[0] = (uint32_t)sample->count;
+        return;
+    }
+    for (size_t i = 0; i < sample->count; i++)
+        ends[places[i] + 1]++;
+    for (size_t i = 1; i < sample->series_count; i++)
+        ends[i] += ends[i - 1];
+    for (size_t i = 0; i < sample->count; i++)
+        places[i] = ends[places[i]]++;
+    /* Each swap puts one number in its place. Sweeping, rather than following a cycle to its end,
+     * lets the cache misses overlap. */
+    for (bool moved = true; moved;) {
+        moved = false;
+        for (size_t i = 0; i < sample->count; i++) {
+            uint32_t to = places[i];
+            if (to == i)
+                continue;
+            swap(sample->keys, i, to);
+            if (sample->tags)
+                swap(sample->tags, i, to);
+            places[i] = places[to];
+            places[to] = to;
+            moved = true;
+        }
+    }
+}
+
+static struct series fresh_series(const struct sample *sample, uint32_t series)
+{
+    size_t start = series ? sample->ends[series - 1] : 0, count = sample->ends[series] - start;
+    return (struct series){.keys = sample->keys + start,
+                           .tags = sample->tags ? sample->tags + start : NULL,
+                           .count = count,
+                           .total = count};
+}
+
+static bool fold(struct sample *sample, bool is_last)
+{
+    struct cell_table table = {0};
+    arrange(sample);
+    GROW(sample->cells, sample->cells_capacity, sample->series_count);
+    for (uint32_t i = 0; i < sample->series_count && sample->cell_total <= CELL_LIMIT; i++) {
+        struct series series = fresh_series(sample, i);
+        struct cells *cells = &sample->cells[i];
+        sample->cell_total -= cells->count;
+        if (series.count || (is_last && cells->count > 1))
+            cells_add(cells, &series, sample->domain, &table, is_last);
+        sample->cell_total += cells->count;
+    }
+    cell_table_free(&table);
+    sample->count = 0;
+    sample->is_approximate = true;
+    if (sample->cell_total > CELL_LIMIT)
+        return error_set("the percentiles of so many groups need more than the limit of %d "
+                         "different values; group by fewer fields, or use --every",
+                         CELL_LIMIT);
+    if (is_last)
+        return true;
+    size_t capacity = MIN(MAX(2 * sample->cell_total, FOLDED_CAPACITY), EXACT_LIMIT);
+    if (capacity != sample->capacity)
+        resize(sample, capacity);
+    return !sample->on_fold || sample->on_fold(sample, sample->context);
+}
+
+static uint64_t convert(struct sample *sample, enum domain from, uint64_t key)
+{
+    struct value number = number_of_key(from, key);
+    key = key_of_number(sample->domain, number);
+    sample->is_approximate |= value_compare(number, number_of_key(sample->domain, key)) != 0;
+    return key;
+}
+
+static void change_domain(struct sample *sample, enum domain domain)
+{
+    enum domain from = sample->domain;
+    sample->domain = domain;
+    for (size_t i = 0; i < sample->count; i++)
+        sample->keys[i] = convert(sample, from, sample->keys[i]);
+    for (size_t i = 0; i < sample->cells_capacity; i++) {
+        struct cells *cells = &sample->cells[i];
+        for (size_t j = 0; j < cells->count; j++)
+            cells->words[j] = convert(sample, from, cells->words[j]);
+        cells->least.key = convert(sample, from, cells->least.key);
+        cells->most.key = convert(sample, from, cells->most.key);
+    }
+}
+
+static bool has_negatives(const struct sample *sample)
+{
+    bool found = false;
+    for (size_t i = 0; i < sample->count; i++)
+        found |= sample->keys[i] < KEY_SIGN;
+    for (size_t i = 0; i < sample->cells_capacity; i++)
+        found |= sample->cells[i].count && sample->cells[i].least.key < KEY_SIGN;
+    return found;
+}
+
+static uint64_t make_key(struct sample *sample, struct value number)
+{
+    if (sample->domain == DOMAIN_INT && number.kind == VALUE_UINT)
+        change_domain(sample, has_negatives(sample) ? DOMAIN_FLOAT : DOMAIN_UINT);
+    else if (sample->domain != DOMAIN_FLOAT &&
+             (number.kind == VALUE_FLOAT ||
+              (sample->domain == DOMAIN_UINT && number.kind == VALUE_INT && number.i < 0)))
+        change_domain(sample, DOMAIN_FLOAT);
+    if (sample->domain == DOMAIN_FLOAT && number.kind != VALUE_FLOAT)
+        return convert(sample, number.kind == VALUE_INT ? DOMAIN_INT : DOMAIN_UINT,
+                       number.kind == VALUE_INT ? number.u ^ KEY_SIGN : number.u);
+    return key_of_number(sample->domain, number);
+}
+
+bool sample_add_any(struct sample *sample, uint32_t series, struct value number, uint64_t tag)
+{
+    if (!sample->capacity)
+        resize(sample, 1024);
+    if (series && !sample->owners)
+        sample->owners = mem_alloc(sample->capacity, sizeof *sample->owners);
+    sample->series_count = MAX(sample->series_count, series + 1);
+    sample->keys[sample->count] = make_key(sample, number);
+    if (sample->tags)
+        sample->tags[sample->count] = tag;
+    if (sample->owners)
+        sample->owners[sample->count] = series;
+    if (++sample->count < sample->capacity)
+        return true;
+    if (sample->cells || sample->count > EXACT_LIMIT)
+        return fold(sample, false);
+    resize(sample, sample->capacity < SMALL / 4 ? sample->capacity * 4 : EXACT_LIMIT + 1);
+    return true;
+}
+
+void sample_retag(struct sample *sample, uint64_t (*change)(void *context, uint64_t tag),
+                  void *context)
+{
+    for (size_t i = 0; i < sample->cells_capacity; i++) {
+        struct cells *cells = &sample->cells[i];
+        if (!cells->count)
+            continue;
+        for (size_t j = 2 * cells->count; j < 3 * cells->count; j++)
+            cells->words[j] = change(context, cells->words[j]);
+        cells->least.tag = change(context, cells->least.tag);
+        cells->most.tag = change(context, cells->most.tag);
+    }
+}
+
+bool sample_close(struct sample *sample, struct counters *counters)
+{
+    if (!sample->cells)
+        arrange(sample);
+    else if (!fold(sample, true))
+        return false;
+    counters_add(counters, &approximated, sample->is_approximate);
+    return true;
+}
+
+struct series sample_series(const struct sample *sample, uint32_t series)
+{
+    if (series >= sample->series_count || (sample->cells && !sample->cells[series].count))
+        return (struct series){0};
+    if (!sample->cells)
+        return fresh_series(sample, series);
+    const struct cells *cells = &sample->cells[series];
+    return (struct series){.keys = cells->words,
+                           .weights = cells->words + cells->count,
+                           .tags = sample->tags ? cells->words + 2 * cells->count : NULL,
+                           .count = cells->count,
+                           .total = cells->total,
+                           .least = cells->least,
+                           .most = cells->most};
+}
+
+void series_pick(const struct series *series, const double *percents, size_t count,
+                 struct pick *picks)
+{
+    uint64_t ranks[PERCENT_LIMIT];
+    size_t places[PERCENT_LIMIT], place = 0;
+    for (size_t i = 0; i < count; i++)
+        ranks[i] = percentile_index(percents[i], series->total);
+    if (count && !series->weights)
+        select_ranks(series->keys, series->count, ranks, count, places);
+    for (uint64_t i = 0, below = 0; i < count; i++) {
+        while (series->weights && below + series->weights[place] <= ranks[i])
+            below += series->weights[place++];
+        size_t at = series->weights ? place : places[i];
+        picks[i] = (struct pick){series->keys[at], series->tags ? series->tags[at] : 0};
+        if (series->weights && (!ranks[i] || ranks[i] == series->total - 1))
+            picks[i] = ranks[i] ? series->most : series->least;
+    }
+}
+
+void sample_clear(struct sample *sample)
+{
+    for (size_t i = 0; i < sample->cells_capacity; i++)
+        free(sample->cells[i].words);
+    free(sample->cells);
+    sample->cells = NULL;
+    sample->cells_capacity = sample->cell_total = sample->count = sample->series_count = 0;
+    sample->domain = DOMAIN_INT;
+    sample->is_approximate = false;
+}
+
+void sample_free(struct sample *sample)
+{
+    sample_clear(sample);
+    free(sample->keys);
+    free(sample->tags);
+    free(sample->owners);
+    free(sample->ends);
+}

@@ -1,0 +1,66 @@
+#include "agg/summary.h"
+
+#include <stdlib.h>
+
+#include "base/mem.h"
+#include "base/number.h"
+
+static void make_shape(struct summary *summary, const struct intake *intake)
+{
+    static const char *const period[] = {PERIOD_COLUMNS};
+    shape_free(summary->shape);
+    struct shape *shape = summary->shape = shape_new(summary->event, summary->trace, TYPE_TABLE);
+    for (size_t i = 0; intake->every && i < COUNT_OF(period); i++)
+        shape_add(shape, period[i], i < 2 ? HINT_TIME : HINT_DURATION);
+    summary->first_key = shape_count(shape);
+    for (size_t i = 0; i < intake->key_count; i++)
+        shape_add(shape, intake->keys[i].name, HINT_NONE);
+    summary->first_column = shape_count(shape);
+    for (size_t i = 0; i < summary->names.count; i++)
+        shape_add(shape, summary->names.items[i], HINT_NONE);
+    size_t last = shape_count(shape);
+    if (summary->is_approximate)
+        shape_add(shape, APPROXIMATE_COLUMN, HINT_NONE);
+    free(summary->values);
+    summary->values = mem_alloc(last + 1, sizeof *summary->values);
+    summary->values[last] = value_int(1);
+}
+
+void summary_begin(struct summary *summary, const struct intake *intake, const struct batch *batch,
+                   const enum hint *hints, bool is_approximate)
+{
+    const char *trace = intake_trace(intake);
+    if (!summary->shape || summary->is_approximate != is_approximate ||
+        strcmp(summary->trace, trace) != 0) {
+        free(summary->trace);
+        summary->trace = mem_string(trace);
+        summary->is_approximate = is_approximate;
+        make_shape(summary, intake);
+    }
+    for (size_t i = 0; i < intake->key_count; i++)
+        shape_set_hint(summary->shape, summary->first_key + i, intake->keys[i].hint);
+    for (size_t i = 0; i < summary->names.count; i++)
+        shape_set_hint(summary->shape, summary->first_column + i, hints[i]);
+    if (batch->is_open) {
+        summary->values[0] = value_int(batch->end);
+        summary->values[1] = value_int(batch->start);
+        summary->values[2] = value_int(time_subtract(batch->end, batch->start));
+    }
+    if (!intake->has_emitted)
+        shape_declare(summary->shape, summary->writer);
+}
+
+struct value *summary_row(struct summary *summary, const struct batch *batch, uint32_t group)
+{
+    if (group != NO_KEY)
+        groups_key(&batch->groups, group, summary->values + summary->first_key);
+    return summary->values + summary->first_column;
+}
+
+void summary_free(struct summary *summary)
+{
+    shape_free(summary->shape);
+    list_free(&summary->names);
+    free(summary->trace);
+    free(summary->values);
+}

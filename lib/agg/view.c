@@ -1,0 +1,237 @@
+#include "agg/view.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/mem.h"
+#include "draw/svg.h"
+#include "write/print.h"
+
+/* The first is the least value, which goes in the summary. */
+static const double percents[] = {0, 25, 50, 75, 95, 99, 99.9, 100};
+static const char *const percent_names[] = {"", "p25", "p50", "p75", "p95", "p99", "p99.9", "max"};
+
+void view_init(struct view *view, const struct hist_settings *settings, const struct intake *intake,
+               struct output *output)
+{
+    *view = (struct view){.settings = settings, .intake = intake, .screen = screen_of(output)};
+}
+
+/* Moves the text to the list, and returns it. */
+static const char *keep(struct list *texts, struct buffer *text)
+{
+    list_add(texts, text->data, text->size);
+    text->size = 0;
+    return texts->items[texts->count - 1];
+}
+
+/* Gives the bars their field, their group and the text as their summary. */
+static void draw(struct view *view, struct bars *bars, const struct value *keys,
+                 struct buffer *text)
+{
+    struct list texts = {0};
+    bars->summary = keep(&texts, text);
+    print_readably(text, value_text(view->settings->field), HINT_NONE);
+    bars->field = keep(&texts, text);
+    if (keys)
+        intake_describe(view->intake, text, keys, view->settings->groups.count, true);
+    bars->group = keep(&texts, text);
+    if (view->settings->svg) {
+        view->height = bars_draw_svg(bars, &view->panels, view->height, view->drawn);
+    } else {
+        buffer_repeat(view->screen.out, "\n", view->drawn > 0);
+        bars_draw_text(bars, &view->screen, view->settings->vertical);
+    }
+    view->drawn++;
+    list_free(&texts);
+    buffer_free(text);
+}
+
+void view_period(struct view *view, const struct batch *batch)
+{
+    const char *trace = intake_trace(view->intake);
+    struct buffer text = {0};
+    buffer_add_text(&text, "== ");
+    label_number(&text, value_int(batch->start), HINT_TIME);
+    buffer_add_text(&text, " to ");
+    label_number(&text, value_int(batch->end), HINT_TIME);
+    if (*trace && view->intake->traces.count > 1) {
+        buffer_add_text(&text, " in ");
+        print_readably(&text, value_text(trace), HINT_NONE);
+    }
+    buffer_repeat(view->screen.out, "\n", view->drawn > 0);
+    screen_paragraph(&view->screen, buffer_text(&text), BOLD);
+    view->drawn = 0;
+    buffer_free(&text);
+}
+
+struct list view_labels(const struct view *view, const struct bins *bins)
+{
+    struct value last = bins_edge(bins, bins->count - 1);
+    bool single = bins->domain != DOMAIN_FLOAT && bins->top.kind != VALUE_FLOAT &&
+                  bins->top.u == last.u + 1 &&
+                  bins->lows[bins->count - 1] - bins->lows[0] == bins->count - 1;
+    struct list labels = {0};
+    struct buffer text = {0};
+    for (size_t i = 0; i < bins->count + !single; i++) {
+        label_number(&text, bins_edge(bins, i), view->intake->values[0].hint);
+        keep(&labels, &text);
+    }
+    buffer_free(&text);
+    return labels;
+}
+
+static void describe_witness(const struct view *view, const struct witness *witness,
+                             struct mark *mark, struct list *texts, struct buffer *text)
+{
+    if (witness->has_ts)
+        print_readably(text, value_int(witness->ts), HINT_TIME);
+    mark->cells[MARK_TIME] = keep(texts, text);
+    text_escape(text, witness->name, witness->name_size);
+    if (witness->has_pid) {
+        buffer_add_text(text, witness->has_name ? "-" : "pid ");
+        value_format(text, value_int(witness->pid));
+    }
+    mark->cells[MARK_TASK] = keep(texts, text);
+    if (view->intake->traces_differ || !(witness->has_ts || witness->has_pid || witness->has_name))
+        print_readably(text, value_text(intake_trace_name(view->intake, witness->trace)),
+                       HINT_NONE);
+    mark->cells[MARK_TRACE] = keep(texts, text);
+}
+
+static double place_of(const struct distribution *distribution, uint64_t key)
+{
+    const struct bins *bins = distribution->bins;
+    size_t bin = bins_find(bins, key);
+    double low = value_to_float(bins_edge(bins, bin));
+    double high = value_to_float(bins_edge(bins, bin + 1));
+    double part = (value_to_float(number_of_key(bins->domain, key)) - low) / (high - low);
+    return (double)bin + (distribution->labels->count > bins->count && isfinite(part) ? part : 0.5);
+}
+
+static void summarize(const struct view *view, struct buffer *text, uint64_t count)
+{
+    const struct intake_field *field = &view->intake->values[0];
+    uint64_t left_out = field->absent + field->not_numbers;
+    label_count(text, count);
+    buffer_add_text(text, count == 1 ? " value" : " values");
+    if (left_out && !view->settings->groups.count && !view->settings->every) {
+        buffer_add_text(text, " in ");
+        label_count(text, count + left_out);
+        buffer_add_text(text, " records");
+    }
+}
+
+bool view_distribution(struct view *view, const struct distribution *distribution)
+{
+    const struct bins *bins = distribution->bins;
+    enum hint hint = view->intake->values[0].hint;
+    struct bars bars = {.labels = distribution->labels->items,
+                        .counts = distribution->counts,
+                        .count = bins->count,
+                        .are_ranges = distribution->labels->count > bins->count,
+                        .are_numbers = true};
+    struct pick picks[COUNT_OF(percents)];
+    struct list texts = {0};
+    struct buffer text = {0};
+    bool ok = true;
+    series_pick(distribution->series, percents, COUNT_OF(percents), picks);
+    for (size_t i = 1; ok && i < COUNT_OF(percents); i++) {
+        struct mark *mark = &bars.marks[bars.mark_count++];
+        struct witness witness = {0};
+        ok = witnesses_read(distribution->witnesses, picks[i].tag, &witness);
+        mark->place = place_of(distribution, picks[i].key);
+        mark->cells[MARK_NAME] = percent_names[i];
+        buffer_repeat(&text, "~", distribution->is_approximate && percents[i] < 100);
+        print_readably(&text, number_of_key(bins->domain, picks[i].key), hint);
+        mark->cells[MARK_VALUE] = keep(&texts, &text);
+        describe_witness(view, &witness, mark, &texts, &text);
+    }
+    summarize(view, &text, distribution->series->total);
+    buffer_add_text(&text, ", min ");
+    print_readably(&text, number_of_key(bins->domain, picks[0].key), hint);
+    if (hint != HINT_HEX) {
+        double mean = distribution->mean;
+        buffer_add_text(&text, distribution->is_approximate ? ", mean ~" : ", mean ");
+        print_readably(&text, value_float(fabs(mean) < 1e6 ? mean : round(mean)), hint);
+    }
+    if (distribution->is_approximate)
+        bars.note = "~ approximate, to within 0.1%: only up to 2 million values are kept exactly";
+    if (ok)
+        draw(view, &bars, distribution->keys, &text);
+    buffer_free(&text);
+    list_free(&texts);
+    return ok;
+}
+
+static int compare_tallies(const void *first, const void *second)
+{
+    const struct tally *a = first, *b = second;
+    return a->count != b->count ? (a->count < b->count ? 1 : -1)
+                                : value_compare(a->value, b->value);
+}
+
+void view_tallies(struct view *view, const struct value *keys, struct tally *tallies, size_t count)
+{
+    bool is_cut = view->settings->svg && count > TALLY_BAR_LIMIT;
+    struct bars bars = {.count = is_cut ? TALLY_BAR_LIMIT : count,
+                        .are_numbers = !is_cut && value_is_number(tallies[count - 1].value)};
+    if (!bars.are_numbers)
+        qsort(tallies, count, sizeof *tallies, compare_tallies);
+    struct list labels = {0};
+    struct buffer text = {0};
+    uint64_t *counts = mem_alloc(bars.count, sizeof *counts), total = 0;
+    for (size_t i = 0; i < count; i++) {
+        counts[MIN(i, bars.count - 1)] += tallies[i].count;
+        total += tallies[i].count;
+    }
+    for (size_t i = 0; i < bars.count; i++) {
+        if (is_cut && i + 1 == bars.count)
+            buffer_format(&text, "(%zu others)", count - i);
+        else if (value_is_number(tallies[i].value))
+            label_number(&text, tallies[i].value, view->intake->values[0].hint);
+        else
+            print_readably(&text, tallies[i].value, view->intake->values[0].hint);
+        buffer_repeat(&text, "\"\"", !text.size);
+        keep(&labels, &text);
+    }
+    bars.labels = labels.items;
+    bars.counts = counts;
+    summarize(view, &text, total);
+    buffer_add_text(&text, ", ");
+    label_count(&text, count);
+    buffer_add_text(&text, " distinct");
+    draw(view, &bars, keys, &text);
+    list_free(&labels);
+    free(counts);
+}
+
+void view_nothing(struct view *view)
+{
+    struct buffer text = {0};
+    buffer_add_text(&text, "no values");
+    draw(view, &(struct bars){0}, NULL, &text);
+}
+
+void view_end(struct view *view, size_t left_out)
+{
+    if (!view->settings->svg)
+        return;
+    struct buffer text = {0}, *out = view->screen.out;
+    buffer_add_text(&text, "Distribution of ");
+    print_readably(&text, value_text(view->settings->field), HINT_NONE);
+    svg_begin(out, view->height + (left_out ? 36 : 0), buffer_text(&text));
+    buffer_add(out, view->panels.data, view->panels.size);
+    if (left_out) {
+        text.size = 0;
+        buffer_format(&text, "Smaller groups that are not drawn: %zu", left_out);
+        svg_text(out, SVG_MARGIN, view->height + 18, SVG_FAINT, buffer_text(&text));
+    }
+    svg_end(out);
+    buffer_free(&text);
+}
+
+void view_free(struct view *view)
+{
+    buffer_free(&view->panels);
+}

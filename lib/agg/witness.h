@@ -1,0 +1,71 @@
+/* The time, task and trace of each record, in a tag of 64 bits: the low bits of the time, and the
+ * number of an origin that holds the rest and that most records share with others. Origins past the
+ * first 4 MiB go to a scratch file. A zeroed set of witnesses is empty. */
+#ifndef TK_AGG_WITNESS_H
+#define TK_AGG_WITNESS_H
+
+#include "agg/intake.h"
+#include "agg/sample.h"
+
+enum { TAG_TIME_BITS = 40, RECENT_ORIGIN_COUNT = 4096, WITNESS_NAME_SIZE = 40 };
+
+struct witness {
+    int64_t ts, pid;
+    uint32_t trace;
+    bool has_ts, has_pid, has_name;
+    uint8_t name_size; /* a longer name is cut */
+    char name[WITNESS_NAME_SIZE];
+};
+
+struct witnesses {
+    struct recent_origin {
+        int64_t pid;
+        uint64_t rest; /* the high bits of the time, the name's id and which fields there are */
+        uint64_t stamp;
+        uint64_t tag;
+    } * recent;
+    struct buffer latest; /* the origins that are not in the file */
+    uint32_t count, spilled;
+    int fd; /* if any are spilled */
+    bool failed;
+};
+
+uint64_t witnesses_add(struct witnesses *witnesses, const struct intake_binding *binding,
+                       struct record record, struct recent_origin wanted);
+
+static inline size_t recent_origin_slot(struct recent_origin origin)
+{
+    return (size_t)(((uint64_t)origin.pid + (origin.rest & 0xffff) * 67) % RECENT_ORIGIN_COUNT);
+}
+
+/* A failure sets an error and `failed`. */
+static ALWAYS_INLINE uint64_t witnesses_tag(struct witnesses *witnesses,
+                                            const struct intake_binding *binding,
+                                            const struct record *record)
+{
+    uint64_t ts = (uint64_t)record_int_or(record, binding->ts, 0);
+    uint64_t low = ts & ((UINT64_C(1) << TAG_TIME_BITS) - 1);
+    struct recent_origin wanted = {
+        .pid = record_int_or(record, binding->pid, 0),
+        .rest = (ts - low) | (binding->comm ? record_string_id(record, binding->comm) : 1U << 16) |
+                (binding->pid ? 0 : 1U << 17) | (binding->ts ? 0 : 1U << 18),
+        .stamp = (uint64_t)record->strings->epoch << 32 | binding->trace};
+    if (LIKELY(witnesses->recent)) {
+        const struct recent_origin *recent = &witnesses->recent[recent_origin_slot(wanted)];
+        if (LIKELY(recent->pid == wanted.pid && recent->rest == wanted.rest &&
+                   recent->stamp == wanted.stamp))
+            return recent->tag | low;
+    }
+    return witnesses_add(witnesses, binding, *record, wanted) | low;
+}
+
+bool witnesses_read(const struct witnesses *witnesses, uint64_t tag, struct witness *witness);
+
+/* For a sample's on_fold, with its witnesses as the context: drops origins that no tag needs. */
+bool witnesses_collect(struct sample *sample, void *context);
+
+/* Says that no tag is needed any more. */
+void witnesses_clear(struct witnesses *witnesses);
+void witnesses_free(struct witnesses *witnesses);
+
+#endif
