@@ -120,15 +120,33 @@ static bool is_task_name(struct span name)
     return span_ends(name, "comm");
 }
 
+struct text_field *fields_add_name(struct fields *fields, struct span name, struct span text)
+{
+    struct text_field *field = fields_add(fields, name, span_value(text));
+    field->text = text;
+    field->form = FORM_NAME;
+    struct value codes =
+        span_begins(text, "ARRAY[") ? text_to_array(text, &fields->arrays) : NO_VALUE;
+    if (!codes.kind)
+        return field;
+    /* Once trace-cmd report -R has met a name that is not ASCII, it prints all of them as bytes. */
+    char *bytes = fields->arrays.data + fields->arrays.size - codes.size;
+    for (size_t i = 0; i < codes.size / 8; i++)
+        bytes[i] = (char)load_u64(bytes + 8 * i);
+    field->value = value_string(bytes, strnlen(bytes, codes.size / 8));
+    field->form = FORM_OTHER;
+    return field;
+}
+
 struct text_field *fields_add_typed(struct fields *fields, struct span name, struct span text)
 {
+    if (is_task_name(name))
+        return fields_add_name(fields, name, text);
     struct text_field *field = fields_add(fields, name, span_value(text));
     struct span number = without_unit(text);
     struct value value;
     field->text = text;
-    if (is_task_name(name)) {
-        field->form = FORM_NAME;
-    } else if ((value = integer_unless_pointer(number)).kind) {
+    if ((value = integer_unless_pointer(number)).kind) {
         *field = (struct text_field){name, number, value, HINT_NONE, FORM_INTEGER};
         field->hint = span_begins(number, "0x") ? HINT_HEX : HINT_NONE;
     } else if ((value = text_to_array(text, &fields->arrays)).kind) {

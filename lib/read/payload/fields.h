@@ -16,7 +16,7 @@ enum form {
     FORM_INTEGER, /* any integer */
     FORM_TEXT,    /* any text with no `=`, and no space or comma at its ends; it is typed */
     FORM_WORD,    /* the same with no space at all */
-    FORM_NAME,    /* like FORM_TEXT, but always a string */
+    FORM_NAME,    /* like FORM_TEXT, but always a string; it does not begin ARRAY[ */
 };
 
 struct text_field {
@@ -41,6 +41,8 @@ void fields_free(struct fields *fields);
 struct text_field *fields_add(struct fields *fields, struct span name, struct value value);
 /* Adds a field whose type its text tells: an integer, an array or a string. */
 struct text_field *fields_add_typed(struct fields *fields, struct span name, struct span text);
+/* Adds a field that is a string whatever it looks like. */
+struct text_field *fields_add_name(struct fields *fields, struct span name, struct span text);
 /* NULL if there is none. */
 struct text_field *fields_find(struct fields *fields, const char *name);
 

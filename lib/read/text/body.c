@@ -1,127 +1,10 @@
 #include "read/text/body.h"
 
-#include "kernel/task_state.h"
+#include "read/text/event.h"
 #include "read/text/graph.h"
 #include "read/text/losses.h"
 #include "read/text/stack.h"
 #include "read/text/syscall.h"
-
-enum {
-    KIND_CAP = 8192, /* past it, the events are forgotten and learnt again */
-    TEMPLATES_PER_EVENT = 8,
-    FAILURES_BEFORE_PAUSE = 16, /* then only one line in RETRY_PERIOD is tried for a template */
-    RETRY_PERIOD = 256,
-};
-
-struct event_kind {
-    const struct known_event *known;
-    bool names_tasks;
-    bool is_special;    /* its payload decides how it is read */
-    size_t field_count; /* on the latest line that was read here */
-    unsigned templates, failures;
-};
-
-static struct event_kind *find_kind(struct reader *reader, struct span event)
-{
-    if (reader->kinds.count >= KIND_CAP)
-        map_free(&reader->kinds);
-    bool added;
-    reader->kinds.value_size = sizeof(struct event_kind);
-    struct event_kind *kind = map_put(&reader->kinds, event.at, span_size(event), &added);
-    if (added) {
-        kind->known = known_event_find(event);
-        kind->names_tasks = event_is_among(event, "sched_switch sched_waking sched_wakeup "
-                                                  "sched_wakeup_new task_rename");
-        kind->is_special =
-            event_is_among(event, MARKER_EVENT " 0 print bprint bputs kernel_stack user_stack "
-                                               "sys_enter_* sys_exit_* funcgraph_*");
-    }
-    return kind;
-}
-
-static void learn(struct reader *reader, const struct line *line, struct event_kind *kind,
-                  struct lesson lesson)
-{
-    /* Only a body that directly follows the time is ever matched. */
-    if (!reader->templates || reader->is_cut || line->body.at[-1] != ':' ||
-        kind->templates == TEMPLATES_PER_EVENT ||
-        (++kind->failures > FAILURES_BEFORE_PAUSE && kind->failures % RETRY_PERIOD))
-        return;
-    lesson.line = line;
-    lesson.trace = reader->feed->trace;
-    lesson.kernel_version = reader->kernel_version;
-    if (templates_learn(reader->templates, &lesson)) {
-        kind->templates++;
-        kind->failures = 0;
-    }
-}
-
-/* An event that is left out needs only enough of its line to be sure which it is. */
-static void learn_to_skip(struct reader *reader, const struct line *line, struct event_kind *kind,
-                          struct span payload)
-{
-    if (kind->known ? span_is_empty(payload) : !text_begins_with_key(payload))
-        return;
-    const char *rest = kind->known ? payload.at : span_find(payload, "=") + 1;
-    learn(reader, line, kind, (struct lesson){.action = ACTION_SKIP, .rest = rest});
-}
-
-static struct naming name_tasks(struct reader *reader)
-{
-    static const char *const pairs[][2] = {
-        {"prev_comm", "prev_pid"}, {"next_comm", "next_pid"}, {"comm", "pid"}, {"newcomm", "pid"}};
-    struct fields *fields = &reader->fields;
-    struct naming naming = {0};
-    for (size_t i = 0; i < COUNT_OF(pairs) && naming.count < COUNT_OF(naming.pairs); i++) {
-        const struct text_field *comm = fields_find(fields, pairs[i][0]);
-        const struct text_field *pid = comm ? fields_find(fields, pairs[i][1]) : NULL;
-        if (!pid || pid->value.kind != VALUE_INT || comm->value.kind != VALUE_STRING)
-            continue;
-        struct short_text name = short_text_of(comm->text);
-        tasks_name(&reader->tasks, (uint32_t)pid->value.u, &name);
-        naming.pairs[naming.count].comm = (uint8_t)(comm - fields->items);
-        naming.pairs[naming.count++].pid = (uint8_t)(pid - fields->items);
-    }
-    return naming;
-}
-
-static enum outcome read_event(struct reader *reader, const struct line *line,
-                               struct event_kind *kind, struct span event, struct span payload)
-{
-    struct fields *fields = &reader->fields;
-    char letters[TASK_STATE_ROOM];
-    bool wanted = payloads_want(reader->payloads, event);
-    bool parsed = wanted || kind->names_tasks || reader->is_cut;
-    fields->count = 0;
-    if (parsed) {
-        bool fits = kind->known && known_event_parse(kind->known, payload, fields);
-        if (!fits)
-            fields_parse(fields, payload);
-        if (reader->is_cut && ((kind->known && kind->known->is_fixed && !fits) ||
-                               (!fits && fields->count < kind->field_count)))
-            return LINE_CUT;
-        kind->field_count = fields->count;
-    }
-    struct text_field *state =
-        span_is(event, "sched_switch") ? fields_find(fields, "prev_state") : NULL;
-    if (state && state->value.kind == VALUE_INT) {
-        state->value = task_state_decode(state->value.i, reader->kernel_version, letters);
-        state->hint = HINT_NONE;
-    }
-    reader_arrive(reader, &line->head);
-    struct naming naming = kind->names_tasks ? name_tasks(reader) : (struct naming){0};
-    reader_put(reader, line, event);
-    if (!kind->is_special && parsed)
-        learn(reader, line, kind,
-              (struct lesson){.action = wanted ? ACTION_WRITE : ACTION_SKIP,
-                              .event = event,
-                              .fields = fields,
-                              .state = state,
-                              .naming = naming});
-    else if (!kind->is_special)
-        learn_to_skip(reader, line, kind, payload);
-    return LINE_READ;
-}
 
 /* A marker if there is no `event`. */
 static enum outcome read_written(struct reader *reader, const struct line *line, const char *event,
@@ -170,7 +53,7 @@ static void read_marker(struct reader *reader, const struct line *line, struct e
 {
     read_written(reader, line, NULL, span_of(""), text);
     if (text.at[-1] == ' ' || text.at[-1] == '=')
-        learn(reader, line, kind, (struct lesson){.action = ACTION_MARKER, .rest = text.at});
+        event_learn(reader, line, kind, (struct lesson){.action = ACTION_MARKER, .rest = text.at});
 }
 
 static bool read_special(struct reader *reader, const struct line *line, struct event_kind *kind,
@@ -203,13 +86,13 @@ static bool read_special(struct reader *reader, const struct line *line, struct 
 static enum outcome read_named(struct reader *reader, const struct line *line, struct span event,
                                struct span payload)
 {
-    struct event_kind *kind = find_kind(reader, event);
+    struct event_kind *kind = event_kind_of(reader, event);
     if (kind->is_special && read_special(reader, line, kind, event, payload))
         return LINE_READ;
     payload = span_trim(payload);
     if (!kind->known && is_named_printk(payload))
         return read_written(reader, line, "bprint", event, payload);
-    return read_event(reader, line, kind, event, payload);
+    return event_read(reader, line, kind, event, payload);
 }
 
 static bool is_name_part(char c)

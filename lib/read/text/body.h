@@ -4,12 +4,6 @@
 
 #include "read/text/reader.h"
 
-enum outcome {
-    LINE_READ,
-    LINE_UNKNOWN, /* it is no event */
-    LINE_CUT,     /* `reader->is_cut`, and something is plainly missing */
-};
-
 enum outcome body_read(struct reader *reader, struct line *line);
 
 #endif

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/mem.h"
+#include "read/text/body.h"
 #include "read/text/graph_line.h"
 #include "read/text/held.h"
 
@@ -27,6 +28,7 @@ struct running {
 };
 
 struct graph {
+    bool has_begun;
     struct map open;     /* owner and depth, to struct call */
     struct map running;  /* CPU to struct running, from the lines that tell of a switch */
     struct leaf *leaves; /* at most one for each CPU */
@@ -172,10 +174,10 @@ static void follow_task(struct graph *graph, struct graph_line *parsed)
 enum outcome graph_read_line(struct reader *reader, struct span text)
 {
     struct graph_line parsed = {.line.comm = {text.at, text.at}};
-    bool expected = reader->graph->open.bucket_count || reader->graph->fields.count ||
-                    strcmp(reader->tracer, "function_graph") == 0;
+    bool expected = reader->graph->has_begun || strcmp(reader->tracer, "function_graph") == 0;
     if (!graph_line_parse(text, &parsed) || (!parsed.has_columns && !expected))
         return LINE_UNKNOWN;
+    reader->graph->has_begun = true;
     follow_task(reader->graph, &parsed);
     if (parsed.step == GRAPH_COMMENT) {
         struct span rest = parsed.line.body;

@@ -3,8 +3,8 @@
 #ifndef TK_READ_TEXT_GRAPH_H
 #define TK_READ_TEXT_GRAPH_H
 
-#include "read/text/body.h"
 #include "read/text/known.h"
+#include "read/text/reader.h"
 
 struct graph *graph_new(void) RETURNS_NONNULL;
 void graph_free(struct graph *graph);

@@ -110,12 +110,11 @@ static bool parse_step(struct span text, struct graph_line *parsed)
             parsed->function = take_function(&text);
         return span_is_empty(text) || is_blank(*text.at);
     }
-    const char *remark = span_find(text, " /* ");
-    text.end = remark ? remark : text.end;
+    /* Options add arguments, and remarks such as the result or the caller. */
     parsed->function = take_function(&text);
-    parsed->step = span_ends(text, ") {") ? GRAPH_ENTRY : GRAPH_LEAF;
+    parsed->step = span_find(text, ");") ? GRAPH_LEAF : GRAPH_ENTRY;
     return !span_is_empty(parsed->function) && span_begins(text, "(") &&
-           (parsed->step == GRAPH_ENTRY || span_ends(text, ");"));
+           (parsed->step == GRAPH_LEAF || span_find(text, ") {") || span_find(text, "*/ {"));
 }
 
 bool graph_line_parse(struct span text, struct graph_line *parsed)

@@ -89,7 +89,8 @@ static const struct known_event known_events[] = {
      false},
     {"funcgraph_entry", {{"--> %n (%d)", "func depth"}, {"func=%n depth=%d", "func depth"}}, false},
     {"funcgraph_exit",
-     {{"<-- %n (%d) (start: %x  end: %x) over: %d", "func depth calltime rettime overrun"},
+     /* What the kernel's print format calls the overrun is the depth again. */
+     {{"<-- %n (%d) (start: %x  end: %x) over: %d", "func depth calltime rettime"},
       {"func=%n depth=%d overrun=%d calltime=%x rettime=%x", "func depth overrun calltime rettime"},
       {"func=%n calltime=%x rettime=%x overrun=%d depth=%d",
        "func calltime rettime overrun depth"}},
@@ -179,11 +180,13 @@ static void add_field(struct fields *fields, char kind, struct span name, struct
         field->form = field->form == FORM_TEXT ? FORM_WORD : field->form;
         return;
     }
-    struct text_field *field = fields_add(fields, name, span_value(text));
-    field->text = text;
     if (kind == 'n') {
-        field->form = FORM_NAME;
-    } else if (kind == 'd') {
+        fields_add_name(fields, name, text);
+        return;
+    }
+    struct text_field *field = fields_add(fields, name, NO_VALUE);
+    field->text = text;
+    if (kind == 'd') {
         field->value = text_to_integer(text);
         field->form = FORM_INTEGER;
         field->hint = span_begins(text, "0x") ? HINT_HEX : HINT_NONE;
@@ -204,7 +207,8 @@ bool known_event_parse(const struct known_event *known, struct span payload, str
         return false;
     fields_clear(fields, span_size(payload));
     struct span names = span_of(layout->names);
-    for (const char *hole = layout->format; (hole = strchr(hole, '%')); hole++)
+    for (const char *hole = layout->format; !span_is_empty(names) && (hole = strchr(hole, '%'));
+         hole++)
         add_field(fields, hole[1], span_take_token(&names), holes[fields->count]);
     return true;
 }

@@ -22,4 +22,17 @@ const struct known_event *known_event_find(struct span event);
 /* Replaces the fields with the payload's, if it fits one of the event's layouts. */
 bool known_event_parse(const struct known_event *known, struct span payload, struct fields *fields);
 
+/* Whether a `prev_state` is in the layout of trace-cmd's plugin, which has letters of its own. */
+static inline bool is_plugin_state(const struct text_field *state)
+{
+    return state->form == FORM_WORD && state->text.at[-1] == ' ';
+}
+
+/* Its W alone can only be the bit that the kernel prints as I. Its other letters depend on versions
+ * that the text does not give. */
+static inline struct span mend_plugin_state(struct span letters)
+{
+    return span_is(letters, "W") ? span_of("I") : letters;
+}
+
 #endif

@@ -5,6 +5,7 @@
 #include "kernel/task_state.h"
 #include "read/text/digits.h"
 #include "read/text/entry.h"
+#include "read/text/known.h"
 
 static inline const char *line_end(const char *at)
 {
@@ -99,6 +100,9 @@ static ALWAYS_INLINE const char *take_text(enum scanner scanner, enum hole hole,
     char first = at[0], last = at[size - 1];
     if (UNLIKELY(first == ' ' || last == ' ' || last == ','))
         return NULL;
+    if (hole == HOLE_NAME && UNLIKELY(last == ']') &&
+        span_begins((struct span){at, at + size}, "ARRAY["))
+        return NULL;
     if (hole != HOLE_NAME && UNLIKELY(!is_letter(first) || last == ']') &&
         !text_is_plain((struct span){at, at + size}))
         return NULL;
@@ -119,16 +123,25 @@ static ALWAYS_INLINE const char *take_name_before_pid(enum scanner scanner, cons
     return at + size;
 }
 
+static inline const char *take_plugin_state(size_t back, const char *at, union string_cell *cell)
+{
+    if ((at = take_text(SCAN_BASELINE, HOLE_WORD, back, at, cell)) && cell->text.size == 1)
+        cell->text.bytes[0] = *mend_plugin_state(short_text_span(&cell->text)).at;
+    return at;
+}
+
 static inline const char *take_rare(const struct template *template,
                                     const struct template_step *step, const char *at, void *cell)
 {
     const char *end = at;
     if (step->hole == HOLE_HEX)
         return take_hex(at, cell);
+    if (step->hole == HOLE_PLUGIN_STATE)
+        return take_plugin_state(step->back, at, cell);
     if (step->hole == HOLE_CONSTANT)
         set_string(cell, step->constant.at, span_size(step->constant));
     else if (step->hole == HOLE_REST)
-        end = line_end(at), set_string(cell, at, (size_t)(end - at));
+        set_string(cell, at, span_size((struct span){at, end = line_end(at)}));
     else
         return take_state(template, step, at, cell);
     return end;

@@ -7,6 +7,12 @@
 #include "read/payload/payload.h"
 #include "read/text/template.h"
 
+enum outcome {
+    LINE_READ,
+    LINE_UNKNOWN, /* it is no event */
+    LINE_CUT,     /* `reader->is_cut`, and something is plainly missing */
+};
+
 struct reader {
     struct feed *feed;
     const char *name; /* of the input */
@@ -16,7 +22,7 @@ struct reader {
 
     struct payloads *payloads;
     struct fields fields;
-    struct map kinds; /* what body.c remembers about each event */
+    struct map kinds; /* event name to struct event_kind */
     struct tasks tasks;
     int64_t cpu_times[TEXT_CPU_LIMIT]; /* each CPU's latest time + 1, or 0 */
     struct head previous;              /* of the latest line that had one */

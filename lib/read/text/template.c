@@ -48,9 +48,9 @@ static struct template_step *add_step(struct draft *draft, enum hole hole)
 /* Where a hole of text ends is told from the first byte in the literal after it that stops it. */
 static bool aim(struct template_step *step, struct span literal)
 {
-    if (step->hole < HOLE_NAME || step->hole > HOLE_WORD)
+    if (step->hole < HOLE_NAME || step->hole > HOLE_PLUGIN_STATE)
         return true;
-    unsigned char limit = step->hole == HOLE_WORD ? ' ' : ' ' - 1;
+    unsigned char limit = step->hole >= HOLE_WORD ? ' ' : ' ' - 1;
     for (size_t i = 0; i < MIN(span_size(literal), UINT8_MAX); i++) {
         if (literal.at[i] == '=' || (unsigned char)literal.at[i] <= limit) {
             step->back = (uint8_t)i;
@@ -80,6 +80,11 @@ static bool add_literal(struct draft *draft, const char *end)
     }
 }
 
+static bool is_within(const char *at, struct span text)
+{
+    return (uintptr_t)at - (uintptr_t)text.at <= span_size(text);
+}
+
 static enum hole hole_for(const struct lesson *lesson, const struct text_field *field)
 {
     bool is_string = field->value.kind == VALUE_STRING;
@@ -91,11 +96,12 @@ static enum hole hole_for(const struct lesson *lesson, const struct text_field *
     case FORM_TEXT:
         return HOLE_TEXT;
     case FORM_WORD:
-        return HOLE_WORD;
+        return field == lesson->state && is_plugin_state(field) ? HOLE_PLUGIN_STATE : HOLE_WORD;
     case FORM_NAME:
         return HOLE_NAME;
     default:
-        return is_string ? HOLE_CONSTANT : HOLE_NONE;
+        return is_string && is_within(field->value.bytes, lesson->line->body) ? HOLE_CONSTANT
+                                                                              : HOLE_NONE;
     }
 }
 

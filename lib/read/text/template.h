@@ -23,6 +23,7 @@ enum hole {
     HOLE_NAME,         /* up to the next `=` or control character, less the step's `back` */
     HOLE_TEXT,         /* the same, unless it reads as a number or an array */
     HOLE_WORD,         /* the same, and a space stops it too */
+    HOLE_PLUGIN_STATE, /* a word that mend_plugin_state applies to */
     HOLE_NAME_AND_PID, /* trace-cmd's `name:pid [`, up to the colon */
     HOLE_HEX,
     HOLE_STATE_LETTERS, /* a prev_state number that stands for letters */

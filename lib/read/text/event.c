@@ -1,0 +1,146 @@
+#include "read/text/event.h"
+
+#include "kernel/task_state.h"
+
+enum {
+    KIND_CAP = 8192, /* past it, the events are forgotten and learnt again */
+    TEMPLATES_PER_EVENT = 8,
+    FAILURES_BEFORE_PAUSE = 16, /* then only one line in RETRY_PERIOD is tried for a template */
+    RETRY_PERIOD = 256,
+};
+
+struct event_kind *event_kind_of(struct reader *reader, struct span event)
+{
+    if (reader->kinds.count >= KIND_CAP)
+        map_free(&reader->kinds);
+    bool added;
+    reader->kinds.value_size = sizeof(struct event_kind);
+    struct event_kind *kind = map_put(&reader->kinds, event.at, span_size(event), &added);
+    if (added) {
+        kind->known = known_event_find(event);
+        kind->names_tasks = event_is_among(event, "sched_switch sched_waking sched_wakeup "
+                                                  "sched_wakeup_new task_rename");
+        kind->is_special =
+            event_is_among(event, MARKER_EVENT " 0 print bprint bputs kernel_stack user_stack "
+                                               "sys_enter_* sys_exit_* funcgraph_*");
+    }
+    return kind;
+}
+
+void event_learn(struct reader *reader, const struct line *line, struct event_kind *kind,
+                 struct lesson lesson)
+{
+    /* Only a body that directly follows the time is ever matched. */
+    if (!reader->templates || reader->is_cut || line->body.at[-1] != ':' ||
+        kind->templates == TEMPLATES_PER_EVENT ||
+        (++kind->failures > FAILURES_BEFORE_PAUSE && kind->failures % RETRY_PERIOD))
+        return;
+    lesson.line = line;
+    lesson.trace = reader->feed->trace;
+    lesson.kernel_version = reader->kernel_version;
+    if (templates_learn(reader->templates, &lesson)) {
+        kind->templates++;
+        kind->failures = 0;
+    }
+}
+
+static struct naming name_tasks(struct reader *reader)
+{
+    static const char *const pairs[][2] = {
+        {"prev_comm", "prev_pid"}, {"next_comm", "next_pid"}, {"comm", "pid"}, {"newcomm", "pid"}};
+    struct fields *fields = &reader->fields;
+    struct naming naming = {0};
+    for (size_t i = 0; i < COUNT_OF(pairs) && naming.count < COUNT_OF(naming.pairs); i++) {
+        const struct text_field *comm = fields_find(fields, pairs[i][0]);
+        const struct text_field *pid = comm ? fields_find(fields, pairs[i][1]) : NULL;
+        if (!pid || pid->value.kind != VALUE_INT || comm->value.kind != VALUE_STRING)
+            continue;
+        struct short_text name =
+            short_text_of((struct span){comm->value.bytes, comm->value.bytes + comm->value.size});
+        tasks_name(&reader->tasks, (uint32_t)pid->value.u, &name);
+        naming.pairs[naming.count].comm = (uint8_t)(comm - fields->items);
+        naming.pairs[naming.count++].pid = (uint8_t)(pid - fields->items);
+    }
+    return naming;
+}
+
+/* Whether a line that has no newline holds less than any earlier one of its kind. */
+static bool lacks_its_end(const struct event_kind *kind, const struct fields *fields,
+                          struct span payload, bool is_misfit)
+{
+    return fields->count + 1 < kind->fewest_fields || span_ends(payload, "=") ||
+           (is_misfit && kind->known->is_fixed && !kind->has_misfits);
+}
+
+/* A vendor's kernel may add numbers to a known event. Any other template from a line that fits no
+ * known layout might take lines that do. */
+static bool is_only_extended(const struct fields *fields, const struct text_field *state)
+{
+    for (const struct text_field *field = fields->items; field < fields->items + fields->count;
+         field++)
+        if (field->form != FORM_INTEGER && field->form != FORM_NAME && field != state)
+            return false;
+    return fields->count && fields->items[fields->count - 1].form == FORM_INTEGER;
+}
+
+/* Makes `prev_state` the kernel's letters, and returns it; NULL if there is none. */
+static const struct text_field *decode_state(struct reader *reader, char room[TASK_STATE_ROOM])
+{
+    struct text_field *state = fields_find(&reader->fields, "prev_state");
+    if (state && state->value.kind == VALUE_INT) {
+        state->value = task_state_decode(state->value.i, reader->kernel_version, room);
+        state->hint = HINT_NONE;
+    } else if (state && is_plugin_state(state)) {
+        state->value = span_value(mend_plugin_state(state->text));
+    }
+    return state;
+}
+
+static enum outcome parse_event(struct reader *reader, const struct line *line,
+                                struct event_kind *kind, struct span event, struct span payload)
+{
+    struct fields *fields = &reader->fields;
+    char letters[TASK_STATE_ROOM];
+    bool is_misfit = kind->known && !known_event_parse(kind->known, payload, fields);
+    if (is_misfit || !kind->known)
+        fields_parse(fields, payload);
+    if (reader->is_cut && lacks_its_end(kind, fields, payload, is_misfit))
+        return LINE_CUT;
+    kind->has_misfits |= is_misfit;
+    if (!kind->fewest_fields || fields->count + 1 < kind->fewest_fields)
+        kind->fewest_fields = fields->count + 1;
+
+    struct lesson lesson = {.event = event, .fields = fields};
+    lesson.action = payloads_want(reader->payloads, event) ? ACTION_WRITE : ACTION_SKIP;
+    if (span_is(event, "sched_switch"))
+        lesson.state = decode_state(reader, letters);
+    reader_arrive(reader, &line->head);
+    if (kind->names_tasks)
+        lesson.naming = name_tasks(reader);
+    reader_put(reader, line, event);
+    if (!kind->is_special && (!is_misfit || is_only_extended(fields, lesson.state)))
+        event_learn(reader, line, kind, lesson);
+    return LINE_READ;
+}
+
+/* An event that is left out needs only enough of its line to be sure which it is. */
+static enum outcome skip_event(struct reader *reader, const struct line *line,
+                               struct event_kind *kind, struct span payload)
+{
+    reader_arrive(reader, &line->head);
+    if (line->head.traits & HEAD_HAS_TS)
+        feed_observe(reader->feed, line->head.ts);
+    if (kind->is_special || (kind->known ? span_is_empty(payload) : !text_begins_with_key(payload)))
+        return LINE_READ;
+    const char *rest = kind->known ? payload.at : span_find(payload, "=") + 1;
+    event_learn(reader, line, kind, (struct lesson){.action = ACTION_SKIP, .rest = rest});
+    return LINE_READ;
+}
+
+enum outcome event_read(struct reader *reader, const struct line *line, struct event_kind *kind,
+                        struct span event, struct span payload)
+{
+    if (kind->names_tasks || reader->is_cut || payloads_want(reader->payloads, event))
+        return parse_event(reader, line, kind, event, payload);
+    return skip_event(reader, line, kind, payload);
+}

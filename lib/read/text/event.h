@@ -1,0 +1,29 @@
+/* Events whose payload is their fields, which is most; and the templates made from their lines. */
+#ifndef TK_READ_TEXT_EVENT_H
+#define TK_READ_TEXT_EVENT_H
+
+#include "read/text/known.h"
+#include "read/text/reader.h"
+
+/* What is remembered about each event. */
+struct event_kind {
+    const struct known_event *known;
+    bool names_tasks;
+    bool is_special;      /* its payload decides how it is read */
+    bool has_misfits;     /* lines that fit no known layout */
+    size_t fewest_fields; /* on any line, plus one; 0 before the first */
+    unsigned templates, failures;
+};
+
+/* It holds until the next call. */
+struct event_kind *event_kind_of(struct reader *reader, struct span event);
+
+enum outcome event_read(struct reader *reader, const struct line *line, struct event_kind *kind,
+                        struct span event, struct span payload);
+
+/* Makes a template of a line that has been read, unless the event has enough. The lesson needs only
+ * what the reader does not know. */
+void event_learn(struct reader *reader, const struct line *line, struct event_kind *kind,
+                 struct lesson lesson);
+
+#endif

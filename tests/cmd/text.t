@@ -1,0 +1,264 @@
+## task names hold anything, and an instance's name is not part of them
+$ printf '%s\n' ' pool [2]-a-9-410   [001] d..2  10.000001: e: a=1' \
+$   'org.example.very.long.name-411 [000] ....  10.000002: e: a=1' \
+$   'mybuf:      kworker/2:1-55    [002]  10.000003: e: a=1' \
+$   '            a: b-56    [002]  10.000004: e: a=1' | tk-read --strict | cells _comm,_pid,_cpu
+pool [2]-a-9,410,1
+org.example.very.long.name,411,0
+kworker/2:1,55,2
+a: b,56,2
+
+## the tgid column, and flags of every length
+$ printf '%s\n' 'a-21 (   20) [000] dn.2 1.000001: e: a=1' 'a-21 (-------) [001] D.Hb. 1.000002: e: a=1' \
+$   'a-21 [000] .NLs311 1.000003: e: a=1' 'a-21 [000] b.Z.. 1.000004: e: a=1' 'a-5 [000]123456.000001: e: a=1' |
+$   tk-read --strict | cells _tgid,_context,_irqs_off,_preempt_count
+20,task,1,2
+,hardirq,1,11
+,softirq,0,3
+,nmi,0,0
+,,,
+
+## times are exact, and a counter stays as it is
+$ printf 'a-5 [000] .... %s: e: a=1\n' 7000000123 8.200000 9.5 1700000000.123456789 | tk-read | cells _ts
+7000000123
+8200000000
+9500000000
+1700000000123456789
+
+## values are typed by their text, but a task's name is a string
+$ echo 'a-5 [000] 1.000001: e: a=0x1f b=-3 c=010 d=k=v w e={1 2}, f=1.5 comm=12 g=9 [ns] [h=x] p=0000000012345678' |
+$   tk-read | tk-print --json -f a,b,c,d,e,f,comm,g,h,p
+{"a":31,"b":-3,"c":10,"d":"k=v w","e":[1,2],"f":"1.5","comm":"12","g":9,"h":"x","p":"0000000012345678"}
+
+## a value may be a number on one line and a string on the next
+$ printf 'a-5 [000] 1.000001: e: v=%s\n' 1 x 70000 0xffffffffffffffff 18446744073709551616 -2 | tk-read |
+$   tk-print --json -f v | xargs -d '\n'
+{"v":1} {"v":"x"} {"v":70000} {"v":18446744073709551615} {"v":"18446744073709551616"} {"v":-2}
+
+## names that clash are kept apart
+$ echo 'a-5 [000] 1.000001: e: a=1 a=2 _ts=3 comm=x pid=1 y pid=7' | tk-read | cells _ts,a,a_2,_ts_2,comm,pid
+1000001000,1,2,3,x pid=1 y,7
+
+## payloads that are not k=v
+$ line() { echo "a-5 [000] 1.000001: $1" | tk-read --strict | cells "_event,$2"; }
+$ line 'softirq_entry: vec=9 [action=RCU]' vec,action
+$ line 'clock_set_rate: core clk state=200 cpu_id=7' name,state
+$ line 'ext4_da_write_end: dev 8,13 ino 12 pos 0 len 4096' dev,ino,len
+$ line 'f2fs_sync_file_exit: dev = (7,0), ino = 8, no checkpoint, ret = -5' ino,text,ret
+$ line 'block_rq_issue: 8,0 WS 4096 () 2048 + 8 [jbd2/sda1-8]' rwbs,bytes,sector,nr_sector,comm
+$ line 'workqueue_execute_start: work struct 000000000000001f: function vmstat_update' work,function
+$ line 'e: [FAILED TO PARSE] mask=ARRAY[0f, 10] n=4' mask1,n
+$ line 'my_probe: (do_sys_open+0x0/0x220) fd=3' text,fd
+$ line 'e: retry 3 of 5' text
+softirq_entry,9,RCU
+clock_set_rate,core clk,200
+ext4_da_write_end,"8,13",12,4096
+f2fs_sync_file_exit,8,no checkpoint,-5
+block_rq_issue,WS,4096,2048,8,jbd2/sda1-8
+workqueue_execute_start,31,vmstat_update
+e,16,4
+my_probe,(do_sys_open+0x0/0x220),3
+e,retry 3 of 5
+
+## trace-cmd's own layouts of the scheduler's events
+$ printf 'a-5 [001] 2.000010: %s\n' 'sched_wakeup: kworker/1:2:88 [120] CPU:001' 'sched_wakeup: b:9 [-1] success=0 CPU:002' |
+$   tk-read | cells comm,pid,prio,success,target_cpu
+$ printf 'a-5 [001] 2.000010: sched_switch: %s\n' 'a b:5 [120] W ==> c:1:6 [0]' 'a:5 [120] W ==> c:6 [0]' \
+$   'prev_comm=ARRAY[c3, a9, 00, 41] prev_pid=5 prev_prio=120 prev_state=2 next_comm=c next_pid=6 next_prio=0' |
+$   tk-read | cells prev_comm,prev_state,next_comm,next_pid
+kworker/1:2,88,120,,1
+b,9,-1,0,2
+a b,I,c:1,6
+a,I,c,6
+é,D,c,6
+
+## a state's number is decoded as far as the kernel's version is known
+$ story '1 switch 5 0 7' '2 switch 5 1 7' '3 switch 5 256 7' '4 switch 5 128 7' > t
+$ tk-read t | cells prev_state | xargs
+$ { echo '# nop latency trace v1.1.5 on 6.1.0-59-amd64'; cat t; } | tk-read | cells prev_state | xargs
+R S R+ 128
+R S R+ I
+
+## <...> is filled in from scheduler events, also those that -e leaves out
+$ { story '1 switch 5 S 7' '2 waking 8'; printf '<...>-%s [000] 2.0: e: a=1\n' 7 8 9 7; } > t
+$ tk-read -e e t | cells _pid,_comm | xargs
+7,t7 8,t8 9, 7,t7
+
+## markers, in atrace form or not
+$ printf 'a-5 [000] 1.000001: tracing_mark_write: %s\n' 'B|5|a|b' E 'E|5' 'C|5|a|b|-12' 'C|5|f|0.5' 'S|5|n|3' 'I|5|i' \
+$   'B|x|y' 'two words: a=1' | tk-read | cells buf,ph,tgid,name,value,cookie
+B|5|a|b,B,5,a|b,,
+E,E,,,,
+E|5,E,5,,,
+C|5|a|b|-12,C,5,a|b,-12,
+C|5|f|0.5,C,5,f,0.5,
+S|5|n|3,S,5,n,,3
+I|5|i,I,5,i,,
+B|x|y,,,,,
+two words: a=1,,,,,
+
+## a marker or trace_printk that begins with a word is an event, and -e finds it
+$ printf 'a-5 [000] 1.000001: %s\n' 'tracing_mark_write: mine: a=1' 'my_function: mine: a=2' 'bprint: my_function: mine: a: 3' \
+$   'bputs: 0xffff0000080feeb8s: mine: a=4' 'print: ip=tracing_mark_write buf=mine: a=5' 'bprint: f: plain text' \
+$   'tracing_mark_write: _lost: a=6' > t
+$ tk-read -e mine t | cells a | xargs
+$ tk-read -e 'bprint,tracing_*' t | cells _event,ip,buf
+1 2 3 4 5
+bprint,f,plain text
+tracing_mark_write,,_lost: a=6
+
+## every spelling of a loss, with the gap that the text tells
+$ { story '10 e a=1 @1' '20 e a=1'; echo 'CPU:1 [LOST 7 EVENTS]'; story '30 e a=1 @1'; echo 'CPU:0 [8 EVENTS DROPPED]'
+$   story '40 e a=1'; echo 'inst: CPU:0 [EVENTS DROPPED]'; story '50 e a=1'; echo '##### CPU 2 buffer started ####'
+$   story '60 e a=1 @2'; echo 'CPU:2 [LOST EVENTS]'; } | tk-read --strict --relative -e _lost | cells _ts,_cpu,count,since,until
+10000,1,7,0,20000
+20000,0,8,10000,30000
+30000,0,,30000,40000
+40000,2,,,50000
+50000,2,,50000,
+
+## what the header says was overwritten is lost before the first event
+$ { echo '# entries-in-buffer/entries-written: 1/101   #P:2'; story '10 e a=1'; } > t
+$ tk-read -e _lost t 2> err | cells _ts,_cpu,count,until; grep -c 'lost 100 events' err
+1000010000,,100,1000010000
+1
+
+## no wait spans the start of a CPU's buffer
+$ { story '0 wakeup 7'; echo '##### CPU 1 buffer started ####'; story '50 switch 0 R 7 @1' '60 wakeup 8' '65 switch 0 R 8'; } |
+$   tk-read | tk-latency | cells pid,latency
+8,5000
+
+## the latency format, whose names are cut at eight bytes
+$ printf '%s\n' '  <idle>-0         0d..2. 243581us!: sched_wakeup: comm=trace-cmd pid=9 prio=120 target_cpu=000' \
+$   'trace-cm-9        12d.h1. 243945us : do_idle <-cpu_startup_entry' | tk-read --strict | cells _ts,_cpu,_comm,_context,_event
+243581000,0,<idle>,task,sched_wakeup
+243945000,12,trace-cmd,hardirq,function
+
+## the function tracer, from the kernel and from trace-cmd
+$ { echo '# tracer: function'; printf 'a-5 [000] 1.000001: %s\n' 'f <-g' 'f [m] <-g [m]' f 'function:    f <-- g' 'function:  f'; } |
+$   tk-read --strict -e function | cells ip,parent_ip
+f,g
+f [m],g [m]
+f,
+f,g
+f,
+
+## system calls
+$ printf 'a-5 [000] 1.000001: %s\n' 'sys_read(fd: 3, count: 1f)' 'sys_read -> 0xfffffffffffffffe' 'sys_sync()' \
+$   'sys_enter_read: fd: 0x00000010, count: 0x10' 'sys_exit_read: 0x10' 'sys_enter: NR 1 (1, 1f, 0)' 'sys_exit: NR 1 = -2' |
+$   tk-read --strict | cells _event,fd,count,ret,id,args1
+sys_enter_read,3,31,,,
+sys_exit_read,,,-2,,
+sys_enter_sync,,,,,
+sys_enter_read,16,16,,,
+sys_exit_read,,,16,,
+sys_enter,,,,1,31
+sys_exit,,,-2,1,
+
+## stack traces
+$ printf '%s\n' 'a-5 [000] 1.000001: <stack trace>' ' => f' ' => g' 'a-5 [000] 1.000002: e: a=1' \
+$   'b-6 [000] 1.000003: kernel_stack: <stack trace >' '=> h (ffffffffb9edbec6)' | tk-read --strict | tk-print --json -f _comm,size,caller
+{"_comm":"a","size":2,"caller":["f","g"]}
+{"_comm":"a","size":null,"caller":null}
+{"_comm":"b","size":1,"caller":["h"]}
+
+## function_graph without times
+$ printf '%s\n' ' 0)               |  open() {' ' 0)   3.004 us    |    check();' ' 0)               |    /* hello */' \
+$   ' 0) + 19.850 us   |  }' ' ------------------------------------------' ' 0)    bash-137    =>    cat-139    ' \
+$   ' ------------------------------------------' '' ' 0)   ==========> |' ' 0) # 1234.56 us  |  } /* read */' |
+$   tk-read --strict | cells _event,_pid,func,depth,dur,buf
+funcgraph_entry,,open,0,,
+funcgraph_entry,,check,1,,
+funcgraph_exit,,check,1,3004,
+tracing_mark_write,,,,,hello
+funcgraph_exit,,open,0,19850,
+funcgraph_exit,139,read,0,1234560,
+
+## the end of a call on one line takes its turn in time
+$ printf '%s\n' '  1.000000 |   0)    bash-137    | + 10.000 us   |  slow();' \
+$   '  1.000004 |   1)     cat-139    |   1.500 us    |  quick();' \
+$   '  1.000005 |   1)     cat-139    |               |  /* mine: a=1 */' \
+$   '  1.000020 |   0)    bash-137    |               |  next() {' | tk-read --strict --relative | cells _ts,_event,func,start,dur
+0,funcgraph_entry,slow,,
+4000,funcgraph_entry,quick,,
+5000,funcgraph_exit,quick,3500,1500
+5000,mine,,,
+10000,funcgraph_exit,slow,0,10000
+20000,funcgraph_entry,next,,
+
+## function_graph from trace-cmd, where each task has its own calls
+$ printf '%s\n' 'a-5 [000] 1.000001: funcgraph_entry:                   |  f() {' \
+$   'b-6 [000] 1.000002: funcgraph_entry:                   |  g() {' 'a-5 [001] 1.000009: funcgraph_exit:         8.000 us   |  }' \
+$   'b-6 [000] 1.000010: funcgraph_exit: <-- g (0) (start: 100  end: 200) over: 0' | tk-read --strict -e funcgraph_exit | cells _pid,func,dur
+5,f,8000
+6,g,256
+
+## perf script
+$ printf '%s\n' '     Web Content   307 [002]    80.539903098:   sched:sched_waking: comm=a pid=16 prio=0 target_cpu=000' \
+$   '  perf 300/307 [000] 80.600000:     250000 cpu-clock:ppp:  1f main+0x1 (/bin/x)' '	 1f main+0x1 (/bin/x)' '' \
+$   '  :-1    -1 [000] 80.700000: sched:sched_process_free: comm=a pid=16 prio=0' '  perf 307 80.800000:  1 cycles: ' |
+$   tk-read --strict | cells _event,_comm,_pid,_tgid,_cpu,period,sym,caller0
+sched_waking,Web Content,307,,2,,,
+cpu-clock,perf,307,300,0,250000,main+0x1,
+callchain,perf,307,300,0,,,main+0x1
+sched_process_free,,,,0,,,
+cycles,perf,307,,,1,,
+
+## a stray line is counted, with its number, and --strict refuses it
+$ { echo '$ cat trace'; story '1 e a=1' '2 e a=2'; echo oops; } > t
+$ tk-read t 2>&1 > out; cells a < out | xargs
+$ tail -n +2 t | tk-read --strict 2>&1 > /dev/null; echo $?
+tk-read: warning: lines that are not events: 2 (first at t:1)
+1 2
+tk-read: standard input:3: --strict allows no lines that are not events
+1
+
+## a byte order mark and any number of carriage returns
+$ printf '\357\273\277a-5 [000] 1.000001: e: v=x\r\na-5 [000] 1.000002: e: v=y\r\r\na-5 [000] 1.000003: e: v=3\r\n' |
+$   tk-read --strict | cells _comm,v | xargs
+a,x a,y a,3
+
+## a last line without a newline is read, with a warning
+$ printf 'a-5 [000] 1.000001: e: a=1 b=12' | tk-read --strict 2> err | cells b; grep -c 'may be cut short' err
+12
+1
+
+## wherever a file is cut, the last line never gives a wrong value silently
+$ story '1 switch 5 S 7' '2 e a=1 b=22' '3 e a=1 b=22' '4 switch 5 S 7' > t
+$ size=$(wc -c < t); for cut in $(seq 2 9 170); do
+$   head -c $((size - cut)) t > part; [ "$(tail -c 1 part)" ] || continue
+$   tk-read part > /dev/null 2> err; [ -s err ] || echo "silent at $cut"
+$ done
+$ head -c $((size - 20)) t | tk-read 2>&1 > out; echo $?; tk-print --csv -f _event out 2> /dev/null | xargs
+tk-read: standard input:4: the trace is cut short in the middle of this line; copy it again, or delete the line
+1
+_event sched_switch e e
+
+## a header alone is an empty trace, and other text is none
+$ printf '# tracer: nop\n#\n' | tk-read | tk-print --json; echo $?
+$ echo 'int main() {' | tk-read > /dev/null 2>&1; echo $?
+$ printf 'n,line\n1,a-5 [000] 1.000001: e: a=1\n' | tk-read | cells n
+0
+1
+1
+
+## a line past the limit is refused
+$ { story '1 e a=1'; head -c 1100000 /dev/zero | tr '\0' x; } | tk-read 2>&1 > /dev/null; echo $?
+tk-read: standard input:2: the line is longer than the limit of 1 MiB
+1
+
+## live input comes through line by line, and a stack trace without waiting for the next event
+$ mkfifo seen
+$ { story '1 e a=1'; read -r _ < seen; printf '%s\n' 'a-5 [000] 2.0: <stack trace>' ' => f'; read -r _ < seen; } | tk-read |
+$   tk-print --json -f _event | { for _ in 1 2; do read -r line; echo "$line"; echo > seen; done; cat; }
+{"_event":"e"}
+{"_event":"kernel_stack"}
+
+## trace-cmd's reports give what its file gives
+$ need trace-cmd
+$ fields=_ts,_event,_cpu,_pid,_comm,comm,prev_comm,next_comm,next_pid,prio,target_cpu,vec,state,buf,name
+$ tk-read -e 'sched_[sw]*,*irq*,cpu_idle,tracing_*' "$DATA/board.dat" | cells $fields | tee wanted | wc -l
+$ for form in '' -N -R; do
+$   trace-cmd report -t $form "$DATA/board.dat" | tk-read --strict -e 'sched_[sw]*,*irq*,cpu_idle,tracing_*' | cells $fields | cmp - wanted
+$ done
+17190
