@@ -104,7 +104,7 @@ static bool fold(struct sample *sample, bool is_last)
     struct cell_table table = {0};
     arrange(sample);
     GROW(sample->cells, sample->cells_capacity, sample->series_count);
-    for (uint32_t i = 0; i < sample->series_count && sample->cell_total <= CELL_LIMIT; i++) {
+    for (uint32_t i = 0; i < sample->series_count && sample->cell_total <= FOLDED_LIMIT; i++) {
         struct series series = fresh_series(sample, i);
         struct cells *cells = &sample->cells[i];
         sample->cell_total -= cells->count;
@@ -115,10 +115,10 @@ static bool fold(struct sample *sample, bool is_last)
     cell_table_free(&table);
     sample->count = 0;
     sample->is_approximate = true;
-    if (sample->cell_total > CELL_LIMIT)
+    if (sample->cell_total > FOLDED_LIMIT)
         return error_set("the percentiles of so many groups need more than the limit of %d "
                          "different values; group by fewer fields, or use --every",
-                         CELL_LIMIT);
+                         FOLDED_LIMIT);
     if (is_last)
         return true;
     size_t capacity = MIN(MAX(2 * sample->cell_total, FOLDED_CAPACITY), EXACT_LIMIT);

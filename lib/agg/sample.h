@@ -9,7 +9,7 @@
 #include "base/counters.h"
 #include "stream/value.h"
 
-enum { EXACT_LIMIT = 2000000, CELL_LIMIT = 8000000 };
+enum { EXACT_LIMIT = 2000000, FOLDED_LIMIT = 8000000 };
 
 #define KEY_SIGN (UINT64_C(1) << 63)
 
@@ -56,7 +56,7 @@ struct sample {
 
 bool sample_add_any(struct sample *sample, uint32_t series, struct value number, uint64_t tag);
 
-/* The number is not NaN. Fails past CELL_LIMIT. */
+/* The number is not NaN. Fails past FOLDED_LIMIT. */
 static ALWAYS_INLINE bool sample_add(struct sample *sample, uint32_t series, struct value number,
                                      uint64_t tag)
 {
@@ -76,7 +76,8 @@ static ALWAYS_INLINE bool sample_add(struct sample *sample, uint32_t series, str
 void sample_retag(struct sample *sample, uint64_t (*change)(void *context, uint64_t tag),
                   void *context);
 
-/* Ends the adding, and counts the sample among the approximate if it is. Fails past CELL_LIMIT. */
+/* Ends the adding, and counts the sample among the approximate if it is. Fails past FOLDED_LIMIT.
+ */
 bool sample_close(struct sample *sample, struct counters *counters);
 
 /* Of a closed sample. A series that got no number is empty. */

@@ -11,7 +11,8 @@
 enum { MEMORY_CAP = 4 << 20, WORTH_DROPPING = 16384 };
 
 /* The origins that collecting keeps, and those of one more round of the sample. */
-_Static_assert(CELL_LIMIT + EXACT_LIMIT + 1 < 1 << (64 - TAG_TIME_BITS), "an origin's number fits");
+_Static_assert(FOLDED_LIMIT + EXACT_LIMIT + 1 < 1 << (64 - TAG_TIME_BITS),
+               "an origin's number fits");
 
 static bool spill(struct witnesses *witnesses)
 {
