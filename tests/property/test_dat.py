@@ -18,6 +18,7 @@ MACHINES = VARIANTS[:4]
 SWITCH = ["char prev_comm[16]", "pid_t prev_pid", "int prev_prio", "long prev_state", "char next_comm[16]",
           "pid_t next_pid", "int next_prio"]
 INTEGERS = ["s8 a", "u8 b", "s16 c", "u16 d", "s32 e", "u32 f", "s64 g", "u64 h", "long i", "unsigned long j"]
+ENVELOPE = "_ts", "_event", "_cpu", "_pid", "_tgid", "_comm", "_context", "_irqs_off", "_preempt_count"
 needs_trace_cmd = unittest.skipUnless(shutil.which("trace-cmd"), "trace-cmd is not installed")
 
 
@@ -50,7 +51,7 @@ def reported(*options):
 
 
 def payload(record):
-    return {k: v for k, v in record.items() if not k.startswith("_")}
+    return {k: v for k, v in record.items() if k not in ENVELOPE}
 
 
 def random_integer(rng, field, progress):
@@ -315,17 +316,18 @@ class Fields(Case):
             dat.describe("odd", [
                 "void * fn", "void * site", "void * wild", "const char * why", "u32 vec", "u32 cpu",
                 "u8 name[4]", "u8 ip[4]", "u8 mac[6]", "__data_loc unsigned long[] mask",
-                "__data_loc char[] raw", "int _ts"],
+                "__data_loc char[] raw", "int _ts", "long __probe_ip"],
                 '"fn=%ps %pS %ps 100%% %s [action=%s] %*d %s %pI4 %pM %s %s", (void *)REC->fn, REC->site, '
                 'REC->wild, REC->why, __print_symbolic(REC->vec, { 0, "A,(" }, { 1, "B" }), 3, REC->cpu, '
                 'REC->name, REC->ip, REC->mac, __get_bitmask(mask), __print_hex(__get_dynamic_array(raw), 2)')
             mask = [0x1_0000_000f] if dat.long_size == 8 else [0xf, 1]
             dat.add(0, 1, "odd", 0xc004, 0xc110, 0x10, 0xd000, 1, 2**32 - 1, "ab", [10, 0, 0, 1],
-                    [1, 2, 3, 4, 5, 255], mask, b"\0\1", 5)
-            self.assertEqual({k: v for k, v in self.read(dat)[0].items() if k[0] != "_" or k == "_ts_2"}, {
+                    [1, 2, 3, 4, 5, 255], mask, b"\0\1", 5, 0xc100)
+            self.assertEqual(payload(self.read(dat)[0]), {
                 "fn": "first", "site": "second+0x10/0x1f00", "wild": 16, "why": 'a "constant"', "vec": 1,
                 "cpu": -1, "name": "ab", "ip": "10.0.0.1", "mac": "01:02:03:04:05:ff",
-                "mask": "00000001,0000000f", "raw": [0, 1], "_ts_2": 5, "action": "B"})
+                "mask": "00000001,0000000f", "raw": [0, 1], "_ts_2": 5, "__probe_ip": "second",
+                "action": "B"})
 
     def test_a_tgid_in_every_event(self):
         dat = Dat()
@@ -409,9 +411,20 @@ class Damage(Case):
             data, most = dat.bytes(), 0
             for size in [*range(12, len(data), len(data) // 20), len(data) - 1]:
                 found = self.refused(data[:size], "cut short")
-                self.assertEqual(found, [r for r in records if r in found])
+                for record in found:
+                    whole = next(r for r in records if r["_ts"] == record["_ts"])
+                    self.assertEqual({"_cpu": whole["_cpu"], **record}, whole)
                 most = max(most, len(found))
             self.assertEqual(most, len(records))
+
+    def test_pages_are_found_without_their_list_but_no_cpu_is_guessed(self):
+        for cpus, wanted in ((0, 1), [0, 1]), ((0, 2), [None, None]):
+            data = ticks([(cpu, 5) for cpu in cpus], compression="zlib").bytes()
+            cut = data[:data.rindex(b"local") - 20]
+            self.assertEqual([r.get("_cpu") for r in self.refused(cut, "cut short")], wanted)
+            link = data.index(b"\0\0\x08\0\0\0", int.from_bytes(data[25:33], "little") + 16) + 6
+            unfinished = cut[:link] + bytes(8) + cut[link + 8:]
+            self.assertEqual(len(self.refused(unfinished, "without the list of its CPUs")), 2)
 
     def test_an_event_without_a_format_is_counted(self):
         dat = ticks([(0, 1)])

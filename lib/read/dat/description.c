@@ -9,7 +9,7 @@
 #include "read/dat/print_format.h"
 #include "stream/type.h"
 
-enum { DECLARATION_LIMIT = 512 };
+enum { DECLARATION_LIMIT = 512, FORMAT_LIMIT = 1 << 20 };
 
 static bool is_type_part(char c)
 {
@@ -93,11 +93,13 @@ static bool copy_field(struct span line, struct buffer *out)
     return ok && span_is_empty(line);
 }
 
-/* libtraceevent crashes on some damaged formats, so it gets only field lines that are known to be
- * well formed, all as one list, and no print format. `*text` becomes the print format. */
+/* libtraceevent takes its text on trust, so it gets only field lines that are known to be well
+ * formed, all as one list, and no print format. `*text` becomes the print format. */
 static bool sanitize(struct span *text, struct buffer *out, size_t *count)
 {
     buffer_add_text(out, "name: event\nID: 1\nformat:\n\n");
+    if (span_size(*text) > FORMAT_LIMIT)
+        return error_set("it is longer than the limit of %d MiB", FORMAT_LIMIT >> 20);
     if (!span_take(text, "\nformat:\n"))
         return error_set("it has no list of fields");
     while (!span_is_empty(*text) && !span_take(text, "print fmt:")) {
@@ -185,7 +187,7 @@ static bool add_field(struct description *description, const char *name, struct 
     struct buffer unique = {0};
     buffer_add_text(&unique, name);
     for (unsigned i = 2; !description_add(description, span_of(buffer_text(&unique)), &field);
-         i++) {
+         i = MAX(i + 1, (unsigned)description->count)) {
         unique.size = strlen(name);
         buffer_format(&unique, "_%u", i);
     }
@@ -228,11 +230,13 @@ static void mark_stack(struct description *description, struct span event)
     }
 }
 
-/* These are addresses of code whatever the print format says, if there is one. */
-static void mark_functions(struct description *description)
+/* These are addresses of code whatever the print format says: the first three in any event, as
+ * kprobes have them, and the rest in the tracers' own. */
+static void mark_functions(struct description *description, bool is_ftrace)
 {
-    static const char *const names[] = {"ip", "parent_ip", "func"};
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
+    static const char *const names[] = {"__probe_ip", "__probe_func", "__probe_ret_ip",
+                                        "ip",         "parent_ip",    "func"};
+    for (size_t i = 0; i < (is_ftrace ? COUNT_OF(names) : 3); i++) {
         struct dat_field *field = description_find(description, span_of(names[i]));
         if (field && style_is_number(field->style)) {
             field->style = STYLE_SYMBOL;
@@ -285,10 +289,9 @@ bool description_parse(struct description *description, const struct catalogue_e
     if (state && state->style == STYLE_NUMBER && span_is(entry->name, "sched_switch"))
         state->style = STYLE_TASK_STATE;
     print_format_apply(description, rest, MIN(2 * count, DESCRIPTION_FIELD_LIMIT));
-    if (entry->is_ftrace) {
+    if (entry->is_ftrace)
         mark_stack(description, entry->name);
-        mark_functions(description);
-    }
+    mark_functions(description, entry->is_ftrace);
     if (description_names_tasks(entry->name))
         mark_task_names(description);
     description->least_size =

@@ -47,7 +47,7 @@ struct events {
     struct buffer scratch, text;
     struct value values[ENVELOPE_COUNT + DESCRIPTION_FIELD_LIMIT + 2];
     size_t starts[DESCRIPTION_FIELD_LIMIT];
-    struct planner rows;
+    struct planner planner;
 };
 
 struct events *events_open(const struct dat_file *file, struct feed *feed)
@@ -55,12 +55,12 @@ struct events *events_open(const struct dat_file *file, struct feed *feed)
     struct events *events = NEW(struct events);
     events->file = events->symbols.file = file;
     events->feed = feed;
-    events->rows.writer = feed->writer;
-    events->rows.trace = feed->trace;
-    events->rows.comms = &events->comms;
-    events->rows.symbols = &events->symbols;
+    events->planner.writer = feed->writer;
+    events->planner.trace = feed->trace;
+    events->planner.comms = &events->comms;
+    events->planner.symbols = &events->symbols;
     for (size_t i = 0; i < file->buffer_count; i++)
-        events->rows.last_cpu = MAX(events->rows.last_cpu, file->buffers[i].cpu);
+        events->planner.last_cpu = MAX(events->planner.last_cpu, file->buffers[i].cpu);
     if (catalogue_load(&events->catalogue, file) && comms_load(&events->comms, file))
         return events;
     events_close(events);
@@ -90,7 +90,7 @@ void events_close(struct events *events)
     payloads_free(events->payloads);
     buffer_free(&events->scratch);
     buffer_free(&events->text);
-    plans_free(&events->rows);
+    plans_free(&events->planner);
     free(events);
 }
 
@@ -131,8 +131,9 @@ static void bind_fields(struct events *events, unsigned id, struct kind *kind)
         shape_add(kind->shape, "dur", HINT_DURATION);
     }
     kind->handling = HANDLING_FIELDS;
-    if (!events->file->big_endian && !kind->returned && !description->tgid.size)
-        plans_add(&events->rows, id, kind->name, description);
+    if (!events->file->big_endian && !kind->returned && !description->tgid.size &&
+        events->planner.last_cpu != CPU_UNKNOWN)
+        plans_add(&events->planner, id, kind->name, description);
 }
 
 /* An event that is not wanted is looked at only for the names of tasks, which others need. */
@@ -165,8 +166,9 @@ static const char *place_of(struct events *events, const struct occurrence *even
     char time[NUMBER_ROOM];
     *put_seconds(time, event->time) = '\0';
     events->text.size = 0;
-    buffer_format(&events->text, "%s: at %ss on CPU %" PRIu32, events->file->name, time,
-                  event->cpu);
+    buffer_format(&events->text, "%s: at %ss", events->file->name, time);
+    if (event->cpu != CPU_UNKNOWN)
+        buffer_format(&events->text, " on CPU %" PRIu32, event->cpu);
     return buffer_text(&events->text);
 }
 
@@ -207,7 +209,7 @@ static void fill_envelope(struct events *events, const struct kind *kind,
     unsigned flags = (uint8_t)event->data[COMMON_FLAGS];
     int32_t pid = pid_at(events, event, COMMON_PID);
     values[ENVELOPE_TS] = value_int(ts);
-    values[ENVELOPE_CPU] = value_int(event->cpu);
+    values[ENVELOPE_CPU] = cpu_value(event->cpu);
     values[ENVELOPE_PID] = value_int(pid);
     values[ENVELOPE_TGID] =
         tgid->size ? value_int((int64_t)field_number(tgid, event->data, events->file->big_endian))
@@ -356,7 +358,7 @@ static bool put_any(struct events *events, const struct occurrence *event)
         feed_observe(events->feed, ts);
     else if (ok && feed_admit(events->feed, &ts)) {
         struct occurrence admitted = {ts, event->data, event->size, event->cpu};
-        ok = plans_put(&events->rows, &admitted, &admitted + 1, 0) > &admitted ||
+        ok = plans_put(&events->planner, &admitted, &admitted + 1, 0) > &admitted ||
              put_fields(events, kind, event, ts);
     }
     return ok || blame(events, kind, event);
@@ -379,7 +381,7 @@ bool events_put(struct events *events, const struct occurrence *run, size_t coun
     bool is_quick = is_regular(feed, run, count);
     for (const struct occurrence *end = run + count; run < end;) {
         const struct occurrence *next =
-            is_quick ? plans_put(&events->rows, run, end, feed->origin) : run;
+            is_quick ? plans_put(&events->planner, run, end, feed->origin) : run;
         if (next > run)
             feed->latest = feed->admitted = next[-1].time;
         run = next;

@@ -16,6 +16,7 @@ enum option {
     OPTION_BUFFER = 3,
     OPTION_UNAME = 5,
     OPTION_OFFSET = 7,
+    OPTION_CPUCOUNT = 8,
     OPTION_TIME_SHIFT = 12,
     OPTION_TSC2NSEC = 14,
     OPTION_STRINGS = 15,
@@ -44,6 +45,7 @@ struct walk {
     int version;
     uint32_t page_size, cpu_count;
     uint64_t next_options;
+    bool has_buffer_list;
 };
 
 void dat_blame(const struct dat_file *file, uint64_t offset)
@@ -234,9 +236,12 @@ static bool read_option(struct walk *walk, unsigned id, struct cursor option, ui
         sound = dat_clock_read_cycles(&file->clock, &option, file->big_endian);
     } else if (walk->version < 7) {
         return true;
+    } else if (id == OPTION_CPUCOUNT) {
+        walk->cpu_count = (uint32_t)order_take(&option, 4, file->big_endian);
     } else if (id == OPTION_DONE) {
         walk->next_options = order_take(&option, 8, file->big_endian);
     } else if (id == OPTION_BUFFER || id == OPTION_BUFFER_TEXT) {
+        walk->has_buffer_list = true;
         ok = read_v7_buffer(walk, id, &option);
     } else if (id >= OPTION_FIRST_SECTION && id < OPTION_FIRST_SECTION + SECTION_COUNT) {
         struct extent *section = &file->sections[id - OPTION_FIRST_SECTION];
@@ -266,17 +271,68 @@ static bool read_option_section(struct walk *walk, struct extent section)
 }
 
 /* Only the sections' descriptions follow the last options. They are not needed, but a file that
- * ends inside them has been cut. */
+ * ends inside them has been cut. So has one whose writer was stopped before it listed its pages. */
 static bool check_tail(struct walk *walk, uint64_t offset)
 {
-    if (offset == walk->file->size)
-        return true;
-    walk->offset = offset;
-    uint64_t id = walk_number(walk, 2);
-    walk_skip(walk, 6);
-    uint64_t size = walk_number(walk, 8);
-    walk_skip(walk, id == OPTION_STRINGS ? size : 0);
+    uint64_t id = OPTION_STRINGS;
+    if (offset < walk->file->size) {
+        walk->offset = offset;
+        id = walk_number(walk, 2);
+        walk_skip(walk, 6);
+        uint64_t size = walk_number(walk, 8);
+        walk_skip(walk, id == OPTION_STRINGS ? size : 0);
+    }
+    if (!walk->failed && (!walk->has_buffer_list || id == OPTION_BUFFER))
+        return error_set("%s: the file is cut short: it ends at offset %" PRIu64
+                         " without the list of its CPUs, which trace-cmd writes last",
+                         walk->file->name, walk->file->size);
     return !walk->failed;
+}
+
+/* Finds the buffers of a section whose list of CPUs has been cut off. Compressed ones tell their
+ * own length, and each begins on a page. A CPU without events has none, so their numbers are known
+ * only if all are there. */
+static void salvage_buffers(struct walk *walk, uint64_t offset)
+{
+    struct dat_file *file = walk->file;
+    struct cpu_buffer buffer = {.page_size = walk->page_size};
+    size_t first = file->buffer_count;
+    walk->failed = false;
+    if (!find_section(walk, offset, OPTION_BUFFER, &buffer.extent) || !buffer.extent.compressed ||
+        !buffer.page_size || file->clock.cpu_count)
+        return;
+    uint64_t end = buffer.extent.size ? walk->offset + buffer.extent.size : file->size;
+    for (; buffer.cpu < walk->cpu_count; buffer.cpu++) {
+        walk_skip(walk, (buffer.page_size - walk->offset % buffer.page_size) % buffer.page_size);
+        buffer.extent.offset = walk->offset;
+        uint64_t count = walk->offset < end ? walk_number(walk, 4) : 0;
+        if (!count)
+            break;
+        for (; count && !walk->failed; count--)
+            walk_skip(walk, walk_number(walk, 4) + 4);
+        buffer.extent.size = MIN(walk->offset, file->size) - buffer.extent.offset;
+        if (!add_buffer(walk, buffer))
+            break;
+    }
+    for (size_t i = first; buffer.cpu < walk->cpu_count && i < file->buffer_count; i++)
+        file->buffers[i].cpu = CPU_UNKNOWN;
+}
+
+/* `*end` is where the last whole section of options ends. */
+static bool read_option_chain(struct walk *walk, uint64_t *end)
+{
+    uint64_t total = 0;
+    for (size_t count = 0; !count || walk->next_options; count++) {
+        struct extent section;
+        if (count == OPTION_SECTION_LIMIT || total > walk->file->size)
+            return dat_damage(walk->file, walk->next_options, "the options go round in a loop");
+        if (!find_section(walk, walk->next_options, OPTION_DONE, &section) ||
+            !read_option_section(walk, section))
+            return false;
+        total += section.size;
+        *end = section.offset + section.size;
+    }
+    return true;
 }
 
 static bool read_v7(struct walk *walk)
@@ -295,17 +351,16 @@ static bool read_v7(struct walk *walk)
         return error_set("%s: compressed with '%s', which tk does not know; rewrite it with "
                          "'trace-cmd convert --compression zstd'",
                          file->name, method);
-    struct extent section = {0};
-    uint64_t total = 0;
-    for (size_t count = 0; !count || walk->next_options; count++) {
-        if (count == OPTION_SECTION_LIMIT || total > file->size)
-            return dat_damage(file, walk->next_options, "the options go round in a loop");
-        if (!find_section(walk, walk->next_options, OPTION_DONE, &section) ||
-            !read_option_section(walk, section))
-            return false;
-        total += section.size;
-    }
-    return check_tail(walk, section.offset + section.size);
+    uint64_t end = 0;
+    if (read_option_chain(walk, &end) && check_tail(walk, end))
+        return true;
+    char *failure = mem_string(error_text());
+    /* The buffers that follow `end` may have been listed by the options that failed. */
+    if (end && (!file->buffer_count || file->buffers[file->buffer_count - 1].extent.offset < end))
+        salvage_buffers(walk, end);
+    error_store("%s", failure);
+    free(failure);
+    return false;
 }
 
 static void skip_sized(struct walk *walk, size_t width)

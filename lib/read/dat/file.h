@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/input.h"
 #include "read/dat/clock.h"
+#include "stream/value.h"
 
 #define DAT_MAGIC "\x17\x08\x44tracing"
 
@@ -16,6 +17,8 @@ enum {
     DAT_SECTION_LIMIT = 128 << 20, /* bytes in a section of metadata, once decompressed */
     DAT_PAGE_LIMIT = 16 << 20,
 };
+
+#define CPU_UNKNOWN UINT32_MAX
 
 enum compression { COMPRESSION_NONE, COMPRESSION_ZLIB, COMPRESSION_ZSTD };
 
@@ -38,8 +41,13 @@ struct extent {
 /* The pages of one CPU in one instance. They may reach past the end of a file that is cut short. */
 struct cpu_buffer {
     struct extent extent;
-    uint32_t cpu, page_size;
+    uint32_t cpu, page_size; /* the CPU may be unknown in a file that is cut short */
 };
+
+static inline struct value cpu_value(uint32_t cpu)
+{
+    return cpu == CPU_UNKNOWN ? NO_VALUE : value_int(cpu);
+}
 
 struct dat_file {
     int fd;

@@ -119,7 +119,7 @@ static void insert_gap(struct pager *pager, struct batch *batch, size_t index)
 {
     GROW(batch->entries, batch->capacity, batch->count + 1);
     struct entry *entry = batch->entries + index;
-    struct loss loss = {.cpu = value_int(pager->buffer->cpu), .count = pager->lost};
+    struct loss loss = {.cpu = cpu_value(pager->buffer->cpu), .count = pager->lost};
     if (pager->latest != INT64_MIN)
         loss.ts = loss.since = value_int(pager->latest);
     if (index < batch->count)

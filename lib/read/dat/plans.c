@@ -54,12 +54,12 @@ const char *flags_context(unsigned flags, int kernel_version)
     return flags & FLAG_HARDIRQ ? "hardirq" : flags & FLAG_SOFTIRQ ? "softirq" : "task";
 }
 
-void plans_add(struct planner *rows, unsigned id, const char *event,
+void plans_add(struct planner *planner, unsigned id, const char *event,
                const struct description *description)
 {
     size_t count = description->count;
-    GROW(rows->plans, rows->plan_count, id + 1);
-    struct plan *plan = rows->plans[id] = NEW(struct plan);
+    GROW(planner->plans, planner->plan_count, id + 1);
+    struct plan *plan = planner->plans[id] = NEW(struct plan);
     *plan = (struct plan){.least_size = (uint32_t)description->least_size,
                           .ints = mem_alloc(count + 1, sizeof *plan->ints),
                           .names = mem_alloc(count, sizeof *plan->names),
@@ -69,10 +69,10 @@ void plans_add(struct planner *rows, unsigned id, const char *event,
                           .description = description};
 }
 
-void plans_free(struct planner *rows)
+void plans_free(struct planner *planner)
 {
-    for (size_t i = 0; i < rows->plan_count; i++) {
-        struct plan *plan = rows->plans[i];
+    for (size_t i = 0; i < planner->plan_count; i++) {
+        struct plan *plan = planner->plans[i];
         if (!plan)
             continue;
         free(plan->ints);
@@ -81,8 +81,8 @@ void plans_free(struct planner *rows)
         free(plan->most);
         free(plan);
     }
-    free(rows->plans);
-    buffer_free(&rows->scratch);
+    free(planner->plans);
+    buffer_free(&planner->scratch);
 }
 
 static uint64_t mask_of(const struct dat_field *field)
@@ -144,13 +144,13 @@ static void add_steps(struct plan *plan, const struct type *type)
 /* The rest of this file is the hot loop, and before it what the loop needs only now and then. */
 
 /* Declares a type that holds this event's integers, and those of all before it. */
-static RARELY bool declare(struct plan *plan, struct planner *rows, const char *data)
+static RARELY bool declare(struct plan *plan, struct planner *planner, const char *data)
 {
     const struct description *description = plan->description;
     struct field_spec *specs = mem_alloc(ROW_FIELDS + description->count, sizeof *specs);
     const struct field_spec envelope[ROW_FIELDS] = {
         {envelope_names[ENVELOPE_TS], STORAGE_I64, HINT_TIME},
-        {envelope_names[ENVELOPE_CPU], storage_for_range(0, rows->last_cpu), HINT_NONE},
+        {envelope_names[ENVELOPE_CPU], storage_for_range(0, planner->last_cpu), HINT_NONE},
         {envelope_names[ENVELOPE_PID], widen(plan->most, &common_pid, data), HINT_NONE},
         {envelope_names[ENVELOPE_COMM], STORAGE_STRING, HINT_NONE},
         {envelope_names[ENVELOPE_CONTEXT], STORAGE_STRING, HINT_NONE},
@@ -164,46 +164,46 @@ static RARELY bool declare(struct plan *plan, struct planner *rows, const char *
                                                             : text_storage(field);
         specs[ROW_FIELDS + i] = (struct field_spec){field->name, storage, field->hint};
     }
-    const struct type *type = writer_declare(rows->writer, plan->event, rows->trace, 0, specs,
+    const struct type *type = writer_declare(planner->writer, plan->event, planner->trace, 0, specs,
                                              ROW_FIELDS + description->count);
     free(specs);
-    plan->epoch = type ? writer_epoch(rows->writer) : 0;
+    plan->epoch = type ? writer_epoch(planner->writer) : 0;
     if (type)
         add_steps(plan, type);
     return type;
 }
 
 /* False if the value is not of the kind that the plan expects. Only numbers are remembered. */
-static RARELY bool intern_text(const struct text_step *step, struct planner *rows,
+static RARELY bool intern_text(const struct text_step *step, struct planner *planner,
                                const struct occurrence *event, struct text_memo *memo)
 {
     struct dat_field *field = step->field;
     struct value value;
-    rows->scratch.size = 0;
-    if (!field_value(field, event, rows->symbols, &rows->scratch, &value) ||
+    planner->scratch.size = 0;
+    if (!field_value(field, event, planner->symbols, &planner->scratch, &value) ||
         value.kind != step->kind)
         return false;
     if (field->pid)
-        comms_learn(rows->comms, (int32_t)load_u32(event->data + field->pid->offset), value.bytes,
-                    value.size);
+        comms_learn(planner->comms, (int32_t)load_u32(event->data + field->pid->offset),
+                    value.bytes, value.size);
     *memo = (struct text_memo){field, load_u64(event->data + step->from) & step->mask,
-                               step->mask ? writer_epoch(rows->writer) : 0,
-                               writer_string(rows->writer, value.bytes, value.size)};
+                               step->mask ? writer_epoch(planner->writer) : 0,
+                               writer_string(planner->writer, value.bytes, value.size)};
     return true;
 }
 
-static RARELY void intern_flags(struct planner *rows, unsigned flags)
+static RARELY void intern_flags(struct planner *planner, unsigned flags)
 {
-    const char *context = flags_context(flags, rows->symbols->file->kernel_version);
-    uint32_t id = writer_string(rows->writer, context, strlen(context));
-    rows->flags[flags] =
-        (struct flags_memo){writer_epoch(rows->writer), id | (uint32_t)flags_irqs_off(flags) << 16};
+    const char *context = flags_context(flags, planner->symbols->file->kernel_version);
+    uint32_t id = writer_string(planner->writer, context, strlen(context));
+    planner->flags[flags] = (struct flags_memo){writer_epoch(planner->writer),
+                                                id | (uint32_t)flags_irqs_off(flags) << 16};
 }
 
 /* Stores into a row may change anything, for all that the compiler knows, so the loop keeps what it
  * needs in locals, of which this is one. */
 struct job {
-    struct planner *rows;
+    struct planner *planner;
     struct task_slot *slots;
     const char *data;
     char *row;
@@ -233,7 +233,7 @@ static ALWAYS_INLINE void copy_names(struct job job, const struct plan *plan)
         uint32_t pid = load_u32(job.data + step->pid_from);
         const struct task_slot *slot = task_slot(job.slots, pid, job.cpu);
         if (UNLIKELY(task_slot_difference(slot, name) | (slot->tag ^ task_tag(job.epoch, pid))))
-            comms_intern(job.rows->comms, (int32_t)pid, job.cpu, name, job.rows->writer);
+            comms_intern(job.planner->comms, (int32_t)pid, job.cpu, name, job.planner->writer);
         store_u16(job.row + step->to, slot->words_id);
     }
 }
@@ -244,10 +244,10 @@ static ALWAYS_INLINE bool copy_texts(struct job job, const struct plan *plan,
     for (const struct text_step *step = plan->texts, *end = plan->texts_end; step < end; step++) {
         uint64_t number = load_u64(job.data + step->from) & step->mask;
         uint32_t hash = (uint32_t)(number + (uintptr_t)step->field) * UINT32_C(0x9e3779b1);
-        struct text_memo *memo = &job.rows->texts[hash >> (32 - MEMO_BITS)];
+        struct text_memo *memo = &job.planner->texts[hash >> (32 - MEMO_BITS)];
         if (UNLIKELY(memo->field != step->field || memo->number != number ||
                      memo->epoch != job.epoch) &&
-            !intern_text(step, job.rows, event, memo))
+            !intern_text(step, job.planner, event, memo))
             return false;
         store_u16(job.row + step->to, memo->id);
     }
@@ -261,11 +261,11 @@ static ALWAYS_INLINE bool copy_envelope(struct job job, const struct plan *plan)
     unsigned flags = (uint8_t)job.data[COMMON_FLAGS];
     uint32_t preempt = (uint32_t)job.data[COMMON_PREEMPT] & PREEMPT_MASK;
     const struct task_slot *slot = task_slot(job.slots, pid, job.cpu);
-    const struct flags_memo *memo = &job.rows->flags[flags];
+    const struct flags_memo *memo = &job.planner->flags[flags];
     if (UNLIKELY(slot->tag != task_tag(job.epoch, pid)))
-        comms_intern(job.rows->comms, (int32_t)pid, job.cpu, NULL, job.rows->writer);
+        comms_intern(job.planner->comms, (int32_t)pid, job.cpu, NULL, job.planner->writer);
     if (UNLIKELY(memo->epoch != job.epoch))
-        intern_flags(job.rows, flags);
+        intern_flags(job.planner, flags);
     char *rest = job.row + plan->comm_to;
     uint16_t comm_id = slot->comm_id;
     store_u32(rest + 2, memo->bytes | preempt << 24);
@@ -274,17 +274,17 @@ static ALWAYS_INLINE bool copy_envelope(struct job job, const struct plan *plan)
     return comm_id;
 }
 
-const struct occurrence *plans_put(struct planner *rows, const struct occurrence *event,
+const struct occurrence *plans_put(struct planner *planner, const struct occurrence *event,
                                    const struct occurrence *end, int64_t origin)
 {
-    struct writer *writer = rows->writer;
-    struct job job = {rows, rows->comms->slots, .row = writer->row_at,
+    struct writer *writer = planner->writer;
+    struct job job = {planner, planner->comms->slots, .row = writer->row_at,
                       .epoch = writer_epoch(writer)};
     for (; event < end; event++) {
         job.data = event->data;
         job.cpu = event->cpu;
         size_t id = load_u16(job.data + COMMON_TYPE);
-        struct plan *plan = LIKELY(id < rows->plan_count) ? rows->plans[id] : NULL;
+        struct plan *plan = LIKELY(id < planner->plan_count) ? planner->plans[id] : NULL;
         if (UNLIKELY(!plan || event->size < plan->least_size))
             break;
         if (UNLIKELY(job.row >= writer->row_limit)) {
@@ -295,7 +295,7 @@ const struct occurrence *plans_put(struct planner *rows, const struct occurrence
         }
         int64_t ts = event->time - origin;
         if (UNLIKELY(plan->epoch != job.epoch || !copy_ints(job, plan, ts)) &&
-            !(declare(plan, rows, job.data) && copy_ints(job, plan, ts)))
+            !(declare(plan, planner, job.data) && copy_ints(job, plan, ts)))
             break;
         copy_names(job, plan);
         if (UNLIKELY(!copy_texts(job, plan, event) || !copy_envelope(job, plan)))

@@ -41,15 +41,15 @@ static inline bool flags_irqs_off(unsigned flags)
     return flags & 1;
 }
 
-/* For little-endian events only. The name and the description outlive `rows`. */
-void plans_add(struct planner *rows, unsigned id, const char *event,
+/* For little-endian events only. The name and the description outlive `planner`. */
+void plans_add(struct planner *planner, unsigned id, const char *event,
                const struct description *description);
 
 /* Writes the records of events, and learns the names of tasks from them, for as long as it can.
  * Returns the first event that it declines. `origin` is taken off their times, and must fit. */
-const struct occurrence *plans_put(struct planner *rows, const struct occurrence *event,
+const struct occurrence *plans_put(struct planner *planner, const struct occurrence *event,
                                    const struct occurrence *end, int64_t origin);
 
-void plans_free(struct planner *rows);
+void plans_free(struct planner *planner);
 
 #endif
