@@ -1,0 +1,65 @@
+/* What opening a file of either version takes. Only file.c and its two versions use this. */
+#ifndef TK_READ_DAT_WALK_H
+#define TK_READ_DAT_WALK_H
+
+#include "read/dat/file.h"
+#include "read/dat/order.h"
+
+enum option {
+    OPTION_DONE = 0, /* also the id of a section of options */
+    OPTION_DATE = 1,
+    OPTION_CPUSTAT = 2,
+    OPTION_BUFFER = 3,
+    OPTION_UNAME = 5,
+    OPTION_OFFSET = 7,
+    OPTION_CPUCOUNT = 8,
+    OPTION_TIME_SHIFT = 12,
+    OPTION_TSC2NSEC = 14,
+    OPTION_STRINGS = 15,
+    OPTION_FIRST_SECTION = 16,
+    OPTION_BUFFER_TEXT = 22,
+};
+
+enum {
+    WORD_LIMIT = 256, /* bytes in a version or in the name of a system */
+    OPTION_SECTION_LIMIT = 4096,
+    CPU_ID_LIMIT = 65536,
+    SMALLEST_PAGE = 64,
+};
+
+/* Reads the file in order. The first failure sticks, and what follows it reads as zeros. */
+struct walk {
+    struct dat_file *file;
+    uint64_t offset, window_offset;
+    struct buffer window;
+    bool failed;
+
+    int version;
+    uint32_t page_size, cpu_count;
+    uint64_t next_options;
+    bool has_buffer_list;
+};
+
+void walk_skip(struct walk *walk, uint64_t size);
+/* The bytes last until the next call. NULL on failure. */
+const char *walk_take(struct walk *walk, uint64_t size);
+uint64_t walk_number(struct walk *walk, size_t size);
+void walk_word(struct walk *walk, char word[WORD_LIMIT]);
+
+/* An empty one is left out. One that the file is too short for is added, and is the file's flaw. */
+bool walk_add_buffer(struct walk *walk, struct cpu_buffer buffer);
+/* Reads an option that both versions have, and passes over any other. `place` is for messages. */
+bool walk_common_option(struct walk *walk, unsigned id, struct cursor option, uint64_t place);
+
+/* All that follows the page size. The buffers that were found before a failure stay. */
+bool walk_v6(struct walk *walk);
+bool walk_v7(struct walk *walk);
+
+/* Fails unless the file has those bytes. */
+bool dat_holds(const struct dat_file *file, uint64_t offset, uint64_t size);
+/* Replaces `out` with the bytes, and a NUL after them. */
+bool dat_load_extent(const struct dat_file *file, struct extent extent, struct buffer *out);
+/* The number after `label`, which is looked for after `context`; or 0. */
+uint64_t dat_number_after(const char *text, const char *context, const char *label);
+
+#endif
