@@ -1,0 +1,294 @@
+#include "sql/batch.h"
+
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/interrupt.h"
+#include "base/mem.h"
+#include "sql/load.h"
+#include "sql/pool.h"
+#include "sql/survey.h"
+#include "stream/loss.h"
+
+/* Past this many traces with warnings, the others are only counted. */
+enum { WARNED_TRACES = 10 };
+
+struct job {
+    struct batch *batch;
+    const char *reader;            /* for loading */
+    const struct sql_table *table; /* for an analysis */
+    struct counters *counters;     /* one for each trace, so that "first in" is the first given */
+};
+
+/* Ends the making of a stream, and takes over the catalog of it. */
+static void settle(struct batch *batch, size_t index, struct kept_stream *stream,
+                   struct sql_catalog *own, bool ok)
+{
+    stream->is_made = ok || !interrupt_seen();
+    pthread_mutex_lock(&batch->catalog_lock);
+    if (ok && batch->catalog.tables.count <= SQL_TABLE_LIMIT)
+        sql_catalog_merge(&batch->catalog, own, index, &stream->tally);
+    pthread_mutex_unlock(&batch->catalog_lock);
+    sql_catalog_free(own);
+    if (!ok && stream->is_made)
+        stream->failure = mem_string(error_text());
+    if (!ok)
+        shelf_discard(&batch->shelf, &stream->parcel);
+}
+
+static bool run_job(struct job *job, void (*work)(void *, size_t), const char *progress,
+                    struct counters *total)
+{
+    const struct batch *batch = job->batch;
+    job->counters = mem_alloc(batch->count, sizeof *job->counters);
+    bool ok = pool_run(&(struct pool_task){work, job, batch->count, batch->jobs, progress});
+    for (size_t i = 0; i < batch->count; i++) {
+        counters_merge(total, &job->counters[i]);
+        counters_free(&job->counters[i]);
+    }
+    free(job->counters);
+    return ok;
+}
+
+static void load_one(void *context, size_t index)
+{
+    const struct job *job = context;
+    struct batch *batch = job->batch;
+    struct batch_trace *trace = &batch->traces[index];
+    struct sql_catalog own = {0};
+    struct stage *survey = survey_new(&own, false);
+    bool ok = load_trace(&(struct load){.reader = job->reader,
+                                        .path = trace->path,
+                                        .jobs = MAX(batch->jobs / batch->count, 1),
+                                        .shelf = &batch->shelf,
+                                        .parcel = &trace->streams[ANALYSIS_NONE].parcel,
+                                        .stage = survey,
+                                        .warnings = &trace->warnings});
+    if (ok) {
+        counters_merge(&job->counters[index], &survey->upstream);
+        pthread_mutex_lock(&batch->catalog_lock);
+        batch->status = status_worse(batch->status, survey->status);
+        pthread_mutex_unlock(&batch->catalog_lock);
+    }
+    stage_close(survey);
+    settle(batch, index, &trace->streams[ANALYSIS_NONE], &own, ok);
+}
+
+static void free_trace(struct batch_trace *trace)
+{
+    for (size_t i = 0; i < ANALYSIS_COUNT; i++) {
+        free(trace->streams[i].parcel.extents);
+        free(trace->streams[i].tally.entries);
+        free(trace->streams[i].failure);
+    }
+    list_free(&trace->warnings);
+}
+
+static void report_and_drop_broken(struct batch *batch)
+{
+    size_t kept = 0, warned = 0;
+    for (size_t i = 0; i < batch->count; i++) {
+        struct batch_trace *trace = &batch->traces[i];
+        if (trace->warnings.count && warned++ < WARNED_TRACES)
+            for (size_t line = 0; line < trace->warnings.count; line++)
+                report_warning("%s", trace->warnings.items[line]);
+        list_free(&trace->warnings);
+        if (!trace->streams[ANALYSIS_NONE].failure) {
+            batch->traces[kept++] = *trace;
+            continue;
+        }
+        report_error("%s", trace->streams[ANALYSIS_NONE].failure);
+        free_trace(trace);
+    }
+    batch->broken_count = batch->count - kept;
+    batch->count = kept;
+    if (warned <= WARNED_TRACES)
+        return;
+    report_warning("%zu more traces have warnings, which tk-read gives; totals follow",
+                   warned - WARNED_TRACES);
+    counters_warn(&batch->counters);
+    loss_warn(&batch->counters);
+}
+
+/* These are there whatever the traces hold. Coming first, they keep their names. */
+static void add_standing_tables(struct sql_catalog *catalog)
+{
+    for (const struct result_table *each = result_tables; each->name; each++)
+        sql_catalog_table(catalog, each->name, each->analysis);
+    struct stage *survey = survey_new(catalog, false);
+    struct stage_link link;
+    struct writer *writer = writer_new(stage_link_open(&link, survey));
+    loss_declare(writer, NULL, false);
+    writer_flush(writer);
+    writer_free(writer);
+    stage_link_close(&link);
+    stage_close(survey);
+}
+
+bool batch_open(struct batch *batch, const struct list *paths, size_t jobs)
+{
+    *batch = (struct batch){.jobs = MIN(jobs, BATCH_JOB_LIMIT),
+                            .traces = mem_alloc(paths->count, sizeof *batch->traces),
+                            .count = paths->count,
+                            .catalog_lock = PTHREAD_MUTEX_INITIALIZER,
+                            .making_lock = PTHREAD_MUTEX_INITIALIZER};
+    for (size_t i = 0; i < paths->count; i++)
+        batch->traces[i].path = paths->items[i];
+    add_standing_tables(&batch->catalog);
+    char *reader = load_find_reader();
+    struct job job = {.batch = batch, .reader = reader};
+    bool ok =
+        reader && shelf_open(&batch->shelf) && run_job(&job, load_one, "loading", &batch->counters);
+    free(reader);
+    if (!ok)
+        return false;
+    report_and_drop_broken(batch);
+    if (!sql_catalog_check_size(&batch->catalog))
+        return false;
+    batch->tables = sql_catalog_name_tables(&batch->catalog);
+    batch->table_count = batch->catalog.tables.count;
+    return batch->count || error_set("no trace could be read");
+}
+
+void batch_close(struct batch *batch)
+{
+    for (size_t i = 0; i < batch->count; i++)
+        free_trace(&batch->traces[i]);
+    free(batch->traces);
+    free(batch->tables);
+    counters_free(&batch->counters);
+    counters_free(&batch->unreported);
+    sql_catalog_free(&batch->catalog);
+    map_free(&batch->used);
+    shelf_close(&batch->shelf);
+}
+
+/* A stored stream may hold results already, and then those are the table. */
+static enum analysis source_of(const struct batch_trace *trace, const struct sql_table *table)
+{
+    return !table->analysis || tally_find(&trace->streams[ANALYSIS_NONE].tally, table)
+               ? ANALYSIS_NONE
+               : table->analysis;
+}
+
+struct keeper {
+    struct shelf *shelf;
+    struct parcel *parcel;
+    struct sink survey;
+};
+
+static bool keep(void *context, const char *bytes, size_t size)
+{
+    const struct keeper *keeper = context;
+    return shelf_append(keeper->shelf, keeper->parcel, bytes, size) &&
+           keeper->survey.take(keeper->survey.context, bytes, size);
+}
+
+/* Among many traces, a count that names no place at least names its trace. */
+static void take_counters(struct counters *counters, const struct counters *more, const char *path)
+{
+    counters_merge(counters, more);
+    for (struct counter *each = map_first(&counters->map); each; each = map_next(each))
+        if (!each->place)
+            each->place = mem_string(path);
+}
+
+static void analyse_one(void *context, size_t index)
+{
+    const struct job *job = context;
+    struct batch *batch = job->batch;
+    struct batch_trace *trace = &batch->traces[index];
+    struct kept_stream *stream = &trace->streams[source_of(trace, job->table)];
+    if (stream->is_made)
+        return;
+    struct sql_catalog own = {0};
+    struct stage *survey = survey_new(&own, true);
+    struct stage_link link;
+    struct keeper keeper = {&batch->shelf, &stream->parcel, stage_link_open(&link, survey)};
+    struct writer *writer = writer_new((struct sink){keep, &keeper});
+    struct stage *analysis = analysis_new(job->table->analysis, writer);
+    struct input *input = shelf_input(&batch->shelf, &trace->streams[ANALYSIS_NONE].parcel);
+
+    bool read = stage_read(analysis, input, (struct idle_hook){0});
+    bool finished = stage_finish(analysis, read);
+    stream->lacks_events = read && !finished && !writer->failure;
+    if (stream->lacks_events && !strstr(error_text(), trace->path))
+        error_store_context("%s", trace->path);
+    bool ok = finished && writer_end(writer, STATUS_OK, NULL, NULL);
+    if (ok)
+        take_counters(&job->counters[index], &analysis->counters, trace->path);
+
+    input_close(input);
+    stage_close(analysis);
+    writer_free(writer);
+    stage_link_close(&link);
+    stage_close(survey);
+    settle(batch, index, stream, &own, ok);
+}
+
+/* How many traces lack the events for a result, and the first of them. */
+static size_t count_lacking(const struct batch *batch, const struct sql_table *table,
+                            const struct batch_trace **first)
+{
+    size_t count = 0;
+    for (const struct batch_trace *trace = batch->traces; trace < batch->traces + batch->count;
+         trace++)
+        if (trace->streams[source_of(trace, table)].lacks_events && !count++)
+            *first = trace;
+    return count;
+}
+
+static bool make_result(struct batch *batch, const struct sql_table *table)
+{
+    struct job job = {.batch = batch, .table = table};
+    const struct batch_trace *first = NULL;
+    if (!run_job(&job, analyse_one, table->name, &batch->unreported))
+        return false;
+    if (count_lacking(batch, table, &first) == batch->count && first)
+        return error_set("no trace has the table %s: %s", table->name,
+                         first->streams[table->analysis].failure);
+    return true;
+}
+
+bool batch_make_table(struct batch *batch, struct sql_table *table)
+{
+    pthread_mutex_lock(&batch->making_lock);
+    bool ok = table->columns || !table->analysis || make_result(batch, table);
+    if (ok)
+        sql_catalog_fix_columns(table);
+    if (ok && table->analysis)
+        map_put(&batch->used, table->name, strlen(table->name), NULL);
+    pthread_mutex_unlock(&batch->making_lock);
+    return ok;
+}
+
+bool batch_find_part(const struct batch *batch, const struct batch_trace *trace,
+                     const struct sql_table *table, struct table_part *part)
+{
+    const struct kept_stream *stream = &trace->streams[source_of(trace, table)];
+    const struct tally_entry *entry = tally_find(&stream->tally, table);
+    *part = (struct table_part){&batch->shelf, &stream->parcel, table, entry ? entry->rows : 0,
+                                stream->tally.rows};
+    return !stream->failure || stream->lacks_events ||
+           error_set("cannot make %s: %s", table->name, stream->failure);
+}
+
+bool batch_warn(struct batch *batch)
+{
+    bool lacks = false;
+    counters_warn(&batch->unreported);
+    counters_free(&batch->unreported);
+    for (size_t i = 0; i < batch->table_count; i++) {
+        const struct sql_table *table = batch->tables[i];
+        const struct batch_trace *first = NULL;
+        if (!map_find(&batch->used, table->name, strlen(table->name)))
+            continue;
+        size_t count = count_lacking(batch, table, &first);
+        if (count)
+            report_warning("%s is empty in %zu of %zu traces: %s", table->name, count, batch->count,
+                           first->streams[table->analysis].failure);
+        lacks |= count > 0;
+    }
+    map_free(&batch->used);
+    return lacks;
+}

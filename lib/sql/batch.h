@@ -1,0 +1,69 @@
+/* A set of traces, each parsed once and kept as a stream in scratch space, and their tables. */
+#ifndef TK_SQL_BATCH_H
+#define TK_SQL_BATCH_H
+
+#include <pthread.h>
+
+#include "sql/catalog.h"
+#include "sql/shelf.h"
+
+/* Each job takes a handful of descriptors, of which there may be only 1,024. */
+enum { BATCH_JOB_LIMIT = 64 };
+
+struct kept_stream {
+    struct parcel parcel;
+    struct tally tally;
+    bool is_made;
+    bool lacks_events; /* the analysis found nothing to work on, as `failure` says */
+    char *failure;
+};
+
+struct batch_trace {
+    const char *path;
+    /* The events at ANALYSIS_NONE; then what each analysis gave, once a query has needed it. */
+    struct kept_stream streams[ANALYSIS_COUNT];
+    struct list warnings;
+};
+
+struct batch {
+    size_t jobs;
+    struct batch_trace *traces; /* those that could be read, in the order given */
+    size_t count, broken_count;
+    struct sql_table **tables; /* by name */
+    size_t table_count;
+    struct counters counters; /* tk-read's, over all traces */
+    enum status status;
+
+    struct shelf shelf;
+    struct sql_catalog catalog;
+    struct counters unreported; /* of analyses */
+    pthread_mutex_t catalog_lock, making_lock;
+    struct map used; /* the names of results, since the last batch_warn */
+};
+
+/* Reads the traces, whose paths outlive the batch, and reports each that is broken. False if none
+ * is left, and after Ctrl-C. Close the batch either way. */
+bool batch_open(struct batch *batch, const struct list *paths, size_t jobs);
+void batch_close(struct batch *batch);
+
+/* Gives the table its columns, after running its analysis on all traces if it has one. False if no
+ * trace has the events for that. Safe on several threads at once. */
+bool batch_make_table(struct batch *batch, struct sql_table *table);
+
+/* Where one trace has the rows of a table. */
+struct table_part {
+    const struct shelf *shelf;
+    const struct parcel *parcel;
+    const struct sql_table *table;
+    uint64_t rows, stream_rows;
+};
+
+/* For a table that is made. False if its analysis failed on this trace. */
+bool batch_find_part(const struct batch *batch, const struct batch_trace *trace,
+                     const struct sql_table *table, struct table_part *part);
+
+/* After a query: warns of what the analyses dropped, and of traces that had nothing for them.
+ * True if there were such traces. */
+bool batch_warn(struct batch *batch);
+
+#endif

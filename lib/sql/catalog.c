@@ -1,0 +1,220 @@
+#include "sql/catalog.h"
+
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/mem.h"
+#include "sql/syntax.h"
+#include "write/print.h"
+
+struct sql_table *sql_catalog_table(struct sql_catalog *catalog, const char *event,
+                                    enum analysis analysis)
+{
+    char *key = mem_format("%c%s", analysis ? 'r' : 'e', event);
+    bool added;
+    catalog->tables.value_size = sizeof(struct sql_table);
+    struct sql_table *table = map_put(&catalog->tables, key, strlen(key), &added);
+    if (added)
+        *table = (struct sql_table){.event = map_key(&catalog->tables, table, NULL) + 1,
+                                    .analysis = analysis,
+                                    .rank = catalog->tables.count,
+                                    .fields = MAP_OF(struct sql_field)};
+    free(key);
+    return table;
+}
+
+struct sql_field *sql_catalog_field(struct sql_table *table, const char *name)
+{
+    bool added;
+    struct sql_field *field = map_put(&table->fields, name, strlen(name), &added);
+    if (added)
+        field->rank = table->fields.count;
+    return field;
+}
+
+bool sql_catalog_check_size(const struct sql_catalog *catalog)
+{
+    return catalog->tables.count <= SQL_TABLE_LIMIT ||
+           error_set("more than the limit of %d tables; keep fewer events with tk-read -e",
+                     SQL_TABLE_LIMIT);
+}
+
+static void merge_fields(struct sql_table *table, const struct sql_table *more, uint64_t base)
+{
+    for (const struct sql_field *from = map_first(&more->fields); from; from = map_next(from)) {
+        size_t before = table->fields.count;
+        struct sql_field *to = sql_catalog_field(table, map_key(&more->fields, from, NULL));
+        if (table->fields.count > before || base + from->rank < to->rank)
+            to->rank = base + from->rank;
+        to->kinds |= from->kinds;
+        to->hints |= from->hints;
+        to->filled += from->filled;
+        to->length = MAX(to->length, from->length);
+    }
+}
+
+void sql_catalog_merge(struct sql_catalog *catalog, const struct sql_catalog *more, size_t position,
+                       struct tally *tally)
+{
+    uint64_t base = ((uint64_t)position + 1) << 32;
+    *tally = (struct tally){.entries = mem_alloc(more->tables.count, sizeof *tally->entries)};
+    for (const struct sql_table *from = map_first(&more->tables); from; from = map_next(from)) {
+        size_t before = catalog->tables.count;
+        struct sql_table *to = sql_catalog_table(catalog, from->event, from->analysis);
+        if (catalog->tables.count > before || base + from->rank < to->rank)
+            to->rank = base + from->rank;
+        to->rows += from->rows;
+        to->traces += from->rows > 0;
+        merge_fields(to, from, base);
+        tally->entries[tally->count++] = (struct tally_entry){to, from->rows};
+        tally->rows += from->rows;
+    }
+}
+
+const struct tally_entry *tally_find(const struct tally *tally, const struct sql_table *table)
+{
+    for (size_t i = 0; i < tally->count; i++)
+        if (tally->entries[i].table == table)
+            return &tally->entries[i];
+    return NULL;
+}
+
+static int compare_ranks(uint64_t a, uint64_t b)
+{
+    return (a > b) - (a < b);
+}
+
+static int tables_by_rank(const void *a, const void *b)
+{
+    return compare_ranks((*(struct sql_table *const *)a)->rank,
+                         (*(struct sql_table *const *)b)->rank);
+}
+
+static int tables_by_name(const void *a, const void *b)
+{
+    return strcmp((*(struct sql_table *const *)a)->name, (*(struct sql_table *const *)b)->name);
+}
+
+struct sql_table **sql_catalog_name_tables(struct sql_catalog *catalog)
+{
+    size_t count = 0;
+    struct sql_table **tables = mem_alloc(catalog->tables.count, sizeof *tables);
+    for (struct sql_table *table = map_first(&catalog->tables); table; table = map_next(table))
+        tables[count++] = table;
+    qsort(tables, count, sizeof *tables, tables_by_rank);
+    struct map taken = {0};
+    /* Or SQLite's own table would answer for the event. */
+    for (const char *const *own = sql_own_tables; *own; own++)
+        sql_claim_name(&taken, *own);
+    for (size_t i = 0; i < count; i++)
+        if (sql_claim_name(&taken, tables[i]->event))
+            tables[i]->name = mem_string(tables[i]->event);
+    for (size_t i = 0; i < count; i++) {
+        if (tables[i]->name)
+            continue;
+        tables[i]->name = sql_claim_other_name(&taken, tables[i]->event);
+        report_warning("the event %s is the table %s, since another table has its name",
+                       tables[i]->event, tables[i]->name);
+    }
+    map_free(&taken);
+    qsort(tables, count, sizeof *tables, tables_by_name);
+    return tables;
+}
+
+struct ranked_field {
+    const char *name;
+    const struct sql_field *field;
+};
+
+static uint64_t column_rank(const struct ranked_field *each)
+{
+    int envelope = print_rank(each->name);
+    return envelope >= 0 ? (uint64_t)envelope : ENVELOPE_COUNT + 2 + each->field->rank;
+}
+
+static int fields_by_rank(const void *a, const void *b)
+{
+    return compare_ranks(column_rank(a), column_rank(b));
+}
+
+static struct sql_column column_for(const struct sql_table *table, struct ranked_field each)
+{
+    const struct sql_field *field = each.field;
+    bool implied = strcmp(each.name, "_event") == 0 || strcmp(each.name, "_trace") == 0;
+    struct sql_column column = {
+        .field = each.name,
+        .is_hidden = implied || (is_envelope_name(each.name) && table->rows && !field->filled),
+        .is_never_null = field->filled == table->rows && field->kinds == 1U << VALUE_INT,
+        .kinds = implied ? 1U << VALUE_STRING : field->kinds,
+    };
+    for (unsigned hint = 0; hint < HINT_COUNT; hint++)
+        if (field->hints == 1U << hint)
+            column.hint = (enum hint)hint;
+    return column;
+}
+
+static void add_elements(struct sql_table *table, size_t *capacity, struct ranked_field array,
+                         struct map *taken)
+{
+    for (size_t i = 0;
+         i < MIN(array.field->length, SQL_ELEMENT_LIMIT) && table->column_count < SQL_COLUMN_LIMIT;
+         i++) {
+        struct sql_column element = {.name = mem_format("%s%zu", array.name, i),
+                                     .field = array.name,
+                                     .index = i,
+                                     .is_element = true,
+                                     .is_hidden = true};
+        if (!sql_claim_name(taken, element.name)) {
+            free(element.name);
+            continue;
+        }
+        GROW(table->columns, *capacity, table->column_count + 1);
+        table->columns[table->column_count++] = element;
+    }
+}
+
+void sql_catalog_fix_columns(struct sql_table *table)
+{
+    if (table->columns)
+        return;
+    sql_catalog_field(table, "_event");
+    sql_catalog_field(table, "_trace");
+    size_t count = 0, capacity = 0;
+    struct ranked_field *fields = mem_alloc(table->fields.count, sizeof *fields);
+    for (const struct sql_field *each = map_first(&table->fields); each; each = map_next(each))
+        fields[count++] = (struct ranked_field){map_key(&table->fields, each, NULL), each};
+    qsort(fields, count, sizeof *fields, fields_by_rank);
+
+    struct map taken = {0};
+    struct sql_column *columns = GROW(table->columns, capacity, count);
+    table->column_count = count;
+    for (size_t i = 0; i < count; i++) {
+        columns[i] = column_for(table, fields[i]);
+        columns[i].is_hidden &= count > 2; /* or `select *` would have no column */
+        if (sql_claim_name(&taken, fields[i].name))
+            columns[i].name = mem_string(fields[i].name);
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (columns[i].name)
+            continue;
+        columns[i].name = sql_claim_other_name(&taken, fields[i].name);
+        report_warning("in %s, the field %s is the column %s, since SQL ignores case", table->name,
+                       fields[i].name, columns[i].name);
+    }
+    for (size_t i = 0; i < count; i++)
+        add_elements(table, &capacity, fields[i], &taken);
+    map_free(&taken);
+    free(fields);
+}
+
+void sql_catalog_free(struct sql_catalog *catalog)
+{
+    for (struct sql_table *table = map_first(&catalog->tables); table; table = map_next(table)) {
+        for (size_t i = 0; i < table->column_count; i++)
+            free(table->columns[i].name);
+        free(table->columns);
+        free(table->name);
+        map_free(&table->fields);
+    }
+    map_free(&catalog->tables);
+}

@@ -1,0 +1,82 @@
+/* The tables of a set of traces: the union of their events and fields, under names that SQL can
+ * tell apart. It comes out the same in whatever order the traces are merged. */
+#ifndef TK_SQL_CATALOG_H
+#define TK_SQL_CATALOG_H
+
+#include "sql/analysis.h"
+
+enum {
+    SQL_TABLE_LIMIT = 20000,
+    SQL_COLUMN_LIMIT = 2000, /* SQLite's own */
+    SQL_ELEMENT_LIMIT = 256, /* elements of an array that are columns too */
+};
+
+/* What the traces say of one field. */
+struct sql_field {
+    uint64_t rank;         /* orders by where it first appears */
+    unsigned kinds, hints; /* a bit for each enum value_kind in a row, and each enum hint */
+    uint64_t filled;       /* rows that have it */
+    size_t length;         /* of the longest array */
+};
+
+struct sql_column {
+    char *name;
+    const char *field;
+    size_t index; /* of the element, if it is one */
+    bool is_element, is_hidden, is_never_null;
+    unsigned kinds;
+    enum hint hint;
+};
+
+struct sql_table {
+    const char *event;
+    enum analysis analysis;
+    uint64_t rank, rows;
+    size_t traces;     /* that have rows of it */
+    struct map fields; /* name to struct sql_field */
+
+    char *name; /* from sql_catalog_name_tables */
+    /* From sql_catalog_fix_columns, and never changed afterwards. */
+    struct sql_column *columns;
+    size_t column_count;
+};
+
+/* A zeroed one is empty. */
+struct sql_catalog {
+    struct map tables; /* of struct sql_table */
+};
+
+/* How many rows one stream has for each table. */
+struct tally {
+    struct tally_entry {
+        const struct sql_table *table;
+        uint64_t rows;
+    } * entries;
+    size_t count;
+    uint64_t rows;
+};
+
+/* Finds or adds. Neither tables nor fields ever move. */
+struct sql_table *sql_catalog_table(struct sql_catalog *catalog, const char *event,
+                                    enum analysis analysis) RETURNS_NONNULL;
+struct sql_field *sql_catalog_field(struct sql_table *table, const char *name) RETURNS_NONNULL;
+
+/* False past SQL_TABLE_LIMIT. */
+bool sql_catalog_check_size(const struct sql_catalog *catalog);
+
+/* Adds what one stream of the trace at `position` holds, and fills in its tally. */
+void sql_catalog_merge(struct sql_catalog *catalog, const struct sql_catalog *more, size_t position,
+                       struct tally *tally);
+
+/* Names the tables, and warns of those that cannot have their event's name. Returns them in
+ * alphabetical order, for free(). */
+struct sql_table **sql_catalog_name_tables(struct sql_catalog *catalog) RETURNS_NONNULL;
+/* Does nothing the second time. */
+void sql_catalog_fix_columns(struct sql_table *table);
+
+void sql_catalog_free(struct sql_catalog *catalog);
+
+/* NULL if the stream does not declare the table. */
+const struct tally_entry *tally_find(const struct tally *tally, const struct sql_table *table);
+
+#endif

@@ -1,0 +1,39 @@
+/* What every use of SQLite here shares. */
+#ifndef TK_SQL_DATABASE_H
+#define TK_SQL_DATABASE_H
+
+#include <sqlite3.h>
+
+#include "stream/value.h"
+
+enum { STEPS_BETWEEN_CHECKS = 10000 }; /* for Ctrl-C, in SQLite's own instructions */
+
+/* An empty database for one thread, which spills to nameless files in the scratch folder and stops
+ * its statements on Ctrl-C. */
+sqlite3 *database_open(void) RETURNS_NONNULL;
+
+/* Sets the error from the database's, and is false. */
+bool database_fail(sqlite3 *database);
+
+/* Does not return if the code says that memory ran out; else returns it. */
+int database_checked(int code);
+
+/* Text and blobs are borrowed strings. */
+struct value database_value(sqlite3_value *value);
+
+/* For anything but an array. A number above INT64_MAX keeps its bits. */
+static inline void database_give(sqlite3_context *context, struct value value)
+{
+    if (value.kind == VALUE_INT || value.kind == VALUE_UINT)
+        sqlite3_result_int64(context, value.i);
+    else if (value.kind == VALUE_FLOAT)
+        sqlite3_result_double(context, value.f);
+    else if (value.kind == VALUE_STRING)
+        sqlite3_result_text(context, value.size ? value.bytes : "", (int)value.size,
+                            SQLITE_TRANSIENT);
+}
+
+/* The same for a parameter. */
+void database_bind(sqlite3_stmt *statement, int number, struct value value);
+
+#endif

@@ -1,0 +1,149 @@
+#include "sql/load.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/interrupt.h"
+#include "base/mem.h"
+
+enum { MESSAGES_SIZE = 16 * 1024 };
+
+char *load_find_reader(void)
+{
+    char own[PATH_MAX];
+    ssize_t size = readlink("/proc/self/exe", own, sizeof own);
+    const char *slash = size > 0 ? memrchr(own, '/', (size_t)size) : NULL;
+    if (!slash) {
+        error_store_errno("cannot find tk-read: /proc/self/exe");
+        return NULL;
+    }
+    char *reader = mem_format("%.*s/tk-read", (int)(slash - own), own);
+    if (access(reader, X_OK) == 0)
+        return reader;
+    error_store_errno("cannot run %s, which belongs beside this program", reader);
+    free(reader);
+    return NULL;
+}
+
+/* Returns the end of a pipe from the child, or -1. */
+static int spawn(const struct load *load, int messages, pid_t *child)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0) {
+        error_store_errno("%s: cannot make a pipe", load->path);
+        return -1;
+    }
+    char *jobs = mem_format("--jobs=%zu", load->jobs);
+    char *words[] = {"tk-read", jobs, "--", (char *)load->path, NULL};
+    posix_spawn_file_actions_t actions;
+    if (posix_spawn_file_actions_init(&actions) ||
+        posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO) ||
+        posix_spawn_file_actions_adddup2(&actions, messages, STDERR_FILENO))
+        mem_exhausted();
+    int failure = posix_spawn(child, load->reader, &actions, NULL, words, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    free(jobs);
+    close(ends[1]);
+    if (!failure)
+        return ends[0];
+    close(ends[0]);
+    error_store("%s: cannot run %s: %s", load->path, load->reader, strerror(failure));
+    return -1;
+}
+
+static ssize_t pull_and_keep(struct input *input, char *into, size_t room)
+{
+    const struct load *load = input->state;
+    struct input *pipe = input->inner;
+    if (!input_need(pipe, 1))
+        return -1;
+    size_t size = MIN(room, input_available(pipe));
+    if (size && !shelf_append(load->shelf, load->parcel, pipe->at, size))
+        return -1;
+    memcpy(into, pipe->at, size);
+    pipe->at += size;
+    return (ssize_t)size;
+}
+
+static void close_nothing(struct input *input)
+{
+    (void)input;
+}
+
+/* `*whole` says whether the child got to the end of what it had to write. */
+static bool receive(const struct load *load, int fd, bool *whole)
+{
+    static const struct input_layer layer = {pull_and_keep, close_nothing};
+    struct input *pipe = input_from_fd(fd, load->path);
+    struct input *input = input_over(pipe, &layer, (void *)load);
+    pipe->stops_on_interrupt = true;
+    bool ok = stage_read(load->stage, input, (struct idle_hook){0});
+    *whole = pipe->ended && !pipe->interrupted;
+    input_close(input);
+    return ok && (load->stage->status != STATUS_INTERRUPTED ||
+                  error_set("%s: reading it was interrupted", load->path));
+}
+
+static bool skip_prefix(char **text, const char *prefix)
+{
+    bool found = strncmp(*text, prefix, strlen(prefix)) == 0;
+    *text += found ? strlen(prefix) : 0;
+    return found;
+}
+
+/* Takes what the child said. If that has an error, it replaces the current one. */
+static void relay(const struct load *load, int messages, bool failed)
+{
+    char text[MESSAGES_SIZE], *rest;
+    ssize_t size = pread(messages, text, sizeof text - 1, 0);
+    text[MAX(size, 0)] = '\0';
+    for (char *line = strtok_r(text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
+        bool is_error = skip_prefix(&line, "tk-read: ") && !skip_prefix(&line, "warning: ");
+        char *named =
+            strstr(line, load->path) ? mem_string(line) : mem_format("%s: %s", load->path, line);
+        if (is_error && failed)
+            error_store("%s", named);
+        else
+            list_add(load->warnings, named, strlen(named));
+        free(named);
+    }
+}
+
+static bool run(const struct load *load, int messages)
+{
+    pid_t child;
+    int fd = spawn(load, messages, &child), status = 0;
+    if (fd < 0)
+        return false;
+    bool whole, ok = receive(load, fd, &whole);
+    /* tk-read has said why before it writes a failed end frame, so nothing is lost by this. */
+    if (!whole)
+        kill(child, SIGTERM);
+    while (waitpid(child, &status, 0) < 0 && errno == EINTR)
+        continue;
+    if (!ok && whole && WIFSIGNALED(status))
+        error_store("%s: tk-read died while reading it: %s", load->path,
+                    strsignal(WTERMSIG(status)));
+    else if (!ok && !strstr(error_text(), load->path))
+        error_store_context("%s", load->path);
+    relay(load, messages, !ok);
+    return ok;
+}
+
+bool load_trace(const struct load *load)
+{
+    int messages = file_scratch();
+    if (messages < 0)
+        return error_wrap("%s", load->path);
+    bool ok = run(load, messages);
+    close(messages);
+    return ok;
+}

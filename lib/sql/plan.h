@@ -1,0 +1,41 @@
+/* How a statement searches a table: the comparisons and the order that an index would serve.
+ * SQLite tests every row again, so the keys only ever save time. */
+#ifndef TK_SQL_PLAN_H
+#define TK_SQL_PLAN_H
+
+#include "sql/catalog.h"
+#include "sql/database.h"
+
+enum { PLAN_KEY_LIMIT = 12 };
+
+/* Has no padding, so that equal plans have equal bytes. */
+struct plan {
+    uint64_t used; /* a bit for each column that is read; the last stands for all from there on */
+    /* Equalities, then the bounds of one column. Each takes one of SQLite's arguments. */
+    struct plan_key {
+        int32_t column, op;
+    } keys[PLAN_KEY_LIMIT];
+    int32_t key_count;
+    int32_t order_column; /* the rows must come sorted by it; -1 if any order will do */
+    int32_t descends, unused;
+};
+
+/* Answers SQLite's question about a table of that many rows. */
+struct plan plan_choose(sqlite3_index_info *question, const struct sql_table *table, uint64_t rows);
+
+/* As SQL: "=", "<" and so on. NULL for what is no key. */
+const char *plan_operator(int op);
+
+/* SQLite may compare such a column's '012' as text or as 12, and does not say which. So it takes no
+ * bounds, and a search for an equal value must find both. */
+static inline bool plan_holds_text(const struct sql_table *table, int column)
+{
+    return column >= 0 && table->columns[column].kinds >> VALUE_STRING;
+}
+
+static inline bool plan_uses(const struct plan *plan, size_t column)
+{
+    return plan->used >> MIN(column, 63) & 1;
+}
+
+#endif

@@ -1,0 +1,219 @@
+#include "sql/prompt.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <histedit.h>
+#include <locale.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/interrupt.h"
+#include "base/mem.h"
+
+enum { HISTORY_SIZE = 1000, COMMAND_LIMIT = 16 << 20 };
+
+struct prompt {
+    const struct batch *batch;
+    const char *const *words;
+    bool continues;
+    struct input *input; /* when it is no terminal */
+    EditLine *editor;
+    History *history;
+    char *history_path; /* may be NULL */
+};
+
+static struct prompt *prompt_of(EditLine *editor)
+{
+    void *prompt;
+    el_get(editor, EL_CLIENTDATA, &prompt);
+    return prompt;
+}
+
+static const char *prompt_text(EditLine *editor)
+{
+    return prompt_of(editor)->continues ? "   ...> " : "tk-sql> ";
+}
+
+static bool is_word_byte(char byte)
+{
+    return byte == '_' || ((uint8_t)byte < 0x80 && isalnum((uint8_t)byte));
+}
+
+struct completion {
+    const char *typed;
+    size_t size;
+    struct list matches;
+};
+
+/* Only plain words are offered, which are safe on a terminal and in SQL. */
+static void offer(struct completion *completion, const char *word)
+{
+    size_t size = 0;
+    while (is_word_byte(word[size]))
+        size++;
+    if (!word[size] && strncmp(word, completion->typed, completion->size) == 0 &&
+        !list_has(&completion->matches, word))
+        list_add(&completion->matches, word, size);
+}
+
+static void find_matches(const struct prompt *prompt, struct completion *completion, bool is_first)
+{
+    for (const char *const *word = prompt->words; is_first && *word; word++)
+        offer(completion, *word);
+    for (size_t i = 0; !is_first && i < prompt->batch->table_count; i++) {
+        const struct sql_table *table = prompt->batch->tables[i];
+        offer(completion, table->name);
+        for (const void *each = map_first(&table->fields); completion->size && each;
+             each = map_next(each))
+            offer(completion, map_key(&table->fields, each, NULL));
+    }
+}
+
+static unsigned char complete(EditLine *editor, int key)
+{
+    (void)key;
+    const LineInfo *line = el_line(editor);
+    const char *start = line->cursor;
+    while (start > line->buffer && is_word_byte(start[-1]))
+        start--;
+    struct completion completion = {start, (size_t)(line->cursor - start), {0}};
+    const struct list *matches = &completion.matches;
+    find_matches(prompt_of(editor), &completion, start == line->buffer);
+    if (!matches->count)
+        return CC_ERROR;
+    size_t common = strlen(matches->items[0]);
+    for (size_t i = 1; i < matches->count; i++)
+        while (strncmp(matches->items[0], matches->items[i], common) != 0)
+            common--;
+    bool lists = common == completion.size && matches->count > 1;
+    for (size_t i = 0; lists && i < matches->count; i++)
+        fprintf(stderr, "%s%s%s", i ? "  " : "\n", matches->items[i],
+                i + 1 == matches->count ? "\n" : "");
+    matches->items[0][common] = '\0';
+    el_insertstr(editor, matches->items[0] + completion.size);
+    list_free(&completion.matches);
+    return lists ? CC_REDISPLAY : CC_REFRESH;
+}
+
+static void open_editor(struct prompt *prompt)
+{
+    const char *home = getenv("HOME");
+    HistEvent event;
+    setlocale(LC_CTYPE, "");
+    if (!(prompt->editor = el_init("tk-sql", stdin, stderr, stderr)) ||
+        !(prompt->history = history_init()))
+        mem_exhausted();
+    history(prompt->history, &event, H_SETSIZE, HISTORY_SIZE);
+    history(prompt->history, &event, H_SETUNIQUE, 1);
+    prompt->history_path = home && *home ? mem_format("%s/.tk-sql_history", home) : NULL;
+    if (prompt->history_path)
+        history(prompt->history, &event, H_LOAD, prompt->history_path);
+    el_set(prompt->editor, EL_CLIENTDATA, prompt);
+    el_set(prompt->editor, EL_PROMPT, prompt_text);
+    el_set(prompt->editor, EL_EDITOR, "emacs");
+    el_set(prompt->editor, EL_SIGNAL, 1);
+    el_set(prompt->editor, EL_HIST, history, prompt->history);
+    el_set(prompt->editor, EL_ADDFN, "complete", "Complete a name", complete);
+    el_set(prompt->editor, EL_BIND, "^I", "complete", NULL);
+    el_set(prompt->editor, EL_BIND, "^R", "em-inc-search-prev", NULL);
+    el_set(prompt->editor, EL_BIND, "^W", "ed-delete-prev-word", NULL);
+    el_set(prompt->editor, EL_BIND, "\\e[3~", "ed-delete-next-char", NULL);
+    el_source(prompt->editor, NULL);
+}
+
+struct prompt *prompt_open(const struct batch *batch, const char *const *words)
+{
+    struct prompt *prompt = NEW(struct prompt);
+    *prompt = (struct prompt){.batch = batch, .words = words};
+    if (isatty(STDIN_FILENO)) {
+        open_editor(prompt);
+    } else if ((prompt->input = input_open("-"))) {
+        prompt->input->stops_on_interrupt = true;
+    } else {
+        free(prompt);
+        return NULL;
+    }
+    return prompt;
+}
+
+void prompt_close(struct prompt *prompt)
+{
+    if (prompt->editor) {
+        el_end(prompt->editor);
+        history_end(prompt->history);
+    }
+    input_close(prompt->input);
+    free(prompt->history_path);
+    free(prompt);
+}
+
+static enum prompt_outcome read_edited(struct prompt *prompt, struct buffer *command)
+{
+    int size;
+    const char *line;
+    do
+        line = el_gets(prompt->editor, &size);
+    while (!line && size < 0 && errno == EINTR && !interrupt_seen());
+    if (!line || interrupt_seen()) {
+        fputs("\n", stderr);
+        return interrupt_seen() ? PROMPT_INTERRUPTED : PROMPT_END;
+    }
+    buffer_add_text(command, line);
+    return PROMPT_LINE;
+}
+
+static enum prompt_outcome read_piped(struct input *input, struct buffer *command)
+{
+    size_t before = command->size;
+    for (const char *newline = NULL; !newline;) {
+        if (!input_need(input, 1))
+            return PROMPT_FAILED;
+        size_t size = input_available(input);
+        if (input->interrupted)
+            return PROMPT_INTERRUPTED;
+        if (!size)
+            return command->size > before ? PROMPT_LINE : PROMPT_END;
+        if ((newline = memchr(input->at, '\n', size)))
+            size = (size_t)(newline + 1 - input->at);
+        if (command->size + size > COMMAND_LIMIT || memchr(input->at, '\0', size)) {
+            error_store("standard input: not commands in UTF-8, or one is past the limit of %d MiB",
+                        COMMAND_LIMIT >> 20);
+            return PROMPT_FAILED;
+        }
+        buffer_add(command, input->at, size);
+        input->at += size;
+    }
+    return PROMPT_LINE;
+}
+
+/* Saved at once, so that a shell that is killed loses nothing. */
+static void remember(const struct prompt *prompt, const char *command)
+{
+    HistEvent event;
+    history(prompt->history, &event, H_ENTER, command);
+    if (prompt->history_path)
+        history(prompt->history, &event, H_SAVE, prompt->history_path);
+}
+
+enum prompt_outcome prompt_read(struct prompt *prompt, struct buffer *command)
+{
+    enum prompt_outcome outcome;
+    command->size = 0;
+    for (prompt->continues = false;; prompt->continues = true) {
+        outcome =
+            prompt->editor ? read_edited(prompt, command) : read_piped(prompt->input, command);
+        if (outcome != PROMPT_LINE)
+            break;
+        while (command->size && strchr("\r\n", command->data[command->size - 1]))
+            command->size--;
+        if (!command->size || command->data[command->size - 1] != '\\')
+            break;
+        command->data[command->size - 1] = '\n';
+    }
+    if (outcome == PROMPT_INTERRUPTED && prompt->input)
+        prompt->input->ended = prompt->input->interrupted = false;
+    if (outcome == PROMPT_LINE && prompt->editor && command->size)
+        remember(prompt, buffer_text(command));
+    return outcome == PROMPT_END && prompt->input && command->size ? PROMPT_LINE : outcome;
+}

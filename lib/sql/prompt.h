@@ -1,0 +1,19 @@
+/* Lines from standard input: on a terminal with editing, history and completion of names. */
+#ifndef TK_SQL_PROMPT_H
+#define TK_SQL_PROMPT_H
+
+#include "sql/batch.h"
+
+enum prompt_outcome { PROMPT_LINE, PROMPT_INTERRUPTED, PROMPT_END, PROMPT_FAILED };
+
+struct prompt;
+
+/* Tab completes `words`, which ends with NULL, and the batch's tables and fields. NULL on failure.
+ */
+struct prompt *prompt_open(const struct batch *batch, const char *const *words);
+void prompt_close(struct prompt *prompt);
+
+/* Replaces `command` with the next line, and those that a last backslash joins to it. */
+enum prompt_outcome prompt_read(struct prompt *prompt, struct buffer *command);
+
+#endif

@@ -1,0 +1,40 @@
+/* The rows of a query as records: one segment a trace, and one field a column. */
+#ifndef TK_SQL_RESULT_H
+#define TK_SQL_RESULT_H
+
+#include "base/text.h"
+#include "stream/shape.h"
+
+#define PATH_COLUMN "trace_file_path"
+
+enum result_form {
+    RESULT_TEXT,   /* a table that ends with PATH_COLUMN; its numbers have no units */
+    RESULT_STREAM, /* the same, with units, as the event `row` */
+    RESULT_VALUE,  /* an event with units and without PATH_COLUMN, for a histogram */
+};
+
+/* Set `form` and `writer`, and zero the rest. */
+struct result {
+    enum result_form form;
+    struct writer *writer;
+    /* The fields' names, complete before the first row is written. They all differ. */
+    struct list header;
+    uint64_t rows;
+
+    size_t column_count;
+    enum hint *hints;
+    const char *path;
+    struct shape *shape;
+    struct value *values;
+};
+
+/* Once for each column, before the first trace. */
+void result_add_column(struct result *result, const char *name, enum hint hint);
+
+void result_begin_trace(struct result *result, const char *path);
+/* Writes rows that value_pack has made, and empties the buffer. Returns writer_ok. */
+bool result_put_packed(struct result *result, struct buffer *packed);
+
+void result_free(struct result *result);
+
+#endif

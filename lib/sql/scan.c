@@ -1,0 +1,99 @@
+#include "sql/scan.h"
+
+#include <math.h>
+
+#include "write/json.h"
+
+struct binding {
+    bool belongs;
+    struct column columns[];
+};
+
+void scan_open(struct scan *scan, const struct table_part *part)
+{
+    *scan = (struct scan){.part = *part};
+    if (!part->rows)
+        return;
+    scan->input = shelf_input(part->shelf, part->parcel);
+    decoder_init(&scan->decoder);
+}
+
+void scan_close(struct scan *scan)
+{
+    if (scan->input)
+        decoder_free(&scan->decoder);
+    input_close(scan->input);
+    type_cache_free(&scan->bindings);
+    buffer_free(&scan->text);
+    *scan = (struct scan){0};
+}
+
+static const struct binding *bind(struct scan *scan, const struct type *type)
+{
+    const struct sql_table *table = scan->part.table;
+    bool belongs = strcmp(type->event, table->event) == 0 && analysis_of(type) == table->analysis;
+    size_t count = belongs ? table->column_count : 0;
+    struct binding *binding =
+        type_cache_add(&scan->bindings, type, sizeof *binding + count * sizeof(struct column));
+    binding->belongs = belongs;
+    for (size_t i = 0; i < count; i++) {
+        const struct sql_column *column = &table->columns[i];
+        binding->columns[i] =
+            (struct column){type_find(type, column->field), column->is_element, column->index};
+    }
+    return binding;
+}
+
+static bool seek_in_frame(struct scan *scan)
+{
+    struct rows rows = scan->decoder.rows;
+    bool found = false;
+    for (struct record record; !found && rows_next(&rows, &record);) {
+        const struct binding *binding = type_cache_get(&scan->bindings, record.type);
+        if (UNLIKELY(!binding))
+            binding = bind(scan, record.type);
+        if ((found = binding->belongs)) {
+            scan->record = record;
+            scan->columns = binding->columns;
+            scan->number++;
+        }
+    }
+    scan->decoder.rows.at = rows.at;
+    return found;
+}
+
+bool scan_seek(struct scan *scan)
+{
+    scan->record.type = NULL;
+    scan->ended = scan->number >= scan->part.rows;
+    while (!scan->ended && !seek_in_frame(scan)) {
+        enum item item = decoder_read(&scan->decoder, scan->input);
+        if (item == ITEM_ERROR)
+            return false;
+        scan->ended = item == ITEM_MORE;
+    }
+    return true;
+}
+
+static void add_json(struct buffer *out, struct value value)
+{
+    if (value.kind == VALUE_STRING)
+        json_add_string(out, value.bytes, value.size);
+    else if (value.kind == VALUE_FLOAT && !isfinite(value.f))
+        buffer_add_text(out, "null");
+    else
+        value_format(out, value.kind == VALUE_UINT ? value_int(value.i) : value);
+}
+
+struct value scan_array_text(struct scan *scan, struct value array)
+{
+    struct buffer *text = &scan->text;
+    text->size = 0;
+    buffer_add_byte(text, '[');
+    for (struct value element; value_shift(&array, &element);) {
+        buffer_repeat(text, ",", text->size > 1);
+        add_json(text, element);
+    }
+    buffer_add_byte(text, ']');
+    return value_string(text->data, text->size);
+}

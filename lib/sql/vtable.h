@@ -1,0 +1,30 @@
+/* The tables of one trace as SQLite's virtual tables, which read its streams where they lie. */
+#ifndef TK_SQL_VTABLE_H
+#define TK_SQL_VTABLE_H
+
+#include "sql/batch.h"
+#include "sql/database.h"
+
+struct vtables {
+    struct batch *batch;
+    const struct batch_trace *trace;
+    struct vtable_name *names;
+    /* The tables that statements have named so far. */
+    struct vtable **open;
+    size_t count, capacity;
+};
+
+/* `vtables` has `batch` and `trace` set and the rest zeroed; free it after the database. */
+void vtables_install(struct vtables *vtables, sqlite3 *database);
+void vtables_free(struct vtables *vtables);
+
+/* Drops the indexes made for a statement, once that is finalized. */
+void vtables_end_statement(struct vtables *vtables);
+
+/* Of the open table at that index. */
+const struct sql_table *vtables_table(const struct vtables *vtables, size_t index);
+
+/* A column's hint, from the type that SQLite says it was declared with, which may be NULL. */
+enum hint vtables_hint(const char *declared);
+
+#endif

@@ -1,0 +1,102 @@
+The shell of tk-sql, with piped commands. property/test_sql_terminal.py has it on a terminal.
+
+## plain SQL is a table, and views last
+$ waits 1 2 > a; waits 30 > b
+$ tk-sql a b << 'EOF'
+$ create view v as select latency from latency;
+$ -- a comment
+$
+$ select count(*) as n, \
+$     max(latency) from v
+$ select * from v where 0
+$ QUIT;
+$ select 'never'
+$ EOF
+$ echo $?
+n  max(latency)  trace_file_path
+2          2000  a
+1         30000  b
+no rows
+0
+
+## the same query sees what has changed since
+$ waits 1 > a
+$ printf '%s\n' 'create table t(x)' 'insert into t values (1)' 'select sum(x) from t' 'select sum(x) from t' \
+$     'insert into t values (1)' 'insert into t values (1); select nonsense' 'select sum(x) from t' | tk-sql a | awk '$2 == "a" { print $1 }' | xargs
+$ printf 'select random()\nselect random()\n' | tk-sql a | grep ' a$' | sort -u | wc -l
+1 1 2
+2
+
+## histograms name the trace at each percentile, in the column's unit
+$ for i in 1 2 3 4 5; do waits ${i}000 > run$i; done
+$ for verb in histogram vhistogram; do
+$     echo "$verb select max(latency) from latency" | tk-sql run3 run1 run5 run2 run4 | grep -o '[0-9]ms .*run[0-9]' | sed 's/ .*run/ run/' | xargs
+$ done
+2ms run2 3ms run3 4ms run4 5ms run5 5ms run5 5ms run5 5ms run5
+2ms run2 3ms run3 4ms run4 5ms run5 5ms run5 5ms run5 5ms run5
+
+## count tallies the traces
+$ waits 1 > a; waits 1 2 > b
+$ echo "count select iif(count(*) > 1, 'many', 'one') from latency" | tk-sql a b a a | awk '$1 == "one" || $1 == "many" { print $1, $2 }'
+one 3
+many 1
+
+## bad commands are explained, and the shell goes on
+$ waits 1 > a; waits 1 2 > b
+$ tk-sql a b 2>&1 << 'EOF' | cut -d';' -f1
+$ histogram select latency from latency
+$ count select 1, 2
+$ histogram
+$ histogram select null
+$ select (
+$ schema latncy
+$ select 42 as x
+$ EOF
+$ echo 'select (' | tk-sql a; echo $?
+tk-sql: the query must give one value for each trace, but gives more than one row for b
+tk-sql: the query must give one value for each trace, but has 2 columns
+tk-sql: histogram takes a query, as in 'histogram select count(*) from sched_switch'
+tk-sql: warning: traces left out because they give NULL or no row: 2 (first at a)
+tk-sql: no trace gives a value
+tk-sql: incomplete input: the statement ends too soon
+tk-sql: no such table: latncy
+ x  trace_file_path
+42  a
+42  b
+tk-sql: 6 commands failed
+1
+
+## tables, schema and help
+$ waits 1 2 > a; printf '_ts,_event,order\n5,a:b,x\n' > b.csv
+$ printf 'select 1 from latency where 0\ntables\nschema "a:b"\nclose\n' | tk-sql a b.csv
+$ echo help | tk-sql a | grep -c '^v\?histogram SQL'
+$ echo schema | tk-sql a | grep -c '^[a-z_]'
+no rows
+table         rows  traces
+_lost            0       0
+"a:b"            1       1
+irq_slice        -       -  made when first needed
+latency          2       1
+sched_slice      -       -  made when first needed
+sched_switch     5       1
+sched_waking     2       1
+slice            -       -  made when first needed
+thread_state     -       -  made when first needed
+"a:b"
+  _ts      integer, a time in ns
+  "order"  text
+2
+8
+
+## --interactive goes on from the query
+$ waits 8 > a
+$ echo 'select * from v' | tk-sql --interactive -c 'create view v as select latency from latency' a
+latency  trace_file_path
+   8000  a
+
+## a broken trace fails the shell's exit status
+$ waits 8 > a
+$ printf 'select 1' | tk-sql a missing; echo $?
+1  trace_file_path
+1  a
+1
