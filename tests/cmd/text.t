@@ -218,6 +218,13 @@ $ printf '\357\273\277a-5 [000] 1.000001: e: v=x\r\na-5 [000] 1.000002: e: v=y\r
 $   tk-read --strict | cells _comm,v | xargs
 a,x a,y a,3
 
+## a carriage return after the newline is dropped, and one in its place is refused
+$ story '1 e a=1' '2 e a=2' | sed 's/^/\r/' | tk-read --strict | cells _comm,a | xargs
+$ story '1 e a=1' '2 e a=2' | tr '\n' '\r' | tk-read 2>&1 > /dev/null; echo $?
+t99,1 t99,2
+tk-read: standard input:1: lines end with a carriage return alone; convert them with tr '\r' '\n'
+1
+
 ## a last line without a newline is read, with a warning
 $ printf 'a-5 [000] 1.000001: e: a=1 b=12' | tk-read --strict 2> err | cells b; grep -c 'may be cut short' err
 12

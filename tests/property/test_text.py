@@ -6,13 +6,17 @@ import subprocess
 import unittest
 from pathlib import Path
 
-NAMES = ["bash", "kworker/1:2", "swapper/0", "Render Thread", "x pid=1 y", "a b=c", "pool [2]-a-9", "123", "0x1f",
-         "q[1]", "tâche-日本", "a:1 [2] R", "=", "a,", "{1 2}", "123456789012345", "b: c", "-", "é"]
-VALUES = ["0", "7", "-3", "010", "300", "70000", "4294967295", "-2147483649", "123456789012345", "0x0", "0xff",
-          "9223372036854775807", "9223372036854775808", "18446744073709551616", "-9223372036854775808", "0X1f",
-          "0xffffffffffffffff", "0x1ffffffffffffffff", "0000000012345678", "00000000d1dc4a88", "1.5", "12ab", "-",
-          "R", "W", "face", "two words", "k=v", "a b=c", "", " x", "x ", "x,", "{1 2}", "{}", "{x}", "5 [ns]",
-          "ARRAY[61, 00]", "a]", "a\tb", "w" * 15, "w" * 16, "w" * 40, "w" * 300, "word: k=1", "a <-- b", "-0x5"]
+NAMES = [
+    "bash", "kworker/1:2", "swapper/0", "Render Thread", "x pid=1 y", "a b=c", "pool [2]-a-9", "123",
+    "0x1f", "q[1]", "tâche-日本", "a:1 [2] R", "=", "a,", "{1 2}", "123456789012345", "b: c", "-", "é",
+]
+VALUES = [
+    "0", "7", "-3", "010", "300", "70000", "4294967295", "-2147483649", "123456789012345", "0x0", "0xff",
+    "9223372036854775807", "9223372036854775808", "18446744073709551616", "-9223372036854775808", "0X1f",
+    "0xffffffffffffffff", "0x1ffffffffffffffff", "0000000012345678", "00000000d1dc4a88", "1.5", "12ab", "-",
+    "R", "W", "face", "two words", "k=v", "a b=c", "", " x", "x ", "x,", "{1 2}", "{}", "{x}", "5 [ns]",
+    "ARRAY[61, 00]", "a]", "a\tb", "w" * 15, "w" * 16, "w" * 40, "w" * 300, "word: k=1", "a <-- b", "-0x5",
+]
 BODIES = [
     "sched_switch: prev_comm={n} prev_pid={p} prev_prio={i} prev_state={s} ==> next_comm={n} next_pid={p} "
     "next_prio={i}",
@@ -21,16 +25,20 @@ BODIES = [
     "sched_switch:    {n}:{p} [{i}] {s} ==> {n}:{p} [{i}]", "sched_wakeup: {n}:{p} [{i}] CPU:{i}",
     "sched_waking: comm={n} pid={p} prio={i} target_cpu={i}", "sched_waking: comm={n} pid={p} vendor={s}",
     "softirq_entry: vec={i} [action={s}]", "irq_handler_entry: irq={i} name={n}", "clk_enable: {s}",
-    "clock_set_rate: {n} state={i} cpu_id={i}", "mine: a={i} b={s}, c={x} comm={n} d={i} [ns]", "other: a={s}",
+    "clock_set_rate: {n} state={i} cpu_id={i}", "mine: a={i} b={s}, c={x} comm={n} d={i} [ns]",
+    "other: a={s}",
     "twice: comm={n} a={i} a={i}", "probe: (open+0x0/0x20) fd={i}", "ext4_x: dev 8,1 ino {i} pos {i} ",
     "f2fs_x: dev = (7,0), ino = {i}, why = {s}", "load: cpu: {i} freq: {i}", "quiet:", "prose: {n} {s}",
     "tracing_mark_write: B|{p}|{n}", "print:    tracing_mark_write: C|{p}|{n}|{i}", "function:   {s}",
     "tracing_mark_write: mine: a={i}", "caller: mine: a={i}", "sys_read(fd: {i})", "sys_exit_read: {x}",
-    "{s} <-{s}", "<stack trace>\n => a\n => b", "other: a={s}\nCPU:1 [LOST {p} EVENTS]", "other: a={s}\nstray",
+    "{s} <-{s}", "<stack trace>\n => a\n => b", "other: a={s}\nCPU:1 [LOST {p} EVENTS]",
+    "other: a={s}\nstray",
 ]
-HEADS = ["{comm:>16}-{pid:<7} [{cpu:03}] {flags} {s:5}.{us:06}: ", "{comm}-{pid} [{cpu:03}] {s}.{ns:09}: ",
+HEADS = ["{comm:>16}-{pid:<7} [{cpu:03}] {flags} {s:5}.{us:06}: ",
+         "{comm}-{pid} [{cpu:03}] {s}.{ns:09}: ",
          "{comm:>16}-{pid:<5} ({tgid:>7}) [{cpu:03}] {flags} {s:5}.{us:06}: ",
-         "{comm:>8.8}-{pid:<7} {cpu:3}{flags} {s}{us:06}us+: ", "{comm:>16} {pid:5} [{cpu:03}] {s:5}.{ns:09}:   ",
+         "{comm:>8.8}-{pid:<7} {cpu:3}{flags} {s}{us:06}us+: ",
+         "{comm:>16} {pid:5} [{cpu:03}] {s:5}.{ns:09}:   ",
          "irqs: {comm:>16}-{pid:<5} [{cpu:03}] {s}{ns:09}: "]
 
 
@@ -53,9 +61,10 @@ def make_trace(seed, count):
         now += rng.choice([0, 1000, 37001, 900000]) - (10**6 if rng.random() < 0.001 else 0)
         pid = rng.choice([5, 6, 77, 40000, 4194303])
         line = heads[rng.random() < 0.1].format(
-            comm=rng.choice(["<...>", "Render T", NAMES[pid % len(NAMES)]]), pid=pid, cpu=rng.choice([0, 1, 300]),
-            tgid=rng.choice(["-------", "5"]), flags=rng.choice(["d..2.", "d.h1."]), s=now // 10**9,
-            us=now // 1000 % 10**6, ns=now % 10**9) + rng.choice(BODIES).format_map(Filler(rng))
+            comm=rng.choice(["<...>", "Render T", NAMES[pid % len(NAMES)]]), pid=pid,
+            cpu=rng.choice([0, 1, 300]), tgid=rng.choice(["-------", "5"]),
+            flags=rng.choice(["d..2.", "d.h1."]), s=now // 10**9, us=now // 1000 % 10**6, ns=now % 10**9)
+        line += rng.choice(BODIES).format_map(Filler(rng))
         if rng.random() < 0.02:
             at = rng.randrange(len(line))
             line = line[:at] + rng.choice(["", " ", ":", "=", "1", "\n", "[", "\0"]) + line[at + 1:]
@@ -79,7 +88,7 @@ class Text(unittest.TestCase):
     def test_templates_give_what_the_general_reader_gives(self):
         for seed in range(int(os.environ.get("TK_SEEDS", 9))):
             Path("trace").write_bytes(make_trace(seed, 5000))
-            options = ["", "", "", "-e 'mine,sched_waking,_lost,kernel_stack' --relative --from 50ms"][seed % 4]
+            options = "-e mine,sched_waking,_lost,kernel_stack --relative --from 50ms" * (seed % 4 == 3)
             command = f"tk-read --format ftrace {options} < trace"
             wanted = read(command, "general")
             self.assertGreater(len(wanted[0]), 500)
@@ -102,13 +111,15 @@ class Text(unittest.TestCase):
             a, b = rng.choice(NAMES), rng.choice(NAMES)
             pid, other, cpu = rng.randrange(1, 1 << 22), rng.randrange(50), rng.randrange(256)
             prio, state = rng.choice([-1, 0, 120]), rng.choice(["R", "R+", "S", "D|K"])
-            lines.append(f"{a:>16}-{pid:<7} [{cpu:03}] d..2. {now // 10**9:5}.{now % 10**9:09}: sched_switch: "
-                         f"prev_comm={a} prev_pid={pid} prev_prio={prio} prev_state={state} ==> "
+            lines.append(f"{a:>16}-{pid:<7} [{cpu:03}] d..2. {now // 10**9:5}.{now % 10**9:09}: "
+                         f"sched_switch: prev_comm={a} prev_pid={pid} prev_prio={prio} "
+                         f"prev_state={state} ==> "
                          f"next_comm={b} next_pid={other} next_prio=120\n")
             wanted.append([now, cpu, pid, a, a, pid, prio, state, b, other])
         Path("trace").write_text("".join(lines), encoding="utf-8")
         names = "_ts _cpu _pid _comm prev_comm prev_pid prev_prio prev_state next_comm next_pid".split()
-        got = [[record[name] for name in names] for record in map(json.loads, read("tk-read --strict < trace")[0])]
+        records = map(json.loads, read("tk-read --strict < trace")[0])
+        got = [[record[name] for name in names] for record in records]
         self.assert_same((got, []), (wanted, []))
 
 

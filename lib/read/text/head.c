@@ -203,7 +203,7 @@ static bool parse_backwards(struct span text, struct line *line)
 
 bool head_parse(struct span text, struct line *line)
 {
-    span_take(&text, "\ufeff");
+    text = without_line_start(text);
     if (span_begins(text, "#"))
         return false;
     const char *end = text.at + MIN(span_size(text), HEAD_LIMIT);

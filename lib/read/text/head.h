@@ -41,6 +41,14 @@ struct line {
     struct span body;     /* all after the colon that ends the time */
 };
 
+/* A byte order mark, or the carriage return that some consoles send after the newline. */
+static inline struct span without_line_start(struct span text)
+{
+    span_take(&text, "\ufeff");
+    span_take_all(&text, is_line_end);
+    return text;
+}
+
 /* False if the text has no such beginning. The result depends on no byte past the one that follows
  * the time's colon, which is a blank or the end. */
 bool head_parse(struct span text, struct line *line);

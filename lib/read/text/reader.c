@@ -111,7 +111,7 @@ static enum outcome read_headless(struct reader *reader, struct span text)
 bool reader_line(struct reader *reader, struct span text)
 {
     struct line line;
-    span_take(&text, "\ufeff");
+    text = without_line_start(text);
     enum outcome outcome =
         head_parse(text, &line) ? body_read(reader, &line) : read_headless(reader, text);
     if (outcome == LINE_CUT)
@@ -125,7 +125,7 @@ bool reader_line(struct reader *reader, struct span text)
 bool line_is_of_trace(struct span text)
 {
     struct line line;
-    span_take(&text, "\ufeff");
+    text = without_line_start(text);
     return span_begins(text, "# tracer: ") || span_begins(text, "# entries-in-buffer/") ||
            (span_begins(text, "#") && span_find(text, " TASK-PID ")) ||
            (span_begins(text, "cpus=") && is_report_header(text)) || losses_is_notice(text) ||

@@ -73,11 +73,24 @@ static bool read_entries(struct text_source *text, const struct chunk *chunk)
     return true;
 }
 
+/* A trace whose lines end with carriage returns alone would pass for one long line. */
+static bool check_line_ends(const struct text_source *text)
+{
+    struct span line = {text->carry.data, text->carry.data + text->carry.size};
+    span_take_all_back(&line, is_line_end);
+    const char *at = span_find(without_line_start(line), "\r");
+    return !at || error_set("%s:%" PRIu64 ": lines end with a carriage return alone; convert them "
+                            "with tr '\\r' '\\n'",
+                            text->input->name, text->reader->line_number + 1);
+}
+
 static bool carry(struct text_source *text, const char *at, const char *end)
 {
     buffer_add(&text->carry, at, (size_t)(end - at));
     buffer_room(&text->carry, MATCH_PADDING);
-    return text->carry.size <= LINE_LIMIT ||
+    if (text->carry.size <= LINE_LIMIT)
+        return true;
+    return check_line_ends(text) &&
            error_set("%s:%" PRIu64 ": the line is longer than the limit of %d MiB",
                      text->input->name, text->reader->line_number + 1, LINE_LIMIT >> 20);
 }
@@ -106,7 +119,7 @@ static enum step finish(struct text_source *text)
     bool ok = true, has_rest = text->carry.size;
     if (has_rest && text->input->interrupted) {
         counters_add(reader->feed->counters, &interrupted, 1);
-    } else if (has_rest) {
+    } else if (has_rest && (ok = check_line_ends(text))) {
         buffer_add_byte(&text->carry, '\n');
         struct span line = take_carried(text);
         reader->is_cut = line.end[-2] != '\r';
