@@ -123,10 +123,10 @@ static enum hint result_hint(enum op op, enum hint a, enum hint b)
     }
 }
 
-static void bind_strict(struct term *term)
+/* With only one operand, `b` repeats it. */
+static void bind_strict(struct term *term, const struct term *a, const struct term *b)
 {
     struct node *node = term->node;
-    const struct term *a = term->operands[0], *b = term->operands[node->operand_count - 1];
     unsigned b_kinds = term->op == OP_IN ? node->set_kinds : b->kinds;
     bool present = a->kinds && b_kinds;
     term->missing = a->missing || b->missing;
@@ -147,10 +147,9 @@ static void bind_strict(struct term *term)
         make_literal(term, op_is_test(term->op) ? value_int(0) : NO_VALUE);
 }
 
-static void bind_choice(struct term *term)
+static void bind_choice(struct term *term, const struct term *condition, const struct term *yes,
+                        const struct term *no)
 {
-    const struct term *condition = term->operands[0];
-    const struct term *yes = term->operands[1], *no = term->operands[2];
     if (condition->op == OP_LITERAL)
         yes = no = value_is_true(condition->value) ? yes : no;
     term->kinds = yes->kinds | no->kinds;
@@ -158,9 +157,8 @@ static void bind_choice(struct term *term)
     term->missing = yes->missing && no->missing;
 }
 
-static void bind_logic(struct term *term)
+static void bind_logic(struct term *term, const struct term *a, const struct term *b)
 {
-    const struct term *a = term->operands[0], *b = term->operands[term->node->operand_count - 1];
     term->kinds = KINDS_INT;
     if (term->op == OP_AND)
         term->missing = a->missing || b->missing;
@@ -196,14 +194,19 @@ static void bind_defined(struct term *term, const struct term *definition)
         term->op = OP_DEFINED;
 }
 
-static void bind_operator(struct expr *expr, struct term *term)
+static void bind_operator(struct expr *expr, const struct term *terms, struct term *term)
 {
+    const struct node *node = term->node;
+    for (size_t i = 0; i < node->operand_count; i++)
+        term->operands[i] = &terms[node->operands[i]->index];
+    const struct term *first = &terms[node->operands[0]->index];
+    const struct term *last = &terms[node->operands[node->operand_count - 1]->index];
     if (term->op == OP_CHOOSE)
-        bind_choice(term);
+        bind_choice(term, first, &terms[node->operands[1]->index], last);
     else if (term->op <= OP_HAS)
-        bind_logic(term);
+        bind_logic(term, first, last);
     else
-        bind_strict(term);
+        bind_strict(term, first, last);
     fold(expr, term);
 }
 
@@ -214,8 +217,6 @@ struct term *expr_bind(struct expr *expr, const struct type *type)
         struct node *node = expr->nodes[i];
         struct term *term = &terms[i];
         *term = (struct term){.op = node->op, .hint = node->hint, .node = node};
-        for (size_t j = 0; j < node->operand_count; j++)
-            term->operands[j] = &terms[node->operands[j]->index];
         if (node->op == OP_LITERAL)
             make_literal(term, node->value);
         else if (node->op == OP_FIELD)
@@ -223,7 +224,7 @@ struct term *expr_bind(struct expr *expr, const struct type *type)
         else if (node->op == OP_DEFINED)
             bind_defined(term, &terms[expr->definitions[node->definition].root->index]);
         else
-            bind_operator(expr, term);
+            bind_operator(expr, terms, term);
         node->seen |= term->missing ? SEEN_MISSING : SEEN_DECLARED;
     }
     return terms;
