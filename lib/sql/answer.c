@@ -17,7 +17,7 @@ struct answer {
     struct sink printer; /* may be zeroed */
     char *field;         /* the first one's name; NULL if there are no columns */
     uint64_t rows;
-    bool is_repeatable;
+    bool has_text, is_repeatable;
 };
 
 static bool run(struct session *session, const struct list *statements, struct result *result,
@@ -97,7 +97,8 @@ static void keep_answer(struct session *session, const struct buffer *key,
     session->answers.value_size = sizeof *answer;
     struct answer *kept = map_put(&session->answers, key->data, key->size, NULL);
     *kept = (struct answer){.field = answer->field ? mem_string(answer->field) : NULL,
-                            .rows = answer->rows};
+                            .rows = answer->rows,
+                            .has_text = answer->has_text};
     buffer_add(&kept->stream, answer->stream.data, answer->stream.size);
     session->answers_size += key->size + kept->stream.capacity;
 }
@@ -118,6 +119,7 @@ static bool recall_or_run(struct session *session, const struct list *statements
     const char *field = known ? known->field : result.header.count ? result.header.items[0] : NULL;
     answer->field = field ? mem_string(field) : NULL;
     answer->rows = known ? known->rows : result.rows;
+    answer->has_text = known ? known->has_text : result.has_text;
     if (ok && answer->is_repeatable && answer->stream.size <= KEPT_SIZE)
         keep_answer(session, &key, answer);
     result_free(&result);
@@ -141,6 +143,8 @@ static bool print_table(struct session *session, const struct list *statements)
 
 static bool draw(const struct answer *answer, enum answer_form form, struct output *output)
 {
+    if (answer->has_text && form != ANSWER_COUNT)
+        return error_set("a histogram takes numbers, and the query gives text; 'count' takes both");
     struct hist_settings settings = {.field = answer->field,
                                      .count = form == ANSWER_COUNT,
                                      .vertical = form == ANSWER_VHISTOGRAM};

@@ -60,6 +60,7 @@ bool result_put_packed(struct result *result, struct buffer *packed)
     for (packed->size = 0; at < end; result->rows++) {
         for (size_t i = 0; i < result->column_count; i++)
             result->values[i] = value_unpack(&at);
+        result->has_text |= result->values[0].kind == VALUE_STRING;
         if (has_names && !(check_names(result, "_event") && check_names(result, "_trace")))
             return false;
         shape_put(result->shape, result->writer, result->values);

@@ -20,6 +20,7 @@ struct result {
     /* The fields' names, complete before the first row is written. They all differ. */
     struct list header;
     uint64_t rows;
+    bool has_text; /* in the first column */
 
     size_t column_count;
     enum hint *hints;

@@ -48,6 +48,7 @@ $ histogram select latency from latency
 $ count select 1, 2
 $ histogram
 $ histogram select null
+$ histogram select 'x'
 $ select (
 $ schema latncy
 $ select 42 as x
@@ -58,12 +59,13 @@ tk-sql: the query must give one value for each trace, but has 2 columns
 tk-sql: histogram takes a query, as in 'histogram select count(*) from sched_switch'
 tk-sql: warning: traces left out because they give NULL or no row: 2 (first at a)
 tk-sql: no trace gives a value
+tk-sql: a histogram takes numbers, and the query gives text
 tk-sql: incomplete input: the statement ends too soon
 tk-sql: no such table: latncy
  x  trace_file_path
 42  a
 42  b
-tk-sql: 6 commands failed
+tk-sql: 7 commands failed
 1
 
 ## tables, schema and help

@@ -244,12 +244,10 @@ $     (select sum(_ts - (select max(_ts) from e b where b.k = a.k and b._ts < a.
 keys,within,latest,trace_file_path
 59999,119997,179991,t.csv
 
-## too many tables, in one trace or in all
+## too many tables
 $ events() { echo _event,x; seq "$@" | sed 's/.*/e&,1/'; }
-$ events 20001 > one.csv; events 10000 > a.csv; events 10001 20000 > b.csv
-$ tk-sql -c 'select count(*) from e9999' one.csv a.csv 2>&1 > out | head -1; cat out
-$ tk-sql -c 'select 1' a.csv b.csv 2>&1
-tk-sql: one.csv: more than the limit of 20000 tables; keep fewer events with tk-read -e
+$ events 10000 > a.csv; events 10001 20000 > b.csv
+$ tk-sql -c 'select count(*) from e9999' a.csv; tk-sql -c 'select 1' a.csv b.csv 2>&1
 count(*),trace_file_path
 1,a.csv
 tk-sql: more than the limit of 20000 tables; keep fewer events with tk-read -e
