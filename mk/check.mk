@@ -32,4 +32,4 @@ lint: $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 	@clang-format --dry-run --Werror $(C_FILES)
 	shellcheck $(SHELL_FILES)
 	mk/check-includes
-	flake8 --max-line-length 110 tests
+	flake8 --max-line-length 110 tests examples

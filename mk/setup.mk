@@ -2,7 +2,8 @@
 
 BUILD_PACKAGES := gcc libc6-dev pkg-config libcsv-dev protobuf-c-compiler \
 	$(foreach each,$(LIBRARIES),$(lastword $(subst :, ,$(each))))
-TEST_PACKAGES := tmux zsh fish libcmocka-dev python3 trace-cmd babeltrace2 protobuf-compiler zstd xz-utils mandoc
+TEST_PACKAGES := parallel openssh-client \
+	tmux zsh fish libcmocka-dev python3 trace-cmd babeltrace2 protobuf-compiler zstd xz-utils mandoc
 PACKAGES ?= $(BUILD_PACKAGES) $(TEST_PACKAGES)
 
 # The libraries' flags are read before any recipe runs, so after `setup` the other goals need a

@@ -11,8 +11,6 @@ ROOT, DATA = Path(os.environ["ROOT"]), Path(os.environ["DATA"])
 TOOLS = sorted(path.stem for path in ROOT.glob("cmd/tk-*.c"))
 PAGES = sorted(ROOT.glob("man/*.[157]"))
 COMMON = {"output", "quiet", "help", "version"}
-# Other tests run the examples of these, which need servers and folders of their own.
-TESTED_ELSEWHERE = {"tk-cookbook.7"}
 
 
 def output(*command):
@@ -83,8 +81,7 @@ class Manual(unittest.TestCase):
         for page in PAGES:
             examples = commands(plain(page.read_text()))
             self.assertTrue(examples or page.suffix != ".1", page.name)
-            if page.name not in TESTED_ELSEWHERE:
-                self.run_examples(page.name, examples)
+            self.run_examples(page.name, examples)
 
     def test_the_examples_of_the_readme_and_of_help_run(self):
         self.run_examples("README.md", commands((ROOT / "README.md").read_text()))

@@ -1,0 +1,170 @@
+"""page.py WORK PAGE: lays out what the Makefile has measured, and writes WORK/problems.txt."""
+import html
+import json
+import os
+import shlex
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+TASKS_SHOWN = 15
+STYLE = """
+body { font: 15px/1.45 system-ui, sans-serif; color: #1c2128; background: #fff;
+       max-width: 62em; margin: 2em auto; padding: 0 1em }
+h2 { margin: 1.6em 0 .4em; font-size: 1.2em }
+table { border-collapse: collapse; width: 100% }
+th, td { padding: .25em .7em; border-bottom: 1px solid #d8dee4; text-align: left; overflow-wrap: break-word }
+.number { text-align: right; font-variant-numeric: tabular-nums; white-space: nowrap }
+tr.bad, p.bad { background: #ffebe9 }
+p.good { background: #dafbe1 }
+p.good, p.bad, pre { padding: .7em 1em; border-radius: 6px }
+pre { background: #f6f8fa; white-space: pre-wrap; overflow-wrap: anywhere }
+svg { max-width: 100%; height: auto }
+"""
+
+Task = dict[str, Any]  # a row of the Makefile's query: one task's worst wait in one run
+
+
+@dataclass
+class Run:
+    name: str
+    log: str
+    is_read: bool
+    tasks: list[Task] = field(default_factory=list)
+
+    def worst(self) -> Task:
+        return max(self.tasks, key=lambda task: task["latency"])
+
+    def problem(self) -> str:
+        if not self.tasks:
+            return "has no waits to measure" if self.is_read else "could not be read"
+        worst = self.worst()
+        return f"{worst['comm']} waited {duration(worst['latency'])}" if worst["over"] else ""
+
+
+def printable(text: object) -> str:
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in str(text))
+
+
+def escape(text: object) -> str:
+    """Everything that a trace or its name can hold goes through this."""
+    return html.escape(printable(text))
+
+
+def duration(ns: int) -> str:
+    for unit, size in (("s", 10**9), ("ms", 10**6), ("us", 10**3)):
+        if ns >= size:
+            return f"{ns / size:.4g}{unit}"
+    return f"{ns}ns"
+
+
+def culprit(task: Task) -> str:
+    if task.get("culprit_pid") is None:
+        return "not known"
+    name = task["culprit_comm"] if task["culprit_pid"] else "leaving idle"
+    interrupts = f"; interrupts {duration(task['irq_time'])}" if task.get("irq_time") else ""
+    return f"{name} {duration(task['culprit_time'])}{interrupts}"
+
+
+def table(headings: list[str], numbers: set[int], rows: list[tuple[bool, list[object]]]) -> str:
+    """`numbers` are the columns that align right. Each row says first whether it is over budget."""
+    def line(tag: str, is_bad: bool, cells: list[object]) -> str:
+        return ("<tr class=bad>" if is_bad else "<tr>") + "".join(
+            f"<{tag}{' class=number' * (i in numbers)}>{escape(cell)}</{tag}>" for i, cell in enumerate(cells)
+        ) + "</tr>\n"
+    return f"<table>\n{line('th', False, [*headings])}{''.join(line('td', *row) for row in rows)}</table>"
+
+
+def run_to_open(run: Run, folder: str) -> str:
+    task = run.worst()
+    command = f"tk-read {shlex.quote(os.path.join(folder, run.name))} | tk-writepf -o worst.pftrace"
+    seconds, ns = divmod(task["start"], 10**9)
+    story = (f"{task['comm']} (pid {task['pid']}) waited {duration(task['latency'])} for CPU {task['cpu']}, "
+             f"from {seconds}.{ns:09d}s. Culprit: {culprit(task)}.")
+    return (f"<h2>The run to open</h2>\n<p><strong>{escape(run.name)}</strong>: {escape(story)}</p>\n"
+            f"<pre>{escape(command)}</pre>")
+
+
+def worst_tasks(runs: list[Run]) -> str:
+    by_name: dict[str, list[tuple[Task, Run]]] = {}
+    for run in runs:
+        for task in run.tasks:
+            by_name.setdefault(task["comm"], []).append((task, run))
+    for seen in by_name.values():
+        seen.sort(key=lambda each: -each[0]["latency"])
+    rows: list[tuple[bool, list[object]]] = []
+    for seen in sorted(by_name.values(), key=lambda seen: -seen[0][0]["latency"])[:TASKS_SHOWN]:
+        task, run = seen[0]
+        over = f"{sum(each['over'] for each, _ in seen)} of {len(seen)}"
+        rows.append((task["over"], [task["comm"], duration(task["latency"]), run.name, culprit(task), over]))
+    headings = ["Task", "Worst wait", "In", "Culprit", "Runs over"]
+    return "<h2>Worst tasks</h2>\n" + table(headings, {1, 4}, rows)
+
+
+def all_runs(runs: list[Run]) -> str:
+    rows: list[tuple[bool, list[object]]] = []
+    for run in runs:
+        cells = ["", "", "", "", run.problem()]
+        if run.tasks:
+            worst = run.worst()
+            cells = [sum(task["waits"] for task in run.tasks),
+                     *(duration(worst[name]) for name in ("run_p50", "run_p99", "latency")), worst["comm"]]
+        rows.append((bool(run.problem()), [run.name, *cells]))
+    return "<h2>Runs</h2>\n" + table(["Run", "Waits", "Median", "p99", "Worst", "Task"], {1, 2, 3, 4}, rows)
+
+
+def notes(runs: list[Run]) -> str:
+    lines = [escape(line) for run in runs for line in run.log.splitlines()]
+    return "<h2>Warnings and errors</h2>\n<pre>" + "\n".join(lines) + "</pre>" if lines else ""
+
+
+def page(runs: list[Run], folder: str, budget: str, svg: str) -> str:
+    measured = [run for run in runs if run.tasks]
+    over = sum(run.worst()["over"] for run in measured)
+    verdict = f"{over} of {len(measured)} runs are over the budget of {budget}."
+    if len(measured) < len(runs):
+        verdict += f" {len(runs) - len(measured)} more could not be measured."
+    parts = [f"<p class={'bad' if any(run.problem() for run in runs) else 'good'}>{escape(verdict)}</p>"]
+    if measured:
+        parts += [run_to_open(max(measured, key=lambda run: run.worst()["latency"]), folder),
+                  "<h2>The worst wait of each run</h2>", svg[svg.index("<svg"):], worst_tasks(measured)]
+    return "\n".join(["<!doctype html>", "<html lang=en>", "<meta charset=utf-8>",
+                      '<meta name=viewport content="width=device-width">', "<title>Scheduler latency</title>",
+                      f"<style>{STYLE}</style>", "<h1>Scheduler latency</h1>", *parts, all_runs(runs),
+                      notes(runs), "</html>\n"])
+
+
+def load_runs(work: Path, names: dict[str, str]) -> list[Run]:
+    runs = [Run(name, (work / f"{key}.log").read_text("utf-8", "replace"), (work / f"{key}.tk").exists())
+            for key, name in names.items()]
+    # In JSON, tk-print gives U+FFFD for each byte of a name that is not UTF-8.
+    by_name = {"".join("\ufffd" if "\udc80" <= each <= "\udcff" else each for each in run.name): run
+               for run in runs}
+    with open(work / "tasks.json", encoding="utf-8") as lines:
+        for task in map(json.loads, lines):
+            by_name[task["trace_file_path"]].tasks.append(task)
+    return runs
+
+
+def replace(path: Path, text: str) -> None:
+    """Whoever reads the file sees the old one or the new one, never a part."""
+    temporary = path.with_name(f".{path.name}.new")
+    temporary.write_text(text, encoding="utf-8")
+    temporary.replace(path)
+
+
+def main() -> None:
+    work, target = map(Path, sys.argv[1:])
+    index = json.loads((work / "index.json").read_text(encoding="utf-8"))
+    runs = load_runs(work, index["runs"])
+    problems = [printable(f"{run.name}: {run.problem()}") + "\n" for run in runs if run.problem()]
+    if problems:
+        problems.append(f"The budget is {index['budget']}. See {target.resolve()}\n")
+    replace(work / "problems.txt", "".join(problems))
+    svg = (work / "runs.svg").read_text(encoding="utf-8")
+    replace(target, page(runs, index["folder"], index["budget"], svg))
+
+
+if __name__ == "__main__":
+    main()
