@@ -8,22 +8,30 @@ enum { HEAD_LIMIT = 512, COMM_COLUMN = 16, LATENCY_COMM_COLUMN = 8 };
 const struct short_text head_context_names[HEAD_CONTEXT_COUNT] = {
     {"task", 4}, {"softirq", 7}, {"hardirq", 7}, {"nmi", 3}};
 
+/* Takes up to 19 digits, which always fit. */
+static uint64_t take_digits(struct span *text)
+{
+    uint64_t x = 0;
+    const char *at = text->at, *end = at + MIN(span_size(*text), 19);
+    for (; at < end && is_digit(*at); at++)
+        x = x * 10 + (uint64_t)(*at - '0');
+    text->at = at;
+    return x;
+}
+
 bool scaled_decimal(struct span text, int64_t scale, int64_t *x)
 {
-    struct span whole = span_take_all(&text, is_digit);
-    *x = 0;
-    for (const char *at = whole.at; at < whole.end; at++)
-        if (__builtin_mul_overflow(*x, 10, x) || __builtin_add_overflow(*x, *at - '0', x))
-            return false;
-    if (span_is_empty(whole) || __builtin_mul_overflow(*x, scale, x))
+    const char *start = text.at;
+    uint64_t whole = take_digits(&text);
+    if (text.at == start || whole > INT64_MAX || __builtin_mul_overflow((int64_t)whole, scale, x))
         return false;
     if (!span_take(&text, "."))
         return span_is_empty(text);
-    for (; text.at < text.end; text.at++)
-        if (!is_digit(*text.at) || !(scale /= 10) ||
-            __builtin_add_overflow(*x, (*text.at - '0') * scale, x))
-            return false;
-    return true;
+    for (size_t places = span_size(text); places && scale; places--)
+        scale /= 10;
+    uint64_t fraction = take_digits(&text);
+    return scale && span_is_empty(text) &&
+           !__builtin_add_overflow(*x, (int64_t)fraction * scale, x);
 }
 
 static bool small_number(struct span digits, int64_t limit, int32_t *x)

@@ -25,8 +25,9 @@ struct matcher {
     enum scanner scanner;
 };
 
-/* A line whose head has been read. */
+/* A line on its way through a batch. */
 struct pending {
+    struct guess guess;
     struct short_head head;
     struct span body;  /* NULL if the head is for the general reader */
     struct memo *memo; /* where the body would be; NULL if it is too long for one */
@@ -152,8 +153,11 @@ static ALWAYS_INLINE void match_lines(enum scanner scanner, struct matcher *matc
     entries->size = 0;
     for (size_t count; lines.at < lines.end; lines.at = starts[count]) {
         count = find_lines(scanner, lines, starts);
+        for (size_t i = 0; i < count; i++)
+            batch[i].guess = guess_head(scanner, &matcher->prefixes, starts[i]);
         for (size_t i = 0; i < count; i++) {
-            batch[i].body.at = match_head(scanner, &matcher->prefixes, starts[i], &batch[i].head);
+            batch[i].body.at =
+                match_head(scanner, &matcher->prefixes, starts[i], &batch[i].guess, &batch[i].head);
             batch[i].body.end = starts[i + 1];
         }
         for (size_t i = 0; i < count; i++)

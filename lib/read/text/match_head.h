@@ -86,15 +86,35 @@ static ALWAYS_INLINE struct ending move_ending(enum scanner scanner, struct endi
     return (struct ending){size < PREFIX_LIMIT ? (uint8_t)size : 0, ending.digits, (uint8_t)colon};
 }
 
-static ALWAYS_INLINE const char *match_head(enum scanner scanner, struct prefixes *prefixes,
-                                            const char *line, struct short_head *found)
+/* Where a line's prefix would be, if its head ends as the latest did. */
+struct guess {
+    const struct prefix *prefix; /* may be NULL */
+    struct ending ending;
+};
+
+static ALWAYS_INLINE struct guess guess_head(enum scanner scanner, struct prefixes *prefixes,
+                                             const char *line)
 {
-    struct ending ending = prefixes->ending;
-    if (UNLIKELY(line[ending.colon] != ':'))
-        ending = move_ending(scanner, ending, line);
-    if (UNLIKELY(ending.prefix_size < 8))
+    struct guess guess = {.ending = prefixes->ending};
+    if (UNLIKELY(line[guess.ending.colon] != ':'))
+        guess.ending = move_ending(scanner, guess.ending, line);
+    if (LIKELY(guess.ending.prefix_size >= 8)) {
+        guess.prefix = find_prefix(prefixes, line, guess.ending.prefix_size);
+        __builtin_prefetch(guess.prefix);
+        __builtin_prefetch(&guess.prefix->head);
+    }
+    return guess;
+}
+
+/* Returns the body, or NULL if the line is for the general reader. */
+static ALWAYS_INLINE const char *match_head(enum scanner scanner, struct prefixes *prefixes,
+                                            const char *line, const struct guess *guess,
+                                            struct short_head *found)
+{
+    const struct prefix *prefix = guess->prefix;
+    struct ending ending = guess->ending;
+    if (UNLIKELY(!prefix))
         return parse_head(prefixes, line, found);
-    const struct prefix *prefix = find_prefix(prefixes, line, ending.prefix_size);
     const char *digits = line + ending.prefix_size, *colon = line + ending.colon;
     const char *mark = digits + ending.digits;
     uint64_t same = scan_same_twice(scanner, line, prefix->text);
