@@ -212,6 +212,7 @@ size_t bins_find(const struct bins *bins, uint64_t key)
 static void index_bins(struct bins *bins, uint64_t most)
 {
     size_t count = log_slot(most - bins->lows[0], SLOT_BITS) + 1, bin = 0;
+    bins->lows[bins->count] = UINT64_MAX;
     bins->first_bins = mem_alloc(count, sizeof *bins->first_bins);
     for (size_t slot = 0; slot < count; slot++) {
         while (bin + 1 < bins->count &&
@@ -251,24 +252,33 @@ struct value bins_edge(const struct bins *bins, size_t index)
     return index < bins->count ? number_of_key(bins->domain, bins->lows[index]) : bins->top;
 }
 
-double bins_count(const struct bins *bins, const struct series *series, uint64_t *counts)
+static ALWAYS_INLINE double count_keys(struct bins bins, struct series series, uint64_t *counts)
 {
-    const uint64_t *lows = bins->lows, *keys = series->keys, *weights = series->weights;
-    const uint16_t *first_bins = bins->first_bins;
-    uint64_t base = lows[0];
-    size_t last = bins->count - 1, count = series->count;
-    double mean = 0, share = 1 / (double)series->total;
-    memset(counts, 0, bins->count * sizeof *counts);
-    for (size_t i = 0; i < count; i++) {
-        uint64_t key = keys[i];
-        size_t bin = first_bins[log_slot(key - base, SLOT_BITS)];
-        bin += (bin < last) & (lows[bin + 1] <= key);
-        if (UNLIKELY((bin < last) & (lows[bin + 1] <= key)))
-            bin = bins_find(bins, key);
-        counts[bin] += weights ? weights[i] : 1;
-        mean += float_of(bins, key) * (weights ? (double)weights[i] * share : share);
+    uint64_t base = bins.lows[0];
+    size_t last = bins.count - 1;
+    double mean = 0, share = 1 / (double)series.total;
+    for (size_t i = 0; i < series.count; i++) {
+        uint64_t key = series.keys[i], weight = series.weights ? series.weights[i] : 1;
+        size_t bin = bins.first_bins[log_slot(key - base, SLOT_BITS)];
+        bin += (bin < last) & (bins.lows[bin + 1] <= key);
+        if (UNLIKELY(bins.lows[bin + 1] <= key && bin < last))
+            bin = bins_find(&(struct bins){.count = bins.count, .lows = bins.lows}, key);
+        counts[bin] += weight;
+        mean += float_of(&bins, key) * ((double)weight * share);
     }
     return mean;
+}
+
+double bins_count(const struct bins *bins, const struct series *series, uint64_t *counts)
+{
+    memset(counts, 0, bins->count * sizeof *counts);
+    /* The same call twice, so that the usual case is compiled without the tests for the others. */
+    if (bins->domain == DOMAIN_INT && !series->weights)
+        return count_keys(
+            (struct bins){DOMAIN_INT, bins->count, .lows = bins->lows,
+                          .first_bins = bins->first_bins},
+            (struct series){series->keys, .count = series->count, .total = series->total}, counts);
+    return count_keys(*bins, *series, counts);
 }
 
 void bins_free(struct bins *bins)

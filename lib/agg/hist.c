@@ -27,11 +27,33 @@ struct hist {
     struct summary summary;
 };
 
+/* One histogram of integers is the usual case. So after such a record, this takes those of its type
+ * that follow, with all that it needs in registers, up to the first that asks for anything more. */
+static const char *take_run(struct store *store, const struct intake_binding *binding,
+                            const struct record *first, const char *end)
+{
+    struct sample *sample = &store->sample;
+    const struct field field = *binding->values[0].field;
+    const struct witness_plan plan = witness_plan_of(&store->witnesses, binding, first);
+    const size_t size = first->type->row_size;
+    const uint16_t id = first->type->id;
+    uint64_t *keys = sample->keys, *tags = sample->tags;
+    size_t count = sample->count, limit = sample->capacity - 1;
+    struct record record = {.row = first->row + size};
+    for (; (size_t)(end - record.row) >= size && load_u16(record.row) == id && count < limit &&
+           witness_plan_tag(&plan, &record, &tags[count], NULL);
+         record.row += size)
+        keys[count++] = (uint64_t)record_int(&record, &field) ^ KEY_SIGN;
+    sample->count = count;
+    return record.row;
+}
+
 static bool take_numbers(struct stage *stage, struct rows *rows)
 {
     struct hist *hist = (struct hist *)stage;
     struct intake *intake = &hist->intake;
     struct rows local = *rows;
+    bool is_plain = hist->output && !intake->key_count && !intake->every;
     for (struct record record; rows_next(&local, &record);) {
         const struct intake_binding *binding = intake_bind(intake, record.type);
         int batch = binding ? intake_batch(intake, binding, &record) : BATCH_FAILED;
@@ -49,6 +71,10 @@ static bool take_numbers(struct stage *stage, struct rows *rows)
         if (group == NO_KEY || store->witnesses.failed ||
             !sample_add(&store->sample, group, number, tag))
             return false;
+        unsigned storage = binding->values[0].field->storage;
+        if (is_plain && store->sample.domain == DOMAIN_INT && storage_is_int(storage) &&
+            storage != STORAGE_U64)
+            local.at = take_run(store, binding, &record, local.end);
     }
     *rows = local;
     return true;

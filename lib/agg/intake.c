@@ -201,8 +201,9 @@ static bool finish(struct stage *stage)
             return error_set("the field %s holds no numbers; tally its values with "
                              "'tk-hist --count %s', or see its type with tk-info",
                              field->name, field->name);
-        counters_add_at(&stage->counters, &absent, field->absent, "%s", field->name);
-        counters_add_at(&stage->counters, &not_numbers, field->not_numbers, "%s", field->name);
+        counters_add_at(&stage->counters, &absent, field->absent, "field %s", field->name);
+        counters_add_at(&stage->counters, &not_numbers, field->not_numbers, "field %s",
+                        field->name);
     }
     counters_add(&stage->counters, &untimed, intake->untimed);
     return emit_periods(intake, true) && (intake->has_emitted || emit(intake, 0));

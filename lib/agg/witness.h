@@ -38,25 +38,63 @@ static inline size_t recent_origin_slot(struct recent_origin origin)
     return (size_t)(((uint64_t)origin.pid + (origin.rest & 0xffff) * 67) % RECENT_ORIGIN_COUNT);
 }
 
+/* How to tag the records of one type, while its strings last. A field that it lacks is all zero. */
+struct witness_plan {
+    struct field ts, pid, comm;
+    uint64_t lacks, stamp;
+    const struct recent_origin *recent;
+};
+
+static ALWAYS_INLINE struct witness_plan witness_plan_of(const struct witnesses *witnesses,
+                                                         const struct intake_binding *binding,
+                                                         const struct record *record)
+{
+    static const struct field none;
+    return (struct witness_plan){*(binding->ts ? binding->ts : &none),
+                                 *(binding->pid ? binding->pid : &none),
+                                 *(binding->comm ? binding->comm : &none),
+                                 (binding->comm ? 0 : 1U << 16) | (binding->pid ? 0 : 1U << 17) |
+                                     (binding->ts ? 0 : 1U << 18),
+                                 (uint64_t)record->strings->epoch << 32 | binding->trace,
+                                 witnesses->recent};
+}
+
+/* False unless the origin is among the recent. Then the tag holds only the time, and `missing`, if
+ * it is not NULL, says what to add. */
+static ALWAYS_INLINE bool witness_plan_tag(const struct witness_plan *plan,
+                                           const struct record *record, uint64_t *tag,
+                                           struct recent_origin *missing)
+{
+    uint64_t ts = (uint64_t)record_int(record, &plan->ts);
+    uint64_t low = ts & ((UINT64_C(1) << TAG_TIME_BITS) - 1);
+    uint64_t name = record_string_id(record, &plan->comm) & plan->comm.mask;
+    struct recent_origin wanted = {record_int(record, &plan->pid), (ts - low) | name | plan->lacks,
+                                   plan->stamp, 0};
+    if (LIKELY(plan->recent)) {
+        const struct recent_origin *recent = &plan->recent[recent_origin_slot(wanted)];
+        if (LIKELY(recent->pid == wanted.pid && recent->rest == wanted.rest &&
+                   recent->stamp == wanted.stamp)) {
+            *tag = recent->tag | low;
+            return true;
+        }
+    }
+    *tag = low;
+    if (missing)
+        *missing = wanted;
+    return false;
+}
+
 /* A failure sets an error and `failed`. */
 static ALWAYS_INLINE uint64_t witnesses_tag(struct witnesses *witnesses,
                                             const struct intake_binding *binding,
                                             const struct record *record)
 {
-    uint64_t ts = (uint64_t)record_int_or(record, binding->ts, 0);
-    uint64_t low = ts & ((UINT64_C(1) << TAG_TIME_BITS) - 1);
-    struct recent_origin wanted = {
-        .pid = record_int_or(record, binding->pid, 0),
-        .rest = (ts - low) | (binding->comm ? record_string_id(record, binding->comm) : 1U << 16) |
-                (binding->pid ? 0 : 1U << 17) | (binding->ts ? 0 : 1U << 18),
-        .stamp = (uint64_t)record->strings->epoch << 32 | binding->trace};
-    if (LIKELY(witnesses->recent)) {
-        const struct recent_origin *recent = &witnesses->recent[recent_origin_slot(wanted)];
-        if (LIKELY(recent->pid == wanted.pid && recent->rest == wanted.rest &&
-                   recent->stamp == wanted.stamp))
-            return recent->tag | low;
-    }
-    return witnesses_add(witnesses, binding, *record, wanted) | low;
+    struct witness_plan plan = witness_plan_of(witnesses, binding, record);
+    struct recent_origin missing;
+    uint64_t tag;
+    return witness_plan_tag(&plan, record, &tag, &missing)
+               ? tag
+               : tag | witnesses_add(witnesses, binding, *record, missing);
 }
 
 bool witnesses_read(const struct witnesses *witnesses, uint64_t tag, struct witness *witness);

@@ -1,7 +1,7 @@
 #include "draw/chart.h"
 #include "draw/svg.h"
 
-enum { TOP = 70, HEIGHT = 340, LEGEND_COLUMNS = 2, LEGEND_ROW_HEIGHT = 19, NAME_LENGTH = 44 };
+enum { TOP = 70, HEIGHT = 340, LEGEND_COLUMNS = 2, LEGEND_ROW_HEIGHT = 19, NAME_LENGTH = 38 };
 
 struct picture {
     const struct chart *chart;
@@ -89,7 +89,7 @@ static void draw_legend(const struct picture *picture, double top, size_t rows)
         double y = top + (double)(i % rows + 1) * LEGEND_ROW_HEIGHT;
         svg_rectangle(picture->out, (struct frame){x, y - 10, 11, 11}, colour_of(chart, i), NULL);
         svg_cut_text(picture->out, x + 18, y, "", chart->curves[i].name, length, true);
-        x += 24 + (double)length * 6.5;
+        x += 24 + (double)length * 7.6;
         svg_text(picture->out, x, y, SVG_FAINT, "max");
         svg_text(picture->out, x + 30, y, SVG_FAINT, chart->curves[i].peak);
     }
@@ -113,7 +113,7 @@ void chart_draw_svg(const struct chart *chart, struct buffer *out)
         for (size_t i = chart->curve_count; i--;)
             draw_curve(&picture, &chart->curves[i], colour_of(chart, i));
         if (rows)
-            draw_legend(&picture, TOP + HEIGHT + 48, rows);
+            draw_legend(&picture, TOP + HEIGHT + 56, rows);
     }
     svg_end(out);
 }

@@ -1,0 +1,105 @@
+tk-stats.
+
+## a real trace
+$ tk-read "$DATA/board.dat" | tk-latency > l.tk
+$ tk-stats 'count,sum(latency),p50(latency),p99(latency),worst=max(latency)' l.tk | tk-print --csv
+$ tk-stats -g kind 'count, mean(latency), p99.9(latency), first(_ts), distinct(_cpu)' l.tk | tk-print
+count,sum_latency,p50_latency,p99_latency,worst
+1895,2221026054,185483,17204835,34957772
+kind    count  mean_latency  p99_9_latency      first__ts  distinct__cpu
+wakeup   1895       1.172ms        28.58ms  15.013155367s              4
+
+## a row for each event, and for each trace
+$ story '0 b x=1' '1 a x=2' '2 b x=3' > one; story '0 a x=5' > two
+$ tk-read one two | tk-stats -g _event count | tk-print --csv
+$ tk-read one two | tk-stats -g _trace 'sum(x)' | tk-print --csv
+$ tk-read one | tk-stats count | cells _trace,count
+_event,count
+a,2
+b,2
+_trace,sum_x
+one,6
+two,5
+one,3
+
+## without -g there is always a row, and with it the columns are declared
+$ story '0 switch 0 R 7' '5 wakeup 8' | tk-read | tk-latency > none.tk
+$ tk-stats 'count,max(latency),sum(latency),p50(latency)' none.tk | tk-print --csv
+$ tk-stats --every 1s count none.tk | tk-print --csv
+$ tk-stats -g comm count none.tk | tk-print --csv -f comm,count
+count,max_latency,sum_latency,p50_latency
+0,,,
+_ts,start,dur,count
+,,,0
+comm,count
+
+## integer sums are exact or refused
+$ sum() { printf '%s\n' x "$@" | tk-read --format csv | tk-stats 'sum(x)' 2> error | cells sum_x; cat error; }
+$ sum 9007199254740993 2
+$ sum 9223372036854775807 9223372036854775807
+$ sum 18446744073709551615 5 -9223372036854775808 -9223372036854775808 -9223372036854775807
+$ sum 18446744073709551615 1 | tail -n 1
+$ sum -9223372036854775808 -1 | tail -n 1
+9007199254740995
+18446744073709551614
+-9223372036854775803
+tk-stats: the sum of x does not fit in 64 bits; ask for its mean, or scale it down first with tk-select -s
+tk-stats: the sum of x does not fit in 64 bits; ask for its mean, or scale it down first with tk-select -s
+
+## absent keys make a group; absent values and text are told
+$ story '0 a k=1 x=4' '1 b x=2.5' '2 c k=1' '3 a k=1 x=no' lost | tk-read -q |
+$   tk-stats -g k 'count,count(x),sum(x)' 2> warnings | tk-print --csv; cat warnings
+k,count,count_x,sum_x
+,1,1,2.5
+1,3,2,4
+tk-stats: warning: values left out because the record lacks the field: 1 (first at field x)
+tk-stats: warning: values left out because they are not numbers: 1 (first at field x)
+
+## an interval that ends on a boundary belongs to the period before it
+$ printf '%s\n' _ts,start,dur 5,0,5 10,10,0 10,5,5 11,10,1 40,30,10 | tk-read --format csv |
+$   tk-stats --every 10ns 'n=count,total=sum(dur)' | tk-print --csv
+_ts,start,dur,n,total
+10,0,10,2,10
+20,10,10,2,1
+40,30,10,1,10
+
+## periods: tiny, before zero, and afresh in each trace
+$ printf '%s\n' _ts,x -1,1 0,1 9000000000000,1 > a.csv
+$ tk-read --format csv a.csv | tk-stats --every 1ns count | cells start | xargs
+$ story '50 a' > one; story '0 a' '1 a' > two
+$ tk-read one two | tk-stats --every 10us count | cells _trace,start,count
+-1 0 9000000000000
+one,1000050000,1
+two,1000000000,2
+
+## time that steps back into a finished period
+$ story '5 a' '3 a' '25 a' '8 a' '26 a' > back
+$ tk-read -q back | tk-stats --every 10us count 2>&1 > /dev/null; echo $?
+$ cat back | tk-read -q | tk-stats --every 10us count 2> warnings | cells count | xargs; cat warnings
+tk-stats: time steps back to 1.000008000s in back, into a period of --every that is finished; put 'tk-sort _ts' before this stage
+1
+2 2
+tk-stats: warning: records left out because time stepped back into a finished period: 1 (first at 1.000008000s)
+
+## live input gets a period's row once time has passed it
+$ mkfifo in out
+$ tk-read -e a < in | tk-stats --every 10us count | tk-print --csv -f start,count > out &
+$ exec 3> in 4< out
+$ story '0 a' '5 a' '15 other' >&3
+$ timeout 20 head -n 2 <&4
+$ exec 3>&-; wait
+start,count
+1000000000,2
+
+## wrong aggregates
+$ for list in 'avg(x)' 'p101(x)' sum 'max(x' 'sum(a+b)' count,count; do tk-stats "$list" 2>&1 | head -n 1; done
+$ tk-stats --every 1s 'dur=sum(dur)'; echo $?
+$ story '0 a size=1' | tk-read | tk-stats 'max(sise)' 2>&1 > /dev/null
+tk-stats: avg(x): 'avg' is not an aggregate; did you mean mean?
+tk-stats: p101(x): 'p101' is not a percentile: those run from p0 to p100, as in p99.9, with at most seven decimal places
+tk-stats: sum needs a field, as in sum(latency)
+tk-stats: max(x: it should end with ')'; aggregates are separated by commas
+tk-stats: sum(a+b): an aggregate takes one field; compute it first with tk-select -s
+tk-stats: two columns would be called count; put NAME= before the aggregate
+2
+tk-stats: no record has the field 'sise'; did you mean size?
