@@ -30,6 +30,10 @@ enum { GAP_PRIO = 1000 };
 /* A real switch whose previous task is not known has pid 0 leave at this one. */
 enum { UNKNOWN_PRIO = 1001 };
 
+/* The reader may forget a sequence that has been silent while this many others began. The writer
+ * opens its own again well before that. */
+enum { SEQUENCE_PATIENCE = 8192 };
+
 /* The reader cuts a longer task name, so the writer never leaves one for it to infer. */
 enum { TASK_NAME_LIMIT = 63 };
 

@@ -152,7 +152,6 @@ void clocks_add_snapshot(struct clocks *clocks, struct own_clocks *own,
         if (!clock) {
             own->items = mem_resize(own->items, own->count + 1, sizeof *clock);
             clock = &own->items[own->count++];
-            *bytes += sizeof *clock;
         }
         *clock = (struct own_clock){
             stamp.clock, from->is_incremental, from->unit_multiplier_ns, stamp.ns, {stamp.ns, to}};

@@ -26,7 +26,7 @@ struct own_clocks {
     size_t count;
 };
 
-/* Both add to `*bytes` the memory that they take. */
+/* Both add to `*bytes` the memory that `clocks` takes. */
 void clocks_add_snapshot(struct clocks *clocks, struct own_clocks *own,
                          const Pf__ClockSnapshot *snapshot, size_t *bytes);
 /* Notes that two clocks showed these times at once. */

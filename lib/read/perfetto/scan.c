@@ -140,12 +140,42 @@ static bool enter_machine(struct scan *scan, uint32_t id)
     return true;
 }
 
+/* A loss that no later event ends. */
+static void put_last_loss(struct scan *scan, size_t index)
+{
+    const struct sequence *sequence = int_map_at(&scan->sequences, index);
+    struct value since = value_int(sequence->latest);
+    uint32_t machine = scan->machine;
+    scan->machine = (uint32_t)(scan->sequences.keys[index] >> 32);
+    if (sequence->has_lost && sequence->has_events)
+        scan_put_loss(scan, (struct loss){.ts = since, .since = since});
+    scan->machine = machine;
+}
+
+/* Nothing says that a thread has ended. Should one speak again, its events are counted as skipped
+ * until it clears its state. */
+static void forget_silent(struct scan *scan)
+{
+    for (size_t i = scan->sequences.count; i-- > 0;) {
+        struct sequence *sequence = int_map_at(&scan->sequences, i);
+        if (sequence->is_ftrace || scan->sequences_begun - sequence->used <= SEQUENCE_PATIENCE)
+            continue;
+        put_last_loss(scan, i);
+        clear_state(scan, sequence);
+        own_clocks_free(&sequence->clocks);
+        scan->catalog->bytes -= SEQUENCE_SIZE;
+        int_map_remove(&scan->sequences, scan->sequences.keys[i]);
+    }
+}
+
 static void enter_sequence(struct scan *scan, const Pf__Packet *packet)
 {
     int64_t key = (int64_t)scan->machine << 32 | packet->trusted_packet_sequence_id;
     scan->sequences.value_size = sizeof(struct sequence);
     struct sequence *sequence = int_map_find(&scan->sequences, key);
     if (!sequence) {
+        if (++scan->sequences_begun % SEQUENCE_PATIENCE == 0)
+            forget_silent(scan);
         sequence = int_map_add(&scan->sequences, key);
         sequence->interned = INT_MAP_OF(struct pooled);
         sequence->totals = INT_MAP_OF(struct value);
@@ -157,6 +187,9 @@ static void enter_sequence(struct scan *scan, const Pf__Packet *packet)
         sequence->is_valid = sequence->has_reference = false;
     }
     scan->sequence = sequence;
+    sequence->used = scan->sequences_begun;
+    sequence->is_ftrace |=
+        packet->ftrace_events || (packet->interned_data && packet->interned_data->n_kernel_symbols);
     if (packet->sequence_flags & SEQUENCE_CLEARED || packet->incremental_state_cleared) {
         clear_state(scan, sequence);
         sequence->is_valid = true;
@@ -371,13 +404,8 @@ static void place_waiting(struct scan *scan)
 
 bool scan_finish(struct scan *scan)
 {
-    for (size_t i = 0; i < scan->sequences.count; i++) {
-        const struct sequence *sequence = int_map_at(&scan->sequences, i);
-        struct value since = value_int(sequence->latest);
-        scan->machine = (uint32_t)(scan->sequences.keys[i] >> 32);
-        if (sequence->has_lost && sequence->has_events)
-            scan_put_loss(scan, (struct loss){.ts = since, .since = since});
-    }
+    for (size_t i = 0; i < scan->sequences.count; i++)
+        put_last_loss(scan, i);
     if (!sorter_seal(&scan->waiting))
         return false;
     place_waiting(scan);

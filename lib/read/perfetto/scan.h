@@ -24,6 +24,8 @@ struct sequence {
     bool is_valid;      /* its state has been cleared, and nothing lost since */
     bool has_reference; /* for the older microsecond deltas */
     bool has_lost, has_events;
+    bool is_ftrace; /* and so never forgotten */
+    uint32_t used;  /* how many sequences had begun by its latest packet */
     uint32_t drops; /* how often packets of it were lost */
     uint32_t default_clock;
     int32_t pid, tid;
@@ -47,6 +49,7 @@ struct scan {
     uint64_t offset;     /* in the file, of the packet being read or the one that holds it */
     bool has_failed;     /* with the error set */
     uint32_t unreadable; /* packets so far, any of which may have held a bundle */
+    uint32_t sequences_begun;
     uint32_t machine;
     struct sequence *sequence;
     struct arena arena;

@@ -42,6 +42,7 @@ struct bundle {
     int64_t switched_at, current_until; /* it is known to have run between these */
     int32_t other_pid;                  /* another task whose events have come since, or -1 */
     int64_t other_since;
+    int64_t lost_until;
 
     struct cached_name {
         uint64_t key;
@@ -109,7 +110,7 @@ static struct bundle *add_bundle(struct bundles *bundles, size_t cpu)
     GROW(bundles->cpus, bundles->capacity, cpu + 1);
     struct bundle *bundle = bundles->cpus[cpu] = NEW(struct bundle);
     bundle->cpu = cpu;
-    bundle->last_ts = bundle->other_pid = -1;
+    bundle->last_ts = bundle->lost_until = bundle->other_pid = -1;
     bundles->count++;
     return bundle;
 }
@@ -212,7 +213,9 @@ static void bridge(struct bundles *bundles, struct bundle *bundle, int64_t ts,
     static const struct counter_kind kind = {
         "perfetto_switch_gaps", "places where switches are missing, so a CPU's track has a gap",
         true};
-    counters_add(bundles->packets->counters, &kind, bundle->chain == CHAIN_WHOLE);
+    /* The user has been told of lost events already. */
+    counters_add(bundles->packets->counters, &kind,
+                 bundle->chain == CHAIN_WHOLE && bundle->switched_at > bundle->lost_until);
     bundle->current_until = MIN(bundle->current_until, ts);
     open_gap(bundles, bundle);
     int64_t since = bundle->other_pid == prev->pid ? MIN(bundle->other_since, ts) : ts;
@@ -324,13 +327,16 @@ void bundles_forget_names(struct bundles *bundles)
             bundles->cpus[cpu]->current.comm_key = 0;
 }
 
-void bundles_note_loss(struct bundles *bundles, struct value cpu)
+void bundles_note_loss(struct bundles *bundles, struct value cpu, int64_t until)
 {
+    if (cpu.kind && cpu.u < BUNDLE_CPU_LIMIT)
+        bundle_of(bundles, (size_t)cpu.u);
     for (size_t i = 0; i < bundles->capacity; i++) {
         struct bundle *bundle = bundles->cpus[i];
         if (bundle && (!cpu.kind || cpu.u == i)) {
             open_gap(bundles, bundle);
             bundle->other_pid = -1;
+            bundle->lost_until = MAX(bundle->lost_until, until);
         }
     }
 }

@@ -54,8 +54,8 @@ struct sched_task bundles_assume_task(struct bundles *bundles, struct place plac
 /* After a task_rename, from which readers would infer other names. */
 void bundles_forget_names(struct bundles *bundles);
 
-/* Events were lost on that CPU, or on all if it is absent. */
-void bundles_note_loss(struct bundles *bundles, struct value cpu);
+/* Events were lost from now on, on that CPU or on all if it is absent. */
+void bundles_note_loss(struct bundles *bundles, struct value cpu, int64_t until);
 
 void bundles_flush(struct bundles *bundles);
 /* Drops what was not flushed, and leaves it ready for another trace. */

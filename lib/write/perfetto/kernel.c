@@ -364,7 +364,9 @@ bool kernel_put(struct kernel *kernel, const struct kernel_binding *binding,
 void kernel_note_tasks(struct kernel *kernel, const struct dialect *dialect,
                        const struct record *record, int64_t ts)
 {
-    struct sighting task = record_sighting(record, &dialect->task, ts);
+    /* trace_processor begins a thread at task_newtask: a descriptor must not come before that. */
+    struct sighting task =
+        record_sighting(record, &dialect->task, time_add(ts, dialect->event == EVENT_NEW_TASK));
     if (task.pid <= 0)
         return;
     if (dialect->event == EVENT_TASK_INFO) {

@@ -120,7 +120,7 @@ static void put_loss(struct perfetto *perfetto, const struct loss *loss)
     int64_t ts = time.kind == VALUE_INT ? MAX(time.i, 0) : perfetto->latest;
     if (ts >= 0) {
         /* The events before it go first, so that it is read back between the same two. */
-        bundles_note_loss(&perfetto->bundles, loss->cpu);
+        bundles_note_loss(&perfetto->bundles, loss->cpu, loss->until.kind ? loss->until.i : ts);
         bundles_flush(&perfetto->bundles);
         draw_loss(&perfetto->tracks, loss, ts);
     } else if (perfetto->early_count < COUNT_OF(perfetto->early_losses)) {

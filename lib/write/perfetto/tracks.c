@@ -21,18 +21,23 @@ struct draft {
 
 static void forget_names(struct tracks *tracks)
 {
+    /* What is held back was written for the generation that ends here. */
+    owners_release(tracks->owners);
     map_free(&tracks->names);
     int_map_free(&tracks->interned);
     tracks->names = MAP_OF(uint32_t);
     tracks->interned = INT_MAP_OF(char);
     tracks->name_bytes = 0;
     tracks->generation++;
+    tracks->sequences_then = tracks->owners->packets->sequence_count;
 }
 
 static void open_sequence(struct tracks *tracks, struct owner *owner, int64_t ts)
 {
-    if (UNLIKELY(!tracks->generation || tracks->names.count > NAME_COUNT_LIMIT ||
-                 tracks->name_bytes > NAME_BYTES_LIMIT || tracks->interned.count > INTERNED_LIMIT))
+    uint32_t begun = tracks->owners->packets->sequence_count - tracks->sequences_then;
+    if (UNLIKELY(!tracks->generation || begun >= SEQUENCE_PATIENCE / 2 ||
+                 tracks->names.count > NAME_COUNT_LIMIT || tracks->name_bytes > NAME_BYTES_LIMIT ||
+                 tracks->interned.count > INTERNED_LIMIT))
         forget_names(tracks);
     if (UNLIKELY(owner->generation != tracks->generation))
         owners_open(tracks->owners, owner, ts);

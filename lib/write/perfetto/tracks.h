@@ -14,6 +14,7 @@ struct tracks {
     struct int_map described;
     size_t name_bytes;
     unsigned generation;
+    uint32_t sequences_then; /* how many had been given out when it began */
     uint64_t lane_serial;
 };
 

@@ -1,0 +1,211 @@
+"""The Perfetto reader, on traces that are built here field by field."""
+import random
+import shutil
+import unittest
+import zlib
+
+from protowire import encode, output, packed, records, run, trace
+
+BUNDLE, TREE, SNAPSHOT, TIME, SEQUENCE, EVENT, INTERNED, FLAGS, DROPPED = 1, 2, 6, 8, 10, 11, 12, 13, 42
+THREAD, CLOCK, DEFAULTS, TRACK = 44, 58, 59, 60
+CLEARED, NEEDS_STATE = 1, 2
+BEGIN, END, INSTANT, COUNTER = 1, 2, 3, 4
+
+
+def read(fields, *packets, options=""):
+    return [tuple(each.get(name) for name in fields.split(","))
+            for each in records(f"tk-read {options}", trace(*packets))]
+
+
+def bundle(cpu, *events, more=None):
+    return {BUNDLE: {1: cpu, 2: list(events), **(more or {})}, SEQUENCE: 2}
+
+
+def idle(time, state=1):
+    return {1: time, 2: 0, 13: {1: state, 2: 0}}
+
+
+def instant(name, time, sequence=1, more=None):
+    return {TIME: time, SEQUENCE: sequence, EVENT: {9: INSTANT, 23: name, **(more or {})}}
+
+
+def compact_switches(*switches):
+    times, states, pids = zip(*switches)
+    deltas = [b - a for a, b in zip((0,) + times, times)]
+    return {4: {5: [f"t{pid}" for pid in pids], 1: packed(deltas), 2: packed(states), 3: packed(pids),
+                4: packed([120] * len(pids)), 6: packed(range(len(pids)))}}
+
+
+class Ftrace(unittest.TestCase):
+    def test_packets_in_any_order_come_out_by_time_then_by_place(self):
+        rng = random.Random(5)
+        times = [rng.randrange(300) for _ in range(3000)]
+        events = [idle(time, number) for number, time in enumerate(times)]
+        packets = [bundle(rng.randrange(4), *events[at:at + 30]) for at in range(0, 3000, 30)]
+        self.assertEqual(read("_ts,state", *packets), sorted(zip(times, range(3000))))
+
+    def test_compact_events_follow_the_chain_of_each_cpu(self):
+        waking = {4: {5: "t9", 7: packed([25]), 8: packed([9]), 9: packed([1]), 10: packed([-1]),
+                      11: packed([0]), 12: packed([9])}}
+        rename = {1: 26, 2: 7, 236: {1: 7, 2: "t7", 3: "renamed"}}
+        self.assertEqual(
+            read("_ts,_pid,_context,prev_comm,prev_state,prio",
+                 bundle(0, more=compact_switches((30, 128, 8))), bundle(0, rename, more=waking),
+                 bundle(0, more=compact_switches((10, 0, 5), (20, 256, 7))),
+                 {45: {1: {3: "5.10.1"}}}, options="-e 'sched_*'"),
+            [(10, None, None, None, "R", None), (20, 5, None, "t5", "R+", None),
+             (25, 7, "hardirq", None, None, -1), (30, 7, None, "renamed", "I", None)])
+
+    def test_a_loss_stands_where_its_gap_begins_and_breaks_the_chain(self):
+        for sign in ({3: 1}, {10: 40}):
+            self.assertEqual(
+                read("_event,_ts,since,until,prev_pid", bundle(1, more=compact_switches((10, 0, 5))),
+                     bundle(1, more={**compact_switches((50, 0, 6)), **sign}), options="-e '_lost,*'"),
+                [("sched_switch", 10, None, None, None), ("_lost", 10, 10, 50, None),
+                 ("sched_switch", 50, None, None, None)])
+
+    def test_a_cpu_whose_start_was_overwritten(self):
+        self.assertEqual(read("_ts,_cpu,since,until", bundle(0, idle(10), more={10: 0}),
+                              bundle(1, idle(90), more={10: 80}), options="-e _lost"), [(10, 1, None, 90)])
+
+    def test_dropped_packets_are_a_loss_except_before_the_first(self):
+        self.assertEqual(read("since,until", {**bundle(0, idle(10)), DROPPED: 1},
+                              {**bundle(0, idle(30)), DROPPED: 1}, options="-e _lost"), [(10, 30)])
+
+    def test_generic_events_in_both_encodings(self):
+        spelled = {1: 1, 2: 4, 327: {1: "vendor", 2: [{1: "a", 4: -3}, {1: "b", 5: 2**63}, {1: "c", 3: "x"}]}}
+        fields = [{1: "a", 3: 1, 5: 5}, {1: "b", 3: 2, 5: 4}, {1: "c", 3: 3, 5: 9}]
+        self.assertEqual(
+            read("_event,a,b,c", bundle(0, spelled, {1: 2, 2: 4, 65536: {1: -4, 2: 7, 3: "y"}}),
+                 bundle(1, more={11: {1: 65536, 2: {1: "dense", 2: fields}}})),
+            [("vendor", -3, 2**63, "x"), ("dense", -4, 7, "y")])
+
+    def test_markers_names_and_symbols(self):
+        blocked = {1: 6, 2: 11, 18: {1: 12, 2: 3, 3: 1}}
+        self.assertEqual(
+            read("_event,_tgid,_comm,name,caller",
+                 {**bundle(0, {1: 5, 2: 10, 3: {2: "B|10|draw\n"}}, blocked), FLAGS: CLEARED,
+                  INTERNED: {26: {1: 3, 2: "io_schedule"}}},
+                 {TIME: 99, TREE: {1: {1: 10, 3: ["/bin/app", "-v"]}, 2: {1: 11, 2: "worker", 3: 10}}}),
+            [("tracing_mark_write", 10, "app", "draw", None),
+             ("sched_blocked_reason", 10, "worker", None, "io_schedule")])
+
+    def test_unknown_events_are_counted_by_number(self):
+        data = trace(bundle(0, idle(1), *[{1: 2, 2: 1, number: b""} for number in (313, 900, 313)]))
+        self.assertIn(b"313 x2, 900 x1", run("tk-read", data).stderr)
+        self.assertEqual(run("tk-read --strict", data).returncode, 1)
+
+    def test_the_local_clock_is_tied_to_boot_time_even_by_a_later_bundle(self):
+        self.assertEqual(read("_ts", bundle(1, idle(10), more={5: 3}),
+                              bundle(0, idle(20), more={5: 3, 6: 100, 7: 1100})), [(1010,), (1020,)])
+
+    def test_each_machine_is_a_trace(self):
+        self.assertEqual(read("_ts", bundle(0, idle(50)), {**bundle(0, idle(10)), 98: 7}, bundle(0, idle(60)),
+                              options="--relative"), [(0,), (10,), (0,)])
+
+
+class TrackEvents(unittest.TestCase):
+    def test_interning_defaults_and_an_incremental_clock(self):
+        def event(time, fields, more=None):
+            return {TIME: time, SEQUENCE: 1, FLAGS: NEEDS_STATE, EVENT: fields, **(more or {})}
+
+        self.assertEqual(
+            read("_ts,_pid,_tgid,_comm,process,ph,name,category",
+                 {SEQUENCE: 1, FLAGS: CLEARED, DEFAULTS: {CLOCK: 64, 11: {11: 5}},
+                  INTERNED: {1: [{1: 1, 2: "a"}, {1: 2, 2: "b"}], 2: {1: 1, 2: "work"}},
+                  SNAPSHOT: {1: [{1: 6, 2: 5000}, {1: 64, 2: 2, 3: 1, 4: 1000}]}},
+                 event(1, {9: BEGIN, 10: 1, 3: [1, 2]}), event(70, {9: INSTANT, 23: "early"}, {CLOCK: 6}),
+                 event(2, {9: END}), {TRACK: {1: 5, 4: {1: 10, 2: 11, 5: "main"}}},
+                 {TRACK: {1: 6, 3: {1: 10, 6: "app"}}}),
+            [(70, 11, 10, "main", "app", "I", "early", None),
+             (6000, 11, 10, "main", "app", "B", "work", "a,b"), (8000, 11, 10, "main", "app", "E", None, None)])
+
+    def test_snapshots_lead_through_other_clocks_and_may_come_late(self):
+        self.assertEqual(read("_ts", {**instant("x", 15), CLOCK: 200},
+                              {SNAPSHOT: {1: [{1: 3, 2: 100}, {1: 200, 2: 10}]}},
+                              {SNAPSHOT: {1: [{1: 3, 2: 0}, {1: 6, 2: 1000}]}},
+                              {SNAPSHOT: {1: [{1: 3, 2: 500}, {1: 6, 2: 9000}]}},
+                              {**instant("y", 501), CLOCK: 3}), [(1105,), (9001,)])
+
+    def test_the_older_form(self):
+        def event(fields, phase, more=None):
+            return {SEQUENCE: 1, EVENT: {**fields, 6: {1: 1, 2: ord(phase), **(more or {})}}}
+
+        packets = [{SEQUENCE: 1, 41: 1, THREAD: {1: 3, 2: 4, 6: 100}, INTERNED: {2: {1: 1, 2: "n"}}},
+                   event({1: 5}, "X", {3: 7}), event({16: 50}, "i", {19: 9}), event({1: 1}, "b", {6: 77}),
+                   event({1: 2}, "e", {6: 77})]
+        self.assertEqual(read("_ts,_pid,ph,name,duration,cookie", *packets),
+                         [(50000, 9, "I", "n", None, None), (105000, 4, "X", "n", 7000, None),
+                          (106000, 4, "b", "n", None, 77), (108000, 4, "e", "n", None, 77)])
+        slices = records("tk-read | tk-spans", trace(*packets, event({1: 9}, "I")))
+        self.assertEqual([each["dur"] for each in slices], [2000, 7000])
+
+    def test_events_that_need_lost_state_are_skipped_and_the_gap_is_marked(self):
+        packets = [{**instant("a", 1), FLAGS: CLEARED}, {**instant("b", 5), FLAGS: NEEDS_STATE, DROPPED: 1},
+                   {**instant("c", 9), FLAGS: CLEARED | NEEDS_STATE}]
+        self.assertEqual(read("name,since,until", *packets, options="-e '_lost,*'"),
+                         [("a", None, None), (None, 1, 9), ("c", None, None)])
+        self.assertIn(b"are not in the trace: 1", run("tk-read", trace(*packets)).stderr)
+
+    def test_arguments_are_flattened(self):
+        notes = [{10: "name", 6: "clash"}, {10: "list", 12: [{4: 1}, {4: -2}]}, {10: "real", 5: 0.5},
+                 {10: "box", 11: [{10: "in", 2: 1}, {10: "mix", 12: [{6: "s"}, {3: 2**64 - 1}]}]},
+                 {10: "old", 8: {1: 1, 2: "k", 3: {8: "v"}}}]
+        self.assertEqual(read("name,name_2,list,real,box_in,box_mix_0,box_mix_1,old_k",
+                              instant("e", 1, more={4: notes})),
+                         [("e", "clash", [1, -2], 0.5, 1, "s", 2**64 - 1, "v")])
+
+    def test_counters_add_up_and_are_scaled(self):
+        def count(time, value):
+            return {TIME: time, SEQUENCE: 1, EVENT: {9: COUNTER, 11: 3, 30: value}}
+
+        self.assertEqual(read("ph,name,value", {TRACK: {1: 3, 2: "bytes", 8: {4: 10, 5: 1}}},
+                              count(1, 2), count(2, 3)), [("C", "bytes", 20), ("C", "bytes", 50)])
+
+
+class Damage(unittest.TestCase):
+    def test_deflate(self):
+        inner = zlib.compress(trace(bundle(0, idle(9)), instant("a", 3)))
+        self.assertEqual(read("_ts", {50: inner}, instant("b", 5)), [(3,), (5,), (9,)])
+
+    @unittest.skipUnless(shutil.which("zstd"), "zstd is not installed")
+    def test_zstd(self):
+        self.assertEqual(read("_ts", {133: output("zstd", trace(bundle(0, idle(9))))}), [(9,)])
+
+    def test_a_cut_file_gives_what_it_has_and_fails(self):
+        result = run("tk-read | tk-print", trace(instant("whole", 1), instant("torn", 2))[:-1])
+        self.assertEqual(result.returncode, 1)
+        self.assertIn(b"whole", result.stdout)
+        self.assertIn(b"cut short", result.stderr)
+
+    def test_limits_are_refusals(self):
+        for data in (trace({50: zlib.compress(bytes(65 << 20), 1)}), b"\n\x02P\x01\n" + packed([1 << 40])):
+            result = run("tk-read", data)
+            self.assertEqual(result.returncode, 1)
+            self.assertIn(b"limit of 64 MB", result.stderr)
+
+    def test_deep_nesting_is_cut(self):
+        note = encode({4: 1})
+        for _ in range(5000):
+            note = encode({10: "n", 11: note})
+        result = run("tk-read", trace(instant("deep", 1, more={4: note})))
+        self.assertEqual(result.returncode, 0)
+        self.assertIn(b"arguments left out", result.stderr)
+
+    def test_text_that_begins_with_a_newline_is_not_taken_for_a_trace(self):
+        self.assertEqual(len(records("tk-read", b"\n\n a-1 [000] 1.000000: x: k=1\n")), 1)
+
+    def test_changed_bytes_never_crash_it(self):
+        rng = random.Random(8)
+        data = output("tk-read --relative --to 20ms $DATA/board.dat | tk-latency --pass | tk-writepf")
+        for _ in range(40):
+            damaged = bytearray(data)
+            for _ in range(rng.randrange(1, 20)):
+                damaged[rng.randrange(len(data))] = rng.randrange(256)
+            result = run("tk-read --format perfetto > /dev/null", bytes(damaged))
+            self.assertIn(result.returncode, (0, 1))
+            self.assertNotRegex(result.stderr, b"Sanitizer|runtime error")
+
+
+if __name__ == "__main__":
+    unittest.main()

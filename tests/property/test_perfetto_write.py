@@ -1,0 +1,122 @@
+"""tk-writepf, against a decoder that keeps the format's rules for sequences and tracks."""
+import random
+import unittest
+import zlib
+
+from protowire import decode, output, records
+
+
+def one(message, number, otherwise=None):
+    return message.get(number, [otherwise])[0]
+
+
+def packets(data):
+    for packet in map(decode, decode(data)[1]):
+        if 50 in packet:
+            assert len(packet[50][0]) < 512000
+            yield from packets(zlib.decompress(packet[50][0]))
+        else:
+            yield packet
+
+
+class Viewer:
+    """Fails on a name, a clock or a track that is used before it is given."""
+
+    def __init__(self, data):
+        self.tracks, self.sequences, self.events = {}, {}, []
+        for packet in packets(data):
+            assert one(packet, 10) >= 1 << 20
+            if one(packet, 13, 0) & 1:
+                self.sequences[one(packet, 10)] = {"names": {}}
+            self.take(packet, self.sequences[one(packet, 10)])
+
+    def take(self, packet, state):
+        if 59 in packet:
+            state["track"] = one(decode(one(decode(one(packet, 59)), 11)), 11)
+            assert one(decode(one(packet, 60)), 1) == state["track"]
+        for table, entries in decode(one(packet, 12, b"")).items():
+            for entry in map(decode, entries):
+                state["names"][table, one(entry, 1)] = one(entry, 2).decode()
+        if 6 in packet:
+            state["now"] = one(decode(decode(one(packet, 6))[1][0]), 2)
+        time = one(packet, 8)
+        if time is not None and "track" in state and 58 not in packet:
+            time = state["now"] = state["now"] + time
+        if 60 in packet:
+            track = decode(one(packet, 60))
+            assert 5 not in track or one(track, 5) in self.tracks
+            self.tracks[one(track, 1)] = track
+        if 11 in packet:
+            event = decode(one(packet, 11))
+            track = one(event, 11, state["track"])
+            assert track in self.tracks
+            name = state["names"][2, one(event, 10)] if 10 in event else None
+            self.events.append((time, track, one(event, 9), name))
+
+    def slices(self):
+        stacks, found = {}, []
+        for time, track, kind, name in sorted(self.events, key=lambda event: event[0]):
+            if kind == 1:
+                stacks.setdefault(track, []).append((time, name))
+            elif kind == 2:
+                found.append((*stacks[track].pop(), time))
+        return sorted(found)
+
+
+def random_schedule(rng):
+    """ftrace text with many equal times, changes of name and priority, and lost events."""
+    running, time, lines = {}, 0, []
+    for _ in range(1500):
+        time += rng.choice((0, 0, 1, 3))
+        cpu, other = rng.randrange(3), rng.randrange(1, 9)
+        pid = running.get(cpu, 0)
+        head = f"t{pid}-{pid} [{cpu:03}] {rng.choice(('d..2.', 'd.h2.', '..s1.'))} 1.{time:06}:"
+        if rng.random() < 0.01:
+            lines.append(f"CPU:{cpu} [LOST 3 EVENTS]")
+            running[cpu] = other
+        elif rng.random() < 0.5:
+            event = "sched_waking" if len(lines) < 9 else rng.choice(("sched_waking", "sched_wakeup"))
+            lines.append(f"{head} {event}: comm=t{other} pid={other} prio=120 target_cpu=001")
+        else:
+            prio, state = rng.choice([120] * 9 + [-1]), rng.choice(("R", "R+", "S", "I"))
+            lines.append(f"{head} sched_switch: prev_comm={rng.choice('tttttu')}{pid} prev_pid={pid} "
+                         f"prev_prio={prio} prev_state={state}"
+                         f" ==> next_comm=t{other} next_pid={other} next_prio=120")
+            running[cpu] = other
+    return "\n".join(lines + [""]).encode()
+
+
+class Writing(unittest.TestCase):
+    def test_overlapping_intervals_keep_their_own_ends(self):
+        rng = random.Random(3)
+        spans = [(start := rng.randrange(500), f"s{i}", start + rng.choice((0, 1, 9, 400)))
+                 for i in range(2000)]
+        rows = [f"{end},{rng.choice((0, 5, 5, 5, 6))},{name},{start},{end - start}\n"
+                for start, name, end in sorted(spans, key=lambda span: span[2])]
+        data = ("_ts,_pid,name,start,dur\n" + "".join(rows)).encode()
+        for option in ("", "--compress"):
+            self.assertEqual(Viewer(output(f"tk-read | tk-writepf {option}", data)).slices(), sorted(spans))
+
+    def test_times_that_step_back_and_names_that_are_not_text(self):
+        times = [random.Random(i).randrange(2**62) for i in range(200)]
+        rows = b"".join(b"%d,%d,e\xff%d\n" % (time, i % 3 + 1, i % 7) for i, time in enumerate(times))
+        events = Viewer(output("tk-read | tk-writepf", b"_ts,_pid,_event\n" + rows)).events
+        self.assertEqual(sorted((time, name) for time, _, _, name in events),
+                         sorted((time, f"e\ufffd{i % 7}") for i, time in enumerate(times)))
+
+    def test_a_thread_waits_to_be_told_its_process(self):
+        text = b"a-5 [000] 1.000001: early: k=1\na-5 [000] 1.000002: tracing_mark_write: B|3|x\n"
+        tracks = Viewer(output("cat > in.txt; tk-read in.txt | tk-writepf", text)).tracks
+        threads = [decode(one(track, 4)) for track in tracks.values() if 4 in track]
+        self.assertEqual([(one(each, 1), one(each, 2), one(each, 5)) for each in threads], [(3, 5, b"a")])
+
+    def test_scheduler_events_come_back_exactly_even_behind_a_filter(self):
+        fields = "_ts,_event,_cpu,_pid,pid,comm,prev_comm,prev_pid,prev_prio,prev_state,next_comm,next_pid"
+        for seed, test in enumerate(("true", "_pid != 3", "_event != \"sched_switch\" || next_pid > 4")):
+            stream = output(f"tk-read | tk-select '{test}'", random_schedule(random.Random(seed)))
+            show = f"tk-read -e '*,_lost' | tk-select -f {fields},count,since,until"
+            self.assertEqual(records(f"tk-writepf | {show}", stream), records(show, stream))
+
+
+if __name__ == "__main__":
+    unittest.main()
