@@ -142,6 +142,13 @@ class Container(Case):
                 if record["_event"] == "numbers":
                     self.assertEqual(line[4], " ".join(f"{name}={record[name]}" for name in "efgh"))
 
+    @needs_trace_cmd
+    def test_a_recording_of_no_events(self):
+        self.assertEqual(self.read(Dat(version=6)), [])
+        os.rename("t.dat", "six.dat")
+        subprocess.check_output("trace-cmd convert --file-version 7 -i six.dat -o t.dat", shell=True)
+        self.assertEqual(self.read(None), [])
+
     def test_any_number_of_jobs_and_a_pipe(self):
         dat, records = random_trace(1, 5000, cpus=range(3), compression="zstd")
         self.same(self.read(dat, "-j1"), records)

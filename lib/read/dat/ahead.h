@@ -11,7 +11,7 @@ struct ahead;
 struct ahead *ahead_start(const struct pager *pagers, size_t count, size_t jobs) RETURNS_NONNULL;
 
 /* The lane's next batch, which lasts until the one after it is asked for. NULL after the last. */
-const struct batch *ahead_next(struct ahead *ahead, size_t lane);
+const struct batch *ahead_next(struct ahead *ahead, size_t index);
 
 /* Accepts NULL. */
 void ahead_stop(struct ahead *ahead);

@@ -88,10 +88,11 @@ static bool read_option_section(struct walk *walk, struct extent section)
 }
 
 /* Only the sections' descriptions follow the last options. They are not needed, but a file that
- * ends inside them has been cut. So has one whose writer was stopped before it listed its pages. */
+ * ends inside them has been cut. So has one whose writer was stopped before it listed its pages;
+ * a whole recording of no events has no such list either, but it has the descriptions. */
 static bool check_tail(struct walk *walk, uint64_t offset)
 {
-    uint64_t id = OPTION_STRINGS;
+    uint64_t id = OPTION_DONE;
     if (offset < walk->file->size) {
         walk->offset = offset;
         id = walk_number(walk, 2);
@@ -99,7 +100,7 @@ static bool check_tail(struct walk *walk, uint64_t offset)
         uint64_t size = walk_number(walk, 8);
         walk_skip(walk, id == OPTION_STRINGS ? size : 0);
     }
-    if (!walk->failed && (!walk->has_buffer_list || id == OPTION_BUFFER))
+    if (!walk->failed && (id == OPTION_BUFFER || (id != OPTION_STRINGS && !walk->has_buffer_list)))
         return error_set("%s: the file is cut short: it ends at offset %" PRIu64
                          " without the list of its CPUs, which trace-cmd writes last",
                          walk->file->name, walk->file->size);
