@@ -86,7 +86,7 @@ static void bind_tasks(struct dialect *dialect, const struct type *type)
     dialect->target_cpu = type_find_int(type, "target_cpu");
 }
 
-void dialect_bind(struct dialect *dialect, const struct type *type)
+static void bind_fields(struct dialect *dialect, const struct type *type)
 {
     *dialect = (struct dialect){
         .event = type_is_loss(type) ? EVENT_LOSS : EVENT_OTHER,
@@ -116,6 +116,15 @@ void dialect_bind(struct dialect *dialect, const struct type *type)
         dialect->event = EVENT_OTHER;
 }
 
+void dialect_bind(struct dialect *dialect, const struct type *type)
+{
+    bind_fields(dialect, type);
+    dialect->tells_all =
+        dialect->current.comm && !dialect->is_lttng && (dialect->context || dialect->flags);
+    dialect->tells_process = dialect->current.tgid || dialect->task.tgid ||
+                             (dialect->event == EVENT_NEW_TASK && dialect->number);
+}
+
 #define NAME(text)                                                                                 \
     {                                                                                              \
         VALUE_STRING, sizeof(text) - 1, .bytes = (text)                                            \
@@ -127,20 +136,17 @@ const struct value context_names[] = {
     [CONTEXT_NMI] = NAME("nmi"),
 };
 
-enum context dialect_context(const struct dialect *dialect, const struct record *record,
-                             struct meanings *meanings)
+enum context dialect_new_context(const struct dialect *dialect, const struct record *record,
+                                 struct meanings *meanings)
 {
     if (dialect->context && dialect->context->storage == STORAGE_STRING) {
         uint16_t id = record_string_id(record, dialect->context);
-        uint32_t note = string_memo_get(&meanings->contexts, record->strings, id);
-        if (UNLIKELY(!note)) {
-            enum context context = CONTEXT_NMI;
-            while (context && value_compare(string_table_get(record->strings, id),
-                                            context_names[context]) != 0)
-                context--;
-            note = string_memo_set(&meanings->contexts, id, context + 1);
-        }
-        return (enum context)(note - 1);
+        enum context context = CONTEXT_NMI;
+        while (context &&
+               value_compare(string_table_get(record->strings, id), context_names[context]) != 0)
+            context--;
+        string_memo_set(&meanings->contexts, id, context + 1);
+        return context;
     }
     if (!dialect->flags)
         return CONTEXT_UNKNOWN;
@@ -161,8 +167,8 @@ static enum departure departure_of(const char *letters)
     return strpbrk(letters, "DI") ? DEPARTS_BLOCKED : DEPARTS_ASLEEP;
 }
 
-enum departure dialect_departure(const struct dialect *dialect, const struct record *record,
-                                 struct meanings *meanings)
+enum departure dialect_new_departure(const struct dialect *dialect, const struct record *record,
+                                     struct meanings *meanings)
 {
     const struct field *field = dialect->prev_state;
     if (UNLIKELY(!field || field->storage != STORAGE_STRING)) {
@@ -170,11 +176,8 @@ enum departure dialect_departure(const struct dialect *dialect, const struct rec
         return runs ? DEPARTS_RUNNABLE : DEPARTS_ASLEEP;
     }
     uint16_t id = record_string_id(record, field);
-    uint32_t note = string_memo_get(&meanings->departures, record->strings, id);
-    if (UNLIKELY(!note))
-        note = string_memo_set(&meanings->departures, id,
-                               departure_of(string_table_get(record->strings, id).bytes));
-    return (enum departure)note;
+    return (enum departure)string_memo_set(
+        &meanings->departures, id, departure_of(string_table_get(record->strings, id).bytes));
 }
 
 void meanings_free(struct meanings *meanings)

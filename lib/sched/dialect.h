@@ -37,6 +37,8 @@ struct task_fields {
 struct dialect {
     enum kernel_event event;
     bool is_lttng;
+    bool tells_all;     /* of the current task and context, so that its CPU need not be followed */
+    bool tells_process; /* of some task */
     const struct field *ts, *cpu;
     struct task_fields current; /* from the envelope: in whose context the event fired */
     struct task_fields task, prev;
@@ -57,6 +59,11 @@ static inline struct value dialect_prio(const struct dialect *dialect, const str
      * one is too only for real-time tasks above 60, which is a guess that no analysis relies on. */
     bool lowered = dialect->is_lttng && prio < (dialect->event == EVENT_SWITCH ? 1000 : 40);
     return value_int(lowered ? prio + 100 : prio);
+}
+
+static inline bool dialect_is_interrupt(const struct dialect *dialect)
+{
+    return dialect->event >= EVENT_IRQ_ENTRY && dialect->event <= EVENT_SOFTIRQ_EXIT;
 }
 
 /* Whether a wake event did wake its task. */
@@ -83,10 +90,35 @@ struct meanings {
     struct string_memo contexts, departures;
 };
 
-enum context dialect_context(const struct dialect *dialect, const struct record *record,
-                             struct meanings *meanings);
-enum departure dialect_departure(const struct dialect *dialect, const struct record *record,
+enum context dialect_new_context(const struct dialect *dialect, const struct record *record,
                                  struct meanings *meanings);
+enum departure dialect_new_departure(const struct dialect *dialect, const struct record *record,
+                                     struct meanings *meanings);
+
+/* What has been noted of the string in a field; 0 if nothing, or if it is no string. */
+static inline uint32_t meaning_of(struct string_memo *memo, const struct record *record,
+                                  const struct field *field)
+{
+    return LIKELY(field && field->storage == STORAGE_STRING)
+               ? string_memo_get(memo, record->strings, record_string_id(record, field))
+               : 0;
+}
+
+static inline enum context dialect_context(const struct dialect *dialect,
+                                           const struct record *record, struct meanings *meanings)
+{
+    uint32_t note = meaning_of(&meanings->contexts, record, dialect->context);
+    return LIKELY(note) ? (enum context)(note - 1) : dialect_new_context(dialect, record, meanings);
+}
+
+static inline enum departure dialect_departure(const struct dialect *dialect,
+                                               const struct record *record,
+                                               struct meanings *meanings)
+{
+    uint32_t note = meaning_of(&meanings->departures, record, dialect->prev_state);
+    return LIKELY(note) ? (enum departure)note : dialect_new_departure(dialect, record, meanings);
+}
+
 void meanings_free(struct meanings *meanings);
 
 /* TIMER, NET_RX and so on; NULL for an unknown vector. */

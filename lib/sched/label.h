@@ -58,14 +58,14 @@ static inline struct value label_value(const struct label *label)
 }
 
 /* After copier_prepare. `strings` are those of the copier's input. */
-static inline void label_set_cell(const struct label *label, struct cells *cells, size_t index,
-                                  struct copier *copier, const struct string_table *strings)
+static ALWAYS_INLINE void label_set_cell(const struct label *label, struct cells *cells,
+                                         size_t index, struct copier *copier,
+                                         const struct string_table *strings)
 {
-    struct value text = label_value(label);
-    cells_set_string(cells, index, label->known,
-                     label->epoch == strings->epoch ? copier_string(copier, strings, label->id)
-                     : text.size ? writer_string(copier->writer, text.bytes, text.size)
-                                 : 0);
+    uint16_t id = LIKELY(label->epoch == strings->epoch)
+                      ? copier_string(copier, strings, label->id)
+                      : writer_string(copier->writer, label_value(label).bytes, label->size);
+    cells_set_string(cells, index, label->known, id);
 }
 
 /* False, with an error, once it has overflowed. */

@@ -63,7 +63,7 @@ enum { WORD_WAKEUP = CONTEXT_NMI + 1, WORD_PREEMPT, WORD_COUNT };
 
 struct binding {
     struct dialect dialect;
-    bool passes;
+    bool passes, needed;
     struct shape *shape; /* for the waits that a switch of this type ends */
 };
 
@@ -99,28 +99,25 @@ static struct binding *bind(struct latency *latency, const struct type *type)
     dialect_bind(&binding->dialect, type);
     latency->trace_has_events |= !(type->flags & TYPE_MARKER);
     binding->passes = latency->waits.options.pass || type->flags & TYPE_MARKER;
+    binding->needed = waits_need(&latency->waits, &binding->dialect);
     if (binding->dialect.event == EVENT_SWITCH)
         binding->shape = make_shape(latency, type->trace);
     return binding;
 }
 
-/* The id of one of the few constant strings, which is looked up once between resets. */
-static uint16_t word_id(struct latency *latency, size_t word)
+/* The few constant strings are looked up once between resets. */
+static NEVER_INLINE void intern_words(struct latency *latency)
 {
     struct writer *writer = latency->copier.writer;
-    if (UNLIKELY(latency->words_epoch != writer_epoch(writer))) {
-        latency->words_epoch = writer_epoch(writer);
-        for (size_t i = 0; i < WORD_COUNT; i++) {
-            struct value text = i < WORD_WAKEUP
-                                    ? context_names[i]
-                                    : value_text(i == WORD_WAKEUP ? "wakeup" : "preempt");
-            latency->words[i] = writer_string(writer, text.bytes, text.size);
-        }
+    latency->words_epoch = writer_epoch(writer);
+    for (size_t i = 0; i < WORD_COUNT; i++) {
+        struct value text = i < WORD_WAKEUP ? context_names[i]
+                                            : value_text(i == WORD_WAKEUP ? "wakeup" : "preempt");
+        latency->words[i] = writer_string(writer, text.bytes, text.size);
     }
-    return latency->words[word];
 }
 
-static inline void set_process(struct latency *latency, struct cells *cells, int64_t pid)
+static ALWAYS_INLINE void set_process(struct latency *latency, struct cells *cells, int64_t pid)
 {
     const struct processes *processes = &latency->waits.processes;
     cells->at[AT_TGID] = cells->at[AT_PROCESS] = 0;
@@ -132,8 +129,8 @@ static inline void set_process(struct latency *latency, struct cells *cells, int
                      writer_string(latency->copier.writer, process.name.bytes, process.name.size));
 }
 
-static void set_blame(struct latency *latency, struct cells *cells, const struct wait *wait,
-                      const struct string_table *strings)
+static ALWAYS_INLINE void set_blame(struct latency *latency, struct cells *cells,
+                                    const struct wait *wait, const struct string_table *strings)
 {
     static const struct blame nobody = {0};
     const struct blame *blame = wait->blamed ? &wait->blame : &nobody;
@@ -155,10 +152,12 @@ static void write_wait(struct latency *latency, const struct binding *binding,
     int64_t now = record_int(record, dialect->ts), pid = record_int(record, dialect->task.pid);
     struct value prio = dialect_prio(dialect, record, dialect->task.prio);
     struct label comm;
-    struct cells cells;
+    int64_t room[AT_END];
+    struct cells cells = {.at = room};
     label_read(&comm, &latency->waits.labels, record, dialect->task.comm);
     copier_prepare(copier);
-    cells.numbers = cells.strings = 0;
+    if (UNLIKELY(latency->words_epoch != copier->epoch))
+        intern_words(latency);
     cells_set_number(&cells, AT_TS, true, now);
     cells_set_number(&cells, AT_CPU, dialect->cpu, record_int_or(record, dialect->cpu, 0));
     cells_set_number(&cells, AT_OWN_PID, true, pid);
@@ -170,14 +169,14 @@ static void write_wait(struct latency *latency, const struct binding *binding,
     cells_set_number(&cells, AT_LATENCY, true, time_subtract(now, wait->start));
     cells_set_number(&cells, AT_DUR, true, cells.at[AT_LATENCY]);
     cells_set_string(&cells, AT_KIND, true,
-                     word_id(latency, wait->waker ? WORD_WAKEUP : WORD_PREEMPT));
+                     latency->words[wait->waker ? WORD_WAKEUP : WORD_PREEMPT]);
     cells_set_number(&cells, AT_WAKER_PID, waker->pid != NO_PID, waker->pid);
     label_set_cell(&waker->comm, &cells, AT_WAKER_COMM, copier, record->strings);
-    cells_set_string(&cells, AT_WAKER_CONTEXT, waker->context, word_id(latency, waker->context));
+    cells_set_string(&cells, AT_WAKER_CONTEXT, waker->context, latency->words[waker->context]);
     set_process(latency, &cells, pid);
     if (latency->waits.options.blame)
         set_blame(latency, &cells, wait, record->strings);
-    shape_put_cells(binding->shape, copier->writer, &cells);
+    shape_put_cells(binding->shape, copier->writer, cells);
 }
 
 static bool take(struct stage *stage, struct rows *rows)
@@ -191,7 +190,7 @@ static bool take(struct stage *stage, struct rows *rows)
         if (binding->passes)
             copier_put(&latency->copier, &record);
         struct wait wait;
-        if (waits_see(&latency->waits, &binding->dialect, &record, &wait))
+        if (binding->needed && waits_see(&latency->waits, &binding->dialect, &record, &wait))
             write_wait(latency, binding, &record, &wait);
     }
     *rows = left;

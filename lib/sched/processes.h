@@ -13,12 +13,6 @@ struct processes {
     bool told; /* some record has had a tgid; until then nothing is kept */
 };
 
-static inline bool dialect_tells_process(const struct dialect *dialect)
-{
-    return dialect->current.tgid || dialect->task.tgid ||
-           (dialect->event == EVENT_NEW_TASK && dialect->number);
-}
-
 void processes_learn(struct processes *processes, const struct dialect *dialect,
                      const struct record *record);
 
@@ -26,7 +20,7 @@ void processes_learn(struct processes *processes, const struct dialect *dialect,
 static inline void processes_see(struct processes *processes, const struct dialect *dialect,
                                  const struct record *record)
 {
-    if (processes->told || dialect_tells_process(dialect))
+    if (processes->told || dialect->tells_process)
         processes_learn(processes, dialect, record);
 }
 

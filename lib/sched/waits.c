@@ -68,12 +68,6 @@ static void see_loss(struct waits *waits, const struct record *record)
         waits->blind_until = MAX(waits->blind_until, loss.until.i);
 }
 
-/* Whether the record itself says all that following its CPU would. */
-static bool tells_waker(const struct dialect *dialect)
-{
-    return dialect->current.comm && !dialect->is_lttng && (dialect->context || dialect->flags);
-}
-
 static struct cpu *cpu_of(struct waits *waits, const struct dialect *dialect,
                           const struct record *record)
 {
@@ -93,7 +87,7 @@ static void find_waker(struct waits *waits, const struct dialect *dialect,
     waker->pid = record_int_or(record, dialect->current.pid, NO_PID);
     label_read(&waker->comm, &waits->labels, record, dialect->current.comm);
     waker->context = dialect_context(dialect, record, &waits->meanings);
-    const struct cpu *cpu = tells_waker(dialect) ? NULL : cpu_of(waits, dialect, record);
+    const struct cpu *cpu = dialect->tells_all ? NULL : cpu_of(waits, dialect, record);
     if (!cpu)
         return;
     /* LTTng's context may be numbered in a pid namespace; its switches never are. */
@@ -106,9 +100,9 @@ static void find_waker(struct waits *waits, const struct dialect *dialect,
         waker->context = context_of(cpu);
 }
 
-static void see_wake(struct waits *waits, const struct dialect *dialect,
-                     const struct record *record, int64_t now)
+void waits_see_wake(struct waits *waits, const struct dialect *dialect, const struct record *record)
 {
+    int64_t now = record_int(record, dialect->ts);
     if (dialect->event == EVENT_WAKING && waits->options.ignores_waking)
         return;
     waits->has_wakes = true;
@@ -183,15 +177,16 @@ static bool switch_in(struct waits *waits, int64_t pid, int64_t now, struct wait
     return now >= wait->start;
 }
 
-static bool see_switch(struct waits *waits, const struct dialect *dialect,
-                       const struct record *record, int64_t now, struct wait *wait)
+bool waits_see_switch(struct waits *waits, const struct dialect *dialect,
+                      const struct record *record, struct wait *wait)
 {
+    int64_t now = record_int(record, dialect->ts);
     waits->has_switches = true;
     if (UNLIKELY(now < waits->blind_until))
         return false;
     int64_t pid = record_int(record, dialect->task.pid);
     bool blames = waits->options.blame;
-    struct cpu *cpu = blames || !tells_waker(dialect) ? cpu_of(waits, dialect, record) : NULL;
+    struct cpu *cpu = blames || !dialect->tells_all ? cpu_of(waits, dialect, record) : NULL;
     if (cpu) {
         if (blames)
             add_run(waits, cpu, dialect, record, now);
@@ -211,21 +206,20 @@ static bool see_switch(struct waits *waits, const struct dialect *dialect,
     return true;
 }
 
-bool waits_see(struct waits *waits, const struct dialect *dialect, const struct record *record,
-               struct wait *wait)
+void waits_see_other(struct waits *waits, const struct dialect *dialect,
+                     const struct record *record)
 {
-    enum kernel_event event = dialect->event;
-    processes_see(&waits->processes, dialect, record);
-    if (event == EVENT_SWITCH)
-        return see_switch(waits, dialect, record, record_int(record, dialect->ts), wait);
-    if (event >= EVENT_WAKING && event <= EVENT_WAKEUP_NEW)
-        see_wake(waits, dialect, record, record_int(record, dialect->ts));
-    else if (event >= EVENT_IRQ_ENTRY && event <= EVENT_SOFTIRQ_EXIT &&
-             (waits->options.blame || !tells_waker(dialect)))
+    if (dialect_is_interrupt(dialect))
         see_interrupt(waits, dialect, record, record_int(record, dialect->ts));
-    else if (event == EVENT_LOSS)
+    else if (dialect->event == EVENT_LOSS)
         see_loss(waits, record);
-    return false;
+}
+
+bool waits_need(const struct waits *waits, const struct dialect *dialect)
+{
+    if (dialect_is_interrupt(dialect))
+        return waits->options.blame || !dialect->tells_all;
+    return (dialect->event && dialect->event < EVENT_IRQ_ENTRY) || dialect->tells_process;
 }
 
 /* A sleeping task is no different from one not yet seen, so it can go. */

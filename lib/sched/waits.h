@@ -46,9 +46,29 @@ struct waits {
 
 void waits_init(struct waits *waits, const struct latency_options *options);
 
-/* Takes any record of the trace. True if it is a switch that ends a wait. */
-bool waits_see(struct waits *waits, const struct dialect *dialect, const struct record *record,
-               struct wait *wait);
+/* Whether records of this type can matter. */
+bool waits_need(const struct waits *waits, const struct dialect *dialect);
+
+void waits_see_wake(struct waits *waits, const struct dialect *dialect,
+                    const struct record *record);
+bool waits_see_switch(struct waits *waits, const struct dialect *dialect,
+                      const struct record *record, struct wait *wait);
+void waits_see_other(struct waits *waits, const struct dialect *dialect,
+                     const struct record *record);
+
+/* Takes a record that is needed. True if it is a switch that ends a wait. */
+static inline bool waits_see(struct waits *waits, const struct dialect *dialect,
+                             const struct record *record, struct wait *wait)
+{
+    processes_see(&waits->processes, dialect, record);
+    if (dialect->event == EVENT_SWITCH)
+        return waits_see_switch(waits, dialect, record, wait);
+    if (dialect->event >= EVENT_WAKING && dialect->event <= EVENT_WAKEUP_NEW)
+        waits_see_wake(waits, dialect, record);
+    else
+        waits_see_other(waits, dialect, record);
+    return false;
+}
 
 /* Call it now and then, to keep memory bounded. False, with an error, past a limit. */
 bool waits_tidy(struct waits *waits);

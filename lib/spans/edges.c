@@ -12,8 +12,7 @@ static enum edge_source source_of(const struct dialect *dialect, const struct ty
         return EDGES_MARKER;
     if (strcmp(type->event, "track_event") == 0)
         return EDGES_TRACK_EVENT;
-    bool is_irq = dialect->event >= EVENT_IRQ_ENTRY && dialect->event <= EVENT_SOFTIRQ_EXIT &&
-                  dialect->event != EVENT_SOFTIRQ_RAISE;
+    bool is_irq = dialect_is_interrupt(dialect) && dialect->event != EVENT_SOFTIRQ_RAISE;
     return is_irq && dialect->cpu ? EDGES_IRQ : EDGES_NONE;
 }
 

@@ -16,7 +16,7 @@ struct member {
 
 /* How one value goes into a row of one type. */
 struct slot {
-    uint64_t mask, sign;
+    uint64_t excess, sign; /* an integer fits if adding `sign` sets no bit of `excess` */
     enum value_kind kind;
     uint16_t offset;
     uint8_t storage;
@@ -163,7 +163,7 @@ static void fit_for_cells(struct layout *layout, size_t count)
         else if (storage_is_int(slot->storage) && slot->storage != STORAGE_U64)
             layout->numbers |= UINT32_C(1) << i;
         else if (!slot->storage) /* whatever the cell holds goes past the end of the row */
-            *slot = (struct slot){.mask = UINT64_MAX, .offset = layout->type->row_size};
+            *slot = (struct slot){.offset = layout->type->row_size};
         else
             layout->takes_cells = false;
     }
@@ -194,7 +194,7 @@ static struct layout *make_layout(struct shape *shape, struct writer *writer,
     for (size_t i = 0; type && i < count; i++) {
         const struct field *field = &type->fields[i];
         layout->slots[owners[i]] = (struct slot){
-            field->mask, field->sign, storage_kind(field->storage), field->offset, field->storage};
+            ~field->mask, field->sign, storage_kind(field->storage), field->offset, field->storage};
     }
     free(specs);
     free(owners);
@@ -235,7 +235,7 @@ static inline bool try_layout(const struct shape *shape, const struct layout *la
          value++, slot++) {
         bool same = value->kind == slot->kind;
         if (same && slot->kind == VALUE_INT && slot->storage != STORAGE_U64) {
-            if (UNLIKELY(value->u + slot->sign > slot->mask))
+            if (UNLIKELY((value->u + slot->sign) & slot->excess))
                 return false;
             store_u64(row + slot->offset, value->u);
         } else if (same && storage_is_interned(slot->storage)) {
@@ -286,36 +286,46 @@ void shape_put(struct shape *shape, struct writer *writer, const struct value *v
     put_values(shape, writer, values);
 }
 
-static inline bool try_cells(const struct layout *layout, size_t count, struct writer *writer,
-                             const struct cells *cells)
+static ALWAYS_INLINE bool try_cells(const struct layout *layout, size_t count,
+                                    struct writer *writer, struct cells cells)
 {
-    if (!layout->takes_cells || layout->numbers != cells->numbers ||
-        layout->strings != cells->strings)
+    if (!layout->takes_cells || layout->numbers != cells.numbers ||
+        layout->strings != cells.strings)
         return false;
     char *row = writer->row_at;
     uint64_t excess = 0;
+#pragma GCC unroll 8
     for (size_t i = 0; i < count; i++) {
         const struct slot *slot = &layout->slots[i];
-        excess |= ((uint64_t)cells->at[i] + slot->sign) & ~slot->mask;
-        store_u64(row + slot->offset, (uint64_t)cells->at[i]);
+        uint64_t cell = (uint64_t)cells.at[i];
+        excess |= (cell + slot->sign) & slot->excess;
+        store_u64(row + slot->offset, cell);
     }
     return !excess && writer_row(writer, layout->type);
 }
 
-void shape_put_cells(struct shape *shape, struct writer *writer, const struct cells *cells)
+static NEVER_INLINE void put_cells_otherwise(struct shape *shape, struct writer *writer,
+                                             struct cells cells)
 {
-    for (size_t i = 0;
+    for (size_t i = 1;
          shape->epoch == writer_epoch(writer) && i < LAYOUT_COUNT && shape->layouts[i]; i++)
-        if (LIKELY(try_cells(shape->layouts[i], shape->count, writer, cells)))
+        if (try_cells(shape->layouts[i], shape->count, writer, cells))
             return;
     struct value values[CELL_LIMIT] = {0};
     for (size_t i = 0; i < shape->count; i++) {
-        if (cells->numbers >> i & 1)
-            values[i] = value_int(cells->at[i]);
-        else if (cells->strings >> i & 1)
-            values[i] = string_table_get(&writer->strings, (uint16_t)cells->at[i]);
+        if (cells.numbers >> i & 1)
+            values[i] = value_int(cells.at[i]);
+        else if (cells.strings >> i & 1)
+            values[i] = string_table_get(&writer->strings, (uint16_t)cells.at[i]);
     }
     put_values(shape, writer, values);
+}
+
+void shape_put_cells(struct shape *shape, struct writer *writer, struct cells cells)
+{
+    if (UNLIKELY(shape->epoch != writer_epoch(writer) || !shape->layouts[0] ||
+                 !try_cells(shape->layouts[0], shape->count, writer, cells)))
+        put_cells_otherwise(shape, writer, cells);
 }
 
 const struct type *shape_latest_type(const struct shape *shape)

@@ -35,8 +35,8 @@ void shape_put(struct shape *shape, struct writer *writer, const struct value *v
 enum { CELL_LIMIT = 32 };
 
 struct cells {
+    int64_t *at; /* the caller's, and apart from the masks so that those can stay in registers */
     uint32_t numbers, strings; /* a bit a field */
-    int64_t at[CELL_LIMIT];
 };
 
 static inline void cells_set_number(struct cells *cells, size_t index, bool known, int64_t x)
@@ -52,7 +52,7 @@ static inline void cells_set_string(struct cells *cells, size_t index, bool know
 }
 
 /* Like shape_put, once every field has been set. Call writer_prepare before getting the ids. */
-void shape_put_cells(struct shape *shape, struct writer *writer, const struct cells *cells);
+void shape_put_cells(struct shape *shape, struct writer *writer, struct cells cells);
 
 /* The type of the record that was just put, for a producer that goes on to lay out such rows
  * itself. Call it only if the writer has not failed. */
