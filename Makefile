@@ -13,8 +13,8 @@ MODULES := $(foreach each,$(LIBRARIES),$(firstword $(subst :, ,$(each))))
 
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
 LIBRARY_FLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(MODULES) 2>/dev/null))
-SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -pthread -Ilib -Icmd \
-	-isystem $(BUILD)/generated $(LIBRARY_FLAGS) $(CPPFLAGS)
+LANGUAGE_FLAGS := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -pthread -Ilib -Icmd
+SOURCE_FLAGS = $(LANGUAGE_FLAGS) -isystem $(BUILD)/generated $(LIBRARY_FLAGS) $(CPPFLAGS)
 # With --as-needed, a program links only the libraries that it uses.
 LINK_FLAGS = -pthread -Wl,--as-needed $(LDFLAGS)
 LIBS := $(shell $(PKG_CONFIG) --libs $(MODULES) 2>/dev/null) -lcsv -lm $(LDLIBS)

@@ -9,7 +9,7 @@ $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(ARCHIVE)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LINK_FLAGS) $^ $(LIBS) $$($(PKG_CONFIG) --libs cmocka) -o $@
 
-.PHONY: check check-tiny-tables check-sanitizers lint format
+.PHONY: check check-tiny-tables check-sanitizers check-threads lint format
 check: all $(UNIT_TESTS)
 	$(PYTHON) tests/run.py $(BUILD) $(T)
 
@@ -19,6 +19,10 @@ check-tiny-tables:
 
 check-sanitizers:
 	TK_SANITIZED=1 $(MAKE) check BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)'
+
+# setarch, because gcc 12's ThreadSanitizer fails with the wider address randomisation of new kernels.
+check-threads:
+	TK_SANITIZED=1 setarch -R $(MAKE) check BUILD=$(BUILD)/threads CFLAGS='-O1 -g -fsanitize=thread' T='dat text'
 
 format:
 	clang-format -i $(C_FILES)

@@ -23,6 +23,7 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 LIMIT_S = 120
 SKIPPED = 77
+EMULATED = "TK_EMULATED" in os.environ  # by board/run, which has only the command tests
 PRELUDE = f"""skip() {{ echo "$*" >&2; exit {SKIPPED}; }}
 need() {{ for p; do command -v "$p" > /dev/null || skip "$p is not installed"; done; }}
 """
@@ -51,6 +52,8 @@ def run_case(name, script, wanted):
         return [("failed", name, "the case expects no output, so it asserts nothing")]
     if got.strip("\n") == wanted and not SANITIZER_REPORT.search(errors):
         return [("passed", name, "")]
+    if EMULATED and "left out of this build" in got + errors:
+        return [("skipped", name, "needs a format that the board build leaves out")]
     diff = unified_diff(wanted.split("\n"), got.strip("\n").split("\n"), "wanted", "got", lineterm="")
     return [("failed", name, "\n".join(diff)[:4000] + "\n--- stderr\n" + errors[:4000])]
 
@@ -75,6 +78,8 @@ def run_program(name, command, passed, skipped):
 
 def jobs(build, words):
     def chosen(pattern):
+        if EMULATED and not pattern.startswith("cmd/"):
+            return []
         return [p for p in sorted(HERE.glob(pattern)) if not words or any(w in p.stem for w in words)]
 
     for path in chosen("property/test_*.py"):

@@ -33,7 +33,7 @@ bool file_write(int fd, const char *name, const void *bytes, size_t size)
 bool file_read_at(int fd, const char *name, void *into, size_t size, uint64_t offset)
 {
     for (size_t done = 0; done < size;) {
-        ssize_t got = offset > INT64_MAX - size
+        ssize_t got = offset > (uint64_t)INT64_MAX - size
                           ? 0
                           : pread(fd, (char *)into + done, size - done, (off_t)(offset + done));
         if (got > 0)

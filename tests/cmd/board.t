@@ -1,0 +1,29 @@
+The board build, under `make check-board`.
+
+## its streams and the host's are the same bytes, and each reads the other's
+$ [ "$BOARD_TK" ] || skip 'make check-board runs this'
+$ board() { $EMULATOR $BOARD_TK "$@"; }
+$ trace-cmd report -N -t $DATA/board.dat > trace.txt
+$ board read trace.txt > board.tk; $HOST_BIN/tk-read trace.txt > host.tk
+$ $HOST_BIN/tk-print --json board.tk > a; board print --json host.tk > b; cmp a b && wc -l < a
+$ board latency --blame host.tk > board-waits.tk; $HOST_BIN/tk-latency --blame board.tk | cmp - board-waits.tk && echo same
+$ $HOST_BIN/tk-read $DATA/ctf-ust > ust.tk
+$ board select true ust.tk | $HOST_BIN/tk-print --json > a; board print --json ust.tk | cmp - a && wc -l < a
+17830
+same
+1750
+
+## it says what is in, and what was left out
+$ [ "$BOARD_TK" ] || skip 'make check-board runs this'
+$ board() { $EMULATOR $BOARD_TK "$@" 2>&1 | tr -cd ' -~\n'; }
+$ board --version | grep commands; board read --version | grep formats
+$ cp -r $DATA/board.dat $DATA/ctf-ust .; gzip -k board.dat; printf 'a,b\n1,2\n' > t.csv; tk-read board.dat | tk-writepf > t.pftrace
+$ for input in board.dat board.dat.gz ctf-ust t.csv t.pftrace; do board read $input -o out | cut -d';' -f1; done; board sql
+commands: hist info join latency plot print read select sort spans stats
+formats: tk systrace atrace ftrace
+tk-read: board.dat: the reader for trace.dat was left out of this build
+tk-read: board.dat.gz: the reader for gzip was left out of this build
+tk-read: ctf-ust: the reader for CTF folders was left out of this build
+tk-read: t.csv: the reader for CSV, which this may be, was left out of this build
+tk-read: t.pftrace: the reader for Perfetto traces was left out of this build
+tk: tk-sql was left out of this build; send the stream to a full tk
