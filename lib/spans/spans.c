@@ -173,6 +173,10 @@ static bool end_trace(struct stage *stage)
 {
     struct spans *spans = (struct spans *)stage;
     bool writes = spans->results.options.open && spans->timed;
+    /* A complete event is stamped with its beginning, but the trace lasts until its end. */
+    while (spans->stacks.deadlines.count)
+        if (!advance(spans, spans->stacks.deadlines.entries[0].time))
+            return false;
     if (spans->timed)
         stacks_expire(&spans->stacks, spans->latest);
     if (writes)

@@ -118,7 +118,8 @@ class TrackEvents(unittest.TestCase):
                  event(2, {9: END}), {TRACK: {1: 5, 4: {1: 10, 2: 11, 5: "main"}}},
                  {TRACK: {1: 6, 3: {1: 10, 6: "app"}}}),
             [(70, 11, 10, "main", "app", "I", "early", None),
-             (6000, 11, 10, "main", "app", "B", "work", "a,b"), (8000, 11, 10, "main", "app", "E", None, None)])
+             (6000, 11, 10, "main", "app", "B", "work", "a,b"),
+             (8000, 11, 10, "main", "app", "E", None, None)])
 
     def test_snapshots_lead_through_other_clocks_and_may_come_late(self):
         self.assertEqual(read("_ts", {**instant("x", 15), CLOCK: 200},
@@ -137,7 +138,7 @@ class TrackEvents(unittest.TestCase):
         self.assertEqual(read("_ts,_pid,ph,name,duration,cookie", *packets),
                          [(50000, 9, "I", "n", None, None), (105000, 4, "X", "n", 7000, None),
                           (106000, 4, "b", "n", None, 77), (108000, 4, "e", "n", None, 77)])
-        slices = records("tk-read | tk-spans", trace(*packets, event({1: 9}, "I")))
+        slices = records("tk-read | tk-spans", trace(*packets))
         self.assertEqual([each["dur"] for each in slices], [2000, 7000])
 
     def test_events_that_need_lost_state_are_skipped_and_the_gap_is_marked(self):
