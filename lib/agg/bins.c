@@ -111,6 +111,7 @@ static void add_ratios(struct bins *bins, const struct extent *extent, double lo
     int digits = (int)MIN(MAX(ceil(0.5 - log10(step + DBL_MIN)), 2), 15);
     for (size_t i = 0; i <= count; i++) {
         double x = !i ? low : i == count ? high : pow(10, log10(low) + step * (double)i);
+        x = MIN(MAX(x, low), high);
         int power = (int)floor(log10(x)) - digits + 1;
         double lead = times_ten_to(x, -power);
         lead = !i ? floor(lead) : i == count ? floor(lead) + 1 : round(lead);

@@ -157,6 +157,7 @@ void axis_of_time(struct axis *axis, int64_t from, int64_t to, size_t characters
     for (size_t most = 12; most; most--) {
         struct round_step round = step_at_least(MAX(axis->high / (double)most, 1));
         int64_t step = (int64_t)MIN(times_ten_to(round.lead, round.power), 5e18);
+        step = MAX(step, 1);
         size_t widest = 0;
         axis->count = 0;
         for (int64_t time = time_floor(from, step); time <= to && time < INT64_MAX;

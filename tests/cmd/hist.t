@@ -148,3 +148,10 @@ tk-hist: warning: groups left out of the picture, which holds the largest 100: 3
 100
 1
 Smaller groups that are not drawn: 3
+
+## the ends of the ranges of numbers
+$ for x in 1.7976931348623157e308 5e-324 18446744073709551615 -9223372036854775808; do
+$   printf 'x\n%s\n' $x | tk-read --format csv > t.tk
+$   for how in '' '--log --bins 9' --log2; do tk-hist --records $how x t.tk | summary count | cut -d' ' -f2; done
+$ done | uniq -c | xargs
+12 1
