@@ -121,7 +121,7 @@ uint64_t *grid_to_heat(const struct grid *grid, struct heat *heat)
     struct layout rows = fit(&levels, is_whole ? 0.99 / grid->unit : 1, SHOWN_ROWS);
     uint64_t *counts = merge_cells(grid, columns, rows);
     heat->columns = columns.count;
-    heat->width = columns.factor * grid->times.length;
+    heat->width = MAX(columns.factor * grid->times.length, 1);
     heat->from = time_floor(grid->times.least, heat->width);
     heat->rows = rows.count;
     heat->height = times_ten_to((double)(rows.factor * levels.length), grid->power);

@@ -32,7 +32,7 @@ static void *move_array(void *old, size_t count, size_t capacity, size_t size)
     size_t skipped = -(uintptr_t)array % PAGE;
     if (capacity > SMALL)
         madvise(array + skipped, (capacity * size - skipped) / PAGE * PAGE, MADV_HUGEPAGE);
-    if (count)
+    if (old)
         memcpy(array, old, count * size);
     free(old);
     return array;
