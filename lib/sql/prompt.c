@@ -70,7 +70,7 @@ static void find_matches(const struct prompt *prompt, struct completion *complet
     }
 }
 
-static unsigned char complete(EditLine *editor, int key)
+static unsigned char complete(EditLine *editor, wint_t key)
 {
     (void)key;
     const LineInfo *line = el_line(editor);
@@ -114,7 +114,8 @@ static void open_editor(struct prompt *prompt)
     el_set(prompt->editor, EL_EDITOR, "emacs");
     el_set(prompt->editor, EL_SIGNAL, 1);
     el_set(prompt->editor, EL_HIST, history, prompt->history);
-    el_set(prompt->editor, EL_ADDFN, "complete", "Complete a name", complete);
+    /* The narrow call would copy these names, and never free them. */
+    el_wset(prompt->editor, EL_ADDFN, L"complete", L"Complete a name", complete);
     el_set(prompt->editor, EL_BIND, "^I", "complete", NULL);
     el_set(prompt->editor, EL_BIND, "^R", "em-inc-search-prev", NULL);
     el_set(prompt->editor, EL_BIND, "^W", "ed-delete-prev-word", NULL);

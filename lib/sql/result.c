@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "base/interrupt.h"
 #include "base/mem.h"
 
 /* A column without AS is named by its whole expression. */
@@ -58,6 +59,9 @@ bool result_put_packed(struct result *result, struct buffer *packed)
     bool has_names = list_has(&result->header, "_event") || list_has(&result->header, "_trace");
     const char *at = buffer_text(packed), *end = at + packed->size;
     for (packed->size = 0; at < end; result->rows++) {
+        /* A terminal takes seconds to show this many rows. */
+        if (interrupt_seen())
+            return error_set("interrupted");
         for (size_t i = 0; i < result->column_count; i++)
             result->values[i] = value_unpack(&at);
         result->has_text |= result->values[0].kind == VALUE_STRING;

@@ -33,7 +33,8 @@ struct result {
 void result_add_column(struct result *result, const char *name, enum hint hint);
 
 void result_begin_trace(struct result *result, const char *path);
-/* Writes rows that value_pack has made, and empties the buffer. Returns writer_ok. */
+/* Writes rows that value_pack has made, and empties the buffer. False if the writer has failed,
+ * and after Ctrl-C. */
 bool result_put_packed(struct result *result, struct buffer *packed);
 
 void result_free(struct result *result);

@@ -91,6 +91,8 @@ static bool end_command(struct session *session, bool ok, size_t *failed_count)
 {
     bool interrupted = interrupt_seen();
     interrupt_clear();
+    if (interrupted && !ok)
+        session->output->buffer.size = 0; /* rows that the user no longer wants */
     if (!output_flush(session->output))
         return false;
     if (interrupted && isatty(STDERR_FILENO))

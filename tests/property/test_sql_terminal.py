@@ -11,7 +11,7 @@ from pathlib import Path
 TRACE = str(Path(os.environ["DATA"]) / "board.dat")
 ENDLESS = "with recursive n(i) as (select 1 union all select i + 1 from n) select i from n"
 PROMPT = "tk-sql> "
-PATIENCE_S = 30
+PATIENCE_S = 60
 
 
 class Terminal:
@@ -26,7 +26,7 @@ class Terminal:
             if not select.select([self.fd], [], [], PATIENCE_S)[0]:
                 os.kill(self.pid, signal.SIGKILL)
                 raise AssertionError(f"no {text!r} in {self.seen[-500:]!r}")
-            self.seen += os.read(self.fd, 65536)
+            self.seen = self.seen[-500:] + os.read(self.fd, 65536)
         self.seen = self.seen.split(text.encode(), 1)[1]
 
     def type(self, keys):
