@@ -56,7 +56,7 @@ static ALWAYS_INLINE size_t find_lines(enum scanner scanner, struct span lines, 
         while (UNLIKELY(bits &= bits - 1))
             starts[++count] = at + 1 + __builtin_ctzll(bits);
     }
-    while (starts[count] > lines.end)
+    while (count > 1 && starts[count] > lines.end)
         count--;
     return MIN(count, BATCH);
 }
