@@ -62,8 +62,11 @@ class TraceProcessor(unittest.TestCase):
     def test_board(self):
         self.load("tk-read $DATA/board.dat", "--meta story_name=cold")
         self.check_whole_trace()
-        self.assertEqual(query("select ts, dur, name from slice where category = 'marker' and dur > 0"),
-                         ours("tk-spans in.tk | tk-select -e slice", "start,dur,name"))
+        # Its CSV does not escape quotes, which some names hold.
+        slices = records("tk-spans in.tk | tk-select -e slice")
+        self.assertEqual(query("select ts, dur, hex(name) from slice where category = 'marker' and dur > 0"),
+                         Counter((str(each["start"]), str(each["dur"]), each["name"].encode().hex().upper())
+                                 for each in slices))
         self.assertEqual(query("select ts, dur from slice where category = 'irq' and dur >= 0"),
                          ours("tk-spans in.tk | tk-select -e irq_slice", "start,dur"))
         self.assertEqual(query("select ts from counter"),

@@ -9,6 +9,8 @@
 
 /* Roughly what an entry costs in a table, beside its value. */
 enum { ENTRY_SIZE = 48, SEQUENCE_SIZE = 1024 };
+/* Compression and interning could make a small file fill the disk. */
+enum { GROWTH_LIMIT = 1000, GROWTH_GRACE = 256 << 20 };
 enum { COUNTS_THREAD_TIME = 1, COUNTS_INSTRUCTIONS };
 
 const struct counter_kind perfetto_malformed = {
@@ -376,6 +378,11 @@ bool scan_packet(struct scan *scan, const Pf__Packet *packet)
             "%s: its sequences, tracks, clocks and interned names pass the limit of %d "
             "MB at byte %" PRIu64,
             scan->name, STATE_LIMIT >> 20, scan->offset);
+    uint64_t spilled = scan->catalog->sorter.file_size + scan->waiting.file_size;
+    if (spilled > GROWTH_GRACE + scan->offset * GROWTH_LIMIT)
+        return error_set(
+            "%s: its events take more than the limit of %d times its size, at byte %" PRIu64,
+            scan->name, GROWTH_LIMIT, scan->offset);
     return !scan->has_failed && !scan->catalog->sorter.has_failed && !scan->waiting.has_failed;
 }
 

@@ -48,7 +48,8 @@ bool bundles_put_compact_waking(struct bundles *bundles, struct place place,
 /* The task that the switches have left on the CPU, or -1. */
 int32_t bundles_current_pid(const struct bundles *bundles, size_t cpu);
 
-/* Who leaves the CPU at a switch that does not say. If nothing tells, pid 0 at UNKNOWN_PRIO. */
+/* Who leaves the CPU at a switch that does not say. If nothing tells, pid 0 at UNKNOWN_PRIO. Its
+ * name lasts until the CPU's next switch is put. */
 struct sched_task bundles_assume_task(struct bundles *bundles, struct place place);
 
 /* After a task_rename, from which readers would infer other names. */

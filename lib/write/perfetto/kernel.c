@@ -297,14 +297,15 @@ static bool put_switch(struct kernel *kernel, const struct dialect *dialect,
     }
     if (UNLIKELY(!kernel->has_release))
         put_release(kernel);
-    bundles_put_switch(kernel->bundles, place, &prev, state_of(kernel, record, dialect->prev_state),
-                       &next);
+
     if (kernel->owners->map.count || dialect->current.tgid)
         owners_note(kernel->owners,
                     &(struct sighting){
                         place.ts, prev.pid,
                         place.pid == prev.pid ? record_id(record, dialect->current.tgid) : -1, true,
                         prev.comm, NO_VALUE});
+    bundles_put_switch(kernel->bundles, place, &prev, state_of(kernel, record, dialect->prev_state),
+                       &next);
     return true;
 }
 

@@ -37,7 +37,8 @@ struct perfetto {
     /* Markers that came before any time was known wait for the first one. */
     struct loss early_losses[BUNDLE_CPU_LIMIT];
     size_t early_count;
-    int64_t latest; /* -1 until this trace has had a time */
+    int64_t latest;     /* -1 until this trace has had a time */
+    int64_t release_at; /* in wall time; 0 while nothing is held back */
     bool is_live, has_drawn;
 };
 
@@ -221,11 +222,19 @@ static bool end_trace(struct stage *stage)
 static bool pause_stage(struct stage *stage)
 {
     struct perfetto *perfetto = (struct perfetto *)stage;
-    if (perfetto->is_live) {
-        bundles_flush(&perfetto->bundles);
+    if (!perfetto->is_live)
+        return true;
+    /* A recording that comes through a pipe is live too, so threads get a moment to tell their
+     * process. */
+    int64_t now = clock_now();
+    if (!perfetto->owners.held_size)
+        perfetto->release_at = 0;
+    else if (!perfetto->release_at)
+        perfetto->release_at = now + NS_PER_SECOND;
+    else if (now >= perfetto->release_at)
         owners_release(&perfetto->owners);
-        packets_flush(&perfetto->packets);
-    }
+    bundles_flush(&perfetto->bundles);
+    packets_flush(&perfetto->packets);
     return true;
 }
 
