@@ -4,3 +4,13 @@
 bench: all
 	@test -n "$(TRACES)" || { echo "Name a folder that holds big.dat: make bench TRACES=FOLDER" >&2; exit 2; }
 	@$(PYTHON) -B tests/bench/bench.py $(BUILD) $(TRACES) $(T)
+
+$(BUILD)/tests/bench/%: $(BUILD)/obj/tests/bench/%.o $(ARCHIVE)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LINK_FLAGS) $^ -o $@
+
+# Ten times the input, and awkward shapes.
+.PHONY: bench-scale
+bench-scale: all $(BUILD)/tests/bench/grow $(BUILD)/tests/bench/invent
+	@test -n "$(TRACES)" || { echo "Name a folder that holds big.dat: make $@ TRACES=FOLDER" >&2; exit 2; }
+	@$(PYTHON) -B tests/bench/scale.py $(BUILD) $(TRACES) $(T)

@@ -1,10 +1,14 @@
 """Timing and peak memory of shell pipelines."""
+import collections
+import resource
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
+
+Usage = collections.namedtuple("Usage", "wall cpu megabytes")
 
 
 def run(command):
@@ -29,6 +33,22 @@ def peak_megabytes(command):
         stages = command.split(" | ")
         run(" | ".join(f"/usr/bin/time -f %M -o {folder}/{i} {stage}" for i, stage in enumerate(stages)))
         return [int(Path(folder, str(i)).read_text()) * 1024 / 1e6 for i in range(len(stages))]
+
+
+def cpu_seconds():
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return used.ru_utime + used.ru_stime
+
+
+def usage(command, seconds):
+    """Median times and peak memory, over as many runs as begin within so many seconds."""
+    runs = []
+    while sum(each.wall for each in runs) < seconds:
+        wall, cpu = time.perf_counter(), cpu_seconds()
+        megabytes = peak_megabytes(command)
+        runs.append(Usage(time.perf_counter() - wall, cpu_seconds() - cpu, megabytes))
+    walls, cpus, peaks = zip(*runs)
+    return Usage(statistics.median(walls), statistics.median(cpus), [max(stage) for stage in zip(*peaks)])
 
 
 def show(*cells, widths):
