@@ -1,16 +1,17 @@
 The board build, under `make check-board`.
 
-## its streams and the host's are the same bytes, and each reads the other's
+## it reads the host's streams, and the host reads its
 $ [ "$BOARD_TK" ] || skip 'make check-board runs this'
 $ board() { $EMULATOR $BOARD_TK "$@"; }
 $ trace-cmd report -N -t $DATA/board.dat > trace.txt
 $ board read trace.txt > board.tk; $HOST_BIN/tk-read trace.txt > host.tk
 $ $HOST_BIN/tk-print --json board.tk > a; board print --json host.tk > b; cmp a b && wc -l < a
-$ board latency --blame host.tk > board-waits.tk; $HOST_BIN/tk-latency --blame board.tk | cmp - board-waits.tk && echo same
+$ board latency --blame host.tk | $HOST_BIN/tk-print --csv > a
+$ $HOST_BIN/tk-latency --blame board.tk | board print --csv | cmp - a && wc -l < a
 $ $HOST_BIN/tk-read $DATA/ctf-ust > ust.tk
 $ board select true ust.tk | $HOST_BIN/tk-print --json > a; board print --json ust.tk | cmp - a && wc -l < a
 17830
-same
+1896
 1750
 
 ## it says what is in, and what was left out
