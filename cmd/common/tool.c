@@ -1,8 +1,10 @@
 #include "common/tool.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -12,6 +14,7 @@
 #include "base/error.h"
 #include "base/interrupt.h"
 #include "base/mem.h"
+#include "base/number.h"
 #include "stream/loss.h"
 #include "write/readable.h"
 
@@ -22,20 +25,36 @@ static struct {
     struct stage_link terminal; /* prints the stream, when there is a stage in it */
     const char *upstream_cause; /* why an earlier stage failed */
     bool stored; /* some input was a file, of whose troubles no earlier stage has told */
+    volatile sig_atomic_t is_impatient; /* no input is left for the first Ctrl-C to end */
 } tool;
 
 static void die_by(int number)
 {
+    sigset_t only;
     output_abandon_all();
     signal(number, SIG_DFL);
+    sigemptyset(&only);
+    sigaddset(&only, number);
+    pthread_sigmask(SIG_UNBLOCK, &only, NULL);
     raise(number);
+    /* The first process of a container survives that. */
+    _exit(128 + number);
 }
 
+/* timeout(1) signals its command and then its group. No hand is that quick, so it counts once. */
 static void on_interrupt(int number)
 {
-    if (interrupt_seen())
+    enum { ECHO_MS = 50 };
+    static atomic_uint first_at;
+    unsigned now = (unsigned)(clock_now() / NS_PER_MS);
+    if (!interrupt_seen()) {
+        if (tool.is_impatient)
+            die_by(number);
+        first_at = now;
+        interrupt_raise();
+    } else if (now - first_at >= ECHO_MS) {
         die_by(number);
-    interrupt_raise();
+    }
 }
 
 static void on_exhaustion(void)
@@ -49,11 +68,20 @@ static void on_exhaustion(void)
     _exit(1);
 }
 
-/* A signal that the caller ignores, as under nohup, stays ignored. */
+/* Libraries, libtraceevent for one, use some allocations without a check. */
+static void on_crash(int number)
+{
+    if (errno == ENOMEM)
+        on_exhaustion();
+    die_by(number);
+}
+
+/* A signal that the caller ignores, as under nohup, stays ignored, and a sanitizer keeps its own.
+ */
 static void handle(int number, void (*handler)(int))
 {
     struct sigaction action;
-    if (sigaction(number, NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+    if (sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_DFL)
         sigaction(number, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_RESTART}, NULL);
 }
 
@@ -75,9 +103,11 @@ struct arguments tool_start(const struct command *command, int argc, char **argv
     if (!interrupt_setup())
         exit(tool_fail());
     handle(SIGINT, on_interrupt);
-    handle(SIGTERM, die_by);
-    handle(SIGHUP, die_by);
-    handle(SIGQUIT, die_by);
+    static const int fatal[] = {SIGTERM, SIGHUP,  SIGQUIT, SIGALRM,
+                                SIGUSR1, SIGUSR2, SIGXCPU, SIGABRT};
+    for (size_t i = 0; i < COUNT_OF(fatal); i++)
+        handle(fatal[i], die_by);
+    handle(SIGSEGV, on_crash);
     /* As errors from write, these two go the ordinary way. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
@@ -86,8 +116,13 @@ struct arguments tool_start(const struct command *command, int argc, char **argv
 
 struct output *tool_output(void)
 {
-    if (!tool.output && !(tool.output = output_open(tool.output_path)))
+    if (tool.output)
+        return tool.output;
+    /* Opening a FIFO waits for its reader. */
+    tool.is_impatient = true;
+    if (!(tool.output = output_open(tool.output_path)))
         exit(tool_fail());
+    tool.is_impatient = false;
     return tool.output;
 }
 
@@ -106,7 +141,7 @@ static bool flush(void *context)
     (void)context;
     struct stage *printer = tool.terminal.stage;
     return (!tool.writer || writer_flush(tool.writer)) && (!printer || stage_pause(printer)) &&
-           (!tool.output || output_flush(tool.output));
+           (!tool.output || (output_flush(tool.output) && output_is_heard(tool.output)));
 }
 
 struct idle_hook tool_flusher(void)
@@ -136,6 +171,8 @@ int tool_run(struct stage *stage, char **files, size_t count)
     bool ok = true;
     for (size_t i = 0; ok && i < MAX(count, 1) && !stage->done; i++)
         ok = read_file(stage, count ? files[i] : "-");
+    /* A sort may have far to go. The end of a live source may come just ahead of its Ctrl-C. */
+    tool.is_impatient = !stage->saw_live && stage->status != STATUS_INTERRUPTED;
     ok = stage_finish(stage, ok);
     tool.upstream_cause = stage->upstream_cause;
     if (ok && tool.stored)

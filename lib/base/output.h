@@ -15,13 +15,16 @@ struct output {
     bool closed_pipe; /* the failure is that nobody reads any more */
     char *failure;
 
-    char *path, *temporary;
+    bool has_written;
+    char *path, *temporary; /* a path alone: `fd` is a scratch file, to be copied there */
     struct output *next_pending;
 };
 
 /* NULL or "-" is standard output. A regular file, or one that does not exist, is written under a
  * temporary name beside it and takes its place on close, through symbolic links and with its
- * permissions. A device or FIFO is written directly. NULL on failure. */
+ * owner and permissions. Where it cannot (the file has other names, or the folder or the owner is
+ * not ours), it is copied over the file on close. A device or FIFO is written directly. NULL on
+ * failure. */
 struct output *output_open(const char *path);
 /* Writes to a descriptor, which it takes over. */
 struct output *output_from_fd(int fd, const char *name);
@@ -37,10 +40,24 @@ static inline bool output_drain(struct output *output)
     return LIKELY(output->buffer.size < 64 * 1024) || output_flush(output);
 }
 
+/* False, as a write would be, if this is a pipe that has been written to and its reader has left.
+ */
+bool output_is_heard(struct output *output);
+
+/* Does all of closing that needs room on the disk, for outputs that are kept together or not at
+ * all. Only output_close may follow. */
+bool output_seal(struct output *output);
+
 /* Flushes and frees. With `keep`, a file takes its place; without, the old one stays. */
 bool output_close(struct output *output, bool keep);
 
-/* Removes the temporary files of all open outputs. Safe in a signal handler. */
+/* Makes a folder for outputs, if it is not there. Unless it is kept, one that was made is removed
+ * again. One at a time, and `path` must last until its end. */
+bool output_begin_folder(const char *path);
+void output_end_folder(bool keep);
+
+/* Removes the temporary files of all open outputs, and a folder made for them. Safe in a signal
+ * handler. */
 void output_abandon_all(void);
 
 /* The columns to draw in: the terminal's, else $COLUMNS, else 80. */

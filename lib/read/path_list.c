@@ -23,8 +23,12 @@ bool read_path_list(const char *file, struct list *paths)
         const char *newline = memchr(input->at, '\n', size);
         size_t length = newline ? (size_t)(newline - input->at) : size;
         size_t kept = length - (length && input->at[length - 1] == '\r');
-        if (length == NAME_LIMIT || memchr(input->at, '\0', length))
+        if (memchr(input->at, '\0', length))
             ok = error_set("%s: not a list of paths, one a line, in UTF-8", input->name);
+        else if (length == NAME_LIMIT)
+            ok = error_set(
+                "%s: not a list of paths, one a line: a line is past the limit of %d bytes",
+                input->name, NAME_LIMIT - 1);
         else if (!is_blank(input->at, kept))
             list_add(paths, input->at, kept);
         input->at += length + (newline != NULL);

@@ -68,6 +68,7 @@ static void load_one(void *context, size_t index)
         counters_merge(&job->counters[index], &survey->upstream);
         pthread_mutex_lock(&batch->catalog_lock);
         batch->status = status_worse(batch->status, survey->status);
+        batch->saw_live |= survey->saw_live;
         pthread_mutex_unlock(&batch->catalog_lock);
     }
     stage_close(survey);
@@ -125,6 +126,17 @@ static void add_standing_tables(struct sql_catalog *catalog)
     stage_close(survey);
 }
 
+/* Ctrl-C is how a live source ends. If it has cut nothing else short, the queries go ahead. */
+static bool excuse_interrupt(const struct batch *batch)
+{
+    for (size_t i = 0; i < batch->count; i++)
+        if (!batch->traces[i].streams[ANALYSIS_NONE].is_made)
+            return false;
+    if (batch->saw_live)
+        interrupt_clear();
+    return batch->saw_live;
+}
+
 bool batch_open(struct batch *batch, const struct list *paths, size_t jobs)
 {
     *batch = (struct batch){.jobs = MIN(jobs, BATCH_JOB_LIMIT),
@@ -137,8 +149,8 @@ bool batch_open(struct batch *batch, const struct list *paths, size_t jobs)
     add_standing_tables(&batch->catalog);
     char *reader = load_find_reader();
     struct job job = {.batch = batch, .reader = reader};
-    bool ok =
-        reader && shelf_open(&batch->shelf) && run_job(&job, load_one, "loading", &batch->counters);
+    bool ok = reader && shelf_open(&batch->shelf) &&
+              (run_job(&job, load_one, "loading", &batch->counters) || excuse_interrupt(batch));
     free(reader);
     if (!ok)
         return false;

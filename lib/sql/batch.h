@@ -33,6 +33,7 @@ struct batch {
     size_t table_count;
     struct counters counters; /* tk-read's, over all traces */
     enum status status;
+    bool saw_live;
 
     struct shelf shelf;
     struct sql_catalog catalog;
@@ -42,7 +43,7 @@ struct batch {
 };
 
 /* Reads the traces, whose paths outlive the batch, and reports each that is broken. False if none
- * is left, and after Ctrl-C. Close the batch either way. */
+ * is left, and after a Ctrl-C that did more than end live sources. Close the batch either way. */
 bool batch_open(struct batch *batch, const struct list *paths, size_t jobs);
 void batch_close(struct batch *batch);
 

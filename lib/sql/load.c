@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -78,15 +79,23 @@ static void close_nothing(struct input *input)
     (void)input;
 }
 
+/* A pipe, a device or a tracefs file, whose stream tk-read ends properly on Ctrl-C. */
+static bool is_live(const char *path)
+{
+    struct stat status;
+    return (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &status) : stat(path, &status)) == 0 &&
+           !S_ISDIR(status.st_mode) && (!S_ISREG(status.st_mode) || !status.st_size);
+}
+
 /* `*whole` says whether the child got to the end of what it had to write. */
 static bool receive(const struct load *load, int fd, bool *whole)
 {
     static const struct input_layer layer = {pull_and_keep, close_nothing};
     struct input *pipe = input_from_fd(fd, load->path);
     struct input *input = input_over(pipe, &layer, (void *)load);
-    pipe->stops_on_interrupt = true;
+    pipe->stops_on_interrupt = !is_live(load->path);
     bool ok = stage_read(load->stage, input, (struct idle_hook){0});
-    *whole = pipe->ended && !pipe->interrupted;
+    *whole = pipe->ended && !(pipe->interrupted && pipe->stops_on_interrupt);
     input_close(input);
     return ok && (load->stage->status != STATUS_INTERRUPTED ||
                   error_set("%s: reading it was interrupted", load->path));

@@ -69,6 +69,8 @@ static bool write_rows(struct attempt *attempt, sqlite3_stmt *statement)
     struct result *result = attempt->run->query->result;
     if (!await_turn(attempt))
         return false;
+    if (sqlite3_column_count(statement) >= FIELD_LIMIT)
+        return error_set("the result has more than the limit of %d columns", FIELD_LIMIT - 1);
     for (int i = (int)result->column_count; i < sqlite3_column_count(statement); i++) {
         const char *name = sqlite3_column_name(statement, i);
         if (!name)

@@ -21,6 +21,7 @@ static bool dispatch(struct stage *stage, struct decoder *decoder, enum item ite
 {
     switch (item) {
     case ITEM_TRACE_BEGIN:
+        stage->saw_live |= decoder->segment.live;
         if (stage->mirror)
             writer_begin_trace(stage->mirror, decoder->segment);
         return !stage->begin_trace || stage->begin_trace(stage, decoder->segment);

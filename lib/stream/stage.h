@@ -35,6 +35,7 @@ struct stage {
 
     /* The counters of earlier stages; complete by the time of finish. */
     struct counters upstream;
+    bool saw_live;        /* some trace was a live one */
     char *upstream_cause; /* why one of them failed */
 };
 

@@ -1,9 +1,7 @@
 #include "write/sheets.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 #include "base/error.h"
 #include "base/mem.h"
@@ -161,14 +159,12 @@ static bool open_sheet(struct sheets *sheets, struct sheet *sheet)
     return true;
 }
 
-static bool close_sheet(const struct sheets *sheets, struct sheet *sheet, bool ok)
+static bool seal_sheet(const struct sheets *sheets, struct sheet *sheet, bool ok)
 {
     ok = ok && stage_finish(sheet->printer, true);
     stage_close(sheet->printer);
     sheet->printer = NULL;
-    if (sheets->options->split && sheet->output)
-        ok = output_close(sheet->output, ok) && ok;
-    return ok;
+    return ok && (!sheets->options->split || output_seal(sheet->output));
 }
 
 /* Hands each spooled row to its event's printer, if that is open. */
@@ -205,7 +201,7 @@ static bool write_batch(struct sheets *sheets, struct sheet **next)
     if (ok && sheets->spool.output)
         ok = spool_replay(&sheets->spool, sheets->options->split ? &router.stage : first->printer);
     for (struct sheet *sheet = first; sheet != *next; sheet = map_next(sheet))
-        ok = close_sheet(sheets, sheet, ok);
+        ok = seal_sheet(sheets, sheet, ok);
     type_cache_free(&router.targets);
     stage_close(&router.stage);
     return ok;
@@ -220,15 +216,23 @@ static bool write_all(struct stage *stage)
     return true;
 }
 
+/* No file takes its place until all are written. */
+static bool write_folder(struct sheets *sheets)
+{
+    bool ok = output_begin_folder(sheets->options->split) && write_all(&sheets->stage);
+    for (struct sheet *sheet = map_first(&sheets->by_event); sheet; sheet = map_next(sheet))
+        if (sheet->output)
+            ok = output_close(sheet->output, ok) && ok;
+    output_end_folder(ok);
+    return ok;
+}
+
 static bool finish(struct stage *stage)
 {
     struct sheets *sheets = (struct sheets *)stage;
-    const char *folder = sheets->options->split;
-    if (folder && stage->status == STATUS_INTERRUPTED)
-        return true;
-    if (folder && mkdir(folder, 0777) != 0 && errno != EEXIST)
-        return error_errno("cannot make the folder %s", folder);
-    if (!folder && !sheets->by_event.count) {
+    if (sheets->options->split)
+        return stage->status == STATUS_INTERRUPTED || write_folder(sheets);
+    if (!sheets->by_event.count) {
         ((struct sheet *)map_put(&sheets->by_event, "", 0, NULL))->header = sheets->declared;
         sheets->declared = (struct header){0};
     }

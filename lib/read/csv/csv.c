@@ -13,6 +13,8 @@ static const struct counter_kind titles = {"csv_title_lines", "title lines above
 static const struct counter_kind wide_titles = {
     "csv_rows_above_header", "rows of several cells left out because they are above the header",
     true};
+static const struct counter_kind unfinished = {
+    "csv_unfinished_rows", "last rows without a newline, whose last cell may be cut short", true};
 
 struct csv {
     struct source source;
@@ -21,6 +23,7 @@ struct csv {
     struct dialect dialect;
     struct splitter splitter;
     struct csv_records *records; /* NULL above the header */
+    bool ends_line;
 };
 
 static enum probe probe(const char *head, size_t size, bool whole)
@@ -69,8 +72,10 @@ static enum step step(struct source *source)
         return STEP_FAILED;
     size_t size = MIN(input_available(input), STEP_SIZE);
     input->at += size;
-    if (size)
+    if (size) {
+        csv->ends_line = input->at[-1] == '\n' || input->at[-1] == '\r';
         return splitter_add(&csv->splitter, input->at - size, size) ? STEP_MORE : fail_at_row(csv);
+    }
     /* Ctrl-C may have cut the last row. */
     if (!input->interrupted && !splitter_finish(&csv->splitter))
         return fail_at_row(csv);
@@ -78,6 +83,9 @@ static enum step step(struct source *source)
         error_store("%s: a table needs a header that names its columns", input->name);
         return STEP_FAILED;
     }
+    /* Other writers may leave the last newline out, but tk-print never does. */
+    if (!csv->ends_line && !input->interrupted && csv_records_are_ours(csv->records))
+        counters_add_at(csv->feed->counters, &unfinished, 1, "%s", input->name);
     csv_records_finish(csv->records);
     return STEP_DONE;
 }

@@ -275,6 +275,11 @@ bool csv_records_put(struct csv_records *records, const struct csv_row *row)
     return put_row(records, row, filled);
 }
 
+bool csv_records_are_ours(const struct csv_records *records)
+{
+    return records->columns.trace != NO_COLUMN;
+}
+
 void csv_records_finish(struct csv_records *records)
 {
     const struct list *names = &records->columns.names;

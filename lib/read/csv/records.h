@@ -13,6 +13,8 @@ struct csv_records *csv_records_new(const struct csv_row *header, const struct d
                                     struct feed *feed, const char *file, struct segment segment);
 /* The caller adds the place to an error. */
 bool csv_records_put(struct csv_records *records, const struct csv_row *row);
+/* Whether it has a `_trace` column, and so is taken to come from tk-print. */
+bool csv_records_are_ours(const struct csv_records *records);
 /* Declares the columns that no row used. */
 void csv_records_finish(struct csv_records *records);
 /* Accepts NULL. */

@@ -1,5 +1,6 @@
 #include "read/dat/description.h"
 
+#include <errno.h>
 #include <event-parse.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -202,14 +203,17 @@ static bool read_fields(struct description *description, const struct buffer *te
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&lock);
     tep_set_loglevel(TEP_LOG_NONE);
+    errno = 0;
     struct tep_handle *tep = tep_alloc();
     struct tep_event *event = NULL;
     enum tep_errno result = tep ? tep_parse_format(tep, &event, text->data, text->size, "any")
                                 : TEP_ERRNO__MEM_ALLOC_FAILED;
-    if (result == TEP_ERRNO__MEM_ALLOC_FAILED)
+    bool ok = !result && (size_t)event->format.nr_fields == count;
+    /* It reports most failed allocations as a format that it cannot parse. */
+    if (!ok && (result == TEP_ERRNO__MEM_ALLOC_FAILED || errno == ENOMEM))
         mem_exhausted();
-    bool ok = (!result && (size_t)event->format.nr_fields == count) ||
-              error_set("libtraceevent cannot read its fields");
+    if (!ok)
+        error_store("libtraceevent cannot read its fields");
     for (const struct tep_format_field *field = ok ? event->format.fields : NULL; ok && field;
          field = field->next)
         ok = add_field(description, field->name, convert(field, long_size));

@@ -143,7 +143,9 @@ static bool read_option_chain(struct walk *walk, uint64_t *end)
     for (size_t count = 0; !count || walk->next_options; count++) {
         struct extent section;
         if (count == OPTION_SECTION_LIMIT || total > walk->file->size)
-            return dat_damage(walk->file, walk->next_options, "the options go round in a loop");
+            return dat_damage(walk->file, walk->next_options,
+                              "the options go round in a loop, or past the limit of %d sections",
+                              OPTION_SECTION_LIMIT);
         if (!find_section(walk, walk->next_options, OPTION_DONE, &section) ||
             !read_option_section(walk, section))
             return false;

@@ -30,6 +30,9 @@ static enum step step_scan(struct reader *reader)
         return step;
     if (step == STEP_FAILED)
         reader->damage = mem_string(error_text());
+    /* Packets are not in time order, so even from a pipe a part of them is no whole trace. */
+    if (reader->framing.input->interrupted)
+        reader->feed->status = STATUS_INTERRUPTED;
     framing_free(&reader->framing);
     reader->is_scanned = true;
     bool ok = scan_finish(&reader->scan);

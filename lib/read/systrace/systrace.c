@@ -78,7 +78,8 @@ static bool next_line(struct input *inner, bool wanted, struct line *line, bool 
             *is_cut = true;
         }
         if ((seen = input_available(inner)) > LINE_LIMIT)
-            return error_set("%s: a line of the trace is longer than the limit", inner->name);
+            return error_set("%s: a line of the trace is longer than the limit of %d MiB",
+                             inner->name, LINE_LIMIT >> 20);
         if (!input_more(inner))
             return false;
     }
