@@ -44,9 +44,10 @@ class TraceProcessor(unittest.TestCase):
     def check_switches(self):
         """Each is there, and each turn on a CPU that we know whole is the same."""
         self.assert_within(ours("tk-select -e sched_switch true in.tk", "_ts,_cpu"),
-                           query("select ts, cpu from sched"))
+                           query("select ts, cpu.cpu from sched join cpu using (ucpu)"))
         self.assert_within(ours("tk-spans in.tk | tk-select -e sched_slice", "start,dur,_cpu,pid,end_state"),
-                           query("select ts, dur, cpu, tid, end_state from sched join thread using (utid)"))
+                           query("select ts, dur, cpu.cpu, tid, end_state from sched join cpu using (ucpu) "
+                                 "join thread using (utid)"))
 
     def check_whole_trace(self):
         self.check_switches()
