@@ -105,8 +105,10 @@ def compare(name, ours, peer, target):
 
 def repeat_query():
     repeats = 20
-    once, many = medians([f"yes '{QUERY};' 2> /dev/null | head -n {n} > q; tk-sql big.dat < q"
-                          for n in (1, repeats + 1)], ROUNDS)
+    # The texts differ, so that the shell really runs each instead of remembering the answer.
+    for count in 1, repeats + 1:
+        Path(f"{count}.sql").write_text("".join(f"{QUERY} limit {i + 1};\n" for i in range(count)))
+    once, many = medians([f"tk-sql big.dat < {count}.sql" for count in (1, repeats + 1)], ROUNDS)
     again = max(many - once, 0) / repeats
     show("tk-sql, the query again", seconds(again), "the first", seconds(once), f"{again / once:.2g} of it",
          "0.1 of it", "ok" if again <= once / 10 else "MISS", widths=WIDTHS)
