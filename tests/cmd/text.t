@@ -255,9 +255,9 @@ tk-read: standard input:2: the line is longer than the limit of 1 MiB
 1
 
 ## live input comes through line by line, and a stack trace without waiting for the next event
-$ mkfifo seen
-$ { story '1 e a=1'; read -r _ < seen; printf '%s\n' 'a-5 [000] 2.0: <stack trace>' ' => f'; read -r _ < seen; } | tk-read |
-$   tk-print --json -f _event | { for _ in 1 2; do read -r line; echo "$line"; echo > seen; done; cat; }
+$ mkfifo seen1 seen2
+$ { story '1 e a=1'; read -r _ < seen1; printf '%s\n' 'a-5 [000] 2.0: <stack trace>' ' => f'; read -r _ < seen2; } | tk-read |
+$   tk-print --json -f _event | { for n in 1 2; do read -r line; echo "$line"; echo > seen$n; done; cat; }
 {"_event":"e"}
 {"_event":"kernel_stack"}
 
