@@ -6,7 +6,7 @@
 #include "base/interrupt.h"
 #include "read/merge.h"
 
-#define FLUSH_PERIOD (50 * NS_PER_MS)
+#define FLUSH_PERIOD (20 * NS_PER_MS)
 #define PROGRESS_DELAY (500 * NS_PER_MS)
 
 struct run {

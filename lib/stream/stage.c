@@ -6,7 +6,8 @@
 #include "base/mem.h"
 #include "base/number.h"
 
-#define FLUSH_PERIOD (50 * NS_PER_MS)
+/* The delays of busy stages add up, and a pipeline of them should stay within 100 ms. */
+#define FLUSH_PERIOD (20 * NS_PER_MS)
 
 static bool end_trace(struct stage *stage)
 {
