@@ -68,7 +68,7 @@ static void on_exhaustion(void)
     _exit(1);
 }
 
-/* Libraries, libtraceevent for one, use some allocations without a check. */
+/* After a failed allocation libtraceevent may use the null pointer, and regcomp free twice. */
 static void on_crash(int number)
 {
     if (errno == ENOMEM)
@@ -103,11 +103,11 @@ struct arguments tool_start(const struct command *command, int argc, char **argv
     if (!interrupt_setup())
         exit(tool_fail());
     handle(SIGINT, on_interrupt);
-    static const int fatal[] = {SIGTERM, SIGHUP,  SIGQUIT, SIGALRM,
-                                SIGUSR1, SIGUSR2, SIGXCPU, SIGABRT};
+    static const int fatal[] = {SIGTERM, SIGHUP, SIGQUIT, SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU};
     for (size_t i = 0; i < COUNT_OF(fatal); i++)
         handle(fatal[i], die_by);
     handle(SIGSEGV, on_crash);
+    handle(SIGABRT, on_crash);
     /* As errors from write, these two go the ordinary way. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);

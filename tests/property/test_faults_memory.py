@@ -31,14 +31,15 @@ class Memory(Case):
         result, whole, count = self.attempt(use, program, "0")
         self.assertEqual(result.status, 0, result.errors)
         self.assertGreater(count, 5)
-        refusals = 0
+        # libbabeltrace2 does not tell why it failed, and glibc has no error but EAGAIN for a thread.
+        refusals, cause = 0, "" if program == "tk-ctf-worker" else "memory|start a thread"
         for index in sample(count, wanted, phase):
             # Memory may come back, or stay short while the failure is dealt with.
             for site in [f"{index + 1}", f"{index + 1}+"][0 if ALL else index % 2:][:2 if ALL else 1]:
                 with self.subTest(f"{use}, site {site}"):
                     result, left, _ = self.attempt(use, program, site)
                     if result.status:
-                        self.assert_failed(result, "" if program == "tk-ctf-worker" else "memory")
+                        self.assert_failed(result, cause)
                         refusals += 1
                     self.assertEqual(left, {} if result.status else whole, result.errors)
         self.assertGreater(refusals, 0)
@@ -53,6 +54,12 @@ class Memory(Case):
 
     def test_the_ctf_worker(self):
         self.check(CTF, "tk-ctf-worker", 15)
+
+    def test_the_ctf_worker_fails_again_while_it_reports_a_crash(self):
+        for site in range(8, 18):
+            result, left, _ = self.attempt(CTF, "tk-ctf-worker", f"{site}+")
+            self.assert_failed(result, note=site)
+            self.assertEqual(left, {})
 
     def test_the_reader_that_tk_sql_starts(self):
         self.check(next(use for use in USES if use.tool == "tk-sql"), "tk-read", 15)

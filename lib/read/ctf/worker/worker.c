@@ -205,16 +205,14 @@ static void on_exhaustion(void)
 }
 
 /* GLib raises SIGTRAP when memory runs out. Deep metadata can use up the stack. */
-static void catch_crashes(void)
+static void handle_crashes(void (*handler)(int))
 {
     static char stack[64 * 1024];
     static const int numbers[] = {SIGABRT, SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP};
     sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
-    struct sigaction action = {.sa_handler = on_crash,
-                               .sa_flags = (int)(SA_ONSTACK | SA_RESETHAND)};
+    struct sigaction action = {.sa_handler = handler, .sa_flags = (int)(SA_ONSTACK | SA_RESETHAND)};
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         sigaction(numbers[i], &action, NULL);
-    mem_on_exhaustion(on_exhaustion);
 }
 
 /* The library is not called again, and only whole records were written. If the heap is too far
@@ -241,7 +239,8 @@ static bool read_folder(const char *path)
     if (crash)
         return explain_crash(crash);
     worker.reserve = mem_alloc(RESERVE_SIZE, 1);
-    catch_crashes();
+    handle_crashes(on_crash);
+    mem_on_exhaustion(on_exhaustion);
     ctf_memory_open(&worker.memory, &worker.folders.paths);
     bool ok = ctf_find_folders(path, &worker.folders) &&
               ctf_graph_run(&worker.folders.paths, use_graph, NULL);
@@ -255,7 +254,10 @@ bool ctf_work(const char *path, size_t index, size_t count, struct output *outpu
     worker.count = count;
     worker.writer = worker.events.writer = writer_new(sink_to_output(output));
     worker.events.trace = path;
-    if (!read_folder(path))
+    bool ok = read_folder(path);
+    /* The place to jump to is gone. */
+    handle_crashes(SIG_DFL);
+    if (!ok)
         put_note(CTF_NOTE_FAILURE, value_text(error_text()));
     return writer_end(worker.writer, STATUS_OK, NULL, &worker.counters) && output_flush(output);
 }
