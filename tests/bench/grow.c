@@ -148,9 +148,9 @@ static void add_line(struct buffer *out, const char *at, const char *bracket, co
 static void add_lines(struct buffer *out, const char *line, const char *end)
 {
     for (const char *last; (last = memchr(line, '\n', (size_t)(end - line))); line = last + 1) {
-        const char *bracket = memchr(line, '[', (size_t)(last - line));
+        const char *bracket = memmem(line, (size_t)(last - line), " [0", 3);
         if (bracket)
-            add_line(out, line, bracket, last + 1);
+            add_line(out, line, bracket + 1, last + 1);
         else if (!copy)
             add_up_to(out, &line, last + 1);
     }

@@ -92,6 +92,7 @@ def grow_dat(source, target):
     for cpu, (offset, size) in enumerate(places):
         Path("pages").write_bytes(data[offset:offset + size])
         grow("pages", "pages", f"cpu{cpu}", layouts)
+    Path("pages").unlink()
     assemble(head, data[file.tell():places[0][0]], cpu_count, target)
 
 

@@ -134,6 +134,21 @@ static void schedule(void)
     switch_to(next, SLEEPING);
 }
 
+/* Each CPU has 1000 tasks, which are woken as soon as they have slept. */
+static void queue_up(void)
+{
+    struct task previous = cpu->running, next = task_numbered(cpu->number * 1000 + below(1000));
+    if (next.pid == previous.pid) {
+        softirq();
+        return;
+    }
+    switch_to(next, SLEEPING);
+    if (previous.pid) {
+        wake(WAKING, "sched_waking", &previous);
+        wake(WAKEUP, "sched_wakeup", &previous);
+    }
+}
+
 /* Every task has a pid and a name of its own, starts the next, and dies. */
 static void live_briefly(void)
 {
@@ -204,11 +219,9 @@ static const struct shape {
     unsigned cpus, events;
     void (*step)(void);
 } shapes[] = {
-    {"cpus", CPU_LIMIT, EVENTS, schedule},
-    {"tasks", 4, TASKS * 4 + TASKS / 8, live_briefly},
-    {"markers", 4, EVENTS, write_markers},
-    {"types", 4, EVENTS, write_other_types},
-    {0},
+    {"cpus", CPU_LIMIT, EVENTS, schedule}, {"tasks", 4, TASKS * 4 + TASKS / 8, live_briefly},
+    {"markers", 4, EVENTS, write_markers}, {"types", 4, EVENTS, write_other_types},
+    {"queues", 4, EVENTS, queue_up},       {0},
 };
 
 int main(int argc, char **argv)
@@ -217,7 +230,7 @@ int main(int argc, char **argv)
     while (argc == 2 && shape->name && strcmp(shape->name, argv[1]) != 0)
         shape++;
     if (argc != 2 || !shape->name)
-        errx(2, "usage: invent cpus|tasks|markers|types");
+        errx(2, "usage: invent cpus|tasks|markers|types|queues");
     for (unsigned i = 0; i < shape->cpus; i++) {
         char path[16];
         snprintf(path, sizeof path, "cpu%u", i);

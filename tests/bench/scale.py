@@ -6,6 +6,7 @@ of awkward shapes. With words, only the rows whose names hold one are run: `tenf
 The inputs take 6 GB in BUILD/bench, and are removed afterwards unless KEEP is set.
 """
 import contextlib
+import math
 import os
 import shutil
 import subprocess
@@ -18,13 +19,13 @@ from measure import show, usage
 
 TIME_TARGET = 11
 BUDGET, CTF_BUDGET = 32, 48
-# Megabytes that a stage may hold, if it is not one that streams.
-OTHER_BUDGETS = {"tk-sort": None, "tk-sql": None}
+# tk-hist keeps 16 bytes for each of 2 million values, and tk-sql its tables.
+OTHER_BUDGETS = {"tk-hist": 48, "tk-sql": math.inf}
 TENFOLD_WIDTHS = ["<38", ">9", ">9", ">6", ">9", ">9", ">6", "<10", "<10", "<4"]
 SHAPE_WIDTHS = ["<38", ">9", ">9", ">9", ">10", ">5", "<4"]
 
 SHAPES = {"big.dat": None, "256 CPUs": "cpus", "a million tasks": "tasks", "unique markers": "markers",
-          "500 event types": "types"}
+          "500 event types": "types", "long run queues": "queues"}
 STAGES = {
     "tk-read, text": "tk-read big.txt",
     "tk-read, trace.dat": "tk-read big.dat",
@@ -59,8 +60,8 @@ def discard(folder):
 
 def is_within_budget(command, megabytes):
     budget = CTF_BUDGET if "ctf" in command else BUDGET
-    return all(size <= budget for stage, size in zip(command.split(" | "), megabytes)
-               if stage.split()[0] not in OTHER_BUDGETS)
+    return all(size <= OTHER_BUDGETS.get(stage.split()[0], budget)
+               for stage, size in zip(command.split(" | "), megabytes))
 
 
 def sizes(megabytes):
