@@ -2,20 +2,17 @@
 
 #include <stdlib.h>
 
+#include "base/hash.h"
 #include "base/mem.h"
 #include "base/number.h"
 
 /* A ring doubles up to its own limit while all rings together are below theirs. */
-enum { FIRST_CAPACITY = 128, RING_LIMIT = 1 << 16, TOTAL_LIMIT = 1 << 18 };
-
-/* Time spent in interrupts since the history began. It wraps round, and is only subtracted. */
-struct tally {
-    uint64_t hardirq, softirq;
-};
+enum { FIRST_SHARE_BITS = 6, FIRST_CAPACITY = 128, RING_LIMIT = 1 << 16, TOTAL_LIMIT = 1 << 18 };
 
 struct run {
     int64_t end, pid;
-    struct tally tally; /* at the end */
+    int64_t held;         /* since the run before, interrupts aside */
+    uint64_t interrupted; /* the sum of the tally at the end */
     struct label comm;
 };
 
@@ -25,9 +22,10 @@ struct interrupt {
     enum context context;
 };
 
+/* A task's part of one wait. A slot of another round is empty. */
 struct share {
-    int64_t time;
-    const struct run *latest;
+    uint64_t round;
+    int64_t pid, time;
 };
 
 /* Entry 0 is the newest. */
@@ -85,11 +83,28 @@ static bool tally_then(const struct cpu_history *history, int64_t then, struct t
     return found || !ring->wrapped;
 }
 
+static uint64_t tally_sum(struct tally tally)
+{
+    return tally.hardirq + tally.softirq;
+}
+
+static int64_t held_since(const struct run *run, int64_t start, uint64_t interrupted)
+{
+    int64_t held =
+        time_subtract(time_subtract(run->end, start), (int64_t)(run->interrupted - interrupted));
+    return MAX(held, 0);
+}
+
 void history_add_run(struct historian *historian, struct cpu_history *history, int64_t now,
                      int64_t pid, const struct label *comm)
 {
-    *(struct run *)ring_add(historian, &history->runs, sizeof(struct run)) =
-        (struct run){now, pid, tally_now(history, now), *comm};
+    history->at_switch = tally_now(history, now);
+    struct run *run = ring_add(historian, &history->runs, sizeof *run);
+    *run = (struct run){now, pid, 0, tally_sum(history->at_switch), *comm};
+    if (history->runs.count > 1) {
+        const struct run *before = ring_at(&history->runs, 1, sizeof *run);
+        run->held = held_since(run, before->end, before->interrupted);
+    }
 }
 
 void history_add_context(struct historian *historian, struct cpu_history *history, int64_t now,
@@ -99,53 +114,78 @@ void history_add_context(struct historian *historian, struct cpu_history *histor
     *(struct interrupt *)ring_add(historian, &history->interrupts, sizeof interrupt) = interrupt;
 }
 
-static int64_t interrupt_time(struct tally from, struct tally to)
-{
-    return (int64_t)(to.hardirq - from.hardirq + to.softirq - from.softirq);
-}
-
-/* Walks back from the newest run. The first run of all reaches back without end. */
-static bool share_out(struct int_map *shares, const struct ring *runs, int64_t start,
-                      struct tally at_start)
+/* The age of the run during which `start` lies. The first run of all reaches back without end.
+ * False if that run, or the task of any since, is not known. */
+static bool find_first(const struct ring *runs, int64_t start, size_t *first)
 {
     for (size_t age = 0; age < runs->count; age++) {
         const struct run *run = ring_at(runs, age, sizeof *run);
-        const struct run *before =
-            age + 1 < runs->count ? ring_at(runs, age + 1, sizeof *run) : NULL;
-        if (run->pid == NO_PID || (!before && runs->wrapped))
+        bool is_oldest = age + 1 == runs->count;
+        if (run->pid == NO_PID || (is_oldest && runs->wrapped))
             return false;
-        bool first = !before || before->end <= start;
-        struct share *share = int_map_put(shares, run->pid);
-        int64_t held = time_subtract(time_subtract(run->end, first ? start : before->end),
-                                     interrupt_time(first ? at_start : before->tally, run->tally));
-        share->time = time_add(share->time, MAX(held, 0));
-        if (!share->latest)
-            share->latest = run;
-        if (first)
+        if (is_oldest || ((const struct run *)ring_at(runs, age + 1, sizeof *run))->end <= start) {
+            *first = age;
             return true;
+        }
     }
     return false;
+}
+
+/* Makes every share empty, with room for so many. */
+static void begin_round(struct historian *historian, size_t count)
+{
+    historian->round++;
+    if (historian->shares && count * 2 <= (size_t)1 << historian->share_bits)
+        return;
+    for (historian->share_bits = FIRST_SHARE_BITS; count * 2 > (size_t)1 << historian->share_bits;)
+        historian->share_bits++;
+    free(historian->shares);
+    historian->shares = mem_alloc((size_t)1 << historian->share_bits, sizeof(struct share));
+}
+
+/* A long run queue makes this the hottest loop, so the table is one that needs no clearing. */
+static const struct run *find_culprit(struct historian *historian, const struct ring *ring,
+                                      size_t first, int64_t first_held, int64_t *culprit_time)
+{
+    begin_round(historian, first + 1);
+    const struct historian table = *historian;
+    const struct ring runs = *ring;
+    size_t mask = ((size_t)1 << table.share_bits) - 1;
+    const struct run *culprit = ring_at(&runs, first, sizeof *culprit);
+    int64_t most = 0;
+    /* From old to new, so that a later run wins a tie. */
+    for (size_t age = first + 1; age-- > 0;) {
+        const struct run *run = ring_at(&runs, age, sizeof *run);
+        size_t i = (size_t)((uint64_t)run->pid * HASH_MULTIPLIER >> (64 - table.share_bits));
+        while (UNLIKELY((table.shares[i].round == table.round) & (table.shares[i].pid != run->pid)))
+            i = (i + 1) & mask;
+        struct share *share = &table.shares[i];
+        int64_t time = time_add(share->time & -(int64_t)(share->round == table.round),
+                                age == first ? first_held : run->held);
+        *share = (struct share){table.round, run->pid, time};
+        if (time >= most) {
+            most = time;
+            culprit = run;
+        }
+    }
+    *culprit_time = most;
+    return culprit;
 }
 
 bool history_blame(struct historian *historian, const struct cpu_history *history, int64_t start,
                    struct blame *blame)
 {
-    struct int_map *shares = &historian->shares;
+    const struct ring *runs = &history->runs;
     struct tally at_start;
-    shares->value_size = sizeof(struct share);
-    while (shares->count)
-        int_map_remove(shares, shares->keys[shares->count - 1]);
-    if (!tally_then(history, start, &at_start) ||
-        !share_out(shares, &history->runs, start, at_start))
+    size_t first;
+    if (!tally_then(history, start, &at_start) || !find_first(runs, start, &first))
         return false;
-    const struct share *best = int_map_at(shares, 0);
-    struct tally at_end = best->latest->tally;
-    for (size_t i = 1; i < shares->count; i++)
-        if (((const struct share *)int_map_at(shares, i))->time > best->time)
-            best = int_map_at(shares, i);
-    *blame = (struct blame){best->latest->pid, best->time, best->latest->comm,
-                            (int64_t)(at_end.hardirq - at_start.hardirq),
-                            (int64_t)(at_end.softirq - at_start.softirq)};
+    int64_t time,
+        held = held_since(ring_at(runs, first, sizeof(struct run)), start, tally_sum(at_start));
+    const struct run *culprit = find_culprit(historian, runs, first, held, &time);
+    *blame = (struct blame){culprit->pid, time, culprit->comm,
+                            (int64_t)(history->at_switch.hardirq - at_start.hardirq),
+                            (int64_t)(history->at_switch.softirq - at_start.softirq)};
     return true;
 }
 
@@ -159,5 +199,6 @@ void history_free(struct historian *historian, struct cpu_history *history)
 
 void historian_free(struct historian *historian)
 {
-    int_map_free(&historian->shares);
+    free(historian->shares);
+    historian->shares = NULL;
 }

@@ -3,7 +3,6 @@
 #ifndef TK_SCHED_HISTORY_H
 #define TK_SCHED_HISTORY_H
 
-#include "base/int_map.h"
 #include "sched/dialect.h"
 #include "sched/label.h"
 
@@ -15,15 +14,23 @@ struct ring {
     bool wrapped; /* some entry has been given up */
 };
 
+/* Time spent in interrupts since the history began. It wraps round, and is only subtracted. */
+struct tally {
+    uint64_t hardirq, softirq;
+};
+
 /* A zeroed one knows nothing. */
 struct cpu_history {
     struct ring runs, interrupts;
+    struct tally at_switch; /* the latest */
 };
 
 /* Shared by all CPUs. A zeroed one is ready. */
 struct historian {
     size_t entry_count;
-    struct int_map shares;
+    struct share *shares;
+    unsigned share_bits; /* of their number */
+    uint64_t round;
 };
 
 /* The task that held the CPU from the previous switch until now; NO_PID if that is not known. */
