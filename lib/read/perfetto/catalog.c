@@ -4,9 +4,8 @@
 
 void catalog_init(struct catalog *catalog)
 {
-    *catalog = (struct catalog){.tracks = INT_MAP_OF(struct track_entry),
-                                .generics = INT_MAP_OF(struct pooled),
-                                .unknown = INT_MAP_OF(uint64_t)};
+    *catalog =
+        (struct catalog){.generics = INT_MAP_OF(struct pooled), .unknown = INT_MAP_OF(uint64_t)};
 }
 
 void catalog_free(struct catalog *catalog)
@@ -16,7 +15,7 @@ void catalog_free(struct catalog *catalog)
         clocks_free(&catalog->machines[i].clocks);
     free(catalog->machines);
     int_map_free(&catalog->tasks.map);
-    int_map_free(&catalog->tracks);
+    track_table_free(&catalog->tracks);
     int_map_free(&catalog->generics);
     int_map_free(&catalog->unknown);
     buffer_free(&catalog->texts);

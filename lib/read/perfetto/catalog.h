@@ -7,6 +7,7 @@
 #include "read/perfetto/clocks.h"
 #include "read/perfetto/sorter.h"
 #include "read/perfetto/tasks.h"
+#include "read/perfetto/track_table.h"
 
 enum { PERFETTO_CPU_LIMIT = 8192, MACHINE_LIMIT = 65536, UNKNOWN_KIND_LIMIT = 1024 };
 /* For all that grows with the trace: sequences, interned text, tracks, clocks and descriptors. */
@@ -39,14 +40,6 @@ struct pooled {
     uint32_t offset, size;
 };
 
-struct track_entry {
-    uint64_t parent;
-    int32_t pid, tid;
-    int64_t multiplier;
-    struct pooled name;
-    bool is_thread, is_process, is_incremental;
-};
-
 struct machine {
     struct clocks clocks;
     int version;     /* of its kernel, or 0 */
@@ -58,10 +51,10 @@ struct catalog {
     struct sorter sorter;
     struct machine *machines;
     size_t machine_count, machine_capacity;
-    struct tasks tasks;      /* the first that was said of each, so that it holds from the start */
-    struct int_map tracks;   /* by catalog_key of the uuid, to struct track_entry */
-    struct int_map generics; /* the same of an event's number, to a pooled MessageDescriptor */
-    struct int_map unknown;  /* an ftrace event's number to a uint64_t count */
+    struct tasks tasks; /* the first that was said of each, so that it holds from the start */
+    struct track_table tracks; /* by catalog_key of the uuid */
+    struct int_map generics;   /* the same of an event's number, to a pooled MessageDescriptor */
+    struct int_map unknown;    /* an ftrace event's number to a uint64_t count */
     struct buffer texts;
     size_t bytes; /* roughly what is taken by all that counts towards STATE_LIMIT */
 };
@@ -74,10 +67,16 @@ static inline int64_t catalog_key(uint32_t machine, uint64_t id)
     return (int64_t)(id ^ hash_mix(machine));
 }
 
-static inline const struct track_entry *catalog_track(const struct catalog *catalog,
-                                                      uint32_t machine, uint64_t uuid)
+static inline bool catalog_track(struct catalog *catalog, uint32_t machine, uint64_t uuid,
+                                 struct track_entry *entry)
 {
-    return int_map_find(&catalog->tracks, catalog_key(machine, uuid));
+    return track_table_find(&catalog->tracks, catalog_key(machine, uuid), entry);
+}
+
+/* Whether a scratch file has failed, which set the error. */
+static inline bool catalog_has_failed(const struct catalog *catalog)
+{
+    return catalog->sorter.has_failed || catalog->tracks.has_failed;
 }
 
 /* Absent if it is empty. */

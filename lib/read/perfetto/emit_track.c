@@ -20,30 +20,33 @@ static uint64_t thread_track(int32_t pid, int32_t tid)
            ((uint32_t)tid & INT32_MAX);
 }
 
-static struct place find_described(const struct emitter *emitter, uint64_t uuid)
+/* The place borrows its names from the two entries: the track's own, and an ancestor's. */
+static struct place find_described(const struct emitter *emitter, uint64_t uuid,
+                                   struct track_entry entries[2])
 {
-    const struct catalog *catalog = emitter->catalog;
-    const struct track_entry *own = catalog_track(catalog, emitter->machine, uuid), *entry = own;
-    for (int i = 0; entry && !entry->is_thread && !entry->is_process; i++)
-        entry = entry->parent && i < ANCESTOR_LIMIT
-                    ? catalog_track(catalog, emitter->machine, entry->parent)
-                    : NULL;
-    struct place place = {entry ? entry->pid : 0, entry ? entry->tid : 0, .track = uuid};
-    if (entry && entry->is_thread)
-        place.thread_name = catalog_text(catalog, entry->name);
-    if (own && own->is_thread)
+    struct track_entry *own = &entries[0], *entry = own;
+    catalog_track(emitter->catalog, emitter->machine, uuid, own);
+    for (int i = 0; !entry->is_thread && !entry->is_process && entry->parent && i < ANCESTOR_LIMIT;
+         i++) {
+        catalog_track(emitter->catalog, emitter->machine, entry->parent, &entries[1]);
+        entry = &entries[1];
+    }
+    struct place place = {entry->pid, entry->tid, .track = uuid};
+    if (entry->is_thread && entry->name_size)
+        place.thread_name = track_entry_name(entry);
+    if (own->is_thread)
         place.track = thread_track(place.pid, place.tid);
     else
-        place.track_name =
-            own && own->name.size ? catalog_text(catalog, own->name) : value_text("");
+        place.track_name = track_entry_name(own);
     return place;
 }
 
-static struct place find_place(const struct emitter *emitter, const struct track_head *head)
+static struct place find_place(const struct emitter *emitter, const struct track_head *head,
+                               struct track_entry entries[2])
 {
     struct place place = {head->pid, head->tid, .track = 0};
     if (head->uuid)
-        place = find_described(emitter, head->uuid);
+        place = find_described(emitter, head->uuid, entries);
     else if (head->pid > 0 || head->tid > 0)
         place.track = thread_track(head->pid, MAX(head->tid, 0));
     if (head->async) {
@@ -107,7 +110,10 @@ void emit_track_event(struct emitter *emitter, int64_t ts, struct cursor item)
     item.at += sizeof head;
     struct value name = value_unpack(&item.at), category = value_unpack(&item.at);
     struct value number = value_unpack(&item.at);
-    struct place place = find_place(emitter, &head);
+    struct track_entry entries[2];
+    struct place place = find_place(emitter, &head, entries);
+    if (catalog_has_failed(emitter->catalog))
+        return;
     struct value envelope[ENVELOPE_COUNT] = {[ENVELOPE_TS] = value_int(ts)};
     fill_envelope(emitter, &place, envelope);
     const struct task *process =

@@ -155,7 +155,7 @@ static bool finish(struct reader *reader)
     static const struct counter_kind forgotten = {
         "perfetto_names_forgotten", "idle tasks whose name and process were forgotten", false};
     uint64_t malformed = reader->emitter.malformed;
-    if (reader->catalog.sorter.has_failed)
+    if (catalog_has_failed(&reader->catalog))
         return false;
     if (!reader->has_begun)
         begin_trace(reader);
@@ -175,7 +175,8 @@ static enum step step_reader(struct source *source)
     bool is_over = is_last && reader->is_in_trace && feed_is_past_window(reader->feed);
     size_t count = 0, size = 0;
     for (struct sorted item; count < ITEMS_A_STEP && size < BYTES_A_STEP; count++) {
-        if (is_over || !sorter_next(&reader->catalog.sorter, &item))
+        if (is_over || catalog_has_failed(&reader->catalog) ||
+            !sorter_next(&reader->catalog.sorter, &item))
             return finish(reader) ? STEP_DONE : STEP_FAILED;
         size += cursor_left(&item.bytes);
         take_item(reader, &item);

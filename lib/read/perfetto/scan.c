@@ -287,28 +287,30 @@ static struct value track_name(const Pf__Track *track)
 static void take_track(struct scan *scan, const Pf__Track *track, struct stamp stamp)
 {
     struct catalog *catalog = scan->catalog;
-    size_t count = catalog->tracks.count;
-    struct track_entry *entry =
-        int_map_put(&catalog->tracks, catalog_key(scan->machine, track->uuid));
-    catalog->bytes += (catalog->tracks.count - count) * (sizeof *entry + ENTRY_SIZE);
+    struct track_entry entry;
+    catalog_track(catalog, scan->machine, track->uuid, &entry);
     struct value name = track_name(track);
-    name.size = MIN(name.size, NAME_LIMIT);
-    catalog_keep(catalog, &entry->name, name);
-    entry->parent = track->parent_uuid;
+    if (name.size) {
+        entry.name_size = MIN(name.size, NAME_LIMIT);
+        memcpy(entry.name, name.bytes, entry.name_size);
+    }
+    entry.parent = track->parent_uuid;
     if (track->counter) {
-        entry->is_incremental = track->counter->is_incremental;
-        entry->multiplier = track->counter->unit_multiplier;
+        entry.is_incremental = track->counter->is_incremental;
+        entry.multiplier = track->counter->unit_multiplier;
     }
     if (track->thread) {
-        entry->is_thread = true;
-        entry->pid = track->thread->pid;
-        entry->tid = tid_of(track->thread);
+        entry.is_thread = true;
+        entry.pid = track->thread->pid;
+        entry.tid = tid_of(track->thread);
         take_thread(scan, track->thread, stamp);
     } else if (track->process) {
-        entry->is_process = true;
-        entry->pid = track->process->pid;
+        entry.is_process = true;
+        entry.pid = track->process->pid;
         take_process(scan, track->process, stamp);
     }
+    catalog->bytes +=
+        track_table_put(&catalog->tracks, catalog_key(scan->machine, track->uuid), &entry);
 }
 
 static void take_release(struct scan *scan, const Pf__Utsname *names)
@@ -383,7 +385,7 @@ bool scan_packet(struct scan *scan, const Pf__Packet *packet)
         return error_set(
             "%s: its events take more than the limit of %d times its size, at byte %" PRIu64,
             scan->name, GROWTH_LIMIT, scan->offset);
-    return !scan->has_failed && !scan->catalog->sorter.has_failed && !scan->waiting.has_failed;
+    return !scan->has_failed && !catalog_has_failed(scan->catalog) && !scan->waiting.has_failed;
 }
 
 /* A clock that leads nowhere is taken for the trace's own if it is ftrace's, or the only one. */

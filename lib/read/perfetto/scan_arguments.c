@@ -206,12 +206,11 @@ static void add_extra_counters(struct flat *flat, const Pf__TrackEvent *event, b
     flat->has_left_out |= count < given;
     for (size_t i = 0; i < count; i++) {
         uint64_t uuid = owned ? own[i] : load_u64(usual->data + 8 * i);
-        const struct track_entry *track = catalog_track(scan->catalog, scan->machine, uuid);
+        struct track_entry track;
+        catalog_track(scan->catalog, scan->machine, uuid, &track);
         struct value number = are_floats ? value_float(event->extra_double_counter_values[i])
                                          : value_int(event->extra_counter_values[i]);
-        add_named(flat,
-                  track && track->name.size ? catalog_text(scan->catalog, track->name)
-                                            : value_text("counter"),
+        add_named(flat, track.name_size ? track_entry_name(&track) : value_text("counter"),
                   scan_count(scan, uuid, number));
     }
 }

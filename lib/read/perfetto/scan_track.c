@@ -53,12 +53,13 @@ static struct value add_numbers(struct value a, struct value b)
 
 struct value scan_count(struct scan *scan, uint64_t uuid, struct value number)
 {
-    const struct track_entry *track = catalog_track(scan->catalog, scan->machine, uuid);
-    if (track && track->multiplier > 1)
+    struct track_entry track;
+    catalog_track(scan->catalog, scan->machine, uuid, &track);
+    if (track.multiplier > 1)
         number = number.kind == VALUE_INT
-                     ? value_int(time_scale(number.i, (uint64_t)track->multiplier))
-                     : value_float(number.f * (double)track->multiplier);
-    if (!track || !track->is_incremental)
+                     ? value_int(time_scale(number.i, (uint64_t)track.multiplier))
+                     : value_float(number.f * (double)track.multiplier);
+    if (!track.is_incremental)
         return number;
     struct value *total = int_map_put(&scan->sequence->totals, (int64_t)uuid);
     if (total->kind)
