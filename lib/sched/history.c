@@ -118,6 +118,9 @@ void history_add_context(struct historian *historian, struct cpu_history *histor
  * False if that run, or the task of any since, is not known. */
 static bool find_first(const struct ring *runs, int64_t start, size_t *first)
 {
+    if (runs->wrapped &&
+        ((struct run *)ring_at(runs, runs->count - 1, sizeof(struct run)))->end > start)
+        return false;
     for (size_t age = 0; age < runs->count; age++) {
         const struct run *run = ring_at(runs, age, sizeof *run);
         bool is_oldest = age + 1 == runs->count;

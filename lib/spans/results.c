@@ -124,7 +124,7 @@ void results_put(struct results *results, enum span_kind kind, struct span *span
     shape_put(shape, holdback_writer(&results->holdback), values);
 }
 
-static void forget_trace(struct results *results)
+void results_forget_shapes(struct results *results)
 {
     struct map *all = &results->shapes_by_trace;
     for (struct trace_shapes *each = map_first(all); each; each = map_next(each))
@@ -133,6 +133,11 @@ static void forget_trace(struct results *results)
                 shape_free(each->forms[kind].shapes[i]);
     map_free(all);
     results->shapes = NULL;
+}
+
+static void forget_trace(struct results *results)
+{
+    results_forget_shapes(results);
     processes_free(&results->processes);
     label_store_free(&results->labels);
 }

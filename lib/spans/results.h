@@ -68,8 +68,9 @@ struct results {
 void results_init(struct results *results, struct writer *writer,
                   const struct spans_options *options);
 
-/* For `shapes`; it lasts until the trace ends. */
+/* For `shapes`; it lasts until the trace ends or results_forget_shapes. */
 struct trace_shapes *results_shapes(struct results *results, const char *trace);
+void results_forget_shapes(struct results *results);
 
 /* Sets the times of a span. False if there is nothing to write: it is an empty piece, or it ends
  * before it starts, which is counted. */

@@ -13,6 +13,9 @@
 /* Multiples of --cut between two records. More means a wrong unit, or a damaged time. */
 enum { CUT_LIMIT = 1000000 };
 
+/* How many of the traces that were merged into one keep their shapes. */
+enum { SHAPES_CAP = 1024 };
+
 struct binding {
     struct dialect dialect;
     struct edge_fields edges;
@@ -35,6 +38,10 @@ struct spans {
 
 static struct binding *bind(struct spans *spans, const struct type *type)
 {
+    if (spans->results.shapes_by_trace.count > SHAPES_CAP) {
+        type_cache_free(&spans->bindings);
+        results_forget_shapes(&spans->results);
+    }
     struct binding *binding = type_cache_add(&spans->bindings, type, sizeof *binding);
     dialect_bind(&binding->dialect, type);
     edges_bind(&binding->edges, &binding->dialect, type);
@@ -116,12 +123,15 @@ static bool see(struct spans *spans, const struct binding *binding, const struct
         copier_put(copier, record);
     }
     processes_see(&spans->results.processes, dialect, record);
-    if (dialect->event == EVENT_LOSS)
+    if (dialect->event == EVENT_LOSS) {
         see_loss(spans, record);
-    else if (now >= spans->blind_until && binding->edges.source)
+    } else if (now >= spans->blind_until && binding->edges.source) {
         edges_see(&spans->stacks, &binding->edges, dialect, record);
-    else if (now >= spans->blind_until)
+        /* At once, since each small row of a frame may copy a long name. */
+        return stacks_ok(&spans->stacks);
+    } else if (now >= spans->blind_until) {
         threads_see(&spans->threads, dialect, record, now);
+    }
     return true;
 }
 

@@ -7,6 +7,9 @@
 #include "stream/type_cache.h"
 #include "write/cell.h"
 
+/* A plan is as wide as the header, so those of many types are not all kept. */
+enum { PLANS_CAP = 4 << 20 };
+
 enum piece_kind { PIECE_INT, PIECE_STRING, PIECE_OTHER, PIECE_END };
 
 /* The text that is the same in every row of the type, up to a cell that is not; then that cell. */
@@ -29,6 +32,7 @@ struct delimited {
     struct cell_style style;
     bool header_written;
     struct type_cache plans;
+    size_t plans_size;
     struct string_memo plainness;
     struct buffer scratch;
 };
@@ -86,6 +90,11 @@ static struct plan *make_plan(struct delimited *csv, const struct record *record
     buffer_add_byte(&text, '\n');
     struct piece end = {.kind = PIECE_END, .text_at = start, .text_size = text.size - start};
     buffer_add(&pieces, &end, sizeof end);
+    if (csv->plans_size > PLANS_CAP) {
+        type_cache_free(&csv->plans);
+        csv->plans_size = 0;
+    }
+    csv->plans_size += text.size;
     struct plan *plan = type_cache_add(&csv->plans, record->type, sizeof *plan + pieces.size);
     plan->text = text;
     memcpy(plan->pieces, pieces.data, pieces.size);
