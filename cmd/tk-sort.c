@@ -32,8 +32,8 @@ int main(int argc, char **argv)
         usage_error("name the fields to sort by, such as _ts");
     if (!list_split(&fields, arguments.operands[0]))
         usage_error("%s", error_text());
-    if (fields.count > KEY_LIMIT)
-        usage_error("more than the limit of %d fields to sort by", KEY_LIMIT);
+    if (fields.count > SORT_KEY_LIMIT)
+        usage_error("more than the limit of %d fields to sort by", SORT_KEY_LIMIT);
 #ifdef M_MMAP_THRESHOLD
     /* Left to itself, glibc keeps the freed batch while the merge takes as much again. */
     mallopt(M_MMAP_THRESHOLD, 128 * 1024);

@@ -7,7 +7,7 @@
 #include "stream/record.h"
 #include "stream/type_cache.h"
 
-enum { KEY_LIMIT = 32 };
+enum { SORT_KEY_LIMIT = 32 };
 
 struct order {
     const struct list *fields; /* at least one */

@@ -1,0 +1,230 @@
+"""The inputs that fuzzing starts from, made from the tests' own traces, generators and scripts.
+
+Each function is named after a target, takes a random.Random, and yields pairs: the bytes of a file,
+and the four that choose options, as harness.h describes them.
+"""
+import gzip
+import re
+import struct
+import subprocess
+import sys
+import unittest
+import zlib
+from pathlib import Path
+from unittest import mock
+
+TESTS = Path(__file__).resolve().parent.parent
+sys.path.insert(0, str(TESTS / "property"))
+import datfile  # noqa: E402
+import stream_spec  # noqa: E402
+import test_damage  # noqa: E402
+import test_dat  # noqa: E402
+import test_expr  # noqa: E402
+import test_text  # noqa: E402
+
+PLAIN, BY_CONTENT = bytes(4), b"\1\0\0\0"
+TOOL_COUNT = 16
+STEPS = ["1 switch 4 S 5", "2 switch 3 D 6 @1", "10 waking 7", "12 wakeup 7",
+         "13 tracing_mark_write B|9|draw", "14 softirq_entry vec=1 [action=TIMER]",
+         "15 irq_handler_entry irq=3 name=eth", "16 irq_handler_exit irq=3",
+         "17 softirq_exit vec=1 [action=TIMER]", "20 switch 5 R 7", "21 tracing_mark_write E|9",
+         "22 tracing_mark_write S|9|load|1", "23 tracing_mark_write C|9|depth|4", "25 waking 3 @1",
+         "26 e x=5 load={1 2} name=a", "27 e x=-70000 load={3 4} name=b", "30 switch 7 S 5",
+         "31 tracing_mark_write F|9|load|1", "32 cpu_frequency state=800 cpu_id=0", "lost",
+         "2040 switch 6 S 3 @1", "2050 waking 7", "4060 switch 5 X 7"]
+TABLE = (b"_ts,_event,_cpu,_pid,_comm,pid,comm,start,dur,x,ratio,name,big\n"
+         b"1000,e,0,7,a,7,a,500,500,-3,0.25,draw,18446744073709551615\n"
+         b"2000,f_entry,1,8,b,8,b,100,1900,5,-1e300,\"a,b\",4294967296\n"
+         b"3000000,e,0,7,a,9,c,2000,2998000,,nan,=x,0\n"
+         b"3000001,f_exit,1,8,b,8,b,,,9223372036854775807,1e-9,x,1\n")
+
+
+def run(*command, given=b""):
+    return subprocess.run(command, input=given, capture_output=True, check=True).stdout
+
+
+def story():
+    return run(TESTS / "bin" / "story", *STEPS)
+
+
+def quoted_in(*names):
+    """For each case of those command tests, the strings that its script has in single quotes."""
+    for name in names:
+        for case in (TESTS / "cmd" / f"{name}.t").read_bytes().split(b"\n## "):
+            script = b"\n".join(line for line in case.split(b"\n") if line.startswith(b"$ "))
+            yield re.findall(rb"'([^'\n]+)'", script)
+
+
+def unescape(data):
+    data = re.sub(rb"\\([0-3][0-7]{2})", lambda found: bytes([int(found[1], 8)]), data)
+    return data.replace(b"\\n", b"\n").replace(b"\\r", b"\r").replace(b"\\t", b"\t")
+
+
+def text(rng):
+    yield story(), PLAIN
+    for seed in range(24):
+        yield test_text.make_trace(seed, 25), rng.randbytes(4)
+    for strings in quoted_in("text"):
+        for head in b"", b"a-5 [000] d..2. 1.000001: ", b"a-5 [000] 1.000001: tracing_mark_write: ":
+            yield b"".join(head + unescape(line) + b"\n" for line in strings) * 2, PLAIN
+
+
+def csv(rng):
+    for tool in range(TOOL_COUNT):
+        yield TABLE, bytes([0, tool]) + rng.randbytes(2)
+    yield TABLE.replace(b",", b"\t"), BY_CONTENT
+    yield run("tk-print", "--csv", given=run("tk-read", given=story())), b"\0\6\5\0"
+    for strings in quoted_in("csv"):
+        yield from ((unescape(table), BY_CONTENT) for table in strings if b"\\n" in table)
+
+
+def systrace(rng):
+    lines = b"# tracer: nop\n" + b"".join(story().splitlines(True)[:3])
+    section = b'  <script class="trace-data" type="application/text">\n%s  </script>\n'
+    page = b"<!DOCTYPE html>\n" + section % b"PROCESS DUMP\n" + section % lines + b"<!-- END TRACE -->\n"
+    script = b'<!DOCTYPE HTML>\n  var linuxPerfData = "\\\n%s\\n";\n' % lines.replace(b"\n", b"\\n\\\n")
+    atrace = b"* daemon started\ncapturing trace... done\nTRACE:\n"
+    stored = zlib.compress(lines, 0)
+    for data in [page, script, atrace + lines, atrace + stored, stored, gzip.compress(page, 0, mtime=0),
+                 gzip.compress(lines, mtime=0) * 2, datfile.Dat(compression="zstd").block(page)[8:],
+                 run("zstd", "--no-check", given=gzip.compress(TABLE, mtime=0))]:
+        for end in b"\n", b"\r\n", b"\r\r\n":
+            yield data.replace(b"\n", end), bytes([rng.choice([0, 2]), 0, 0, 0])
+    for strings in quoted_in("wrappers"):
+        yield from ((unescape(start), PLAIN) for start in strings[:12])
+
+
+def expr(rng):
+    for _ in range(40):
+        yield f"{test_expr.value(rng, 2)[0]}\n{test_expr.condition(rng, 2)[0]}".encode(), PLAIN
+    for strings in quoted_in("expr"):
+        yield from ((re.sub(rb"^\w+=(?!=)(.*)", rb"\1\ntrue", string), PLAIN) for string in strings)
+    yield b"count,p99.9(dur),worst=max(dur)", b"\0\1\0\0"
+    yield b"1.5ms", b"\0\1\0\0"
+
+
+class SmallDat(datfile.Dat):
+    def __init__(self, **variant):
+        super().__init__(**{"page_size": 512, **variant})
+
+
+def files_of_dat_tests():
+    """What the tests of fields, times and losses give to tk-read. Each file of a test is made only if
+    the one before it was read as expected."""
+    files, save = [], test_dat.save
+
+    def keep(dat):
+        files.append(dat.bytes())
+        save(files[-1])
+
+    with mock.patch.multiple(test_dat, save=keep, Dat=SmallDat):
+        for case in test_dat.Fields, test_dat.Times, test_dat.Losses:
+            for test in unittest.defaultTestLoader.loadTestsFromTestCase(case):
+                if not re.search("real_recording|many_others|trace_cmd|window", test.id()):
+                    test.run()
+    return list(dict.fromkeys(files))
+
+
+def dat(rng):
+    yield from ((file, PLAIN) for file in files_of_dat_tests())
+    for variant in test_dat.VARIANTS:
+        yield test_dat.random_trace(1, 12, cpus=(0, 2), page_size=512, **variant)[0].bytes(), rng.randbytes(4)
+    for version in 6, 7:
+        file = SmallDat(version=version)
+        file.latency_text = story()[:400]
+        yield file.bytes(), PLAIN
+    formats = test_damage.real_formats()
+    switches = [each for each in formats if each.startswith("name: sched_switch")]
+    for description in switches + rng.sample(formats, 100):
+        yield test_damage.dat_with_format(description), PLAIN
+
+
+def varint(number):
+    number %= 2**64
+    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
+
+
+def delimited(number, data):
+    return varint(number << 3 | 2) + varint(len(data)) + data
+
+
+def read_schema():
+    """Each message's fields, as label, type, number and options. A comment tells what `bytes` hold."""
+    source = "".join(path.read_text() for path in sorted((TESTS.parent / "lib" / "perfetto").glob("*.proto")))
+    field = r"^ +(optional |repeated )?(\w+) \w+ = (\d+)(.*);(?: // (?:each )?an? (\w+))?"
+    return {name: [(label, inner or kind, int(number), options)
+                   for label, kind, number, options, inner in re.findall(field, body, re.M)]
+            for name, body in re.findall(r"^message (\w+) \{(.*?)^\}", source, re.M | re.S)}
+
+
+def random_message(rng, schema, name, depth, only=None):
+    """Numbers are mostly small, so that ids meet what they refer to."""
+    def number():
+        return varint(rng.choice([0, 1, 1, 1, 1, 1, 2, 2, 3, 4, 6, 64, 66, 1000]))
+
+    out = b""
+    choice = rng.choice([each for each in schema[name] if not each[0]] or [None])
+    for each in schema[name]:
+        label, kind, tag, options = each
+        wanted = tag in only if only else each == choice or (label and rng.random() < 0.6)
+        for _ in range(bool(wanted) * (2 if label == "repeated " and "packed" not in options else 1)):
+            if "packed" in options:
+                out += delimited(tag, number() + number())
+            elif kind in schema:
+                out += delimited(tag, random_message(rng, schema, kind, depth - 1) if depth else b"")
+            elif kind in ("bytes", "string"):
+                out += delimited(tag, rng.choice([b"a", b"5.10.0", b"B|7|draw\n", b"k: x=1"]))
+            elif kind == "double":
+                out += varint(tag << 3 | 1) + struct.pack("<d", 1.5)
+            else:
+                out += varint(tag << 3) + number()
+    return out
+
+
+def perfetto(rng):
+    schema, spans = read_schema(), run("tk-spans", "--pass", given=run("tk-read", given=story()))
+    for options in [], ["--compress"], ["--counter", "e.x"]:
+        yield run("tk-writepf", *options, given=spans), BY_CONTENT
+    messages = [tag for _, kind, tag, _ in schema["Packet"] if kind in schema]
+    for _ in range(80):
+        tags = rng.sample(messages, 2) + rng.choice([[1], [12, 60, 11, 11]])
+        head = varint(8 << 3) + varint(1000) + varint(10 << 3) + varint(1)
+        yield b"".join(delimited(1, head + random_message(rng, schema, "Packet", 3, [tag]))
+                       for tag in tags), PLAIN
+    packets = run("tk-writepf", given=spans)
+    yield delimited(1, delimited(50, zlib.compress(packets, 0))), PLAIN
+    yield delimited(1, delimited(133, datfile.Dat(compression="zstd").block(packets)[8:])), PLAIN
+
+
+def every_storage():
+    """A live trace with a tick, whose fields have every storage and every hint."""
+    s = stream_spec
+    names = b"_cpu _pid pid big y z start _ts ratio comm load x dur name".split()
+    fields = [(name, storage, storage % 4) for storage, name in enumerate(names, 1)]
+    row = struct.pack("<HBHIQbhiqd5H", 0, 1, 2, 3, 4, -5, 6, 7, 8, 0.5, 1, 2, 2, 2, 3)
+    return (s.header() + s.begin(b"t", live=True) + s.declare(0, b"e", fields)
+            + s.strings(1, b"a", struct.pack("<2d", 1, 2), s.text(b"b")) + s.frame(s.ROWS, row * 3)
+            + s.frame(s.TICK, struct.pack("<q", 5000000)) + s.frame(s.RESET) + s.frame(s.TRACE_END)
+            + s.end(counters=[(3, 1, b"name", b"text", b"place")]))
+
+
+def stream(rng):
+    events, table = run("tk-read", given=story()), run("tk-read", given=TABLE)
+    graph = b"".join(b"a-5 [000] 1.00000%d: funcgraph_%s: func=f depth=0\n" % (i, word)
+                     for i, word in enumerate([b"entry", b"exit"]))
+    track_events = run("tk-read", given=run("tk-writepf", given=table))
+    streams = [events, events, table, table + table, every_storage(), run("tk-spans", given=events),
+               run("tk-latency", "--blame", given=events), run("tk-read", given=graph) + track_events]
+    for data in streams:
+        for tool in [*range(TOOL_COUNT), 0xff]:
+            yield data, bytes([0, tool]) + rng.randbytes(2)
+
+
+def words(folders):
+    """A libFuzzer dictionary of the short strings in the sources."""
+    found = set()
+    for path in (path for folder in folders for path in (TESTS.parent / "lib" / folder).rglob("*.[ch]")):
+        code = re.sub(rb"#include.*|'\\?.'", b"", path.read_bytes())
+        found.update(re.findall(rb'"((?:[^"\\\n]|\\.)*)"', code))
+    return "".join('"%s"\n' % "".join(f"\\x{byte:02x}" for byte in unescape(word))
+                   for word in sorted(found) if 1 < len(word) < 28)
