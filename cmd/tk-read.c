@@ -51,7 +51,8 @@ int main(int argc, char **argv)
     settings.jobs = tool_default_jobs();
     struct arguments arguments = tool_start(&command, argc, argv);
     if (settings.format && !format_find(settings.format))
-        usage_error("no format is called '%s'; --version lists those of this build", settings.format);
+        usage_error("no format is called '%s'; --version lists those of this build",
+                    settings.format);
     if (settings.from.given && settings.to.given && settings.to.ns <= settings.from.ns)
         usage_error("--to must be later than --from");
     for (size_t i = 0; i < arguments.count; i++)

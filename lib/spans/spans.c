@@ -92,7 +92,7 @@ static inline bool advance(struct spans *spans, int64_t now)
         spans->next_cut = period ? time_add(time_floor(now, period), period) : INT64_MAX;
     }
     spans->latest = MAX(spans->latest, now);
-    if (UNLIKELY(now > spans->next_cut) && !cut_before(spans, now))
+    if (period && now > spans->next_cut && !cut_before(spans, now))
         return false;
     if (spans->stacks.deadlines.count)
         stacks_expire(&spans->stacks, now);

@@ -41,13 +41,13 @@ struct cells {
 
 static inline void cells_set_number(struct cells *cells, size_t index, bool known, int64_t x)
 {
-    cells->numbers |= (uint32_t)known << index;
+    cells->numbers |= known ? UINT32_C(1) << index : 0;
     cells->at[index] = x;
 }
 
 static inline void cells_set_string(struct cells *cells, size_t index, bool known, uint16_t id)
 {
-    cells->strings |= (uint32_t)known << index;
+    cells->strings |= known ? UINT32_C(1) << index : 0;
     cells->at[index] = id;
 }
 

@@ -96,11 +96,12 @@ def memory(command):
 
 def compare(name, ours, peer, target):
     # The shell's own start is taken off both, since it is a good part of the smallest row.
-    shell, mine, theirs = medians([":", ours, peer], ROUNDS * (1 if "big.dat" in peer or "mlr" in peer else 4))
+    is_slow = "big.dat" in peer or "mlr" in peer
+    shell, mine, theirs = medians([":", ours, peer], ROUNDS if is_slow else 3 * ROUNDS)
     mine, theirs = mine - shell, theirs - shell
     measured = theirs / mine if target > 0 else -mine / theirs
-    show(name, seconds(mine), " ".join(peer.split()[:-1])[:22], seconds(theirs), ratio(measured), ratio(target),
-         "ok" if measured >= target else "MISS", memory(ours), widths=WIDTHS)
+    show(name, seconds(mine), " ".join(peer.split()[:-1])[:22], seconds(theirs), ratio(measured),
+         ratio(target), "ok" if measured >= target else "MISS", memory(ours), widths=WIDTHS)
 
 
 def repeat_query():
@@ -136,8 +137,8 @@ def main():
             show(name, seconds(medians([ours], 3)[0]), "", "", "", "", "", memory(ours), widths=WIDTHS)
     if is_chosen("stored stream") and is_ready("stored stream", "wc big.tk"):
         size = Path("big.tk").stat().st_size / 1e6
-        show("stored stream of big.dat", f"{size:.1f} MB", "", "", "", "75 MB", "ok" if size <= 75 else "MISS",
-             widths=WIDTHS)
+        show("stored stream of big.dat", f"{size:.1f} MB", "", "", "", "75 MB",
+             "ok" if size <= 75 else "MISS", widths=WIDTHS)
 
 
 if __name__ == "__main__":

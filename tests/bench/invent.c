@@ -34,7 +34,7 @@ static unsigned below(unsigned limit)
 {
     static uint64_t state = 1;
     state = state * 6364136223846793005U + 1442695040888963407U;
-    return (unsigned)(state >> 33) % limit;
+    return (unsigned)((state >> 32) * limit >> 32);
 }
 
 static struct task task_numbered(unsigned number)

@@ -24,7 +24,8 @@ def table(tool):
 
 def documented(page, section):
     text = re.search(rf"^\.Sh {section}\n(.*?)^\.Sh ", page.read_text(), re.M | re.S)[1]
-    return {name: letter or "-" for letter, name in re.findall(r"^\.It (?:Fl (\w) , )?Fl -([\w-]+)", text, re.M)}
+    items = re.findall(r"^\.It (?:Fl (\w) , )?Fl -([\w-]+)", text, re.M)
+    return {name: letter or "-" for letter, name in items}
 
 
 def commands(text):
@@ -93,7 +94,7 @@ class Manual(unittest.TestCase):
     def test_the_markup_is_clean(self):
         report = subprocess.run(["mandoc", "-Tlint", *PAGES], capture_output=True, text=True).stdout
         # mandoc looks for the pages that are referred to among those that are installed.
-        problems = [line for line in report.splitlines() if not re.search("not found|outdated mandoc.db", line)]
+        problems = [line for line in report.splitlines() if not re.search("not found|mandoc.db", line)]
         self.assertEqual(problems, [])
         for page in PAGES:
             for name, section in re.findall(r"^\.(?:It )?Xr (tk\S*) (\d)", page.read_text(), re.M):

@@ -122,7 +122,7 @@ class Waits(unittest.TestCase):
             spans = run(steps, "tk-spans")
             runnable = [(s["pid"], s["start"], s["_ts"]) for s in spans if s.get("state") in ("R", "R+")]
             self.assertEqual([s["_ts"] for s in spans], sorted(s["_ts"] for s in spans))
-            self.assertEqual(runnable, [(pid, start, end) for pid, _, start, end in model_waits(steps, WAKES)])
+            self.assertEqual(runnable, [(pid, *times) for pid, _, *times in model_waits(steps, WAKES)])
 
     def test_cuts_keep_every_total_and_cross_no_boundary(self):
         for seed in range(8):
