@@ -20,7 +20,7 @@ static void index_value(struct int_map *map, size_t index)
 
 static void grow(struct int_map *map)
 {
-    map->capacity = MAX(map->capacity * 2, 32);
+    map->capacity = MAX(map->capacity * 2, 4);
     map->keys = mem_resize(map->keys, map->capacity, sizeof *map->keys);
     map->values = mem_resize(map->values, map->capacity, map->value_size);
     free(map->slots);
