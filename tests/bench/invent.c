@@ -149,7 +149,20 @@ static void queue_up(void)
     }
 }
 
-/* Every task has a pid and a name of its own, starts the next, and dies. */
+static void mark(const char *before, unsigned number, const char *after)
+{
+    begin(PRINT, "tracing_mark_write");
+    buffer_add_u64(&event, MARK_WRITE);
+    size_t start = event.size;
+    if (before[1] == '|')
+        buffer_format(&event, "%c|%u", *before++, cpu->running.pid);
+    buffer_format(&event, "%s%u%s\n", before, number, after);
+    fputs(buffer_text(&event) + start, stdout);
+    buffer_add_byte(&event, 0);
+    end();
+}
+
+/* Every task has a pid and a name of its own, starts the next, and dies. Some write markers. */
 static void live_briefly(void)
 {
     static unsigned born;
@@ -166,21 +179,11 @@ static void live_briefly(void)
         end();
     }
     switch_to(child, DEAD);
-    if (born % 16 == 0)
+    if (born % 16 == 0) {
+        mark("B|step ", 1, "");
         softirq();
-}
-
-static void mark(const char *before, unsigned number, const char *after)
-{
-    begin(PRINT, "tracing_mark_write");
-    buffer_add_u64(&event, MARK_WRITE);
-    size_t start = event.size;
-    if (before[1] == '|')
-        buffer_format(&event, "%c|%u", *before++, cpu->running.pid);
-    buffer_format(&event, "%s%u%s\n", before, number, after);
-    fputs(buffer_text(&event) + start, stdout);
-    buffer_add_byte(&event, 0);
-    end();
+        mark("E|step ", 1, "");
+    }
 }
 
 static void write_markers(void)
@@ -219,7 +222,7 @@ static const struct shape {
     unsigned cpus, events;
     void (*step)(void);
 } shapes[] = {
-    {"cpus", CPU_LIMIT, EVENTS, schedule}, {"tasks", 4, TASKS * 4 + TASKS / 8, live_briefly},
+    {"cpus", CPU_LIMIT, EVENTS, schedule}, {"tasks", 4, TASKS * 4 + TASKS / 4, live_briefly},
     {"markers", 4, EVENTS, write_markers}, {"types", 4, EVENTS, write_other_types},
     {"queues", 4, EVENTS, queue_up},       {0},
 };

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import bench
 import inputs
-from measure import show, usage
+from measure import run, show, usage
 
 TIME_TARGET = 11
 BUDGET, CTF_BUDGET = 32, 48
@@ -64,6 +64,12 @@ def is_within_budget(command, megabytes):
                for stage, size in zip(command.split(" | "), megabytes))
 
 
+def warm_usage(command, seconds):
+    """The page cache is warmed by cat, since a run of the command can take long."""
+    run("cat " + " ".join(word for word in command.split() if Path(word).is_file()))
+    return usage(command, seconds)
+
+
 def sizes(megabytes):
     return " ".join(f"{size:.0f}" for size in megabytes)
 
@@ -86,11 +92,11 @@ def tenfold(rows, original, grown):
         with inside(original):
             if not bench.is_ready(name, command):
                 continue
-            one = usage(command, seconds=1)
+            one = warm_usage(command, seconds=1)
         with inside(grown):
             grow_for(command, original)
             bench.is_ready(name, command)
-            ten = usage(command, seconds=2)
+            ten = warm_usage(command, seconds=2)
         is_ok = ten.cpu <= one.cpu * TIME_TARGET and is_within_budget(command, ten.megabytes)
         show(name, bench.seconds(one.wall), bench.seconds(ten.wall), f"{ten.wall / one.wall:.1f}",
              bench.seconds(one.cpu), bench.seconds(ten.cpu), f"{ten.cpu / one.cpu:.1f}",
@@ -108,7 +114,7 @@ def awkward(shape, stages, usual):
     for stage in stages:
         command = STAGES[stage]
         bench.is_ready(stage, command)
-        used = usage(command, seconds=0.3)
+        used = warm_usage(command, seconds=0.3)
         cost = used.cpu / records * 1e9
         show(f"{shape}: {stage}", bench.seconds(used.wall), bench.seconds(used.cpu), f"{cost:.0f} ns",
              f"{cost / usual.setdefault(stage, cost):.1f}", sizes(used.megabytes),
