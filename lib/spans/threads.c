@@ -1,6 +1,11 @@
 #include "spans/threads.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 #include "sched/task.h"
+
+enum { LOWEST_ADDRESS = 1 << 24 };
 
 struct thread {
     struct task task;
@@ -103,16 +108,28 @@ static void see_wake(struct threads *threads, const struct dialect *dialect,
     thread->task = task;
 }
 
+/* Text gives msleep+0x18/0x24, where the binary formats give msleep. A small number is a place in
+ * a table of symbols that Perfetto did not record, and would only mislead. */
+static struct label function_of(struct threads *threads, struct value caller)
+{
+    char text[sizeof "0xffffffffffffffff"];
+    if (caller.kind == VALUE_STRING) {
+        caller.size = (uint32_t)strcspn(caller.bytes, "+");
+    } else if (caller.kind && caller.u >= LOWEST_ADDRESS) {
+        snprintf(text, sizeof text, "0x%" PRIx64, caller.u);
+        caller = value_text(text);
+    } else {
+        caller = NO_VALUE;
+    }
+    return label_from_value(&threads->results->labels, caller);
+}
+
 static void see_reason(struct threads *threads, const struct dialect *dialect,
                        const struct record *record)
 {
     struct thread *thread = int_map_put(&threads->by_pid, record_int(record, dialect->task.pid));
     struct reason reason = {.io_wait = record_value(record, dialect->number)};
-    struct value function = record_value(record, dialect->name);
-    /* Text gives msleep+0x18/0x24, where the binary formats give msleep. */
-    if (function.kind == VALUE_STRING)
-        function.size = (uint32_t)strcspn(function.bytes, "+");
-    reason.function = label_from_value(&threads->results->labels, function);
+    reason.function = function_of(threads, record_value(record, dialect->name));
     if (!thread->ticket || !holdback_settle(&threads->results->holdback, thread->ticket, &reason))
         thread->reason = reason;
 }
@@ -144,8 +161,10 @@ static void switch_in(struct threads *threads, const struct dialect *dialect,
     struct thread *thread = int_map_put(&threads->by_pid, pid);
     if (thread->task.phase == PHASE_RUNNING)
         drop_state(threads, thread, SPAN_DROP_BROKEN);
-    if (thread->state.known && task_phase_before_run(&thread->task) == PHASE_WOKEN)
+    if (thread->state.known && task_phase_before_run(&thread->task) == PHASE_WOKEN) {
         thread->state = runnable;
+        thread->blocked = false;
+    }
     thread->comm = label_of(threads, record, dialect->task.comm);
     /* With no wake there is no reason to wait for. */
     thread->blocked &= thread->reason.io_wait.kind && thread->task.phase == PHASE_ASLEEP;

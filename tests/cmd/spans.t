@@ -96,6 +96,12 @@ $ tk-read events.csv | tk-spans | cells _ts,name,depth,dur,self,pid
 60,whole,0,50,20,5
 70,elsewhere,0,48,48,
 
+## a thread that was woken as it left the CPU was never blocked
+$ story '0 switch 0 R 7' '9 waking 7' '10 switch 7 D 0' '11 sched_blocked_reason pid=7 iowait=1 caller=msleep' '20 switch 0 R 7' |
+$   tk-read | tk-spans -q | tk-select -e thread_state | cells state,dur,io_wait,blocked_function
+Running,10000,,
+R,10000,,
+
 ## interrupts nest, and one whose exit is missing is dropped
 $ story '0 softirq_entry vec=9' '5 softirq_entry vec=1' '10 irq_handler_entry irq=3 name=eth0' '14 irq_handler_exit irq=3 ret=handled' \
 $   '20 softirq_exit vec=1' | tk-read | tk-spans 2> err | cells kind,name,number,dur,self; cat err
