@@ -68,8 +68,11 @@ static void bind_tasks(struct dialect *dialect, const struct type *type)
     bool has_tgid = event == EVENT_FORK || event == EVENT_TASK_INFO;
     dialect->is_lttng = find_prefixed(type, prefix, "tid");
     dialect->task = bind_task(type, prefix, dialect->is_lttng, has_tgid);
-    if (event == EVENT_SWITCH)
+    if (event == EVENT_SWITCH) {
         dialect->prev = bind_task(type, "prev_", dialect->is_lttng, false);
+        dialect->task.tgid = type_find_int(type, "next_tgid");
+        dialect->process = type_find(type, "next_process");
+    }
     /* The kernel prints the parent as plain comm and pid. */
     if (event == EVENT_FORK)
         dialect->prev = bind_task(type, type_find(type, "parent_pid") ? "parent_" : "",
@@ -98,6 +101,8 @@ static void bind_fields(struct dialect *dialect, const struct type *type)
         .context = type_find(type, "_context"),
         .flags = type_find_int(type, "common_flags"),
     };
+    if (strcmp(type->event, "track_event") == 0)
+        dialect->process = type_find(type, "process");
     const char *name = without_system(type->event);
     size_t i = 0;
     while (i < COUNT_OF(events) && strcmp(name, events[i].name) != 0)

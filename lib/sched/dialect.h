@@ -44,6 +44,7 @@ struct dialect {
     struct task_fields task, prev;
     const struct field *prev_state, *success, *target_cpu, *number, *name;
     const struct field *context, *flags;
+    const struct field *process; /* its whole name: the next task's, or a track event's own */
 };
 
 void dialect_bind(struct dialect *dialect, const struct type *type);

@@ -6,6 +6,7 @@ enum { KEPT_LIMIT = 1 << 17, CLONE_THREAD_FLAG = 0x10000 };
 struct member {
     int64_t tgid; /* 0 if unknown */
     struct label comm;
+    struct label process; /* of a main thread, where the trace names its process */
 };
 
 static struct member *note(struct processes *processes, const struct task_fields *task,
@@ -20,6 +21,20 @@ static struct member *note(struct processes *processes, const struct task_fields
     if (comm.kind && !value_is(comm, "<...>"))
         label_read(&member->comm, processes->labels, record, task->comm);
     return member;
+}
+
+static void note_process(struct processes *processes, const struct dialect *dialect,
+                         const struct record *record)
+{
+    const struct task_fields *task =
+        dialect->event == EVENT_SWITCH ? &dialect->task : &dialect->current;
+    int64_t tgid = record_int_or(record, task->tgid, 0);
+    if (tgid <= 0)
+        return;
+    struct member *leader = int_map_put(&processes->tasks, tgid);
+    /* Most are too long for a label of their own, and storing one again costs a search. */
+    if (value_compare(label_value(&leader->process), record_value(record, dialect->process)) != 0)
+        label_read(&leader->process, processes->labels, record, dialect->process);
 }
 
 void processes_learn(struct processes *processes, const struct dialect *dialect,
@@ -44,12 +59,17 @@ void processes_learn(struct processes *processes, const struct dialect *dialect,
         member->tgid = record_int(record, dialect->number) & CLONE_THREAD_FLAG
                            ? parent_tgid
                            : record_int(record, dialect->task.pid);
+    if (member && (dialect->event == EVENT_NEW_TASK || dialect->event == EVENT_FORK))
+        member->process.known = false;
+    if (dialect->process)
+        note_process(processes, dialect, record);
 }
 
 struct value processes_name(const struct processes *processes, int64_t tgid)
 {
     const struct member *leader = int_map_find(&processes->tasks, tgid);
-    return leader ? label_value(&leader->comm) : NO_VALUE;
+    return leader ? label_value(leader->process.known ? &leader->process : &leader->comm)
+                  : NO_VALUE;
 }
 
 struct process processes_find(const struct processes *processes, int64_t pid)

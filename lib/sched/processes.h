@@ -24,8 +24,8 @@ static inline void processes_see(struct processes *processes, const struct diale
         processes_learn(processes, dialect, record);
 }
 
-/* The task's tgid, and the name of its process's main thread; either may be absent. The name is
- * borrowed until the next call that changes `processes`. */
+/* The task's tgid, and the name of its process or else of the main thread; either may be absent.
+ * The name is borrowed until the next call that changes `processes`. */
 struct process {
     struct value tgid, name;
 };

@@ -90,6 +90,24 @@ class Ftrace(unittest.TestCase):
             [("tracing_mark_write", 10, "app", "draw", None),
              ("sched_blocked_reason", 10, "worker", None, "io_schedule")])
 
+    def test_results_name_processes_whose_main_threads_never_run(self):
+        name = "/vendor/bin/hw/android.hardware.sensors"
+        tree = {TIME: 99, TREE: {1: {1: 10, 3: [name]}, 2: {1: 11, 2: "worker", 3: 10}}}
+        waking = {1: 5, 2: 0, 20: {1: "t11", 2: 11, 3: 120, 4: 1, 5: 0}}
+        data = trace(bundle(0, waking, more=compact_switches((1, 0, 0), (10, 0, 11), (20, 1, 0))), tree)
+        for command, count in (("tk-latency", 1), ("tk-spans -q | tk-select 'pid == 11'", 3),
+                               ("tk-writepf | tk-read | tk-latency", 1)):
+            results = records(f"tk-read | {command}", data)
+            self.assertEqual([(each["_tgid"], each["process"]) for each in results], [(10, name)] * count)
+
+    def test_a_symbol_that_was_not_recorded_is_no_blocked_function(self):
+        waking = {1: 30, 2: 0, 20: {1: "t11", 2: 11, 3: 120, 4: 1, 5: 0}}
+        for caller, function in ((2, None), (0xffffff8008123456, "0xffffff8008123456")):
+            data = trace(bundle(0, waking, {1: 31, 2: 0, 18: {1: 11, 2: caller, 3: 1}},
+                                more=compact_switches((10, 0, 11), (20, 2, 0))))
+            results = records("tk-read | tk-spans -q | tk-select 'io_wait == 1'", data)
+            self.assertEqual([each.get("blocked_function") for each in results], [function])
+
     def test_unknown_events_are_counted_by_number(self):
         data = trace(bundle(0, idle(1), *[{1: 2, 2: 1, number: b""} for number in (313, 900, 313)]))
         self.assertIn(b"313 x2, 900 x1", run("tk-read", data).stderr)

@@ -12,6 +12,8 @@ enum { WAKE_COMM = 1, WAKE_PID, WAKE_PRIO, WAKE_SUCCESS, WAKE_TARGET_CPU };
 enum { NEW_TASK_PID = 1, NEW_TASK_COMM, NEW_TASK_FLAGS };
 enum { RENAME_PID = 1, RENAME_NEW_COMM = 3 };
 enum { FREE_PID = 2, PRINT_BUF = 2 };
+/* Not the kernel's. They carry the trace's process lists to the analyses. */
+enum { SWITCH_NEXT_TGID = SWITCH_NEXT_PRIO + 1, SWITCH_NEXT_PROCESS };
 
 struct ftrace_kind {
     struct shape *shape; /* NULL if -e does not take it */
@@ -46,6 +48,10 @@ static struct ftrace_kind *add_kind(struct emitter *emitter, uint32_t number)
         kind->members[field->id] = (struct member){(uint8_t)kind->count++, (uint8_t)field->type};
         if (kind->shape)
             shape_add(kind->shape, field->name, is_address(field) ? HINT_HEX : HINT_NONE);
+    }
+    if (kind->shape && number == FTRACE_ID(SCHED_SWITCH)) {
+        shape_add(kind->shape, "next_tgid", HINT_NONE);
+        shape_add(kind->shape, "next_process", HINT_NONE);
     }
     return kind;
 }
@@ -118,12 +124,26 @@ static inline struct value letters_of(struct emitter *emitter, int64_t number)
     return state->letters;
 }
 
+static inline void fill_next_process(struct emitter *emitter, struct value *values)
+{
+    struct tasks *tasks = &emitter->catalog->tasks;
+    int32_t pid = (int32_t)values[AT(SWITCH_NEXT_PID)].i;
+    const struct task *task =
+        pid ? tasks_find(tasks, task_key(emitter->machine, pid, false)) : NULL;
+    int32_t tgid = task ? task->tgid : 0;
+    const struct task *process =
+        tgid ? tasks_find(tasks, task_key(emitter->machine, tgid, true)) : NULL;
+    values[AT(SWITCH_NEXT_TGID)] = tgid ? value_int(tgid) : NO_VALUE;
+    values[AT(SWITCH_NEXT_PROCESS)] = process ? task_name_value(&process->name) : NO_VALUE;
+}
+
 static inline void put_switch(struct emitter *emitter, struct cpu_state *cpu, struct value *values,
                               struct value pid)
 {
     struct value *state = &values[AT(SWITCH_PREV_STATE)];
     if (state->kind == VALUE_INT)
         *state = letters_of(emitter, state->i);
+    fill_next_process(emitter, values);
     put(emitter, kind_of(emitter, FTRACE_ID(SCHED_SWITCH)), values, pid);
     struct value next = values[AT(SWITCH_NEXT_PID)], prio = values[AT(SWITCH_NEXT_PRIO)];
     cpu->is_known = next.kind == VALUE_INT && prio.kind == VALUE_INT;
@@ -141,10 +161,10 @@ static inline struct value next_int32(struct cursor *item)
 
 void emit_switch(struct emitter *emitter, int64_t ts, struct cursor item)
 {
-    struct value values[AT(SWITCH_NEXT_PRIO) + 1];
+    struct value values[AT(SWITCH_NEXT_PROCESS) + 1];
     size_t number = (size_t)wire_varint(&item);
     struct cpu_state *cpu = cpu_of(emitter, number);
-    start_values(values, COUNT_OF(values), ts, number);
+    start_values(values, AT(SWITCH_NEXT_PRIO) + 1, ts, number);
     if (LIKELY(cpu->is_known)) {
         values[AT(SWITCH_PREV_COMM)] = value_string(cpu->name.bytes, cpu->name.size);
         values[AT(SWITCH_PREV_PID)] = value_int(cpu->pid);

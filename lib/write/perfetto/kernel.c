@@ -304,6 +304,10 @@ static bool put_switch(struct kernel *kernel, const struct dialect *dialect,
                         place.ts, prev.pid,
                         place.pid == prev.pid ? record_id(record, dialect->current.tgid) : -1, true,
                         prev.comm, NO_VALUE});
+    if (dialect->process)
+        owners_note(kernel->owners,
+                    &(struct sighting){place.ts, next.pid, record_id(record, dialect->task.tgid),
+                                       true, next.comm, record_value(record, dialect->process)});
     bundles_put_switch(kernel->bundles, place, &prev, state_of(kernel, record, dialect->prev_state),
                        &next);
     return true;
