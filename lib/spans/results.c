@@ -32,8 +32,8 @@ static const struct {
 /* clang-format on */
 
 static const struct counter_kind drop_kinds[SPAN_DROP_COUNT] = {
-    {"spans_open", "intervals left out because the trace ends during them; --open writes them",
-     true},
+    {"spans_open",
+     "intervals left out because the trace ends during them; tk-spans --open writes them", true},
     {"spans_across_loss", "intervals dropped because events were lost during them", true},
     {"spans_broken", "intervals dropped because the event that ends them is missing", true},
     {"spans_negative", "intervals dropped because time steps back, which 'tk-sort _ts' repairs",

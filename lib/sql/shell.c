@@ -53,8 +53,23 @@ static enum verb take_verb(char **command)
     return SELECT;
 }
 
+static bool begins_with_clause(const char *sql)
+{
+    static const char *const clauses[] = {"from", "where", "group", "having", "order", "limit",
+                                          "join", "left",  "on",    "and",    "or",    "union"};
+    sql += strspn(sql, SPACE);
+    size_t size = strcspn(sql, SPACE);
+    for (size_t i = 0; i < COUNT_OF(clauses); i++)
+        if (size == strlen(clauses[i]) && sqlite3_strnicmp(sql, clauses[i], (int)size) == 0)
+            return true;
+    return false;
+}
+
 static bool run_sql(struct session *session, const char *sql, enum verb verb)
 {
+    if (verb == SELECT && begins_with_clause(sql))
+        return error_set("a command is one line, so the line before ran without this one; end it "
+                         "with \\ to go on, or use --query-file");
     struct list statements = {0};
     sql_split(sql, &statements);
     bool ok = statements.count ? answer_print(session, &statements, forms[verb])

@@ -113,7 +113,7 @@ tk-spans: warning: intervals dropped because the event that ends them is missing
 $ story '0 switch 0 R 7' lost '10 switch 7 S 8' '20 switch 9 S 8 @1' '30 switch 6 S 0' | tk-read -q | tk-spans 2> err | cells _event | wc -l
 $ cut -d: -f3 err
 0
- intervals left out because the trace ends during them; --open writes them
+ intervals left out because the trace ends during them; tk-spans --open writes them
  intervals dropped because events were lost during them
  intervals dropped because the event that ends them is missing
 

@@ -102,3 +102,7 @@ $ printf 'select 1' | tk-sql a missing; echo $?
 1  trace_file_path
 1  a
 1
+
+## a query that is pasted as several lines is explained
+$ printf 'x\n1\n' > t.csv; printf 'select 1\n  WHERE 0;\n' | tk-sql t.csv 2>&1 > /dev/null | head -1
+tk-sql: a command is one line, so the line before ran without this one; end it with \ to go on, or use --query-file
