@@ -185,7 +185,7 @@ static void make_even_floats(struct bins *bins, struct extent extent, size_t cou
     double parts = count ? (double)count : LINEAR_BINS, size = MAX(fabs(low), fabs(high));
     double need = low == high ? size / 100 : MAX(high / parts - low / parts, size * 1e-14);
     need = MIN(MAX(need, 1e-300), DBL_MAX / 2);
-    struct round_step step = step_at_least(size ? need : 1);
+    struct round_step step = step_at_least(size != 0 ? need : 1);
     double first = floor(times_ten_to(low, -step.power) / step.lead) * step.lead;
     if (count && low != high) {
         step.power = (int)floor(log10(need)) - 1;

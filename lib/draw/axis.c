@@ -136,7 +136,7 @@ void axis_around(struct axis *axis, double low, double high, bool is_log, enum h
     } else {
         if (low == high) {
             double margin = MAX(fabs(low) / 10, 1);
-            low -= low ? margin : 0;
+            low -= low != 0 ? margin : 0;
             high += margin;
         }
         struct round_step step = step_between(low, high, most);

@@ -44,7 +44,8 @@ void connection_open(struct connection *connection, struct batch *batch,
                      const struct batch_trace *trace)
 {
     sqlite3 *database = database_open();
-    *connection = (struct connection){.database = database, .vtables = {batch, trace}};
+    *connection =
+        (struct connection){.database = database, .vtables = {.batch = batch, .trace = trace}};
     /* Otherwise a misspelt "name" is a string, and the answer is silently wrong. */
     sqlite3_db_config(database, SQLITE_DBCONFIG_DQS_DML, 0, NULL);
     sqlite3_db_config(database, SQLITE_DBCONFIG_DQS_DDL, 0, NULL);

@@ -100,7 +100,8 @@ bool trial_read(struct trial trial, const char *format, struct buffer *stream)
     };
     become_standard_input(trial);
     struct writer *writer = writer_new(sink_to_buffer(stream));
-    struct reading reading = {&options, writer, {flush_writer, writer}, {{0}}, STATUS_OK};
+    struct reading reading = {
+        .options = &options, .writer = writer, .flush = {flush_writer, writer}};
     bool ok = read_traces(&reading, &(struct list){paths, 1, 0});
     if (!ok)
         expect_message();
@@ -141,11 +142,11 @@ void capture_close(struct output *output, struct buffer *text)
     output_close(output, true);
 }
 
-/* Tracing each comparison here would be most of a run's time. */
-__attribute__((no_sanitize("coverage"))) void expect_no_controls(const struct buffer *text)
+/* With memchr, since a loop over the text would have each comparison traced. */
+void expect_no_controls(const struct buffer *text)
 {
-    for (size_t i = 0; i < text->size; i++)
-        if ((unsigned char)text->data[i] < ' ' && text->data[i] != '\n')
+    for (int byte = 0; text->size && byte < ' '; byte++)
+        if (byte != '\n' && memchr(text->data, byte, text->size))
             fault("a control character in the output");
 }
 
