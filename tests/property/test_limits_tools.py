@@ -5,6 +5,8 @@ import stream_spec as s
 from capped import Capped, save
 from uses import SANITIZED
 
+heavy = unittest.skipIf(SANITIZED, "millions of keys take too long under the sanitizers")
+
 
 class Tools(Capped):
     def test_the_cap_on_memory_works(self):
@@ -28,12 +30,14 @@ class Tools(Capped):
         for words in "tk-stats count", "tk-hist n", "tk-plot n":
             self.refused(50, f"capped {words} -g $(names f 33)", " 32")
 
+    @heavy
     def test_groups(self):
         numbers = "{ echo n; count; } | tk-read | capped"
         self.refused(600, f"{numbers} tk-stats -g n count", "limit of 4000000 groups")
         self.refused(400, f"{numbers} tk-stats 'distinct(n)'", "limit of 4000000 values")
         self.refused(700, 'table _ts,name "1,%d$long" | tk-read | capped tk-hist --count name', "256 MiB")
 
+    @heavy
     def test_joins(self):
         self.refused(700, 'yes "$line up: a=1" | tk-read | capped tk-join --pair up,down', "limit of 2097152")
         self.refused(700, 'yes "$line up: a=$long" | tk-read | capped tk-join --pair up,down', "512 MiB")

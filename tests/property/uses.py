@@ -147,7 +147,7 @@ def big_stream():
     path = HOME / "big.tk"
     if not path.exists():
         board = Path(os.environ["DATA"], "board.dat")
-        output_of("tk-read", *[board] * 7, "-o", path)
+        output_of("env", "-u", "TK_TABLE_CAP", "tk-read", *[board] * 7, "-o", path)
     return path
 
 
