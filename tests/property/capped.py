@@ -3,9 +3,7 @@ from uses import HOME, SANITIZED, Case
 
 CPU_SECONDS = 60 if SANITIZED else 20
 # `capped` is the command under test. Most inputs are endless, so only a refusal can end them.
-# With tiny tables, millions of records would take too long.
 PRELUDE = """
-unset TK_TABLE_CAP
 capped() (ulimit -t {seconds}; {cap}; exec "$@")
 endless() {{ yes "$1" | tr -d '\\n'; }}
 count() {{ seq 999999999; }}

@@ -65,6 +65,9 @@ STORY = ["0 switch 7 S 5", "10 waking 7", "12 softirq_entry vec=1 [action=TIMER]
          "15 softirq_exit vec=1 [action=TIMER]", "20 switch 5 R 7", "22 tracing_mark_write B|7|draw",
          "30 waking 8", "45 switch 7 S 8"]
 
+# These tests count on the usual sizes of streams, and some would take minutes with tiny tables.
+os.environ.pop("TK_TABLE_CAP", None)
+
 ALL = bool(os.environ.get("TK_ALL_FAULTS"))
 SANITIZED = bool(os.environ.get("TK_SANITIZED"))
 PATIENCE_S = 60  # only a hang takes this long
@@ -147,7 +150,7 @@ def big_stream():
     path = HOME / "big.tk"
     if not path.exists():
         board = Path(os.environ["DATA"], "board.dat")
-        output_of("env", "-u", "TK_TABLE_CAP", "tk-read", *[board] * 7, "-o", path)
+        output_of("tk-read", *[board] * 7, "-o", path)
     return path
 
 
