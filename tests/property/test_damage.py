@@ -98,6 +98,20 @@ class Descriptions(unittest.TestCase):
                 statuses.add(self.status_of(folder, text))
         self.assertEqual(statuses, {0, 1})
 
+    def test_packets_of_ctf_metadata_that_go_past_the_end(self):
+        shutil.copytree(DATA / "ctf-ust", "cut")
+        path = next(Path("cut").rglob("metadata"))
+        path.chmod(0o644)
+        whole = path.read_bytes()
+        first = struct.unpack_from("<I", whole, 28)[0] // 8
+        for data, offset in [(whole[:37], 0), (whole[:2000], 0), (whole[:first + 100], first),
+                             (whole[:24] + struct.pack("<II", 1 << 30, 1 << 30) + whole[32:], 0),
+                             (struct.pack(">I20xII", 0x75d11d57, 8000, 8000) + whole[32:900], 0)]:
+            path.write_bytes(data)
+            done = subprocess.run(["tk-read", "cut"], capture_output=True, timeout=60)
+            self.assertEqual(done.returncode, 1)
+            self.assertRegex(done.stderr.decode(), f"metadata is cut short.* offset {offset} ")
+
 
 if __name__ == "__main__":
     unittest.main()

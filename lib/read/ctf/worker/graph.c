@@ -8,6 +8,7 @@
 #include "base/mem.h"
 #include "base/number.h"
 #include "read/ctf/protocol.h"
+#include "read/ctf/worker/metadata.h"
 
 struct ctf_graph {
     const bt_component_class_source *source_class;
@@ -154,6 +155,9 @@ static bool add_trace(struct ctf_graph *graph, const char *name, const struct li
 
 static bool add_traces(struct ctf_graph *graph, const struct list *folders)
 {
+    for (size_t i = 0; i < folders->count; i++)
+        if (!ctf_metadata_is_whole(folders->items[i]))
+            return false;
     struct map traces = MAP_OF(struct list);
     for (size_t i = 0; i < folders->count; i++) {
         const char *folder = folders->items[i];
