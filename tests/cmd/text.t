@@ -269,3 +269,10 @@ $ for form in '' -N -R; do
 $   trace-cmd report -t $form "$DATA/board.dat" | tk-read --strict -e 'sched_[sw]*,*irq*,cpu_idle,tracing_*' | cells $fields | cmp - wanted
 $ done
 17190
+
+## trace-cmd report -w adds its own figure to switches
+$ for n in 1 2; do printf "a-5 [000] 1.00000$n: sched_switch: %s\n" 'a:5 [120] R ==> b:6 [98] Latency: 3.679 usecs' \
+$   'a:5 [120] R ==> b:7 [97]' \
+$   'prev_comm=a prev_pid=5 prev_prio=120 prev_state=R ==> next_comm=b next_pid=8 next_prio=96 Latency: 1.0 usecs'
+$ done | tk-read | cells next_pid,next_prio | xargs
+6,98 7,97 8,96 6,98 7,97 8,96

@@ -83,6 +83,16 @@ static bool read_special(struct reader *reader, const struct line *line, struct 
            syscall_read_event(reader, line, event, payload);
 }
 
+/* trace-cmd report -w adds ` Latency: 169.323 usecs` to a switch. */
+static struct span without_latency(struct span payload)
+{
+    struct span rest = payload;
+    if (!span_take_back(&rest, " usecs"))
+        return payload;
+    span_take_all_back(&rest, is_not_blank);
+    return span_take_back(&rest, " Latency: ") ? rest : payload;
+}
+
 static enum outcome read_named(struct reader *reader, const struct line *line, struct span event,
                                struct span payload)
 {
@@ -90,6 +100,8 @@ static enum outcome read_named(struct reader *reader, const struct line *line, s
     if (kind->is_special && read_special(reader, line, kind, event, payload))
         return LINE_READ;
     payload = span_trim(payload);
+    if (span_is(event, "sched_switch"))
+        payload = without_latency(payload);
     if (!kind->known && is_named_printk(payload))
         return read_written(reader, line, "bprint", event, payload);
     return event_read(reader, line, kind, event, payload);
