@@ -209,24 +209,10 @@ static bool finish(struct stage *stage)
     return emit_periods(intake, true) && (intake->has_emitted || emit(intake, 0));
 }
 
-/* Trace text gives 45 as an integer, but 45.5 as a string. */
-static struct value read_fraction(struct value text)
-{
-    char copy[64], *end;
-    if (!text.size || text.size >= sizeof copy || !memchr(text.bytes, '.', text.size))
-        return text;
-    memcpy(copy, text.bytes, text.size);
-    copy[text.size] = '\0';
-    if (strspn(copy, "0123456789.-+eE") != text.size)
-        return text;
-    double x = strtod(copy, &end);
-    return *end ? text : value_float(x);
-}
-
 struct value intake_other_number(struct intake_field *field, struct value value, bool finite)
 {
     if (value.kind == VALUE_STRING)
-        value = read_fraction(value);
+        value = value_read_fraction(value);
     if (value.kind == VALUE_UINT ||
         (value.kind == VALUE_FLOAT && (finite ? isfinite(value.f) : !isnan(value.f)))) {
         field->has_numbers = true;

@@ -69,6 +69,8 @@ static unsigned result_kinds(enum op op, unsigned a, unsigned b)
         return (alike_kinds(a) & b) | (alike_kinds(b) & a);
     case OP_INT:
         return a & (KINDS_NUMBER | KINDS_STRING) ? KINDS_INT : 0;
+    case OP_FLOAT:
+        return a & (KINDS_NUMBER | KINDS_STRING) ? KINDS_FLOAT : 0;
     case OP_INDEX:
         return b & KINDS_INT ? element_kinds(a) : 0;
     case OP_LENGTH:

@@ -59,6 +59,15 @@ static struct value integer_from_string(struct value text)
     return negative ? arithmetic(OP_NEGATE, x, x) : x;
 }
 
+static struct value to_float(struct value value)
+{
+    if (value.kind == VALUE_STRING)
+        value = value_read_fraction(value);
+    if (value.kind == VALUE_STRING)
+        value = integer_from_string(value);
+    return value_is_number(value) ? value_float(value_to_float(value)) : NO_VALUE;
+}
+
 static struct value element(struct value array, struct value index)
 {
     if (index.kind != VALUE_INT)
@@ -111,6 +120,8 @@ static struct value apply(struct expr *expr, const struct term *term, struct val
         if (a.kind == VALUE_FLOAT)
             return counted(expr, integer_from_float(a.f));
         return value_is_number(a) ? a : NO_VALUE;
+    case OP_FLOAT:
+        return counted(expr, to_float(a));
     case OP_INDEX:
         return element(a, b);
     case OP_LENGTH:

@@ -126,14 +126,29 @@ static int shown_size(const struct node *node)
 static void describe_misfit(const struct node *node)
 {
     unsigned a = node->misfit_kinds[0], b = node->misfit_kinds[1];
-    error_store("'%.*s' is %s, because it is given %s%s%s; %s", shown_size(node), node->start,
-                node->op == OP_UNEQUAL ? "never false"
-                : op_is_test(node->op) ? "never true"
-                                       : "always absent",
-                describe_kinds(a), b ? " and " : "", b ? describe_kinds(b) : "",
-                (a | b) & KINDS_ARRAY
-                    ? "name an element, as in load[0]"
-                    : "strings go in quotes and numbers do not, and int() and str() convert");
+    if (node->seen & SEEN_FIT) {
+        error_store("'%.*s' is %s where it is given a string; float() converts text such as 45.5",
+                    shown_size(node), node->start, op_is_test(node->op) ? "false" : "absent");
+        return;
+    }
+    error_store(
+        "'%.*s' is %s, because it is given %s%s%s; %s", shown_size(node), node->start,
+        node->op == OP_UNEQUAL ? "never false"
+        : op_is_test(node->op) ? "never true"
+                               : "always absent",
+        describe_kinds(a), b ? " and " : "", b ? describe_kinds(b) : "",
+        (a | b) & KINDS_ARRAY
+            ? "name an element, as in load[0]"
+            : "strings go in quotes and numbers do not, and int(), float() and str() convert");
+}
+
+/* A field may hold both 45 and "45.5". Order and arithmetic must not skip the second in silence. */
+static bool is_misfit(const struct node *node)
+{
+    bool computes = (node->op >= OP_LESS && node->op <= OP_AT_LEAST) ||
+                    (node->op >= OP_ADD && node->op <= OP_MAX);
+    bool skips_text = computes && (node->misfit_kinds[0] | node->misfit_kinds[1]) & KINDS_STRING;
+    return node->seen & SEEN_MISFIT && (skips_text || !(node->seen & SEEN_FIT));
 }
 
 static bool is_always_missing(const struct node *node)
@@ -163,7 +178,7 @@ bool expr_next_doubt(struct expr *expr)
 {
     for (size_t i = 0; i < expr->node_count; i++) {
         struct node *node = expr->nodes[i];
-        bool misfit = (node->seen & (SEEN_MISFIT | SEEN_FIT)) == SEEN_MISFIT;
+        bool misfit = is_misfit(node);
         if (node->seen & SEEN_TOLD || (!misfit && !describe_missing(node)))
             continue;
         if (misfit)

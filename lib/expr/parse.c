@@ -52,6 +52,7 @@ static const struct function {
     {"max", .op = OP_MAX},
     {"round", .op = OP_ROUND},
     {"int", .op = OP_INT},
+    {"float", .op = OP_FLOAT},
     {"str", .op = OP_STRING},
     {"len", .op = OP_LENGTH},
     {"sub", OP_REPLACE, PATTERN_REPLACE_FIRST},

@@ -51,6 +51,7 @@ enum op {
     OP_MIN,
     OP_MAX,
     OP_INT,
+    OP_FLOAT,
     OP_INDEX,
     OP_LENGTH,
     OP_STRING,

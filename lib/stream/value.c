@@ -1,6 +1,7 @@
 #include "stream/value.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "base/number.h"
 
@@ -141,4 +142,17 @@ void value_format(struct buffer *out, struct value value)
         }
         buffer_add_byte(out, '}');
     }
+}
+
+struct value value_read_fraction(struct value text)
+{
+    char copy[64], *end;
+    if (!text.size || text.size >= sizeof copy || !memchr(text.bytes, '.', text.size))
+        return text;
+    memcpy(copy, text.bytes, text.size);
+    copy[text.size] = '\0';
+    if (strspn(copy, "0123456789.-+eE") != text.size)
+        return text;
+    double x = strtod(copy, &end);
+    return *end ? text : value_float(x);
 }

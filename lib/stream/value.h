@@ -84,6 +84,10 @@ static inline bool value_is(struct value value, const char *text)
            memcmp(value.bytes, text, value.size) == 0;
 }
 
+/* Trace text gives 45 as an integer, but 45.5 as a string. This makes a float of such a string, and
+ * leaves any other as it is. */
+struct value value_read_fraction(struct value text);
+
 /* Of a number; may round. */
 static inline double value_to_float(struct value value)
 {

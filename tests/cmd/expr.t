@@ -147,3 +147,11 @@ $ tk-select --head 1 -s "a=len(gsub(gsub(s, $wide, $wide)" -s "b=len(gsub(gsub(g
 $ { echo x,s; seq 30000 | sed 's/.*/&,frame & done/'; } | tk-read |
 $   tk-select -s 'y=int(sub(s, "^\D+(\d+).*", "\1"))' 'x == y && s =~ "7 done$"' | summary y
 3000 45006000 29997
+
+## fractions in trace text are strings: float() converts them, and leaving them out is warned about
+$ story '1 heat t=10.5' '2 heat t=3' '3 heat t=-2.5' | tk-read > t.tk
+$ tk-select 't > 2' t.tk 2> err | cells t; cat err
+$ tk-select -s 't=float(t)' 't < 11' t.tk | tk-sort t | cells t | xargs
+3
+tk-select: warning: 't > 2' is false where it is given a string; float() converts text such as 45.5
+-2.5 3 10.5
