@@ -3,10 +3,19 @@
 #include <csv.h>
 
 #include "base/text.h"
+#include "stream/value.h"
+
+/* The name of standard input, and a fraction from trace text, are no formulas. */
+static bool is_harmless(const char *text, size_t size)
+{
+    return *text == '-' &&
+           (size == 1 || value_is_number(value_read_fraction(value_string(text, size))));
+}
 
 static bool is_guarded(struct cell_style style, const char *text, size_t size)
 {
-    return !style.verbatim && size && *text && strchr("=+-@\t\r", *text);
+    return !style.verbatim && size && *text && strchr("=+-@\t\r", *text) &&
+           !is_harmless(text, size);
 }
 
 static bool needs_quotes(struct cell_style style, const char *text, size_t size)

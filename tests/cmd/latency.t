@@ -14,7 +14,7 @@ $ cat b.tk b.tk | tk-latency | summary latency
 ## every field of a wait
 $ story '10 waking 7 @1' '12 wakeup 7' '25 switch 0 R 7 @2' | tk-read | tk-latency | tk-print --csv
 _ts,_event,_cpu,_pid,_comm,_trace,pid,comm,prio,start,latency,dur,kind,waker_pid,waker_comm,waker_context,process
-1000025000,latency,2,7,t7,'-,7,t7,120,1000010000,15000,15000,wakeup,99,t99,task,
+1000025000,latency,2,7,t7,-,7,t7,120,1000010000,15000,15000,wakeup,99,t99,task,
 
 ## a wake is used once, and a wake of a running or preempted task starts nothing
 $ story '10 wakeup 7' '10 switch 0 R 7' '20 wakeup 7' '50 switch 7 R+ 8' '60 wakeup 7' '90 switch 8 S 7' |

@@ -70,3 +70,8 @@ $ story '1 work n=1' > a; tk-read a missing 2> /dev/null | tk-print --csv 2> /de
 ## a stream for a terminal is printed readably
 $ need script; story '1 work n=1' > a; script -qec 'tk-read a' /dev/null | tr -d '\r'
 1.000001000s [000]              t99-99      work: n=1
+
+## a negative fraction stays a number for a spreadsheet
+$ story '1 heat a=-1.5 b=-1.5+2 c=- d=-x' | tk-read | tk-print --csv -f a,b,c,d
+a,b,c,d
+-1.5,'-1.5+2,-,'-x

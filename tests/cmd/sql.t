@@ -39,7 +39,7 @@ irq_slice
 ## each trace is read once, so a pipe serves any number of statements
 $ waits 4 6 | tk-sql -c 'create table t as select * from latency; select count(*), (select count(*) from sched_slice) from t'
 count(*),(select count(*) from sched_slice),trace_file_path
-2,4,'-
+2,4,-
 
 ## a query file, a list, and semicolons that end nothing
 $ waits 4 > 'a b'; waits 5 > ./-c; printf '%s\n' 'a b' -c > list
