@@ -74,8 +74,16 @@ void feed_uncount_steps(struct counters *counters)
     counters_remove(counters, &steps_back);
 }
 
+bool feed_misses_window(const struct feed *feed)
+{
+    return !feed->met_window &&
+           (!feed->started || (feed->admitted == INT64_MIN &&
+                               (feed->latest < feed->from || feed->first > feed->last)));
+}
+
 void feed_next_trace(struct feed *feed, struct segment segment)
 {
+    feed->met_window = !feed_misses_window(feed);
     writer_begin_trace(feed->writer, segment);
     feed->started = false;
     feed->origin = 0;

@@ -1,7 +1,8 @@
 /* Where a source puts its events. The feed applies -e, the window and --relative, and keeps count.
  *
  * For each event in time order, a source calls feed_observe if the event is not wanted. Otherwise
- * it calls feed_admit and, if that is true, writes the record to `writer`. */
+ * it calls feed_admit and, if that is true, writes the record to `writer`; if it is false, it
+ * declares the record's type, so that an empty window is no error in later stages. */
 #ifndef TK_READ_FEED_H
 #define TK_READ_FEED_H
 
@@ -31,6 +32,7 @@ struct feed {
     int64_t origin;        /* what is taken off every time */
     int64_t from, last;    /* the window, with both ends in it */
     int64_t admitted;      /* the time of the previous record */
+    bool met_window;       /* in an earlier trace of the file */
 
     /* A source that does not read its input from start to end sets these, in any unit. */
     uint64_t progress, progress_total;
@@ -74,11 +76,15 @@ static inline bool feed_admit(struct feed *feed, int64_t *ts)
 /* For a record that has no time: no window holds it, and it is counted if there is one. */
 bool feed_admit_untimed(struct feed *feed);
 
-/* Whether a source that knows its events to be in order may stop. */
+/* Whether a source that knows its events to be in order may stop. After an empty window it reads
+ * on, to declare the names that later stages may ask for. */
 static inline bool feed_is_past_window(const struct feed *feed)
 {
-    return feed->started && feed->latest > feed->last;
+    return feed->started && feed->latest > feed->last && feed->admitted != INT64_MIN;
 }
+
+/* Whether each trace so far lies wholly before or after the window, or has no times. */
+bool feed_misses_window(const struct feed *feed);
 
 /* Writes and counts a `_lost` marker, unless its gap lies outside the window. Its times are the
  * trace's own. If `ts` is absent, it is stamped with the latest time seen, else with `until`.

@@ -14,7 +14,7 @@ struct run {
     struct names names;
     struct feed feed;
     struct trace trace;
-    bool live, warned;
+    bool live, warned, met_window;
     size_t index, count;
     int64_t started_at, flushed_at, ticked;
 };
@@ -100,6 +100,7 @@ static bool read_one(struct run *run, const char *name, const struct list *merge
         run->live = run->trace.input && run->trace.input->live;
     bool ok = run->trace.source && pump(run);
     trace_close(&run->trace);
+    run->met_window |= !feed_misses_window(&run->feed);
     reading->status = status_worse(reading->status, run->feed.status);
     /* After Ctrl-C a failure is only the input being cut off. */
     if (interrupt_seen() && (!ok || !run->live || run->index + 1 < run->count)) {
@@ -125,6 +126,22 @@ static bool read_in_turn(struct run *run, const struct list *paths)
     return !*failure || error_set("%s", failure);
 }
 
+static void warn_of_window(const struct run *run)
+{
+    const struct feed *feed = &run->feed;
+    if (run->met_window || !feed->started ||
+        !(feed->options->from.given || feed->options->to.given))
+        return;
+    bool is_late = feed->latest < feed->from;
+    char edge[NUMBER_ROOM];
+    *put_seconds(edge, feed_time(feed, is_late ? feed->latest : feed->first)) = '\0';
+    report_warning("the window misses %s, whose %s event is at %ss%s", feed->trace,
+                   is_late ? "last" : "first", edge,
+                   feed->options->relative
+                       ? ""
+                       : "; give times with a unit, or count from its start with --relative");
+}
+
 bool read_traces(struct reading *reading, const struct list *paths)
 {
     struct run run = {.reading = reading, .started_at = clock_now(), .flushed_at = clock_now()};
@@ -133,8 +150,10 @@ bool read_traces(struct reading *reading, const struct list *paths)
     bool ok = reading->options->merge ? read_one(&run, "merged traces", paths)
                                       : read_in_turn(&run, paths);
     report_progress(NULL);
-    if (ok && reading->status != STATUS_INTERRUPTED)
+    if (ok && reading->status != STATUS_INTERRUPTED) {
         names_check(&run.names);
+        warn_of_window(&run);
+    }
     names_free(&run.names);
     return ok;
 }

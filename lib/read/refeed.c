@@ -2,7 +2,7 @@
 
 struct binding {
     const struct field *ts;
-    bool wanted, is_loss;
+    bool wanted, is_loss, is_declared;
     struct shape *shape; /* made when times first have to move */
 };
 
@@ -86,6 +86,9 @@ void refeed_put(struct refeed *refeed, const struct record *record)
             put_moved(feed, binding, record);
         else
             copier_put(&refeed->copier, record);
+    } else if (!binding->is_declared) {
+        binding->is_declared = true;
+        copier_declare(&refeed->copier, record->type);
     }
 }
 

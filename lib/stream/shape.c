@@ -32,6 +32,7 @@ struct layout {
 struct shape {
     char *event, *trace;
     unsigned flags, epoch;
+    bool is_declared;
     struct member *members;
     size_t count, capacity;
     struct layout *layouts[LAYOUT_COUNT]; /* the latest used first */
@@ -337,4 +338,11 @@ void shape_declare(struct shape *shape, struct writer *writer)
 {
     writer_prepare(writer);
     free(make_layout(shape, writer, NULL));
+}
+
+void shape_declare_once(struct shape *shape, struct writer *writer)
+{
+    if (!shape->is_declared)
+        shape_declare(shape, writer);
+    shape->is_declared = true;
 }

@@ -61,5 +61,7 @@ const struct type *shape_latest_type(const struct shape *shape);
 /* Declares all the fields without a record, so that later stages know the names even if there are
  * no results. */
 void shape_declare(struct shape *shape, struct writer *writer);
+/* The same, cheap enough to call for each record that is left out. */
+void shape_declare_once(struct shape *shape, struct writer *writer);
 
 #endif

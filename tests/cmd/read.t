@@ -94,3 +94,18 @@ have no time: 1
 $ story '1 waking 1' > a; tk-read -e sched_wakign a 2>&1 > /dev/null | grep -c sched_waking; tk-read --format nope a; echo $?
 1
 2
+
+## an empty window is no error later on, and one that misses the trace says where the trace is
+$ story '0 switch 0 R 7' '5 waking 8' '6 tracing_mark_write B|1|x' '7 tracing_mark_write own: k=1' > t.txt
+$ tk-read --to 1s t.txt 2> err | tk-stats -g next_pid,ph,k count | tk-print --csv; cat err
+$ for window in '--from 100s' '--to 1s'; do
+$   tk-read -q $window "$DATA/board.dat" | tk-stats -g next_pid,vec count | tk-print --csv
+$ done
+$ tk-read -q --to 1s "$DATA/ctf-ust" | tk-select 'callback == 1' | tk-stats count | cells count
+$ tk-read --from 1.000001s --to 1.000002s t.txt 2>&1 > /dev/null | wc -c
+next_pid,ph,k,count
+tk-read: warning: the window misses t.txt, whose first event is at 1.000000000s; give times with a unit, or count from its start with --relative
+next_pid,vec,count
+next_pid,vec,count
+0
+0

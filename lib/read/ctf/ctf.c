@@ -174,7 +174,8 @@ static enum step step_ctf(struct source *source)
             heap_replace_top(&ctf->heap, place);
     }
     /* The margin is for a trace whose time steps back a little. */
-    if (ctf->feed->started && ctf->feed->latest > time_add(ctf->feed->last, NS_PER_SECOND))
+    if (feed_is_past_window(ctf->feed) &&
+        ctf->feed->latest > time_add(ctf->feed->last, NS_PER_SECOND))
         return STEP_DONE;
     if (ctf->heap.count)
         return STEP_MORE;

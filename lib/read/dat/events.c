@@ -354,9 +354,11 @@ static bool put_any(struct events *events, const struct occurrence *event)
         return put_printk(events, kind, event);
     int64_t ts = event->time;
     ok = !kind->has_task_names || learn_names(events, kind, event);
-    if (kind->handling == HANDLING_UNWANTED)
+    if (kind->handling == HANDLING_UNWANTED) {
         feed_observe(events->feed, ts);
-    else if (ok && feed_admit(events->feed, &ts)) {
+    } else if (ok && !feed_admit(events->feed, &ts)) {
+        shape_declare_once(kind->shape, events->feed->writer);
+    } else if (ok) {
         struct occurrence admitted = {ts, event->data, event->size, event->cpu};
         ok = plans_put(&events->planner, &admitted, &admitted + 1, 0) > &admitted ||
              put_fields(events, kind, event, ts);

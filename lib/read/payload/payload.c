@@ -136,12 +136,21 @@ static void write_fields(struct payloads *payloads, struct event *event, struct 
     shape_put(find_shape(payloads, event, name, fields), payloads->feed->writer, payloads->values);
 }
 
+/* For a record outside the window, so that later stages still know the names. */
+static void declare_fields(struct payloads *payloads, struct event *event, struct span name,
+                           const struct fields *fields)
+{
+    shape_declare_once(find_shape(payloads, event, name, fields), payloads->feed->writer);
+}
+
 void payloads_put(struct payloads *payloads, const struct value envelope[ENVELOPE_COUNT],
                   struct span event, const struct fields *fields)
 {
     struct event *known = find_event(payloads, event);
     if (admit(payloads, envelope, known->wanted))
         write_fields(payloads, known, event, fields);
+    else if (known->wanted)
+        declare_fields(payloads, known, event, fields);
 }
 
 struct span payload_take_word(struct span *text)
@@ -157,13 +166,19 @@ struct span payload_take_word(struct span *text)
 static void put_plain_marker(struct payloads *payloads, const struct value *envelope,
                              struct span text)
 {
-    if (!admit(payloads, envelope, payloads_want(payloads, span_of(MARKER_EVENT))))
+    bool wanted = payloads_want(payloads, span_of(MARKER_EVENT));
+    bool admitted = admit(payloads, envelope, wanted);
+    if (!wanted)
         return;
     if (!payloads->marker) {
         payloads->marker = shape_new_event(MARKER_EVENT, payloads->feed->trace);
         shape_add(payloads->marker, "buf", HINT_NONE);
         for (size_t i = 0; i < ATRACE_COUNT; i++)
             shape_add(payloads->marker, atrace_names[i], HINT_NONE);
+    }
+    if (!admitted) {
+        shape_declare_once(payloads->marker, payloads->feed->writer);
+        return;
     }
     payloads->values[ENVELOPE_COUNT] = span_value(text);
     atrace_parse(text, &payloads->values[ENVELOPE_COUNT + 1]);
@@ -184,6 +199,9 @@ static bool put_named(struct payloads *payloads, const struct value *envelope, s
     if (admit(payloads, envelope, event->wanted)) {
         fields_parse(&payloads->fields, text);
         write_fields(payloads, event, word, &payloads->fields);
+    } else if (event->wanted && !event->latest) {
+        fields_parse(&payloads->fields, text);
+        declare_fields(payloads, event, word, &payloads->fields);
     }
     return true;
 }

@@ -99,6 +99,8 @@ static inline void put(struct emitter *emitter, const struct ftrace_kind *kind,
     } else if (feed_admit(emitter->feed, &values[ENVELOPE_TS].i)) {
         fill_task(emitter, values, pid);
         shape_put(kind->shape, emitter->feed->writer, values);
+    } else {
+        shape_declare_once(kind->shape, emitter->feed->writer);
     }
 }
 

@@ -163,8 +163,10 @@ static ALWAYS_INLINE void put_row(struct reader *reader, struct string_cache *ca
     const struct short_text *comm = &entry->comm, *better;
     unsigned traits = entry->head.traits;
     int64_t ts = entry->head.ts;
-    if (!feed_admit(reader->feed, &ts))
+    if (UNLIKELY(!feed_admit(reader->feed, &ts))) {
+        shape_declare_once(entry->template->shape, writer);
         return;
+    }
     if (head_wants_name(&entry->head) &&
         (better = tasks_find(&reader->tasks, &entry->head, short_text_span(comm)))) {
         comm = better;
