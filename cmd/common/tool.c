@@ -173,6 +173,8 @@ int tool_run(struct stage *stage, char **files, size_t count)
         ok = read_file(stage, count ? files[i] : "-");
     /* A sort may have far to go. The end of a live source may come just ahead of its Ctrl-C. */
     tool.is_impatient = !stage->saw_live && stage->status != STATUS_INTERRUPTED;
+    if (stage->status == STATUS_MATCHED && tool.writer)
+        writer_tell_match(tool.writer);
     ok = stage_finish(stage, ok);
     tool.upstream_cause = stage->upstream_cause;
     if (ok && tool.stored)

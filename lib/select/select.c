@@ -86,7 +86,7 @@ static struct gate bind_data(struct select *select, struct binding *binding,
     bool clips = select->windowed && binding->timing.start;
     select->can_match |= !expr_is_never(route->code);
     binding->is_plain = !select->windowed && !route->projection && expr_gate_decides(route->code) &&
-                        select->options->head < 0;
+                        !select->options->fail && select->options->head < 0;
     return clips ? (struct gate){0} : expr_gate(route->code);
 }
 
@@ -129,6 +129,8 @@ static inline void follow(struct select *select, const struct route *route,
 {
     if (!expr_test(route->code, record))
         return;
+    if (select->options->fail)
+        writer_tell_match(select->writer);
     if (route->projection)
         projection_put(route->projection, select->writer, record);
     else

@@ -179,6 +179,9 @@ static enum item read_frame(struct decoder *decoder, unsigned kind, struct curso
     case FRAME_TRACE_END:
         decoder->in_segment = false;
         return ITEM_TRACE_END;
+    case FRAME_MATCHED:
+        decoder->status = status_worse(decoder->status, STATUS_MATCHED);
+        return ITEM_MORE;
     case FRAME_END:
         return read_end(decoder, payload);
     default:

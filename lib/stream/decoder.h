@@ -30,7 +30,7 @@ struct decoder {
     int64_t tick;
     size_t needed;
 
-    /* From all end frames so far. */
+    /* From all end frames so far, and any early word of a match. */
     enum status status;
     struct counters counters;
     char *cause; /* why an earlier stage failed */

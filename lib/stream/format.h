@@ -31,6 +31,7 @@ enum frame_kind {
     FRAME_TRACE_END,
     FRAME_END,
     FRAME_OPTIONAL = 0x8000, /* a reader skips kinds from here up that it does not know */
+    FRAME_MATCHED = FRAME_OPTIONAL + 0x100,
 };
 
 enum { TRACE_IS_LIVE = 1 };

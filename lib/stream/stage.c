@@ -30,6 +30,8 @@ static bool dispatch(struct stage *stage, struct decoder *decoder, enum item ite
         names_see_type(&stage->names, decoder->type);
         return !stage->declare || stage->declare(stage, decoder->type);
     case ITEM_ROWS:
+        if (decoder->status == STATUS_MATCHED && stage->mirror)
+            writer_tell_match(stage->mirror);
         return stage->take(stage, &decoder->rows);
     case ITEM_TICK:
         if (stage->tick && !stage->tick(stage, decoder->tick))

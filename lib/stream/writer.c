@@ -227,6 +227,15 @@ void writer_tick(struct writer *writer, int64_t now)
     close_frame(writer, start, FRAME_TICK);
 }
 
+void writer_tell_match(struct writer *writer)
+{
+    if (writer->told_match)
+        return;
+    writer->told_match = true;
+    send_rows(writer);
+    close_frame(writer, open_frame(writer), FRAME_MATCHED);
+}
+
 static void add_text(struct buffer *out, const char *text)
 {
     buffer_add_sized(out, text, text ? strlen(text) : 0);

@@ -33,7 +33,7 @@ struct writer {
     struct buffer rows, frames, scratch;
     struct map types; /* encoded declaration to struct type * */
     size_t strings_sent, table_size, table_cap;
-    bool in_segment, reset_due;
+    bool in_segment, reset_due, told_match;
     char *failure;
 };
 
@@ -53,6 +53,9 @@ void writer_end_trace(struct writer *writer);
 
 /* Says that trace time has reached `now`, for stages that emit as time passes. */
 void writer_tick(struct writer *writer, int64_t now);
+
+/* Says ahead of the end frame that a --fail check has matched, for a stage that stops early. */
+void writer_tell_match(struct writer *writer);
 
 /* Hands everything so far to the sink. Returns writer_ok. */
 bool writer_flush(struct writer *writer);

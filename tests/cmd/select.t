@@ -110,3 +110,12 @@ $ done | xargs
 ## a cut input fails
 $ tk-read "$DATA/board.dat" | head -c 200000 | tk-select 'next_pid < 0' 2> /dev/null | tk-print 2> /dev/null; echo $?
 1
+
+## a later --head does not hide a failed check
+$ tk-read "$DATA/board.dat" -o b.tk
+$ for between in cat 'tk-select true' 'tk-sort next_pid' 'tk-stats -g next_pid count'; do
+$   tk-select --fail 'next_pid > 0' b.tk | $between | tk-select --head 1 | tk-print > /dev/null; echo $?
+$ done | xargs
+$ tk-select --fail 'next_pid < 0' b.tk | tk-stats count | tk-select --head 1 | tk-print > /dev/null; echo $?
+3 3 3 3
+0
