@@ -160,8 +160,12 @@ static void switch_out(struct waits *waits, const struct dialect *dialect,
     struct task *task = int_map_put(&waits->tasks, pid);
     waits->dropped[DROP_AT_SWITCH] += task->phase == PHASE_WOKEN;
     task_switch_out(task, departure, now);
-    if (UNLIKELY(departure == DEPARTS_DEAD))
-        processes_forget(&waits->processes, pid);
+    if (LIKELY(departure != DEPARTS_DEAD))
+        return;
+    processes_forget(&waits->processes, pid);
+    /* A sweep would do the same, but only once the table had outgrown the cache. */
+    if (task_phase_before_run(task) == PHASE_ASLEEP)
+        int_map_remove(&waits->tasks, pid);
 }
 
 static bool switch_in(struct waits *waits, int64_t pid, int64_t now, struct wait *wait)
