@@ -5,18 +5,21 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* For `_context`. The version is as in kernel_version_parse. */
+enum { FLAG_IRQS_OFF = 0x01, FLAG_HARDIRQ = 0x08, FLAG_SOFTIRQ = 0x10, FLAG_NMI = 0x40 };
+
+/* For `_context`. The version is as in kernel_version_parse, or 0 if it is not known. */
 static inline const char *trace_flags_context(uint64_t flags, int version)
 {
-    enum { HARDIRQ = 0x08, SOFTIRQ = 0x10, NMI = 0x40, FIRST_WITH_NMI = 406 };
-    if (flags & NMI && (!version || version >= FIRST_WITH_NMI))
+    /* Before Linux 4.6 only real-time kernels used that bit, for something else. */
+    enum { FIRST_WITH_NMI = 406 };
+    if (flags & FLAG_NMI && (!version || version >= FIRST_WITH_NMI))
         return "nmi";
-    return flags & HARDIRQ ? "hardirq" : flags & SOFTIRQ ? "softirq" : "task";
+    return flags & FLAG_HARDIRQ ? "hardirq" : flags & FLAG_SOFTIRQ ? "softirq" : "task";
 }
 
 static inline bool trace_flags_irqs_off(uint64_t flags)
 {
-    return flags & 1;
+    return flags & FLAG_IRQS_OFF;
 }
 
 /* The higher bits count how often migration is disabled. */

@@ -12,9 +12,8 @@ enum { PF_CLOCK_MONOTONIC = 3, PF_CLOCK_MONOTONIC_RAW = 5, PF_CLOCK_BOOTTIME = 6
 enum { PF_CLOCK_SEQUENCE_FIRST = 64, PF_CLOCK_SEQUENCE_LAST = 127 };
 enum mark_type { MARK_BEGIN = 1, MARK_END, MARK_INSTANT, MARK_COUNTER };
 
-/* The kernel's: a clone flag, and the bits of common_flags. */
+/* The kernel's CLONE_THREAD. */
 enum { CLONES_THREAD = 0x10000 };
-enum { FLAG_IRQS_OFF = 0x01, FLAG_HARDIRQ = 0x08, FLAG_SOFTIRQ = 0x10, FLAG_NMI = 0x40 };
 
 /* The numbers of the fields that are coded by hand. */
 enum { TRACE_PACKET = 1 };

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "kernel/trace_flags.h"
 #include "stream/loss.h"
 
 static const struct {
@@ -157,10 +158,10 @@ enum context dialect_new_context(const struct dialect *dialect, const struct rec
         return CONTEXT_UNKNOWN;
     /* perf keeps the kernel's TRACE_FLAG_ bits. */
     int64_t flags = record_int(record, dialect->flags);
-    return flags & 0x40   ? CONTEXT_NMI
-           : flags & 0x08 ? CONTEXT_HARDIRQ
-           : flags & 0x10 ? CONTEXT_SOFTIRQ
-                          : CONTEXT_TASK;
+    return flags & FLAG_NMI       ? CONTEXT_NMI
+           : flags & FLAG_HARDIRQ ? CONTEXT_HARDIRQ
+           : flags & FLAG_SOFTIRQ ? CONTEXT_SOFTIRQ
+                                  : CONTEXT_TASK;
 }
 
 static enum departure departure_of(const char *letters)

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/mem.h"
+#include "kernel/trace_flags.h"
 #include "read/dat/plans.h"
 #include "read/dat/printk.h"
 #include "read/payload/payload.h"
@@ -215,9 +216,10 @@ static void fill_envelope(struct events *events, const struct kind *kind,
         tgid->size ? value_int((int64_t)field_number(tgid, event->data, events->file->big_endian))
                    : NO_VALUE;
     values[ENVELOPE_COMM] = comms_name(&events->comms, pid);
-    values[ENVELOPE_CONTEXT] = value_text(flags_context(flags, events->file->kernel_version));
-    values[ENVELOPE_IRQS_OFF] = value_int(flags_irqs_off(flags));
-    values[ENVELOPE_PREEMPT_COUNT] = value_int(event->data[COMMON_PREEMPT] & PREEMPT_MASK);
+    values[ENVELOPE_CONTEXT] = value_text(trace_flags_context(flags, events->file->kernel_version));
+    values[ENVELOPE_IRQS_OFF] = value_int(trace_flags_irqs_off(flags));
+    values[ENVELOPE_PREEMPT_COUNT] =
+        value_int(trace_preempt_count((uint8_t)event->data[COMMON_PREEMPT]));
 }
 
 /* The exit is stamped a little after `rettime`, perhaps by another clock, so only the difference of

@@ -3,8 +3,7 @@
 #include <stdlib.h>
 
 #include "base/mem.h"
-
-enum { FLAG_HARDIRQ = 0x08, FLAG_SOFTIRQ = 0x10, FLAG_NMI = 0x40 };
+#include "kernel/trace_flags.h"
 
 /* The envelope of a plan's type, in the order that plan_put relies on. */
 enum { ROW_TS, ROW_CPU, ROW_PID, ROW_COMM, ROW_CONTEXT, ROW_IRQS_OFF, ROW_PREEMPT, ROW_FIELDS };
@@ -45,14 +44,6 @@ struct plan {
 
 static const struct dat_field common_pid = {
     .offset = COMMON_PID, .size = 4, .element = 4, .is_signed = true};
-
-const char *flags_context(unsigned flags, int kernel_version)
-{
-    /* Before Linux 4.6 only real-time kernels used that bit, for something else. */
-    if (flags & FLAG_NMI && (!kernel_version || kernel_version >= 406))
-        return "nmi";
-    return flags & FLAG_HARDIRQ ? "hardirq" : flags & FLAG_SOFTIRQ ? "softirq" : "task";
-}
 
 void plans_add(struct planner *planner, unsigned id, const char *event,
                const struct description *description)
@@ -194,10 +185,10 @@ static RARELY bool intern_text(const struct text_step *step, struct planner *pla
 
 static RARELY void intern_flags(struct planner *planner, unsigned flags)
 {
-    const char *context = flags_context(flags, planner->symbols->file->kernel_version);
+    const char *context = trace_flags_context(flags, planner->symbols->file->kernel_version);
     uint32_t id = writer_string(planner->writer, context, strlen(context));
     planner->flags[flags] = (struct flags_memo){writer_epoch(planner->writer),
-                                                id | (uint32_t)flags_irqs_off(flags) << 16};
+                                                id | (uint32_t)trace_flags_irqs_off(flags) << 16};
 }
 
 /* Stores into a row may change anything, for all that the compiler knows, so the loop keeps what it
@@ -259,7 +250,7 @@ static ALWAYS_INLINE bool copy_envelope(struct job job, const struct plan *plan)
 {
     uint32_t pid = load_u32(job.data + COMMON_PID);
     unsigned flags = (uint8_t)job.data[COMMON_FLAGS];
-    uint32_t preempt = (uint32_t)job.data[COMMON_PREEMPT] & PREEMPT_MASK;
+    uint32_t preempt = (uint32_t)trace_preempt_count((uint8_t)job.data[COMMON_PREEMPT]);
     const struct task_slot *slot = task_slot(job.slots, pid, job.cpu);
     const struct flags_memo *memo = &job.planner->flags[flags];
     if (UNLIKELY(slot->tag != task_tag(job.epoch, pid)))

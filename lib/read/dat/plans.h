@@ -7,7 +7,7 @@
 #include "read/dat/comms.h"
 #include "read/dat/values.h"
 
-enum { FLAG_COMBINATIONS = 256, PREEMPT_MASK = 0xf, MEMO_BITS = 12 };
+enum { FLAG_COMBINATIONS = 256, MEMO_BITS = 12 };
 
 /* Set the first five and zero the rest. */
 struct planner {
@@ -32,14 +32,6 @@ struct planner {
         uint16_t id;
     } texts[1 << MEMO_BITS];
 };
-
-/* What common_flags say. */
-const char *flags_context(unsigned flags, int kernel_version);
-
-static inline bool flags_irqs_off(unsigned flags)
-{
-    return flags & 1;
-}
 
 /* For little-endian events only. The name and the description outlive `planner`. */
 void plans_add(struct planner *planner, unsigned id, const char *event,

@@ -1,6 +1,7 @@
 #include <stdlib.h>
 
 #include "base/mem.h"
+#include "kernel/trace_flags.h"
 #include "read/perfetto/emit.h"
 
 /* Above the number of any field of an event in ftrace.proto. */
@@ -190,11 +191,8 @@ void emit_waking(struct emitter *emitter, int64_t ts, struct cursor item)
     values[AT(WAKE_TARGET_CPU)] = next_int32(&item);
     uint64_t flags = wire_varint(&item);
     if (flags--) {
-        values[ENVELOPE_CONTEXT] = flags & FLAG_NMI       ? value_text("nmi")
-                                   : flags & FLAG_HARDIRQ ? value_text("hardirq")
-                                   : flags & FLAG_SOFTIRQ ? value_text("softirq")
-                                                          : value_text("task");
-        values[ENVELOPE_IRQS_OFF] = value_int((flags & FLAG_IRQS_OFF) != 0);
+        values[ENVELOPE_CONTEXT] = value_text(trace_flags_context(flags, 0));
+        values[ENVELOPE_IRQS_OFF] = value_int(trace_flags_irqs_off(flags));
     }
     values[AT(WAKE_COMM)] = value_string(item.at, cursor_left(&item));
     put(emitter, kind_of(emitter, FTRACE_ID(SCHED_WAKING)), values,

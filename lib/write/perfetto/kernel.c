@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "kernel/task_state.h"
+#include "kernel/trace_flags.h"
 #include "perfetto/wire.h"
 
 /* A stream has letters for prev_state, so the numbers are ours to choose, with a release to match.
