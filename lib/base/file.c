@@ -4,12 +4,12 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <poll.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/error.h"
 #include "base/mem.h"
+#include "base/signals.h"
 
 bool file_write(int fd, const char *name, const void *bytes, size_t size)
 {
@@ -57,16 +57,14 @@ int file_scratch(void)
 {
     char *path = mem_format("%s/tk-XXXXXX", file_scratch_folder());
     /* No signal may come between making the name and removing it. */
-    sigset_t all, previous;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &previous);
+    sigset_t previous = signals_block();
     int fd = mkostemp(path, O_CLOEXEC);
     if (fd >= 0)
         unlink(path);
     else
         error_store_errno("cannot make a temporary file in %s (set TMPDIR to use another folder)",
                           file_scratch_folder());
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    signals_restore(&previous);
     free(path);
     return fd;
 }

@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
@@ -16,6 +15,7 @@
 #include "base/file.h"
 #include "base/mem.h"
 #include "base/number.h"
+#include "base/signals.h"
 
 enum { PIPE_SIZE = 1024 * 1024, LINK_LIMIT = 40 };
 
@@ -23,14 +23,6 @@ enum { PIPE_SIZE = 1024 * 1024, LINK_LIMIT = 40 };
 static struct output *pending;
 /* Made for them, and removed with them. */
 static const char *new_folder;
-
-static sigset_t block_signals(void)
-{
-    sigset_t all, previous;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &previous);
-    return previous;
-}
 
 struct output *output_from_fd(int fd, const char *name)
 {
@@ -98,14 +90,14 @@ static struct output *open_replacement(const char *name, const char *path, const
     struct output *output = output_from_fd(-1, name);
     output->path = mem_string(path);
     char *temporary = mem_format("%.*s.tk-XXXXXX", folder_length(path), path);
-    sigset_t previous = block_signals();
+    sigset_t previous = signals_block();
     output->fd = mkostemp(temporary, O_CLOEXEC);
     if (output->fd >= 0) {
         output->temporary = temporary;
         output->next_pending = pending;
         pending = output;
     }
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    signals_restore(&previous);
     if (output->fd < 0) {
         error_store_errno("cannot write %s", name);
         free(temporary);
@@ -206,7 +198,7 @@ bool output_write(struct output *output, const void *bytes, size_t size)
 
 static bool settle(struct output *output, bool keep)
 {
-    sigset_t previous = block_signals();
+    sigset_t previous = signals_block();
     bool ok = !keep || rename(output->temporary, output->path) == 0 ||
               error_errno("cannot write %s", output->name);
     if (!keep || !ok)
@@ -215,14 +207,14 @@ static bool settle(struct output *output, bool keep)
     while (*link != output)
         link = &(*link)->next_pending;
     *link = output->next_pending;
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    signals_restore(&previous);
     return ok;
 }
 
 /* The room is claimed first, so that a full disk leaves the file as it was. */
 static bool copy_draft(const struct output *output)
 {
-    sigset_t previous = block_signals();
+    sigset_t previous = signals_block();
     off_t size = lseek(output->fd, 0, SEEK_END), done = 0;
     int fd = open(output->path, O_WRONLY | O_CLOEXEC);
     bool ok = fd >= 0 &&
@@ -232,7 +224,7 @@ static bool copy_draft(const struct output *output)
     ok = (ok && ftruncate(fd, size) == 0) || error_errno("cannot write %s", output->path);
     if (fd >= 0 && close(fd) != 0 && ok)
         ok = error_errno("cannot write %s", output->path);
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    signals_restore(&previous);
     return ok;
 }
 
@@ -281,10 +273,10 @@ void output_abandon_all(void)
 
 bool output_begin_folder(const char *path)
 {
-    sigset_t previous = block_signals();
+    sigset_t previous = signals_block();
     new_folder = mkdir(path, 0777) == 0 ? path : NULL;
     bool ok = new_folder || errno == EEXIST || error_errno("cannot make the folder %s", path);
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    signals_restore(&previous);
     return ok;
 }
 

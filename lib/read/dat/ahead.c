@@ -1,10 +1,10 @@
 #include "read/dat/ahead.h"
 
 #include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 
 #include "base/mem.h"
+#include "base/signals.h"
 
 /* More threads than this would only wait for the one that merges. */
 enum { THREAD_LIMIT = 4, BATCHES_AHEAD = 12 };
@@ -96,13 +96,11 @@ struct ahead *ahead_start(const struct pager *pagers, size_t count, size_t jobs)
         ahead->lanes[i] = (struct lane){.pager = pagers[i], .horizon = INT64_MIN};
 
     /* Signals are the caller's. If a thread cannot be had, the caller does its work. */
-    sigset_t all, previous;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &previous);
+    sigset_t previous = signals_block();
     while (ahead->thread_count < MIN(MIN(jobs - 1, count), THREAD_LIMIT) &&
            pthread_create(&ahead->threads[ahead->thread_count], NULL, work, ahead) == 0)
         ahead->thread_count++;
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    signals_restore(&previous);
     return ahead;
 }
 

@@ -40,8 +40,6 @@ struct plan {
     uint64_t *most; /* of the bits of `_pid` and of each field, so that they only ever widen */
 };
 
-#define RARELY __attribute__((noinline))
-
 static const struct dat_field common_pid = {
     .offset = COMMON_PID, .size = 4, .element = 4, .is_signed = true};
 
@@ -135,7 +133,7 @@ static void add_steps(struct plan *plan, const struct type *type)
 /* The rest of this file is the hot loop, and before it what the loop needs only now and then. */
 
 /* Declares a type that holds this event's integers, and those of all before it. */
-static RARELY bool declare(struct plan *plan, struct planner *planner, const char *data)
+static NEVER_INLINE bool declare(struct plan *plan, struct planner *planner, const char *data)
 {
     const struct description *description = plan->description;
     struct field_spec *specs = mem_alloc(ROW_FIELDS + description->count, sizeof *specs);
@@ -165,8 +163,8 @@ static RARELY bool declare(struct plan *plan, struct planner *planner, const cha
 }
 
 /* False if the value is not of the kind that the plan expects. Only numbers are remembered. */
-static RARELY bool intern_text(const struct text_step *step, struct planner *planner,
-                               const struct occurrence *event, struct text_memo *memo)
+static NEVER_INLINE bool intern_text(const struct text_step *step, struct planner *planner,
+                                     const struct occurrence *event, struct text_memo *memo)
 {
     struct dat_field *field = step->field;
     struct value value;
@@ -183,7 +181,7 @@ static RARELY bool intern_text(const struct text_step *step, struct planner *pla
     return true;
 }
 
-static RARELY void intern_flags(struct planner *planner, unsigned flags)
+static NEVER_INLINE void intern_flags(struct planner *planner, unsigned flags)
 {
     const char *context = trace_flags_context(flags, planner->symbols->file->kernel_version);
     uint32_t id = writer_string(planner->writer, context, strlen(context));

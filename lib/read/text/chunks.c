@@ -2,11 +2,11 @@
 
 #include <errno.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/mem.h"
+#include "base/signals.h"
 
 enum {
     /* More would only wait for the caller, who writes all the rows. */
@@ -130,13 +130,11 @@ static void *work(void *context)
 /* While the queue is empty. A thread that cannot start only costs speed. */
 static void start_workers(struct chunks *chunks)
 {
-    sigset_t all, before;
     pthread_attr_t attributes;
     chunks->depth = CHUNKS_PER_JOB * (chunks->workers_wanted + 1);
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, WORKER_STACK_SIZE);
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
+    sigset_t previous = signals_block();
     for (; chunks->workers_wanted; chunks->workers_wanted--) {
         struct worker *worker = &chunks->workers[chunks->worker_count];
         worker->chunks = chunks;
@@ -146,7 +144,7 @@ static void start_workers(struct chunks *chunks)
         else
             free(worker->matcher);
     }
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    signals_restore(&previous);
     pthread_attr_destroy(&attributes);
 }
 
