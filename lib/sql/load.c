@@ -1,10 +1,7 @@
 #include "sql/load.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -14,20 +11,14 @@
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/mem.h"
+#include "base/program.h"
 
 enum { MESSAGES_SIZE = 16 * 1024 };
 
 char *load_find_reader(void)
 {
-    char own[PATH_MAX];
-    ssize_t size = readlink("/proc/self/exe", own, sizeof own);
-    const char *slash = size > 0 ? memrchr(own, '/', (size_t)size) : NULL;
-    if (!slash) {
-        error_store_errno("cannot find tk-read: /proc/self/exe");
-        return NULL;
-    }
-    char *reader = mem_format("%.*s/tk-read", (int)(slash - own), own);
-    if (access(reader, X_OK) == 0)
+    char *reader = program_path(0, "tk-read");
+    if (!reader || access(reader, X_OK) == 0)
         return reader;
     error_store_errno("cannot run %s, which belongs beside this program", reader);
     free(reader);
@@ -44,19 +35,13 @@ static int spawn(const struct load *load, int messages, pid_t *child)
     }
     char *jobs = mem_format("--jobs=%zu", load->jobs);
     char *words[] = {"tk-read", jobs, "--", (char *)load->path, NULL};
-    posix_spawn_file_actions_t actions;
-    if (posix_spawn_file_actions_init(&actions) ||
-        posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO) ||
-        posix_spawn_file_actions_adddup2(&actions, messages, STDERR_FILENO))
-        mem_exhausted();
-    int failure = posix_spawn(child, load->reader, &actions, NULL, words, environ);
-    posix_spawn_file_actions_destroy(&actions);
+    bool ok = program_start(child, load->reader, words, ends[1], messages) ||
+              error_errno("%s: cannot run %s", load->path, load->reader);
     free(jobs);
     close(ends[1]);
-    if (!failure)
+    if (ok)
         return ends[0];
     close(ends[0]);
-    error_store("%s: cannot run %s: %s", load->path, load->reader, strerror(failure));
     return -1;
 }
 
@@ -129,15 +114,14 @@ static void relay(const struct load *load, int messages, bool failed)
 static bool run(const struct load *load, int messages)
 {
     pid_t child;
-    int fd = spawn(load, messages, &child), status = 0;
+    int fd = spawn(load, messages, &child);
     if (fd < 0)
         return false;
     bool whole, ok = receive(load, fd, &whole);
     /* tk-read has said why before it writes a failed end frame, so nothing is lost by this. */
     if (!whole)
         kill(child, SIGTERM);
-    while (waitpid(child, &status, 0) < 0 && errno == EINTR)
-        continue;
+    int status = program_wait(child);
     if (!ok && whole && WIFSIGNALED(status))
         error_store("%s: tk-read died while reading it: %s", load->path,
                     strsignal(WTERMSIG(status)));

@@ -1,9 +1,7 @@
 #include "read/ctf/process.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -11,8 +9,8 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "base/mem.h"
 #include "base/number.h"
+#include "base/program.h"
 #include "read/ctf/protocol.h"
 
 /* Room for a worker to run ahead while the merge waits for another. */
@@ -27,39 +25,11 @@ size_t ctf_worker_count(int64_t jobs, size_t file_count)
     return (size_t)MIN(MAX(count, 1), CTF_WORKER_LIMIT);
 }
 
-/* The same in the build folder and in an installation, wherever that is moved. */
-static char *find_program(void)
-{
-    char *prefix = realpath("/proc/self/exe", NULL);
-    if (!prefix) {
-        error_store_errno("cannot find " CTF_WORKER_NAME ", which decodes CTF: /proc/self/exe");
-        return NULL;
-    }
-    for (int up = 0; up < 2; up++) {
-        char *slash = strrchr(prefix, '/');
-        if (slash)
-            *slash = '\0';
-    }
-    char *program = mem_format("%s/libexec/tk/" CTF_WORKER_NAME, prefix);
-    free(prefix);
-    return program;
-}
-
 /* The library's own complaints, several lines long, go nowhere: the worker sends one message. */
 static bool spawn(pid_t *pid, char *const *arguments, int output)
 {
-    posix_spawn_file_actions_t actions;
-    if (posix_spawn_file_actions_init(&actions) ||
-        posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO) ||
-        posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0))
-        mem_exhausted();
-    int failure = posix_spawn(pid, arguments[0], &actions, NULL, arguments, environ);
-    posix_spawn_file_actions_destroy(&actions);
-    if (!failure)
-        return true;
-    *pid = 0;
-    errno = failure;
-    return error_errno("cannot start %s, which decodes CTF", arguments[0]);
+    return program_start(pid, arguments[0], arguments, output, PROGRAM_NO_MESSAGES) ||
+           error_errno("cannot start %s, which decodes CTF", arguments[0]);
 }
 
 bool ctf_process_start(struct ctf_process *process, const char *path, size_t index, size_t count)
@@ -75,7 +45,7 @@ bool ctf_process_start(struct ctf_process *process, const char *path, size_t ind
     *put_int(numbers[0], getpid()) = '\0';
     *put_uint(numbers[1], index) = '\0';
     *put_uint(numbers[2], count) = '\0';
-    char *program = find_program();
+    char *program = program_path(1, "libexec/tk/" CTF_WORKER_NAME);
     char *arguments[] = {program, numbers[0], numbers[1], numbers[2], (char *)path, NULL};
     bool ok = program && spawn(&process->pid, arguments, ends[1]);
     free(program);
@@ -85,9 +55,7 @@ bool ctf_process_start(struct ctf_process *process, const char *path, size_t ind
 
 static int reap(struct ctf_process *process)
 {
-    int status = 0;
-    while (waitpid(process->pid, &status, 0) < 0 && errno == EINTR)
-        continue;
+    int status = program_wait(process->pid);
     process->pid = 0;
     return status;
 }
