@@ -21,7 +21,7 @@ static bool spill(struct witnesses *witnesses)
     witnesses->spilled = witnesses->count;
     size_t size = witnesses->latest.size;
     witnesses->latest.size = 0;
-    return file_write(witnesses->fd, file_scratch_folder(), witnesses->latest.data, size);
+    return file_write(witnesses->fd, file_scratch_name(), witnesses->latest.data, size);
 }
 
 static uint64_t keep(struct witnesses *witnesses, const struct witness *origin)
@@ -59,7 +59,7 @@ bool witnesses_read(const struct witnesses *witnesses, uint64_t tag, struct witn
     size_t number = (size_t)(tag >> TAG_TIME_BITS), size = sizeof *witness;
     if (number >= witnesses->spilled)
         memcpy(witness, witnesses->latest.data + (number - witnesses->spilled) * size, size);
-    else if (!file_read_at(witnesses->fd, file_scratch_folder(), witness, size,
+    else if (!file_read_at(witnesses->fd, file_scratch_name(), witness, size,
                            (uint64_t)number * size))
         return false;
     witness->ts = (int64_t)((uint64_t)witness->ts | (tag & LOW_TIME));

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <poll.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -53,6 +54,15 @@ const char *file_scratch_folder(void)
     return folder && *folder ? folder : "/tmp";
 }
 
+const char *file_scratch_name(void)
+{
+    static _Thread_local char name[ERROR_SIZE];
+    if (!*name)
+        snprintf(name, sizeof name, "a temporary file in %s (set TMPDIR to use another folder)",
+                 file_scratch_folder());
+    return name;
+}
+
 int file_scratch(void)
 {
     char *path = mem_format("%s/tk-XXXXXX", file_scratch_folder());
@@ -62,8 +72,7 @@ int file_scratch(void)
     if (fd >= 0)
         unlink(path);
     else
-        error_store_errno("cannot make a temporary file in %s (set TMPDIR to use another folder)",
-                          file_scratch_folder());
+        error_store_errno("cannot make %s", file_scratch_name());
     signals_restore(&previous);
     free(path);
     return fd;

@@ -15,6 +15,9 @@ bool file_read_at(int fd, const char *name, void *into, size_t size, uint64_t of
 /* $TMPDIR, or /tmp. */
 const char *file_scratch_folder(void);
 
+/* What messages call a scratch file: where it is, and how to move it. It is this thread's. */
+const char *file_scratch_name(void);
+
 /* A read-write file in the scratch folder that has no name, so it cannot outlive the process.
  * Returns -1 on failure. */
 int file_scratch(void);

@@ -178,8 +178,7 @@ bool input_make_seekable(struct input *input)
     uint64_t size = 0;
     for (bool more = true; more; input->at = input->end) {
         if (!input_need(input, 1) ||
-            !file_write(fd, "a temporary file (set TMPDIR to use another folder)", input->at,
-                        input_available(input))) {
+            !file_write(fd, file_scratch_name(), input->at, input_available(input))) {
             close(fd);
             return false;
         }

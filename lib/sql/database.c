@@ -46,9 +46,7 @@ bool database_fail(sqlite3 *database)
 {
     int code = database_checked(sqlite3_errcode(database));
     if (code == SQLITE_FULL || code == SQLITE_IOERR || code == SQLITE_CANTOPEN)
-        return error_set(
-            "cannot write a temporary file in %s (set TMPDIR to use another folder): %s",
-            file_scratch_folder(), sqlite3_errmsg(database));
+        return error_set("cannot write %s: %s", file_scratch_name(), sqlite3_errmsg(database));
     return error_set("%s", sqlite3_errmsg(database));
 }
 

@@ -14,8 +14,7 @@ bool shelf_open(struct shelf *shelf)
 {
     if ((shelf->fd = file_scratch()) < 0)
         return false;
-    shelf->name = mem_format("a temporary file in %s (set TMPDIR to use another folder)",
-                             file_scratch_folder());
+    shelf->name = mem_string(file_scratch_name());
     return true;
 }
 

@@ -1,23 +1,18 @@
 #include "stream/spool.h"
 
 #include <fcntl.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/error.h"
 #include "base/file.h"
-#include "base/mem.h"
 
 bool spool_open(struct spool *spool)
 {
     int fd = file_scratch();
     if (fd < 0)
         return false;
-    char *name = mem_format("a temporary file in %s (set TMPDIR to use another folder)",
-                            file_scratch_folder());
-    spool->output = output_from_fd(fd, name);
+    spool->output = output_from_fd(fd, file_scratch_name());
     spool->writer = writer_new(sink_to_output(spool->output));
-    free(name);
     return true;
 }
 

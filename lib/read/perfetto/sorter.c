@@ -7,8 +7,6 @@
 #include "base/mem.h"
 #include "perfetto/wire.h"
 
-#define SCRATCH_NAME "the scratch file in $TMPDIR"
-
 enum { CHUNK_LIMIT = 4 << 20, WRITE_SIZE = 256 * 1024 };
 /* The runs that are being merged share the budget. */
 enum { READ_BUDGET = 8 << 20, READ_LEAST = 2048, READ_MOST = 128 * 1024 };
@@ -77,7 +75,7 @@ static void write_out(struct sorter *sorter)
         sorter->has_failed = !(sorter->has_file = (sorter->fd = file_scratch()) >= 0);
     if (!sorter->has_failed)
         sorter->has_failed =
-            !file_write(sorter->fd, SCRATCH_NAME, sorter->out.data, sorter->out.size);
+            !file_write(sorter->fd, file_scratch_name(), sorter->out.data, sorter->out.size);
     sorter->file_size += sorter->out.size;
     sorter->out.size = 0;
 }
@@ -172,7 +170,7 @@ static bool fill(struct sorter *sorter, struct sorted_run *run, size_t size)
     run->block.size = kept;
     char *into = buffer_room(&run->block, more);
     run->unread = (struct cursor){.at = run->block.data, .end = into + more};
-    sorter->has_failed = !file_read_at(sorter->fd, SCRATCH_NAME, into, more, run->offset);
+    sorter->has_failed = !file_read_at(sorter->fd, file_scratch_name(), into, more, run->offset);
     run->offset += more;
     return !sorter->has_failed;
 }
