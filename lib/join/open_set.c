@@ -14,18 +14,10 @@ enum {
 
 struct origin *origin_new(const struct type *type)
 {
-    struct field_spec *specs = mem_alloc(type->field_count, sizeof *specs);
-    for (size_t i = 0; i < type->field_count; i++) {
-        const struct field *field = &type->fields[i];
-        specs[i] = (struct field_spec){field->name, field->storage, field->hint};
-    }
-    struct buffer encoded = {0};
-    type_encode(&encoded, type->event, type->trace, type->flags, specs, type->field_count);
+    size_t size;
+    struct type *copy = type_copy(type, type->id, NULL, &size);
     struct origin *origin = NEW(struct origin);
-    *origin = (struct origin){1, encoded.size + type->field_count * sizeof(struct field), 0,
-                              type_decode(type->id, encoded.data, encoded.size)};
-    buffer_free(&encoded);
-    free(specs);
+    *origin = (struct origin){1, size + type->field_count * sizeof(struct field), 0, copy};
     return origin;
 }
 

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "base/mem.h"
 #include "base/number.h"
 
 struct timing timing_find(const struct type *type)
@@ -48,17 +47,13 @@ enum placement window_place(const struct window *window, const struct timing *ti
 
 struct type *window_widen(const struct type *type, const struct timing *timing)
 {
-    struct field_spec *specs = mem_alloc(type->field_count, sizeof *specs);
+    struct field_spec *specs = type_specs(type);
     for (size_t i = 0; i < type->field_count; i++) {
         const struct field *field = &type->fields[i];
-        bool widens = field == timing->ts || field == timing->start || field == timing->dur;
-        specs[i] = (struct field_spec){
-            field->name, widens ? STORAGE_I64 : (enum storage)field->storage, field->hint};
+        if (field == timing->ts || field == timing->start || field == timing->dur)
+            specs[i].storage = STORAGE_I64;
     }
-    struct buffer encoded = {0};
-    type_encode(&encoded, type->event, type->trace, type->flags, specs, type->field_count);
-    struct type *widened = type_decode(type->id, encoded.data, encoded.size);
-    buffer_free(&encoded);
+    struct type *widened = type_copy(type, type->id, specs, NULL);
     free(specs);
     return widened;
 }

@@ -39,24 +39,16 @@ static const struct plan *make_plan(struct batch *batch, const struct type *type
 {
     struct plan *plan = type_cache_add(
         &batch->plans, type, sizeof *plan + type->field_count * sizeof *plan->string_offsets);
-    struct field_spec *specs = mem_alloc(type->field_count, sizeof *specs);
-    for (size_t i = 0; i < type->field_count; i++) {
-        const struct field *field = &type->fields[i];
-        specs[i] =
-            (struct field_spec){field->name, (enum storage)field->storage, (enum hint)field->hint};
-        if (storage_is_interned(field->storage))
-            plan->string_offsets[plan->string_count++] = field->offset;
-    }
-    struct buffer encoded = {0};
-    type_encode(&encoded, type->event, type->trace, type->flags, specs, type->field_count);
+    for (size_t i = 0; i < type->field_count; i++)
+        if (storage_is_interned(type->fields[i].storage))
+            plan->string_offsets[plan->string_count++] = type->fields[i].offset;
     plan->id = (uint16_t)batch->type_count++;
     GROW(batch->types, batch->type_capacity, batch->type_count);
-    batch->types[plan->id] = type_decode(plan->id, encoded.data, encoded.size);
+    size_t encoded_size;
+    batch->types[plan->id] = type_copy(type, plan->id, NULL, &encoded_size);
     /* As much again for what is cached about it. */
-    batch->size += 2 * (sizeof *type + type->field_count * sizeof *type->fields) + encoded.size +
+    batch->size += 2 * (sizeof *type + type->field_count * sizeof *type->fields) + encoded_size +
                    batch->order->fields->count * sizeof(struct column);
-    buffer_free(&encoded);
-    free(specs);
     return plan;
 }
 

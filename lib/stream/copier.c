@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include "base/mem.h"
-
 /* A fixed amount of work covers most rows, so that the next row's type need not be predicted. */
 enum { USUAL_SIZE = 48, USUAL_STRINGS = 5 };
 
@@ -19,14 +17,10 @@ static struct plan *make_plan(struct copier *copier, const struct type *type)
     struct plan *plan = type_cache_add(&copier->plans, type,
                                        sizeof *plan + (type->field_count + USUAL_STRINGS) *
                                                           sizeof *plan->string_offsets);
-    struct field_spec *specs = mem_alloc(type->field_count, sizeof *specs);
-    for (size_t i = 0; i < type->field_count; i++) {
-        const struct field *field = &type->fields[i];
-        specs[i] =
-            (struct field_spec){field->name, (enum storage)field->storage, (enum hint)field->hint};
-        if (storage_is_interned(field->storage))
-            plan->string_offsets[plan->string_count++] = field->offset;
-    }
+    for (size_t i = 0; i < type->field_count; i++)
+        if (storage_is_interned(type->fields[i].storage))
+            plan->string_offsets[plan->string_count++] = type->fields[i].offset;
+    struct field_spec *specs = type_specs(type);
     unsigned flags = copier->unmarks ? type->flags & ~(unsigned)TYPE_MARKER : type->flags;
     plan->to =
         writer_declare(copier->writer, type->event, type->trace, flags, specs, type->field_count);

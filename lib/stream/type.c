@@ -152,6 +152,32 @@ struct type *type_decode(uint16_t id, const char *bytes, size_t size)
     return NULL;
 }
 
+struct field_spec *type_specs(const struct type *type)
+{
+    struct field_spec *specs = mem_alloc(type->field_count, sizeof *specs);
+    for (size_t i = 0; i < type->field_count; i++) {
+        const struct field *field = &type->fields[i];
+        specs[i] =
+            (struct field_spec){field->name, (enum storage)field->storage, (enum hint)field->hint};
+    }
+    return specs;
+}
+
+struct type *type_copy(const struct type *type, uint16_t id, const struct field_spec *fields,
+                       size_t *encoded_size)
+{
+    struct field_spec *own = fields ? NULL : type_specs(type);
+    struct buffer encoded = {0};
+    type_encode(&encoded, type->event, type->trace, type->flags, fields ? fields : own,
+                type->field_count);
+    struct type *copy = type_decode(id, encoded.data, encoded.size);
+    if (encoded_size)
+        *encoded_size = encoded.size;
+    buffer_free(&encoded);
+    free(own);
+    return copy;
+}
+
 static const struct field *find(const struct type *type, const char *name, size_t length)
 {
     for (const struct field *field = type->fields; field < type->fields + type->field_count;

@@ -61,6 +61,13 @@ void type_encode(struct buffer *out, const char *event, const char *trace, unsig
 /* One allocation, for free(). NULL, with an error, if it is malformed or past a limit. */
 struct type *type_decode(uint16_t id, const char *bytes, size_t size);
 
+/* The type's fields as they were declared, for free(). They borrow its names. */
+struct field_spec *type_specs(const struct type *type);
+/* A type for free() that outlives `type`, with `fields` in place of its own unless that is NULL.
+ * `encoded_size`, which may be NULL, gets the size of its frame's payload. */
+struct type *type_copy(const struct type *type, uint16_t id, const struct field_spec *fields,
+                       size_t *encoded_size);
+
 /* NULL if the type has no such field. `_event` and `_trace` are always found. */
 const struct field *type_find(const struct type *type, const char *name);
 
