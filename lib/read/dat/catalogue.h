@@ -5,7 +5,7 @@
 
 #include "base/int_map.h"
 #include "read/dat/file.h"
-#include "read/payload/span.h"
+#include "read/span.h"
 
 struct catalogue_entry {
     struct span name, text;

@@ -13,17 +13,12 @@ struct name {
     char bytes[COMM_SIZE];
 };
 
-static bool is_in_line(char c)
-{
-    return c != '\n';
-}
-
 /* Lines of "pid name". A name may hold a newline, and then goes on in a line with no pid. */
 static void read_saved(struct comms *comms, struct span text)
 {
     struct span *latest = NULL;
     while (!span_is_empty(text)) {
-        struct span line = span_take_all(&text, is_in_line),
+        struct span line = span_take_all(&text, is_not_newline),
                     digits = span_take_all(&line, is_digit);
         uint64_t pid;
         span_take(&text, "\n");

@@ -22,11 +22,6 @@ static bool is_length_part(char c)
     return is_type_part(c) || (c && strchr("()+-/<>", c));
 }
 
-static bool is_in_line(char c)
-{
-    return c != '\n';
-}
-
 static void add_span(struct buffer *out, struct span span)
 {
     buffer_add(out, span.at, span_size(span));
@@ -104,7 +99,7 @@ static bool sanitize(struct span *text, struct buffer *out, size_t *count)
     if (!span_take(text, "\nformat:\n"))
         return error_set("it has no list of fields");
     while (!span_is_empty(*text) && !span_take(text, "print fmt:")) {
-        struct span line = span_trim(span_take_all(text, is_in_line));
+        struct span line = span_trim(span_take_all(text, is_not_newline));
         span_take(text, "\n");
         if (span_is_empty(line))
             continue;

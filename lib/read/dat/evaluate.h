@@ -3,7 +3,7 @@
 #ifndef TK_READ_DAT_EVALUATE_H
 #define TK_READ_DAT_EVALUATE_H
 
-#include "read/payload/span.h"
+#include "read/span.h"
 
 enum { LABEL_ROOM = 128 };
 

@@ -4,7 +4,7 @@
 #define TK_READ_DAT_SYMBOLS_H
 
 #include "read/dat/file.h"
-#include "read/payload/span.h"
+#include "read/span.h"
 
 struct symbol_table {
     bool loaded;

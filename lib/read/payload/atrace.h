@@ -2,7 +2,7 @@
 #ifndef TK_READ_PAYLOAD_ATRACE_H
 #define TK_READ_PAYLOAD_ATRACE_H
 
-#include "read/payload/span.h"
+#include "read/span.h"
 
 enum { ATRACE_PH, ATRACE_TGID, ATRACE_NAME, ATRACE_VALUE, ATRACE_COOKIE, ATRACE_COUNT };
 

@@ -3,7 +3,7 @@
 #ifndef TK_READ_PAYLOAD_FIELDS_H
 #define TK_READ_PAYLOAD_FIELDS_H
 
-#include "read/payload/span.h"
+#include "read/span.h"
 #include "stream/format.h"
 #include "stream/value.h"
 

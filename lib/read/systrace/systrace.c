@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/mem.h"
+#include "read/span.h"
 #include "read/text/text.h"
 
 /* The viewer's code holds these too, but never alone on a line. */
@@ -36,18 +37,14 @@ struct page {
     bool owes_newline;
 };
 
-struct line {
-    const char *at, *end;
-};
-
-static struct line trim_end(struct line line)
+static struct span trim_end(struct span line)
 {
     while (line.end > line.at && isspace((uint8_t)line.end[-1]))
         line.end--;
     return line;
 }
 
-static bool starts_with(struct line line, const char *text)
+static bool starts_with(struct span line, const char *text)
 {
     while (line.at < line.end && isspace((uint8_t)*line.at))
         line.at++;
@@ -55,18 +52,9 @@ static bool starts_with(struct line line, const char *text)
            strncasecmp(line.at, text, strlen(text)) == 0;
 }
 
-static bool take_suffix(struct line *line, const char *text)
-{
-    size_t size = strlen(text);
-    if ((size_t)(line->end - line->at) < size || memcmp(line->end - size, text, size) != 0)
-        return false;
-    line->end -= size;
-    return true;
-}
-
 /* Takes the next line, which stays valid until the input is next read. Unless it is `wanted`, only
  * the end of a long one is kept, and `*is_cut` is set. */
-static bool next_line(struct input *inner, bool wanted, struct line *line, bool *is_cut)
+static bool next_line(struct input *inner, bool wanted, struct span *line, bool *is_cut)
 {
     char *newline;
     *is_cut = false;
@@ -86,7 +74,7 @@ static bool next_line(struct input *inner, bool wanted, struct line *line, bool 
     size_t size = (size_t)((newline ? newline : inner->end) - inner->at);
     if (!input_need(inner, size + LOOK_AHEAD))
         return false;
-    *line = (struct line){inner->at, inner->at + size};
+    *line = (struct span){inner->at, inner->at + size};
     *is_cut |= size > MARKUP_LIMIT;
     inner->at += MIN(size + 1, input_available(inner));
     return true;
@@ -94,15 +82,15 @@ static bool next_line(struct input *inner, bool wanted, struct line *line, bool 
 
 /* A section with no last newline has its end tag on its last line. So might a marker's text, but
  * then no markup follows. */
-static bool take_section_end(const struct input *inner, struct line *line, bool is_cut)
+static bool take_section_end(const struct input *inner, struct span *line, bool is_cut)
 {
-    struct line rest = trim_end(*line), next = {inner->at, inner->end};
+    struct span rest = trim_end(*line), next = {inner->at, inner->end};
     if (!is_cut && starts_with(rest, SECTION_END)) {
         line->end = line->at;
         return true;
     }
     next.end = next.at + MIN(input_available(inner), LOOK_AHEAD);
-    if (!take_suffix(&rest, SECTION_END) ||
+    if (!span_take_back(&rest, SECTION_END) ||
         !(trim_end(next).end == next.at || starts_with(next, "<script") ||
           starts_with(next, "<!--") || starts_with(next, "</")))
         return false;
@@ -116,7 +104,7 @@ static bool enter_section(struct page *page, struct input *inner)
         return false;
     size_t size = MIN(input_available(inner), PROBE_SIZE);
     const char *end = memmem(inner->at, size, SECTION_END, strlen(SECTION_END));
-    struct line head = {inner->at, end ? end : inner->at + size};
+    struct span head = {inner->at, end ? end : inner->at + size};
     /* JSON may quote trace text. */
     bool is_ftrace = head.end > head.at && !starts_with(head, "{") && !starts_with(head, "[") &&
                      ftrace_format.probe(head.at, (size_t)(head.end - head.at), true) == PROBE_YES;
@@ -126,20 +114,20 @@ static bool enter_section(struct page *page, struct input *inner)
     return true;
 }
 
-static bool read_markup(struct page *page, struct input *inner, struct line line)
+static bool read_markup(struct page *page, struct input *inner, struct span line)
 {
-    struct line rest = line = trim_end(line);
+    struct span rest = line = trim_end(line);
     page->has_packed_data |= starts_with(line, "<script id=\"viewer-data\"");
-    if (take_suffix(&rest, STRING_START) && trim_end(rest).end == rest.at)
+    if (span_take_back(&rest, STRING_START) && trim_end(rest).end == rest.at)
         page->place = IN_STRING;
-    else if (starts_with(line, SECTION_START) && take_suffix(&line, "\">"))
+    else if (starts_with(line, SECTION_START) && span_take_back(&line, "\">"))
         return enter_section(page, inner);
     return true;
 }
 
 /* Lines keep their numbers: the input says how many came before its first, and blank ones stand in
  * for those that are left out later. */
-static void pass_on(struct input *input, struct line line)
+static void pass_on(struct input *input, struct span line)
 {
     struct page *page = input->state;
     if (line.at == line.end)
@@ -154,19 +142,19 @@ static void pass_on(struct input *input, struct line line)
 }
 
 /* Each line of the string ends in \n\ and the last in "; nothing else is escaped. */
-static struct line unquote(struct page *page, struct line line)
+static struct span unquote(struct page *page, struct span line)
 {
     line = trim_end(line);
-    if (!take_suffix(&line, "\\") && take_suffix(&line, "\";"))
+    if (!span_take_back(&line, "\\") && span_take_back(&line, "\";"))
         page->place = IN_PAGE;
-    take_suffix(&line, "\\n");
-    return starts_with(line, DUMMY_EVENT) ? (struct line){0} : line;
+    span_take_back(&line, "\\n");
+    return starts_with(line, DUMMY_EVENT) ? (struct span){0} : line;
 }
 
 static bool read_line(struct input *input)
 {
     struct page *page = input->state;
-    struct line line;
+    struct span line;
     bool is_cut, wanted = page->place == IN_SECTION || page->place == IN_STRING;
     if (!next_line(input->inner, wanted, &line, &is_cut))
         return false;
@@ -237,7 +225,7 @@ static void close_page(struct input *input)
 static enum probe probe(const char *head, size_t size, bool whole)
 {
     static const char *const openings[] = {"<!doctype html", "<html", "<head>", "<script", "<!--"};
-    struct line text = {head, head + size};
+    struct span text = {head, head + size};
     (void)whole;
     enum probe marked = probe_magic(head, size, "\ufeff");
     text.at += marked == PROBE_NO ? 0 : MIN(size, 3);

@@ -9,11 +9,6 @@ static bool is_decimal_part(char c)
     return is_digit(c) || c == '.';
 }
 
-static bool is_dash(char c)
-{
-    return c == '-';
-}
-
 /* Seconds, or in the latency tracers microseconds, and then the CPU. */
 static void take_time_and_cpu(struct span *text, struct graph_line *parsed)
 {

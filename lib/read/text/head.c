@@ -115,11 +115,6 @@ static bool take_time(struct span *text, struct line *line)
     return scaled_decimal(time, scale, &line->head.ts);
 }
 
-static bool is_dash(char c)
-{
-    return c == '-';
-}
-
 static void take_tgid(struct span *text, struct head *head)
 {
     struct span rest = *text;

@@ -2,7 +2,7 @@
 #ifndef TK_READ_TEXT_SHORT_TEXT_H
 #define TK_READ_TEXT_SHORT_TEXT_H
 
-#include "read/payload/span.h"
+#include "read/span.h"
 
 enum { SHORT_TEXT_LIMIT = 15 };
 

@@ -1,6 +1,6 @@
 /* A borrowed piece of text, and the small steps from which the parsers of text are made. */
-#ifndef TK_READ_PAYLOAD_SPAN_H
-#define TK_READ_PAYLOAD_SPAN_H
+#ifndef TK_READ_SPAN_H
+#define TK_READ_SPAN_H
 
 #include "stream/value.h"
 
@@ -100,6 +100,16 @@ static inline bool is_not_blank(char c)
 static inline bool is_line_end(char c)
 {
     return c == '\n' || c == '\r';
+}
+
+static inline bool is_not_newline(char c)
+{
+    return c != '\n';
+}
+
+static inline bool is_dash(char c)
+{
+    return c == '-';
 }
 
 static inline bool is_digit(char c)
