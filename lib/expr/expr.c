@@ -196,23 +196,3 @@ void expr_add_counts(const struct expr *expr, struct counters *counters)
         "results left absent for overflow, division by zero or a failed conversion", true};
     counters_add(counters, &undefined, expr->undefined_count);
 }
-
-bool expr_try(const char *text, const struct record *record, struct buffer *out, bool *holds)
-{
-    struct expr *expr = expr_new();
-    bool ok = expr_set_condition(expr, text) && expr_define(expr, "", text);
-    if (ok) {
-        struct expr_code *code = expr_compile(expr, record->type);
-        struct gate gate = expr_gate(code);
-        *holds =
-            (expr_test(code, record) || expr_gate_decides(code)) && gate_passes(&gate, record->row);
-        value_format(out, *expr_compute(code, record));
-        expr_code_free(code);
-        while (expr_next_doubt(expr))
-            ;
-    } else {
-        expr_caret(expr);
-    }
-    expr_free(expr);
-    return ok;
-}

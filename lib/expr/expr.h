@@ -71,8 +71,4 @@ struct gate expr_gate(const struct expr_code *code);
 /* Whether it is also true for all that do. */
 bool expr_gate_decides(const struct expr_code *code);
 
-/* All the steps in one call, for one record: appends the plain text of the value to `out`, and says
- * whether it holds as a condition. False if the text does not parse. */
-bool expr_try(const char *text, const struct record *record, struct buffer *out, bool *holds);
-
 #endif

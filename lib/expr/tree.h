@@ -75,7 +75,6 @@ enum {
     KINDS_NUMBER = KINDS_INT | KINDS_FLOAT,
     KINDS_STRING = 1 << VALUE_STRING,
     KINDS_ARRAY = 15 << VALUE_INT_ARRAY,
-    KINDS_ANY = KINDS_NUMBER | KINDS_STRING | KINDS_ARRAY,
 };
 
 static inline unsigned kinds_of(enum value_kind kind)

@@ -112,13 +112,6 @@ void shape_set_hint(struct shape *shape, size_t index, enum hint hint)
     shape->members[index].hint = hint;
 }
 
-void shape_set_flags(struct shape *shape, unsigned flags)
-{
-    if (shape->flags != flags)
-        forget_layouts(shape);
-    shape->flags = flags;
-}
-
 static enum storage choose_storage(struct member *member, struct value value)
 {
     if (strcmp(member->name, "_event") == 0)

@@ -24,7 +24,6 @@ size_t shape_add(struct shape *shape, const char *name, enum hint hint);
 ptrdiff_t shape_find(const struct shape *shape, const char *name);
 size_t shape_count(const struct shape *shape);
 void shape_set_hint(struct shape *shape, size_t index, enum hint hint);
-void shape_set_flags(struct shape *shape, unsigned flags);
 
 /* Writes a record, from one value for each field. An absent envelope field is left out of its type,
  * except in a TYPE_TABLE; any other stays declared. Failure is the writer's. */

@@ -204,7 +204,9 @@ const struct field *type_find_int(const struct type *type, const char *name)
     return field && storage_is_int(field->storage) ? field : NULL;
 }
 
-bool name_next_split(const char *name, size_t *stem, size_t *index)
+/* Steps through the ways of reading `name` as an array's name and an index. Start with `*stem` at
+ * 0; while it is true, the first `*stem` bytes are the array's name. */
+static bool name_next_split(const char *name, size_t *stem, size_t *index)
 {
     size_t length = strlen(name);
     for (size_t at = *stem ? *stem : length;

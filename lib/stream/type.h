@@ -83,10 +83,6 @@ struct column {
 
 struct column type_column(const struct type *type, const char *name);
 
-/* Steps through the ways of reading `name` as an array's name and an index. Start with `*stem` at
- * 0; while it is true, the first `*stem` bytes are the array's name. */
-bool name_next_split(const char *name, size_t *stem, size_t *index);
-
 static inline bool storage_is_int(unsigned storage)
 {
     return storage >= STORAGE_U8 && storage <= STORAGE_I64;

@@ -75,15 +75,37 @@ static int free_record(void **state __attribute__((unused)))
     return 0;
 }
 
+/* All the steps in one call, for the record: appends the plain text of the value to `out`, and says
+ * whether it holds as a condition. False if the text does not parse. */
+static bool evaluate(const char *text, struct buffer *out, bool *holds)
+{
+    struct expr *expr = expr_new();
+    bool ok = expr_set_condition(expr, text) && expr_define(expr, "", text);
+    if (ok) {
+        struct expr_code *code = expr_compile(expr, record.type);
+        struct gate gate = expr_gate(code);
+        *holds =
+            (expr_test(code, &record) || expr_gate_decides(code)) && gate_passes(&gate, record.row);
+        value_format(out, *expr_compute(code, &record));
+        expr_code_free(code);
+        while (expr_next_doubt(expr))
+            ;
+    } else {
+        expr_caret(expr);
+    }
+    expr_free(expr);
+    return ok;
+}
+
 /* Whether the text parses. */
 static bool check(const char *text)
 {
     struct buffer truth = {0}, value = {0};
     bool holds, ignored;
     buffer_format(&truth, "!!(%s)", text);
-    bool parses = expr_try(text, &record, &value, &holds);
+    bool parses = evaluate(text, &value, &holds);
     value.size = 0;
-    if (parses && expr_try(buffer_text(&truth), &record, &value, &ignored) &&
+    if (parses && evaluate(buffer_text(&truth), &value, &ignored) &&
         strcmp(buffer_text(&value), holds ? "1" : "0") != 0)
         fail_msg("the test and the value of %s differ", text);
     assert_true(parses || *error_text());
