@@ -1,7 +1,5 @@
 """Protobuf's wire format, and the parts of a Perfetto trace, for tests that do not trust tk's own code."""
-import json
 import struct
-import subprocess
 
 
 def varint(x):
@@ -60,17 +58,3 @@ def decode(data):
             value, at = data[at:at + size], at + size
         message.setdefault(tag >> 3, []).append(value)
     return message
-
-
-def run(command, data=b""):
-    return subprocess.run(["bash", "-o", "pipefail", "-c", command], input=data, capture_output=True)
-
-
-def output(command, data=b""):
-    result = run(command, data)
-    assert result.returncode == 0, result.stderr.decode()
-    return result.stdout
-
-
-def records(command, data=b""):
-    return [json.loads(line) for line in output(command + " | tk-print --json", data).splitlines()]

@@ -1,15 +1,15 @@
 """tk-stats, tk-hist and tk-plot on seeded random tables, against a few lines of Python."""
 import bisect
-import json
 import math
 import random
 import re
 import statistics
-import subprocess
 import unittest
 from collections import defaultdict
 from fractions import Fraction
 from xml.etree import ElementTree
+
+from pipeline import output, records
 
 PERCENTS = ["0", "25", "50", "75", "95", "99", "99.9", "100"]
 KINDS = {
@@ -26,19 +26,13 @@ KINDS = {
 }
 
 
-def run(command, data):
-    done = subprocess.run(command.split(), input=data, capture_output=True)
-    assert done.returncode == 0, (command, done.stderr.decode())
-    return done.stdout
-
-
 def stream(header, rows):
     lines = [header] + [",".join("" if cell is None else str(cell) for cell in row) for row in rows]
-    return run("tk-read --format csv", "\n".join(lines + [""]).encode())
+    return output("tk-read --format csv", "\n".join(lines + [""]).encode())
 
 
 def table(command, data):
-    return [json.loads(line) for line in run("tk-print --json", run(command, data)).splitlines()]
+    return records(command.split(), data)
 
 
 def rank(percent, count):
@@ -121,14 +115,14 @@ class Aggregates(unittest.TestCase):
                 ordered = sorted((row for row in rows if (row[2] or "") == key and row[3] is not None),
                                  key=lambda row: row[3])
                 wanted += [ordered[rank(p, len(ordered))][:2] for p in PERCENTS[1:]]
-            found = re.findall(r"(\d+)\.(\d{9})s +pid (\d+)", run("tk-hist -g k x", data).decode())
+            found = re.findall(r"(\d+)\.(\d{9})s +pid (\d+)", output("tk-hist -g k x", data).decode())
             self.assertEqual([(int(s + ns), int(pid)) for s, ns, pid in found], wanted, kind)
 
     def test_pictures_are_well_formed_and_stay_on_the_page(self):
         for kind, rows, data in tables(5):
             for command in ("tk-hist --svg -g k", "tk-hist --svg --count", "tk-plot --svg -g k",
                             "tk-plot --svg --log", "tk-plot --heatmap", "tk-plot --heatmap --log"):
-                root = ElementTree.fromstring(run(command + " x", data))
+                root = ElementTree.fromstring(output([*command.split(), "x"], data))
                 for element in root.iter():
                     self.assertNotRegex(" ".join(element.attrib.values()), r"\b(nan|inf)\b", (kind, command))
                     self.assertTrue(0 <= float(element.get("x", 0)) <= 960, (kind, command))
@@ -137,7 +131,7 @@ class Aggregates(unittest.TestCase):
                     self.assertEqual(sum(int(c[1].replace(",", "")) for c in cells if c),
                                      sum(row[3] is not None for row in rows), (kind, command))
             for command in ("tk-plot -g k x", "tk-plot --log x", "tk-hist --vertical x"):
-                self.assertGreater(len(run(command, data).splitlines()), 10)
+                self.assertGreater(len(output(command.split(), data).splitlines()), 10)
 
     def test_exact_to_two_million_values_and_close_beyond(self):
         r = random.Random(6)
@@ -152,7 +146,7 @@ class Aggregates(unittest.TestCase):
                     exact = xs[rank(p, len(xs) * copies) // copies]
                     margin = exact / 1000 if copies > 20 and p not in ("0", "100") else 0
                     self.assertLessEqual(abs(got[column(p)] - exact), margin)
-        text = run("tk-hist x", data * 26).decode()
+        text = output("tk-hist x", data * 26).decode()
         self.assertIn("approximate", text)
         found = re.findall(r"(\d+) +(\d+)\.(\d{9})s +pid (\d+)", text)
         self.assertEqual(len(found), 7)
@@ -167,7 +161,7 @@ class Aggregates(unittest.TestCase):
         rows = [(i * 1000, i % 300, 1000 if i in spikes else r.randrange(100)) for i in range(200_000)]
         data = stream("_ts,k,x", rows)
         for option in ("", "-g k"):
-            picture = run(f"tk-plot --svg --style dots {option} x", data).decode()
+            picture = output(f"tk-plot --svg --style dots {option} x", data).decode()
             heights = [float(y) for y in re.findall(r"M[\d.]+ ([\d.]+)h", picture)]
             self.assertEqual(heights.count(min(heights)), len(spikes))
             self.assertLess(len(heights), len(rows) / 4)

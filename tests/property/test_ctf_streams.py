@@ -1,5 +1,4 @@
 """The CTF reader's merge, losses, task states, damaged traces and worker processes."""
-import json
 import os
 import random
 import re
@@ -13,6 +12,7 @@ import unittest
 from pathlib import Path
 
 from ctf_maker import Trace
+from pipeline import outcome
 
 DATA = Path(os.environ["DATA"])
 COUNTED = {"tick": "u32 n;"}
@@ -28,10 +28,7 @@ def run(folder, *options, most_files=None):
     def limit():
         resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
 
-    reader = subprocess.run(["tk-read", *options, folder], capture_output=True, timeout=60,
-                            preexec_fn=limit if most_files else None)
-    text = subprocess.run(["tk-print", "--json"], input=reader.stdout, capture_output=True).stdout
-    return reader.returncode, [json.loads(line) for line in text.splitlines()], reader.stderr.decode()
+    return outcome(["tk-read", *options, folder], timeout=60, preexec_fn=limit if most_files else None)
 
 
 def cells(records, *names):

@@ -1,6 +1,5 @@
 """The trace.dat reader, against generated files, and those against trace-cmd."""
 import itertools
-import json
 import os
 import random
 import re
@@ -10,6 +9,7 @@ import unittest
 
 import datfile
 from datfile import Dat
+from pipeline import outcome
 
 VARIANTS = [dict(version=version, compression=compression, order=order, long_size=long_size)
             for version, compression in [(6, "none"), (7, "none"), (7, "zlib"), (7, "zstd")]
@@ -31,11 +31,9 @@ def run(dat, *options):
     """Returns tk-read's status, its records and its messages."""
     if dat is not None:
         save(dat)
-    done = subprocess.run(["tk-read", *options, "t.dat"], capture_output=True)
-    text = subprocess.run(["tk-print", "--json"], input=done.stdout, capture_output=True).stdout
-    records = [json.loads(line) for line in text.splitlines()]
+    status, records, messages = outcome(["tk-read", *options, "t.dat"])
     records = [{k: v for k, v in record.items() if k != "_trace" and v is not None} for record in records]
-    return done.returncode, records, done.stderr.decode(errors="replace")
+    return status, records, messages
 
 
 def report(*options):

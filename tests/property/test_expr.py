@@ -5,8 +5,9 @@ import math
 import operator
 import random
 import re
-import subprocess
 import unittest
+
+from pipeline import output, records
 
 EDGES = [0, 1, -1, 2, 7, 63, 64, 127, 128, -128, -129, 255, 256, 32767, -32768, 65535, 65536, 2**31 - 1,
          -2**31, 2**32 - 1, 2**32, 2**53 + 1, 2**63 - 1, -2**63, 2**63, 2**64 - 1]
@@ -113,19 +114,14 @@ def condition(rng, depth):
     return rng.choice(choices)
 
 
-def run(command, given):
-    return subprocess.run(command, input=given, capture_output=True, check=True).stdout
-
-
 def select(arguments, stream):
-    return [json.loads(line) for line in
-            run(["tk-print", "--json"], run(["tk-select", *arguments], stream)).splitlines()]
+    return records(["tk-select", *arguments], stream)
 
 
 def make_table(rng):
     rows = [{"n": n, **{name: make(rng) for name, make in COLUMNS.items()}} for n in range(40)]
     lines = [",".join("" if cell is None else str(cell) for cell in row.values()) for row in rows]
-    return rows, run(["tk-read"], "\n".join([",".join(rows[0])] + lines).encode())
+    return rows, output(["tk-read"], "\n".join([",".join(rows[0])] + lines).encode())
 
 
 def agree(got, wanted):
@@ -164,7 +160,7 @@ class Expressions(unittest.TestCase):
             text = "".join(f"span,{end},{start},{length}\n" for end, start, length in rows)
             low, high = sorted(rng.sample(sorted(set(ends)), 2))
             got = select([f"--from={low}", f"--to={high}", "dur != 1"],
-                         run(["tk-read"], f"_event,_ts,start,dur\n{text}".encode()))
+                         output(["tk-read"], f"_event,_ts,start,dur\n{text}".encode()))
             kept = [(min(end, high), max(start, low)) for end, start, length in rows
                     if (start < high and end > low if length else low <= end < high)]
             self.assertEqual([(row["_ts"], row["start"], row["dur"]) for row in got],

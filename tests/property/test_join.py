@@ -1,18 +1,13 @@
 """tk-join against a few lines of Python and against SQLite, on seeded random traces."""
 import itertools
-import json
 import random
 import sqlite3
-import subprocess
 import unittest
 from pathlib import Path
 
+from pipeline import output, records
+
 KEYS = [0, 1, -1, 70000, 2**63, "x", "y z"]
-
-
-def run(command, given=b""):
-    output = subprocess.run(command, shell=True, input=given, capture_output=True, check=True).stdout
-    return [json.loads(line) for line in output.splitlines()]
 
 
 def make_trace(rng, path, with_loss):
@@ -85,7 +80,7 @@ class Join(unittest.TestCase):
             end, cut, with_open = rng.choice(["down", "down", "up"]), rng.choice([0, 10000, 70000]), seed % 2
             command = f"tk-join --pair up,{end} {on} --keep {keep} {'--open' * with_open}"
             command += f" --cut {cut}" * (cut > 0) + " --pass" * (seed % 3 == 0)
-            rows = run(f"tk-read one.txt two.txt | {command} | tk-print --json")
+            rows = records(f"tk-read one.txt two.txt | {command}")
             for path, events in zip(("one.txt", "two.txt"), traces):
                 own = [row for row in rows if row["_trace"] == path]
                 results = [row for row in own if row["_event"] == "pair"]
@@ -105,12 +100,12 @@ class Join(unittest.TestCase):
             load(database, "one", make_trace(rng, "one.txt", False))
             load(database, "two", make_trace(rng, "two.txt", False))
             same = " and ".join(f"giver.{left} = taker.{right}" for left, right in keys)
-            run("tk-read two.txt -o two.tk")
+            output("tk-read two.txt -o two.tk")
             for option, givers in [
                 ("--asof up", "one giver where event = 'up' and taker.event != 'up' and giver.n < taker.n"),
                 ("--lookup two.tk", "two giver where true"),
             ]:
-                rows = run(f"tk-read one.txt | tk-join {option} {on} --take m=n,said=text | tk-print --json")
+                rows = records(f"tk-read one.txt | tk-join {option} {on} --take m=n,said=text")
                 latest = f"from {givers} and {same} order by giver.n desc limit 1"
                 wanted = database.execute(f"select n, text, (select n {latest}), (select text {latest}) "
                                           "from one taker order by n").fetchall()

@@ -4,7 +4,8 @@ import shutil
 import unittest
 import zlib
 
-from protowire import encode, output, packed, records, run, trace
+from pipeline import output, records, run
+from protowire import encode, packed, trace
 
 BUNDLE, TREE, SNAPSHOT, TIME, SEQUENCE, EVENT, INTERNED, FLAGS, DROPPED = 1, 2, 6, 8, 10, 11, 12, 13, 42
 THREAD, CLOCK, DEFAULTS, TRACK = 44, 58, 59, 60

@@ -3,7 +3,8 @@ import random
 import unittest
 import zlib
 
-from protowire import decode, output, records
+from pipeline import output, records
+from protowire import decode
 
 
 def one(message, number, otherwise=None):

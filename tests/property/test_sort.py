@@ -1,7 +1,8 @@
 """tk-sort against Python's stable sort, on seeded random tables."""
 import random
-import subprocess
 import unittest
+
+from pipeline import output
 
 EDGES = [-2**63, -2**62 - 1, -2**62, -1, 0, 2**53, 2**53 + 1, 2**62 - 2, 2**62 - 1, 2**62, 2**63, 2**64 - 1,
          -1e+300, 1e+300, 0.5, -0.5, -0.0, 2.0**62, float("inf"), float("-inf"),
@@ -15,10 +16,6 @@ MAKERS = [
     lambda rng: rng.choice(WORDS),
     lambda rng: rng.choice([None, rng.randrange(300), rng.uniform(-3, 3), rng.choice(WORDS)]),
 ]
-
-
-def run(command, given):
-    return subprocess.run(command, shell=True, input=given, capture_output=True, check=True).stdout
 
 
 def expected(rows, keys, reverse):
@@ -36,12 +33,12 @@ class Sort(unittest.TestCase):
         rows = [{"n": n, **{key: make(rng) for key, make in makers.items()}, "text": f"{n}{'x' * filler}"}
                 for n in range(count)]
         lines = [",".join("" if value is None else str(value) for value in row.values()) for row in rows]
-        stream = run("tk-read", "\n".join(["n,a,b,c,text"] + lines).encode())
+        stream = output("tk-read", "\n".join(["n,a,b,c,text"] + lines).encode())
         for head in (None, rng.choice([0, 1, 7]), rng.randrange(count + 2)):
             keys, reverse = rng.sample("abc", rng.randint(1, 3)), rng.random() < 0.5
             command = f"tk-sort {options} {'-r' * reverse} {','.join(keys)}"
             command += "" if head is None else f" --head {head}"
-            got = run(f"{command} | tk-print --csv -f n,text", stream).decode().split("\n")[1:-1]
+            got = output(f"{command} | tk-print --csv -f n,text", stream).decode().split("\n")[1:-1]
             wanted = [f"{n},{rows[n]['text']}" for n in expected(rows, keys, reverse)[:head]]
             self.assertTrue(got == wanted, f"seed {seed}: {command}")
 

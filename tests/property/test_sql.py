@@ -1,21 +1,13 @@
 """tk-sql's virtual tables and their indexes, against the same rows in SQLite's ordinary tables."""
-import json
 import random
 import sqlite3
-import subprocess
 import unittest
 from fractions import Fraction
 
+from pipeline import from_json, output, records
+
 COLUMNS = ["_ts", "k", "n", "s", "mixed"]
 JOINS = ["join", "left join", "cross join"]
-
-
-def run(*command, given=None):
-    return subprocess.run(command, input=given, stdout=subprocess.PIPE, check=True).stdout
-
-
-def records(stream):
-    return [json.loads(line) for line in run("tk-print", "--json", given=stream).splitlines()]
 
 
 def make_trace(rng):
@@ -26,7 +18,7 @@ def make_trace(rng):
                  rng.choice([rng.randrange(-9, 600), 2.5, ""]),
                  rng.choice(["x", "X", "y", "z", ""]), rng.choice([1, 2, "x", '"2"', "2e0", "+1", ""])]
         lines.append(",".join(map(str, cells)))
-    return run("tk-read", "-q", "--format", "csv", given="\n".join(lines).encode() + b"\n")
+    return output("tk-read -q --format csv", "\n".join(lines).encode() + b"\n")
 
 
 def comparison(rng):
@@ -57,7 +49,7 @@ def make_query(rng):
 def ask(stream, queries):
     """The three values of each query."""
     script = "create table answers(p, q, r);" + "".join(f"insert into answers {each};" for each in queries)
-    rows = records(run("tk-sql", "-q", "--stream", "-c", script + "select * from answers", given=stream))
+    rows = records(["tk-sql", "-q", "--stream", "-c", script + "select * from answers"], stream)
     return [(row.get("p"), row.get("q"), row.get("r")) for row in rows]
 
 
@@ -71,7 +63,7 @@ class Sql(unittest.TestCase):
             database.execute("pragma automatic_index = off")
             for table in "ab":
                 database.execute(f"create table {table}({','.join(COLUMNS)})")
-            for record in records(stream):
+            for record in from_json(output("tk-print --json", stream)):
                 database.execute(f"insert into {record['_event']} values(?,?,?,?,?)",
                                  [record.get(name) for name in COLUMNS])
             queries = [make_query(rng) for _ in range(150)]

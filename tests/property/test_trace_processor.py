@@ -9,7 +9,7 @@ import unittest
 from collections import Counter
 from pathlib import Path
 
-from protowire import output, records
+from pipeline import output, records
 
 PROGRAM = os.environ.get("TRACE_PROCESSOR")
 THREAD_SLICES = "slice join thread_track on track_id = thread_track.id join thread using (utid)"

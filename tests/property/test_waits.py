@@ -1,9 +1,9 @@
 """tk-latency and tk-spans on random schedules, against plain models of their manual pages."""
-import json
 import random
-import subprocess
 import unittest
 from collections import Counter
+
+from pipeline import output, records
 
 CPUS = 3
 WAKES = ["waking", "wakeup", "wakeup_new"]
@@ -11,10 +11,7 @@ DETAILS = {"softirq": "vec=1", "irq_handler": "irq=9"}
 
 
 def run(steps, command):
-    text = subprocess.run(["story", *steps], capture_output=True, check=True).stdout
-    out = subprocess.run(f"tk-read -q | {command} -q | tk-print --json", shell=True, input=text,
-                         capture_output=True, check=True).stdout
-    return [json.loads(line) for line in out.splitlines()]
+    return records(f"tk-read -q | {command} -q", output(["story", *steps]))
 
 
 def schedule(seed, lossy):
