@@ -5,7 +5,7 @@
 #include "base/mem.h"
 #include "kernel/trace_flags.h"
 
-/* The envelope of a plan's type, in the order that plan_put relies on. */
+/* The envelope of a plan's type, in the order that plans_put relies on. */
 enum { ROW_TS, ROW_CPU, ROW_PID, ROW_COMM, ROW_CONTEXT, ROW_IRQS_OFF, ROW_PREEMPT, ROW_FIELDS };
 
 /* An integer fits its place in the row if it has none of the bits in `excess`. */
