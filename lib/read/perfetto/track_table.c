@@ -9,7 +9,7 @@
 #include "base/hash.h"
 #include "base/mem.h"
 
-enum { BUCKET_BITS = 19, LATEST_LIMIT = 2 << 20, BLOCK_SIZE = 2048, BLOCK_COUNT = 256 };
+enum { BUCKET_BITS = 18, LATEST_LIMIT = 1 << 20, BLOCK_SIZE = 2048, BLOCK_COUNT = 256 };
 enum { FIXED_SIZE = offsetof(struct track_entry, name) };
 
 /* A place is 1 + an offset in the log, or 0 for none. */

@@ -1,5 +1,5 @@
 /* The tracks that a trace describes, in bounded memory. Each async slice and each thread may have
- * one of its own, so all but the latest 2 MiB of them go to a scratch file. */
+ * one of its own, so all but the latest MiB of them go to a scratch file. */
 #ifndef TK_READ_PERFETTO_TRACK_TABLE_H
 #define TK_READ_PERFETTO_TRACK_TABLE_H
 
