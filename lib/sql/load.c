@@ -11,6 +11,7 @@
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/mem.h"
+#include "base/number.h"
 #include "base/program.h"
 
 enum { MESSAGES_SIZE = 16 * 1024 };
@@ -45,10 +46,34 @@ static int spawn(const struct load *load, int messages, pid_t *child)
     return -1;
 }
 
+struct reception {
+    const struct load *load;
+    pid_t child;
+    int64_t relay_at; /* 0 until an interrupt is seen */
+};
+
+/* Ctrl-C reaches tk-read too, and a second would kill it; kill(1) reaches only us. So it is passed
+ * on to a reader that is still there a second later. */
+static bool relay_interrupt(void *context)
+{
+    struct reception *reception = context;
+    if (!interrupt_seen())
+        return true;
+    if (!reception->relay_at) {
+        reception->relay_at = clock_now() + NS_PER_SECOND;
+    } else if (clock_now() >= reception->relay_at) {
+        kill(reception->child, SIGINT);
+        reception->relay_at = INT64_MAX;
+    }
+    return true;
+}
+
 static ssize_t pull_and_keep(struct input *input, char *into, size_t room)
 {
-    const struct load *load = input->state;
+    struct reception *reception = input->state;
+    const struct load *load = reception->load;
     struct input *pipe = input->inner;
+    relay_interrupt(reception);
     if (!input_need(pipe, 1))
         return -1;
     size_t size = MIN(room, input_available(pipe));
@@ -73,13 +98,14 @@ static bool is_live(const char *path)
 }
 
 /* `*whole` says whether the child got to the end of what it had to write. */
-static bool receive(const struct load *load, int fd, bool *whole)
+static bool receive(const struct load *load, pid_t child, int fd, bool *whole)
 {
     static const struct input_layer layer = {pull_and_keep, close_nothing};
     struct input *pipe = input_from_fd(fd, load->path);
-    struct input *input = input_over(pipe, &layer, (void *)load);
+    struct reception reception = {.load = load, .child = child};
+    struct input *input = input_over(pipe, &layer, &reception);
     pipe->stops_on_interrupt = !is_live(load->path);
-    bool ok = stage_read(load->stage, input, (struct idle_hook){0});
+    bool ok = stage_read(load->stage, input, (struct idle_hook){relay_interrupt, &reception});
     *whole = pipe->ended && !(pipe->interrupted && pipe->stops_on_interrupt);
     input_close(input);
     return ok && (load->stage->status != STATUS_INTERRUPTED ||
@@ -117,7 +143,7 @@ static bool run(const struct load *load, int messages)
     int fd = spawn(load, messages, &child);
     if (fd < 0)
         return false;
-    bool whole, ok = receive(load, fd, &whole);
+    bool whole, ok = receive(load, child, fd, &whole);
     /* tk-read has said why before it writes a failed end frame, so nothing is lost by this. */
     if (!whole)
         kill(child, SIGTERM);
