@@ -73,6 +73,9 @@ static inline bool dialect_woke(const struct dialect *dialect, const struct reco
     return record_int_or(record, dialect->success, 1) != 0;
 }
 
+/* A smaller `caller` is a place in a table of symbols that Perfetto did not record. */
+enum { LOWEST_KERNEL_ADDRESS = 1 << 24 };
+
 enum context { CONTEXT_UNKNOWN, CONTEXT_TASK, CONTEXT_SOFTIRQ, CONTEXT_HARDIRQ, CONTEXT_NMI };
 
 /* As in `_context`; absent for CONTEXT_UNKNOWN. */

@@ -5,8 +5,6 @@
 
 #include "sched/task.h"
 
-enum { LOWEST_ADDRESS = 1 << 24 };
-
 struct thread {
     struct task task;
     struct label comm, state; /* no state until the trace has told one */
@@ -108,14 +106,13 @@ static void see_wake(struct threads *threads, const struct dialect *dialect,
     thread->task = task;
 }
 
-/* Text gives msleep+0x18/0x24, where the binary formats give msleep. A small number is a place in
- * a table of symbols that Perfetto did not record, and would only mislead. */
+/* Text gives msleep+0x18/0x24, where the binary formats give msleep. */
 static struct label function_of(struct threads *threads, struct value caller)
 {
     char text[sizeof "0xffffffffffffffff"];
     if (caller.kind == VALUE_STRING) {
         caller.size = (uint32_t)strcspn(caller.bytes, "+");
-    } else if (caller.kind && caller.u >= LOWEST_ADDRESS) {
+    } else if (caller.kind && caller.u >= LOWEST_KERNEL_ADDRESS) {
         snprintf(text, sizeof text, "0x%" PRIx64, caller.u);
         caller = value_text(text);
     } else {

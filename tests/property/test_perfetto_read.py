@@ -106,8 +106,9 @@ class Ftrace(unittest.TestCase):
         for caller, function in ((2, None), (0xffffff8008123456, "0xffffff8008123456")):
             data = trace(bundle(0, waking, {1: 31, 2: 0, 18: {1: 11, 2: caller, 3: 1}},
                                 more=compact_switches((10, 0, 11), (20, 2, 0))))
-            results = records("tk-read | tk-spans -q | tk-select 'io_wait == 1'", data)
-            self.assertEqual([each.get("blocked_function") for each in results], [function])
+            for read_it in ("tk-read", "tk-read | tk-writepf | tk-read"):
+                results = records(f"{read_it} | tk-spans -q | tk-select 'io_wait == 1'", data)
+                self.assertEqual([each.get("blocked_function") for each in results], [function])
 
     def test_unknown_events_are_counted_by_number(self):
         data = trace(bundle(0, idle(1), *[{1: 2, 2: 1, number: b""} for number in (313, 900, 313)]))

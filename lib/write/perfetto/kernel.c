@@ -159,6 +159,9 @@ static uint32_t intern_symbol(struct kernel *kernel, struct value value)
         "perfetto_symbols_left_out", "kernel symbols written as 'unknown', past the limit", true};
     struct packets *packets = kernel->bundles->packets;
     char room[NUMBER_ROOM];
+    /* Such a number keeps its value and stays without a name, so our ids lie above it. */
+    if (value.kind == VALUE_INT && value.u < LOWEST_KERNEL_ADDRESS)
+        return (uint32_t)value.u;
     if (value.kind == VALUE_INT || value.kind == VALUE_UINT)
         value = value_string(room, (size_t)(put_hex(room, value.u) - room));
     value = packets_text(packets, value.kind ? value : value_text("unknown"));
@@ -172,7 +175,7 @@ static uint32_t intern_symbol(struct kernel *kernel, struct value value)
     uint32_t *id = map_put(&kernel->symbols, value.bytes, value.size, &added);
     if (!added)
         return *id;
-    *id = (uint32_t)kernel->symbols.count;
+    *id = LOWEST_KERNEL_ADDRESS + (uint32_t)kernel->symbols.count;
     kernel->symbol_bytes += value.size;
 
     Pf__Packet packet = PF__PACKET__INIT;
