@@ -35,7 +35,9 @@ static const struct command command = {
     .examples =
         "tk-read trace.dat | tk-join --pair softirq_entry,softirq_exit --on _cpu | tk-hist dur\n"
         "tk-read trace.dat | tk-join --asof cpu_idle --on cpu_id=target_cpu --take idle=state\n"
-        "tk-join --lookup baseline.tk --on comm --take before=p99_latency today.tk\n",
+        "tk-read runs/run01.dat | tk-latency | tk-stats -g comm 'p99(latency)' -o baseline.tk\n"
+        "tk-read trace.dat | tk-latency | tk-join --lookup baseline.tk --on comm --take "
+        "p99_latency\n",
     .options = options,
 };
 

@@ -24,3 +24,9 @@ tk-print: v1-failed.tk: an earlier stage failed (tk-read: cut.dat: the file is c
 1
 tk-print: the input was interrupted before its end, so the result is partial
 130
+
+## version 1: a check that matched is known before the end
+$ tk-select --head 1 true $DATA/frozen/v1-matched.tk | tk-print --csv -f n; echo $?
+n
+1
+3
