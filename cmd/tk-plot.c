@@ -22,7 +22,7 @@ static const struct command command = {
     .operands = "FIELD [FILE...]",
     .summary = "draw a field over time, in the terminal or as SVG",
     .examples = "tk-read trace.dat | tk-latency | tk-plot -g comm latency\n"
-                "tk-read -e cpu_frequency trace.dat | tk-plot --svg -g cpu_id state -o freq.svg\n"
+                "tk-read -e cpu_idle trace.dat | tk-plot --svg -g cpu_id state -o idle.svg\n"
                 "tk-read trace.dat | tk-latency | tk-plot --heatmap latency -o heat.svg\n",
     .options = options,
 };
