@@ -109,3 +109,12 @@ next_pid,vec,count
 next_pid,vec,count
 0
 0
+
+## a long read shows its progress on a terminal, and nowhere else
+$ need script
+$ yes "$(story '1 switch 5 S 7')" | head -n 150000 > long.txt
+$ slowly='tk-read long.txt | { sleep 1.5; cat > /dev/null; }'
+$ sh -c "$slowly" 2> err &
+$ script -qec "$slowly" /dev/null | grep -c 'tk-read: long.txt [0-9]*%'; wait; wc -c < err
+1
+0
