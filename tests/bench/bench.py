@@ -105,14 +105,16 @@ def compare(name, ours, peer, target):
 
 
 def repeat_query():
+    """The shell remembers the answer to the same words. Other words show what running it again costs."""
     repeats = 20
-    # The texts differ, so that the shell really runs each instead of remembering the answer.
-    for count in 1, repeats + 1:
-        Path(f"{count}.sql").write_text("".join(f"{QUERY} limit {i + 1};\n" for i in range(count)))
-    once, many = medians([f"tk-sql big.dat < {count}.sql" for count in (1, repeats + 1)], ROUNDS)
-    again = max(many - once, 0) / repeats
-    show("tk-sql, the query again", seconds(again), "the first", seconds(once), f"{again / once:.2g} of it",
-         "0.1 of it", "ok" if again <= once / 10 else "MISS", widths=WIDTHS)
+    Path("once.sql").write_text(f"{QUERY};\n")
+    Path("same.sql").write_text(f"{QUERY};\n" * (repeats + 1))
+    Path("other.sql").write_text("".join(f"{QUERY} limit {i + 1};\n" for i in range(repeats + 1)))
+    once, *more = medians([f"tk-sql big.dat < {name}.sql" for name in ("once", "same", "other")], ROUNDS)
+    for name, time in zip(("the query again", "again, in other words"), more):
+        again = max(time - once, 0) / repeats
+        show(f"tk-sql, {name}", seconds(again), "the first", seconds(once), f"{again / once:.2f} of it",
+             "0.1 of it", "ok" if again <= once / 10 else "MISS", widths=WIDTHS)
 
 
 def main():
