@@ -31,19 +31,22 @@ static enum probe probe_packed(const char *head, size_t size, bool whole)
     return answer;
 }
 
+static bool is_perfetto(const char *head, size_t size)
+{
+    return *head == '\n' && memchr(head, '\0', size);
+}
+
 static enum probe probe_rest(const char *head, size_t size, bool whole)
 {
     (void)whole;
-    bool is_perfetto = *head == '\n' && memchr(head, '\0', size);
     bool is_table = memchr(head, ',', size) || memchr(head, '\t', size) || memchr(head, ';', size);
-    return is_perfetto || is_table ? PROBE_YES : PROBE_NO;
+    return is_perfetto(head, size) || is_table ? PROBE_YES : PROBE_NO;
 }
 
 static struct source *refuse(struct input *input, struct feed *feed)
 {
-    const char *name = *input->at == '\n' && memchr(input->at, '\0', input_available(input))
-                           ? "Perfetto traces"
-                           : "CSV, which this may be,";
+    const char *name = is_perfetto(input->at, input_available(input)) ? "Perfetto traces"
+                                                                      : "CSV, which this may be,";
     (void)feed;
     for (size_t i = 0; i < COUNT_OF(magics); i++)
         if (probe_magic(input->at, input_available(input), magics[i].magic) == PROBE_YES)
