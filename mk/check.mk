@@ -9,9 +9,13 @@ $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(ARCHIVE)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LINK_FLAGS) $^ $(LIBS) $$($(PKG_CONFIG) --libs cmocka) -o $@
 
-.PHONY: check check-tiny-tables check-sanitizers check-threads lint format
+.PHONY: check check-large check-tiny-tables check-sanitizers check-threads lint format
 check: all $(UNIT_TESTS)
 	$(PYTHON) tests/run.py $(BUILD) $(T)
+
+# The limits that take long, or over 1 GB, to reach.
+check-large:
+	$(MAKE) check T=large
 
 # With a reset every few records, state that does not own its strings goes wrong at once.
 check-tiny-tables:

@@ -7,7 +7,8 @@ cmd/*.t             a `## title`, a script in lines that start with `$ `, and wh
                     under sh in an empty folder, with tk and tests/bin on PATH, $DATA set to tests/data and
                     $ROOT to the project. Standard error is shown on failure but not compared. A script that
                     calls `skip REASON` or `need PROGRAM...` can be skipped.
-property/test_*.py  unittest modules with seeded random input, in the same environment.
+property/test_*.py  unittest modules with seeded random input, in the same environment. Those called
+                    test_large_* take long or over 1 GB, and run only when a word holds `large`.
 """
 import os
 import re
@@ -80,7 +81,8 @@ def jobs(build, words):
     def chosen(pattern):
         if EMULATED and not pattern.startswith("cmd/"):
             return []
-        return [p for p in sorted(HERE.glob(pattern)) if not words or any(w in p.stem for w in words)]
+        paths = [p for p in sorted(HERE.glob(pattern)) if ("large" in p.stem) == ("large" in "".join(words))]
+        return [p for p in paths if not words or any(w in p.stem for w in words)]
 
     for path in chosen("property/test_*.py"):
         yield partial(run_program, path.stem, [sys.executable, "-B", path, "-v"],
