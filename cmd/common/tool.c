@@ -1,20 +1,17 @@
 #include "common/tool.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 #include "base/error.h"
 #include "base/interrupt.h"
 #include "base/mem.h"
-#include "base/number.h"
+#include "common/handlers.h"
 #include "stream/loss.h"
 #include "write/readable.h"
 
@@ -25,65 +22,7 @@ static struct {
     struct stage_link terminal; /* prints the stream, when there is a stage in it */
     const char *upstream_cause; /* why an earlier stage failed */
     bool stored; /* some input was a file, of whose troubles no earlier stage has told */
-    volatile sig_atomic_t is_impatient; /* no input is left for the first Ctrl-C to end */
 } tool;
-
-static void die_by(int number)
-{
-    sigset_t only;
-    output_abandon_all();
-    signal(number, SIG_DFL);
-    sigemptyset(&only);
-    sigaddset(&only, number);
-    pthread_sigmask(SIG_UNBLOCK, &only, NULL);
-    raise(number);
-    /* The first process of a container survives that. */
-    _exit(128 + number);
-}
-
-/* timeout(1) signals its command and then its group. No hand is that quick, so it counts once. */
-static void on_interrupt(int number)
-{
-    enum { ECHO_MS = 50 };
-    static atomic_uint first_at;
-    unsigned now = (unsigned)(clock_now() / NS_PER_MS);
-    if (!interrupt_seen()) {
-        if (tool.is_impatient)
-            die_by(number);
-        first_at = now;
-        interrupt_raise();
-    } else if (now - first_at >= ECHO_MS) {
-        die_by(number);
-    }
-}
-
-static void on_exhaustion(void)
-{
-    static char text[] = ": out of memory\n";
-    const char *program = report_program();
-    struct iovec line[] = {{(char *)program, strlen(program)}, {text, sizeof text - 1}};
-    output_abandon_all();
-    ssize_t ignored = writev(STDERR_FILENO, line, COUNT_OF(line));
-    (void)ignored;
-    _exit(1);
-}
-
-/* After a failed allocation libtraceevent may use the null pointer, and regcomp free twice. */
-static void on_crash(int number)
-{
-    if (errno == ENOMEM)
-        on_exhaustion();
-    die_by(number);
-}
-
-/* A signal that the caller ignores, as under nohup, stays ignored, and a sanitizer keeps its own.
- */
-static void handle(int number, void (*handler)(int))
-{
-    struct sigaction action;
-    if (sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_DFL)
-        sigaction(number, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_RESTART}, NULL);
-}
 
 /* If one of the three standard descriptors is closed, no file of ours may take its number. */
 static void hold_standard_descriptors(void)
@@ -96,21 +35,12 @@ static void hold_standard_descriptors(void)
 struct arguments tool_start(const struct command *command, int argc, char **argv)
 {
     report_setup(command->name, false);
-    mem_on_exhaustion(on_exhaustion);
+    mem_on_exhaustion(handlers_die_of_exhaustion);
     hold_standard_descriptors();
     struct arguments arguments = options_parse(command, argc, argv);
     tool.output_path = arguments.output_path;
-    if (!interrupt_setup())
+    if (!handlers_catch_signals())
         exit(tool_fail());
-    handle(SIGINT, on_interrupt);
-    static const int fatal[] = {SIGTERM, SIGHUP, SIGQUIT, SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU};
-    for (size_t i = 0; i < COUNT_OF(fatal); i++)
-        handle(fatal[i], die_by);
-    handle(SIGSEGV, on_crash);
-    handle(SIGABRT, on_crash);
-    /* As errors from write, these two go the ordinary way. */
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
     return arguments;
 }
 
@@ -119,10 +49,10 @@ struct output *tool_output(void)
     if (tool.output)
         return tool.output;
     /* Opening a FIFO waits for its reader. */
-    tool.is_impatient = true;
+    handlers_set_impatient(true);
     if (!(tool.output = output_open(tool.output_path)))
         exit(tool_fail());
-    tool.is_impatient = false;
+    handlers_set_impatient(false);
     return tool.output;
 }
 
@@ -172,7 +102,7 @@ int tool_run(struct stage *stage, char **files, size_t count)
     for (size_t i = 0; ok && i < MAX(count, 1) && !stage->done; i++)
         ok = read_file(stage, count ? files[i] : "-");
     /* A sort may have far to go. The end of a live source may come just ahead of its Ctrl-C. */
-    tool.is_impatient = !stage->saw_live && stage->status != STATUS_INTERRUPTED;
+    handlers_set_impatient(!stage->saw_live && stage->status != STATUS_INTERRUPTED);
     if (stage->status == STATUS_MATCHED && tool.writer)
         writer_tell_match(tool.writer);
     ok = stage_finish(stage, ok);
@@ -250,7 +180,7 @@ int tool_end(bool ok, enum status status, const struct counters *own,
     if (status == STATUS_INTERRUPTED) {
         if (!interrupt_seen())
             report_error("the input was interrupted before its end, so the result is partial");
-        die_by(SIGINT);
+        handlers_die_by(SIGINT);
     }
     return status == STATUS_OK ? 0 : status == STATUS_MATCHED ? 3 : 1;
 }
