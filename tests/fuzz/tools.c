@@ -6,6 +6,7 @@
 #include "agg/hist.h"
 #include "agg/plot.h"
 #include "agg/stats.h"
+#include "base/error.h"
 #include "base/mem.h"
 #include "base/number.h"
 #include "info/info.h"
@@ -203,11 +204,49 @@ static void asof(struct job *job)
     check_filter(attach_new(filter_writer(), &options), job->stream);
 }
 
+/* The other side of a lookup. A stream that met only itself would have every taken name already. */
+static const struct buffer *few_records(void)
+{
+    static const char text[] = "a-7 [000] 1.000001: e: pid=7 comm=a x=5 load={1 2} name=draw\n"
+                               "b-8 [001] 1.000002: f: pid=8 comm=b x=one big=4294967296\n";
+    static struct buffer stream;
+    if (!stream.size &&
+        !trial_read((struct trial){.bytes = text, .size = sizeof text - 1}, "ftrace", &stream))
+        fault("cannot make the records");
+    return &stream;
+}
+
+static void lookup(struct job *job)
+{
+    const struct buffer *table = has(job, 2) ? few_records() : job->stream;
+    const struct buffer *input = has(job, 3) && !has(job, 2) ? few_records() : job->stream;
+    struct list keys = has(job, 0) ? names_from(job, 0, 2) : names_from(job, 1, 1);
+    struct attach_options options = {
+        .keys = {keys, has(job, 4) ? names_from(job, 0, keys.count) : keys}};
+    char *new_name = "taken";
+    if (!has(job, 1))
+        options.taken = (struct name_pairs){{&new_name, 1, 0}, names_from(job, 0, 1)};
+    struct output *file = capture_open();
+    char *path = mem_format("/proc/self/fd/%d", file->fd);
+    struct stage *stage = attach_new(filter_writer(), &options);
+    if (!output_write(file, table->data, table->size))
+        fault("cannot store the stream");
+    error_store("%s", "");
+    if (attach_load(stage, path)) {
+        check_filter(stage, input);
+    } else {
+        expect_message();
+        check_filter(stage, &(struct buffer){0});
+    }
+    output_close(file, true);
+    free(path);
+}
+
 void trial_run_tool(struct trial trial, const struct buffer *stream)
 {
     static void (*const tools[16])(struct job *) = {
-        print, info, writepf, hist,  stats,   latency, spans, select_some,
-        sort,  pair, asof,    print, writepf, hist,    spans, plot};
+        print, info, writepf, hist,  stats,   latency, spans,  select_some,
+        sort,  pair, asof,    print, writepf, hist,    lookup, plot};
     static char *const names[16] = {"_ts",  "_cpu", "_pid",  "_comm", "_event", "_trace",
                                     "pid",  "comm", "dur",   "start", "x",      "ratio",
                                     "name", "load", "load1", "big"};
