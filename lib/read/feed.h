@@ -17,6 +17,7 @@ struct read_options {
     bool relative, strict, merge;
     int64_t jobs;       /* threads or processes that may work at once; at least 1 */
     const char *format; /* NULL to tell by content */
+    size_t piece_size;  /* for tests: unless 0, threads share any input, in pieces of this size */
 };
 
 struct feed {

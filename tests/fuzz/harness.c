@@ -26,14 +26,32 @@ struct trial trial_of(const uint8_t *data, size_t size)
 {
     error_store("%s", "");
     if (size < CHOICES_SIZE)
-        return (struct trial){.bytes = ""};
+        return (struct trial){.bytes = "", .jobs = 1};
     const uint8_t *choices = data + size - CHOICES_SIZE;
     if (choices[0] & READ_TINY_TABLES)
         setenv("TK_TABLE_CAP", "7", true);
     else
         unsetenv("TK_TABLE_CAP");
-    return (struct trial){(const char *)data, size - CHOICES_SIZE, choices[0],
-                          choices[1],         choices[2],          choices[3]};
+    return (struct trial){.bytes = (const char *)data,
+                          .size = size - CHOICES_SIZE,
+                          .reading = choices[0],
+                          .tool = choices[1],
+                          .flags = choices[2],
+                          .fields = choices[3],
+                          .jobs = 1};
+}
+
+struct trial trial_add_threads(struct trial *trial)
+{
+    struct trial alone = *trial;
+    if (trial->tool % 2 == 0)
+        return alone;
+    trial->jobs = 3;
+    trial->piece_size = 16 + 4 * (size_t)trial->fields;
+    /* Past a window a reader stops at the end of a piece, so its size decides what more is seen. */
+    if (trial->reading & READ_WINDOW)
+        alone.piece_size = trial->piece_size;
+    return alone;
 }
 
 void fault(const char *what)
@@ -96,7 +114,8 @@ bool trial_read(struct trial trial, const char *format, struct buffer *stream)
         .to = {trial.reading & READ_WINDOW, 2 * NS_PER_SECOND},
         .events = {events, trial.reading & READ_SOME_EVENTS ? COUNT_OF(events) : 0, 0},
         .merge = trial.reading & READ_MERGED,
-        .jobs = 1,
+        .jobs = trial.jobs,
+        .piece_size = trial.piece_size,
     };
     become_standard_input(trial);
     struct writer *writer = writer_new(sink_to_buffer(stream));
@@ -189,11 +208,24 @@ void check_filter(struct stage *stage, const struct buffer *stream)
     buffer_free(&filter.result);
 }
 
-int fuzz_reader(const uint8_t *data, size_t size, const char *format)
+bool trial_read_as_json(struct trial trial, const char *format, struct buffer *json)
 {
     struct buffer stream = {0};
-    trial_read(trial_of(data, size), format, &stream);
-    check_stream(&stream, NULL);
+    bool ok = trial_read(trial, format, &stream);
+    check_stream(&stream, json);
     buffer_free(&stream);
+    return ok;
+}
+
+int fuzz_reader(const uint8_t *data, size_t size, const char *format)
+{
+    struct trial trial = trial_of(data, size), alone = trial_add_threads(&trial);
+    struct buffer result = {0}, expected = {0};
+    bool ok = trial_read_as_json(trial, format, &result);
+    if (trial.jobs > 1 && (trial_read_as_json(alone, format, &expected) != ok ||
+                           (ok && strcmp(buffer_text(&result), buffer_text(&expected)) != 0)))
+        fault("threads change the result");
+    buffer_free(&result);
+    buffer_free(&expected);
     return 0;
 }

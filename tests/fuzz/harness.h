@@ -14,6 +14,8 @@ struct trial {
     size_t size;
     uint8_t reading;             /* the options of tk-read */
     uint8_t tool, flags, fields; /* which stage, its options, and the two fields that it is given */
+    int jobs;                    /* these two are not chosen by the input, but by the target */
+    size_t piece_size;
 };
 
 enum { CHOICES_SIZE = 4 };
@@ -30,6 +32,14 @@ void expect_message(void);
 /* Appends what tk-read would write, and says whether it would succeed. Unless the trial chooses to
  * have the format told by content, it is `format`. */
 bool trial_read(struct trial trial, const char *format, struct buffer *stream);
+
+/* In a target that runs no stage, an odd `tool` asks for threads, and `fields` sets the size of
+ * their pieces. Then `*trial` gets both, and the result is the trial to compare it with, on one
+ * thread. */
+struct trial trial_add_threads(struct trial *trial);
+
+/* Appends, as JSON, what trial_read gives. */
+bool trial_read_as_json(struct trial trial, const char *format, struct buffer *json);
 
 /* Runs a stage on a stream and closes it. With `is_ours`, the stream must not be damaged. */
 bool run_stage(struct stage *stage, const struct buffer *stream, bool is_ours);
@@ -51,7 +61,7 @@ void check_filter(struct stage *stage, const struct buffer *stream);
 /* Runs the stage that the trial chooses, and checks what that writes. */
 void trial_run_tool(struct trial trial, const struct buffer *stream);
 
-/* The whole of a target that only reads. */
+/* The whole of a target that only reads. Threads must not change the result. */
 int fuzz_reader(const uint8_t *data, size_t size, const char *format);
 
 #endif

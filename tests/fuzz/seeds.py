@@ -22,7 +22,7 @@ import test_dat  # noqa: E402
 import test_expr  # noqa: E402
 import test_text  # noqa: E402
 
-PLAIN, BY_CONTENT = bytes(4), b"\1\0\0\0"
+PLAIN, BY_CONTENT, THREADED = bytes(4), b"\1\0\0\0", b"\0\1\0\x40"
 TOOL_COUNT = 16
 STEPS = ["1 switch 4 S 5", "2 switch 3 D 6 @1", "10 waking 7", "12 wakeup 7",
          "13 tracing_mark_write B|9|draw", "14 softirq_entry vec=1 [action=TIMER]",
@@ -62,6 +62,7 @@ def unescape(data):
 
 def text(rng):
     yield story(), PLAIN
+    yield story(), THREADED
     for seed in range(24):
         yield test_text.make_trace(seed, 25), rng.randbytes(4)
     for strings in quoted_in("text"):
@@ -130,6 +131,7 @@ def dat(rng):
     for variant in test_dat.VARIANTS:
         yield test_dat.random_trace(1, 12, cpus=(0, 2), page_size=512, **variant)[0].bytes(), rng.randbytes(4)
     for version in 6, 7:
+        yield test_dat.random_trace(2, 80, cpus=(0, 1, 2), page_size=512, version=version)[0].bytes(), THREADED
         file = SmallDat(version=version)
         file.latency_text = story()[:400]
         yield file.bytes(), PLAIN

@@ -147,14 +147,15 @@ static void start(struct dat *dat)
     struct pager *pagers = mem_alloc(file->buffer_count, sizeof *pagers);
     dat->lanes = mem_alloc(file->buffer_count, sizeof *dat->lanes);
     for (size_t i = 0; i < file->buffer_count; i++) {
-        pagers[i] = pager_start(file, &file->buffers[i]);
+        pagers[i] = pager_start(file, &file->buffers[i], feed->options->piece_size);
         dat->lanes[i].cpu = file->buffers[i].cpu;
         feed->progress_total += MIN(file->buffers[i].extent.size, file->size);
     }
     dat->first_time = TIME_NEVER;
     if (feed->options->from.given)
         seek_window(dat, pagers);
-    size_t jobs = feed->progress_total < THREADED_FILE_SIZE ? 1 : (size_t)feed->options->jobs;
+    bool is_small = feed->progress_total < THREADED_FILE_SIZE && !feed->options->piece_size;
+    size_t jobs = is_small ? 1 : (size_t)feed->options->jobs;
     dat->ahead = ahead_start(pagers, file->buffer_count, jobs);
     free(pagers);
 

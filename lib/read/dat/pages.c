@@ -26,10 +26,16 @@ enum {
     ALL_BLOCKS_LIMIT = 1 << 30,
 };
 
-struct pager pager_start(const struct dat_file *file, const struct cpu_buffer *buffer)
+struct pager pager_start(const struct dat_file *file, const struct cpu_buffer *buffer,
+                         size_t batch_size)
 {
-    return (struct pager){
-        .file = file, .buffer = buffer, .offset = buffer->extent.offset, .latest = INT64_MIN};
+    if (!batch_size)
+        batch_size = MIN(BATCH_TARGET, ALL_BATCHES_TARGET / file->buffer_count);
+    return (struct pager){.file = file,
+                          .buffer = buffer,
+                          .batch_size = batch_size,
+                          .offset = buffer->extent.offset,
+                          .latest = INT64_MIN};
 }
 
 static bool begin(struct pager *pager)
@@ -43,9 +49,8 @@ static bool begin(struct pager *pager)
     return pager->started;
 }
 
-/* Appends a block, or about `wanted` bytes of plain pages. */
-static bool read_pages(struct pager *pager, struct unpacker *unpacker, size_t wanted,
-                       struct buffer *out)
+/* Appends a block, or about a batch of plain pages. */
+static bool read_pages(struct pager *pager, struct unpacker *unpacker, struct buffer *out)
 {
     const struct dat_file *file = pager->file;
     const struct cpu_buffer *buffer = pager->buffer;
@@ -56,7 +61,7 @@ static bool read_pages(struct pager *pager, struct unpacker *unpacker, size_t wa
     }
     if (buffer->page_size > limit)
         return dat_damage(file, pager->offset, "a page is past the limit of %zu KiB", limit >> 10);
-    uint64_t count = MIN(pager->left, wanted / buffer->page_size + 1);
+    uint64_t count = MIN(pager->left, pager->batch_size / buffer->page_size + 1);
     uint64_t size = MIN(count * buffer->page_size,
                         buffer->extent.size - (pager->offset - buffer->extent.offset));
     /* What there is of a file that is cut short comes first; the next read fails. */
@@ -197,13 +202,12 @@ static bool fill(struct pager *pager, struct unpacker *unpacker, struct batch *b
 {
     const struct dat_file *file = pager->file;
     const struct cpu_buffer *buffer = pager->buffer;
-    size_t target = MIN(BATCH_TARGET, ALL_BATCHES_TARGET / file->buffer_count);
     if (!begin(pager))
         return false;
-    while (pager->left && batch->pages.size < target) {
+    while (pager->left && batch->pages.size < pager->batch_size) {
         uint64_t offset = pager->offset;
         size_t start = batch->pages.size;
-        if (!read_pages(pager, unpacker, target, &batch->pages))
+        if (!read_pages(pager, unpacker, &batch->pages))
             return false;
         for (size_t at = start; at < batch->pages.size; at += buffer->page_size) {
             const char *problem = add_page(pager, batch, at);

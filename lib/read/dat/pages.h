@@ -30,6 +30,7 @@ struct batch {
 struct pager {
     const struct dat_file *file;
     const struct cpu_buffer *buffer;
+    size_t batch_size; /* the bytes of pages that make a batch */
     bool started;
     uint64_t offset, left; /* in pages or, if they are compressed, in blocks of them */
     int64_t latest;        /* the time of the previous event, or INT64_MIN */
@@ -37,7 +38,9 @@ struct pager {
     struct value lost;
 };
 
-struct pager pager_start(const struct dat_file *file, const struct cpu_buffer *buffer);
+/* A `batch_size` of 0 leaves that to the pager. */
+struct pager pager_start(const struct dat_file *file, const struct cpu_buffer *buffer,
+                         size_t batch_size);
 
 /* Replaces what the batch holds with the next events. */
 void pager_fill(struct pager *pager, struct unpacker *unpacker, struct batch *batch);

@@ -13,7 +13,7 @@ enum {
     WORKER_LIMIT = 4,
     CHUNKS_PER_JOB = 3,
     QUEUE_LIMIT = CHUNKS_PER_JOB * (WORKER_LIMIT + 1),
-    BYTES_BEFORE_THREADS = 2 * CHUNK_SIZE,
+    CHUNKS_BEFORE_THREADS = 2,
     WORKER_STACK_SIZE = 256 * 1024,
 };
 
@@ -29,6 +29,7 @@ struct chunks {
     struct matcher *matcher;
     struct worker workers[WORKER_LIMIT];
     size_t worker_count, workers_wanted;
+    size_t chunk_size;
     uint64_t bytes;
 
     /* Chunk n is at n % depth. The lock guards `added`, `claimed`, `closing` and each `ready`. */
@@ -40,13 +41,15 @@ struct chunks {
     pthread_cond_t more_work, more_ready;
 };
 
-struct chunks *chunks_new(const struct templates *templates, enum scanner scanner, int64_t jobs)
+struct chunks *chunks_new(const struct templates *templates, enum scanner scanner, int64_t jobs,
+                          size_t chunk_size)
 {
     struct chunks *chunks = NEW(struct chunks);
     chunks->templates = templates;
     chunks->scanner = scanner;
     chunks->matcher = matcher_new(templates, scanner);
     chunks->workers_wanted = (size_t)MIN(jobs - 1, WORKER_LIMIT);
+    chunks->chunk_size = chunk_size;
     chunks->depth = 1;
     pthread_mutex_init(&chunks->lock, NULL);
     pthread_cond_init(&chunks->more_work, NULL);
@@ -75,10 +78,10 @@ void chunks_free(struct chunks *chunks)
     free(chunks);
 }
 
-static void read_chunk(struct chunk *chunk)
+static void read_chunk(struct chunk *chunk, size_t size)
 {
-    for (ssize_t got = 1; got && !chunk->error && chunk->size < CHUNK_SIZE;) {
-        got = pread(chunk->fd, chunk->text + chunk->size, CHUNK_SIZE - chunk->size,
+    for (ssize_t got = 1; got && !chunk->error && chunk->size < size;) {
+        got = pread(chunk->fd, chunk->text + chunk->size, size - chunk->size,
                     (off_t)(chunk->offset + chunk->size));
         chunk->error = got < 0 && errno != EINTR ? errno : 0;
         chunk->size += (size_t)MAX(got, 0);
@@ -88,7 +91,7 @@ static void read_chunk(struct chunk *chunk)
 static void prepare(const struct chunks *chunks, struct matcher *matcher, struct chunk *chunk)
 {
     if (chunk->fd >= 0)
-        read_chunk(chunk);
+        read_chunk(chunk, chunks->chunk_size);
     const char *first = memchr(chunk->text, '\n', chunk->size);
     const char *last = memrchr(chunk->text, '\n', chunk->size);
     chunk->lines = first ? (struct span){first + 1, last + 1} : (struct span){0};
@@ -160,11 +163,11 @@ bool chunks_have_room(const struct chunks *chunks)
 
 static struct chunk *next_free(struct chunks *chunks)
 {
-    if (chunks->workers_wanted && chunks->bytes >= BYTES_BEFORE_THREADS)
+    if (chunks->workers_wanted && chunks->bytes >= CHUNKS_BEFORE_THREADS * chunks->chunk_size)
         start_workers(chunks);
     struct chunk *chunk = &chunks->queue[chunks->added % chunks->depth];
     /* Some processors copy four times as fast to a buffer that is aligned like the file's pages. */
-    char *text = chunk->text ? chunk->text : mem_alloc_aligned(CHUNK_SIZE + MATCH_PADDING);
+    char *text = chunk->text ? chunk->text : mem_alloc_aligned(chunks->chunk_size + MATCH_PADDING);
     *chunk = (struct chunk){.text = text, .entries = chunk->entries, .fd = -1};
     return chunk;
 }

@@ -5,8 +5,6 @@
 
 #include "read/text/match.h"
 
-enum { CHUNK_SIZE = 256 * 1024 };
-
 /* It begins and ends anywhere: before `lines` is the end of an earlier line, and after them the
  * start of a later one. With no newline in it, `lines` is NULL. */
 struct chunk {
@@ -26,8 +24,8 @@ struct chunks;
 
 /* The caller works too, and counts among the `jobs`. Threads start only once there is much to do.
  * Without `templates` no entries are made. */
-struct chunks *chunks_new(const struct templates *templates, enum scanner scanner,
-                          int64_t jobs) RETURNS_NONNULL;
+struct chunks *chunks_new(const struct templates *templates, enum scanner scanner, int64_t jobs,
+                          size_t chunk_size) RETURNS_NONNULL;
 void chunks_free(struct chunks *chunks);
 
 size_t chunks_waiting(const struct chunks *chunks);

@@ -13,6 +13,7 @@
 #include "read/text/rows.h"
 
 enum {
+    CHUNK_SIZE = 256 * 1024,
     LINE_LIMIT = 1 << 20,
     PIPE_SIZE = 1 << 20,
     HOLD_MS = 80, /* how long live input may be silent before a record stops waiting for more */
@@ -28,6 +29,7 @@ struct text_source {
     struct input *input;
     struct reader *reader;
     struct chunks *chunks;
+    size_t chunk_size;
     struct templates templates;
     struct string_cache strings;
     struct buffer carry;   /* the start of a line whose end has not come */
@@ -139,14 +141,14 @@ static enum step step_in_file(struct source *source)
     /* The file may have grown since its size was taken. */
     for (; chunks_have_room(text->chunks) &&
            (text->offset <= input->size || !chunks_waiting(text->chunks));
-         text->offset += CHUNK_SIZE)
+         text->offset += text->chunk_size)
         chunks_add_from_file(text->chunks, input->fd, text->offset);
     const struct chunk *chunk = chunks_take(text->chunks);
     text->reader->feed->progress = chunk->offset;
     text->reader->feed->progress_total = input->size;
     if (!read_chunk(text, chunk))
         return STEP_FAILED;
-    return chunk->size == CHUNK_SIZE ? STEP_MORE : finish(text);
+    return chunk->size == text->chunk_size ? STEP_MORE : finish(text);
 }
 
 /* Of a layer over live input there is no telling. */
@@ -178,7 +180,7 @@ static void read_ahead(struct text_source *text)
         if (!input_available(input) && !input->ended && (idle || is_ready(input, 0)) &&
             !((!idle || settle_if_silent(text)) && input_more(input)))
             text->failure = mem_string(error_text());
-        size_t size = MIN(input_available(input), CHUNK_SIZE);
+        size_t size = MIN(input_available(input), text->chunk_size);
         if (!size)
             return;
         chunks_add_copy(text->chunks, input->at, size);
@@ -226,7 +228,8 @@ static struct source *open_text(struct input *input, struct feed *feed)
     text->offset = input_offset(input);
     text->reader = reader_new(feed, input->name, templates);
     text->reader->line_number = input->lines_before;
-    text->chunks = chunks_new(templates, scanner, feed->options->jobs);
+    text->chunk_size = feed->options->piece_size ? feed->options->piece_size : CHUNK_SIZE;
+    text->chunks = chunks_new(templates, scanner, feed->options->jobs, text->chunk_size);
     /* A larger pipe means fewer and larger reads. Failure only costs speed. */
     if (input->live && !input->inner)
         fcntl(input->fd, F_SETPIPE_SZ, PIPE_SIZE);
