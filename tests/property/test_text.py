@@ -54,8 +54,9 @@ class Filler(dict):
         return self.rng.choice(VALUES if self.rng.random() < 0.06 else usual[kind])
 
 
-def make_trace(seed, count):
-    rng, now, lines = random.Random(seed), 10**9, []
+def make_trace(seed, count, repeating=0):
+    """`repeating` is the share of lines whose body is a recent one."""
+    rng, now, lines, bodies = random.Random(seed), 10**9, [], []
     heads, end = rng.sample(HEADS, 2), "\r\n" if seed % 3 == 2 else "\n"
     for _ in range(count):
         now += rng.choice([0, 1000, 37001, 900000]) - (10**6 if rng.random() < 0.001 else 0)
@@ -64,7 +65,9 @@ def make_trace(seed, count):
             comm=rng.choice(["<...>", "Render T", NAMES[pid % len(NAMES)]]), pid=pid,
             cpu=rng.choice([0, 1, 300]), tgid=rng.choice(["-------", "5"]),
             flags=rng.choice(["d..2.", "d.h1."]), s=now // 10**9, us=now // 1000 % 10**6, ns=now % 10**9)
-        line += rng.choice(BODIES).format_map(Filler(rng))
+        is_new = not bodies or rng.random() >= repeating
+        bodies += [rng.choice(BODIES).format_map(Filler(rng))] * is_new
+        line += bodies[-1] if is_new else rng.choice(bodies[-40:])
         if rng.random() < 0.02:
             at = rng.randrange(len(line))
             line = line[:at] + rng.choice(["", " ", ":", "=", "1", "\n", "[", "\0"]) + line[at + 1:]
@@ -96,8 +99,34 @@ class Text(unittest.TestCase):
                 with self.subTest(seed=seed, path=path):
                     self.assert_same(read(command, path), wanted)
 
+    def test_repeated_lines_give_what_the_general_reader_gives(self):
+        rng, now, lines = random.Random(1), 10**6, []
+        bodies = [f"sched_waking: comm=t pid={pid} prio=1 target_cpu=0" for pid in (5, 300, 70000)]
+        others = ["CPU:1 [LOST 3 EVENTS]", "t-5 [001] 1.000000: back: x=1", "<...>-300 [000] {}: e: x=-1"]
+        for number in range(9000):
+            now += rng.randrange(500)
+            time = f"{now // 10**6}.{now % 10**6:06}"
+            usual = f"t-{rng.choice([0, 5, 70000])} [00{rng.randrange(2)}] {time}: {rng.choice(bodies)}"
+            lines += [rng.choice(others).format(time) if rng.random() < 0.01 else usual]
+            lines += ["stray"] * (number == 8000)
+        Path("trace").write_text("\n".join(lines) + "\n")
+        for options in "", "--relative --from 100ms --to 1500ms":
+            with self.subTest(options):
+                command = f"tk-read {options} trace"
+                self.assert_same(read(command), read(command, "general"))
+
+    def test_a_repeated_line_names_its_task_again(self):
+        bodies = ["sched_waking: comm=old pid=7 prio=1 target_cpu=0",
+                  "sched_waking: comm=new pid=7 prio=1 target_cpu=0"]
+        turns = random.Random(1).choices([0, 1], k=3000)
+        Path("trace").write_text("".join(
+            f"a-5 [000] 1.000001: e: x=1\na-5 [000] 1.000001: {bodies[turn]}\n"
+            "<...>-7 [000] 1.000001: nameless: x=1\n" for turn in turns))
+        names = [json.loads(line)["_comm"] for line in read("tk-read trace | tk-select -e nameless")[0]]
+        self.assertEqual(names, [("old", "new")[turn] for turn in turns])
+
     def test_threads_and_pipes_change_nothing(self):
-        Path("trace").write_bytes(make_trace(100, 12000) * 3)
+        Path("trace").write_bytes(make_trace(100, 12000, repeating=0.5) * 3)
         self.assertGreater(Path("trace").stat().st_size, 2 << 20)
         wanted = read("tk-read -j 1 < trace", "general")
         for command in ("tk-read -j 2 < trace", "tk-read -j 9 < trace", "cat trace | tk-read -j 3",

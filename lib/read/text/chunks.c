@@ -9,24 +9,23 @@
 #include "base/signals.h"
 
 enum {
-    /* More would only wait for the caller, who writes all the rows. */
-    WORKER_LIMIT = 4,
+    WORKER_LIMIT = MATCHER_LIMIT - 1,
     CHUNKS_PER_JOB = 3,
-    QUEUE_LIMIT = CHUNKS_PER_JOB * (WORKER_LIMIT + 1),
+    QUEUE_LIMIT = CHUNKS_PER_JOB * MATCHER_LIMIT,
     CHUNKS_BEFORE_THREADS = 2,
     WORKER_STACK_SIZE = 256 * 1024,
 };
 
 struct worker {
     struct chunks *chunks;
-    struct matcher *matcher;
+    size_t matcher;
     pthread_t thread;
 };
 
 struct chunks {
     const struct templates *templates;
     enum scanner scanner;
-    struct matcher *matcher;
+    struct matcher *matchers[MATCHER_LIMIT]; /* the caller's is the first */
     struct worker workers[WORKER_LIMIT];
     size_t worker_count, workers_wanted;
     size_t chunk_size;
@@ -47,7 +46,7 @@ struct chunks *chunks_new(const struct templates *templates, enum scanner scanne
     struct chunks *chunks = NEW(struct chunks);
     chunks->templates = templates;
     chunks->scanner = scanner;
-    chunks->matcher = matcher_new(templates, scanner);
+    chunks->matchers[0] = matcher_new(templates, scanner);
     chunks->workers_wanted = (size_t)MIN(jobs - 1, WORKER_LIMIT);
     chunks->chunk_size = chunk_size;
     chunks->depth = 1;
@@ -63,10 +62,10 @@ void chunks_free(struct chunks *chunks)
     chunks->closing = true;
     pthread_cond_broadcast(&chunks->more_work);
     pthread_mutex_unlock(&chunks->lock);
-    for (size_t i = 0; i < chunks->worker_count; i++) {
+    for (size_t i = 0; i < chunks->worker_count; i++)
         pthread_join(chunks->workers[i].thread, NULL);
-        free(chunks->workers[i].matcher);
-    }
+    for (size_t i = 0; i < MATCHER_LIMIT; i++)
+        free(chunks->matchers[i]);
     for (size_t i = 0; i < QUEUE_LIMIT; i++) {
         free(chunks->queue[i].text);
         buffer_free(&chunks->queue[i].entries);
@@ -74,7 +73,6 @@ void chunks_free(struct chunks *chunks)
     pthread_cond_destroy(&chunks->more_ready);
     pthread_cond_destroy(&chunks->more_work);
     pthread_mutex_destroy(&chunks->lock);
-    free(chunks->matcher);
     free(chunks);
 }
 
@@ -88,7 +86,7 @@ static void read_chunk(struct chunk *chunk, size_t size)
     }
 }
 
-static void prepare(const struct chunks *chunks, struct matcher *matcher, struct chunk *chunk)
+static void prepare(const struct chunks *chunks, size_t matcher, struct chunk *chunk)
 {
     if (chunk->fd >= 0)
         read_chunk(chunk, chunks->chunk_size);
@@ -100,12 +98,13 @@ static void prepare(const struct chunks *chunks, struct matcher *matcher, struct
     chunk->templates_seen = chunks->templates->count;
     /* On a copy, which shares no cache line with the other chunks. */
     struct buffer entries = chunk->entries;
-    matcher_run(matcher, chunk->lines, &entries);
+    matcher_run(chunks->matchers[matcher], chunk->lines, &entries);
+    chunk->matcher = matcher;
     chunk->entries = entries;
 }
 
 /* With the lock held, and a chunk that nobody has claimed. */
-static void do_next(struct chunks *chunks, struct matcher *matcher)
+static void do_next(struct chunks *chunks, size_t matcher)
 {
     struct chunk *chunk = &chunks->queue[chunks->claimed++ % chunks->depth];
     pthread_mutex_unlock(&chunks->lock);
@@ -141,11 +140,10 @@ static void start_workers(struct chunks *chunks)
     for (; chunks->workers_wanted; chunks->workers_wanted--) {
         struct worker *worker = &chunks->workers[chunks->worker_count];
         worker->chunks = chunks;
-        worker->matcher = matcher_new(chunks->templates, chunks->scanner);
+        worker->matcher = chunks->workers_wanted;
+        chunks->matchers[worker->matcher] = matcher_new(chunks->templates, chunks->scanner);
         if (pthread_create(&worker->thread, &attributes, work, worker) == 0)
             chunks->worker_count++;
-        else
-            free(worker->matcher);
     }
     signals_restore(&previous);
     pthread_attr_destroy(&attributes);
@@ -203,16 +201,11 @@ const struct chunk *chunks_take(struct chunks *chunks)
     pthread_mutex_lock(&chunks->lock);
     while (!chunk->ready) {
         if (chunks->claimed < chunks->added)
-            do_next(chunks, chunks->matcher);
+            do_next(chunks, 0);
         else
             pthread_cond_wait(&chunks->more_ready, &chunks->lock);
     }
     pthread_mutex_unlock(&chunks->lock);
     chunks->bytes += chunk->size;
     return chunk;
-}
-
-struct matcher *chunks_matcher(struct chunks *chunks)
-{
-    return chunks->matcher;
 }

@@ -5,6 +5,9 @@
 
 #include "read/text/match.h"
 
+/* More would only wait for the caller, who writes all the rows. */
+enum { MATCHER_LIMIT = 5 };
+
 /* It begins and ends anywhere: before `lines` is the end of an earlier line, and after them the
  * start of a later one. With no newline in it, `lines` is NULL. */
 struct chunk {
@@ -13,6 +16,7 @@ struct chunk {
     int error; /* errno, if reading it failed */
     struct span lines;
     struct buffer entries;
+    size_t matcher;          /* which one made them */
     unsigned templates_seen; /* how many there were when it was matched */
 
     int fd; /* to read it from, or -1 */
@@ -37,8 +41,5 @@ void chunks_add_copy(struct chunks *chunks, const char *bytes, size_t size);
 
 /* Takes the oldest, of which there must be one. It holds until the next is added. */
 const struct chunk *chunks_take(struct chunks *chunks);
-
-/* The caller's own. */
-struct matcher *chunks_matcher(struct chunks *chunks);
 
 #endif

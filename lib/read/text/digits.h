@@ -19,8 +19,10 @@ static inline uint64_t eight_digits(const char *text, size_t count)
 /* From 1 to DIGIT_LIMIT. */
 static ALWAYS_INLINE uint64_t decimal_digits(const char *text, size_t count)
 {
-    if (LIKELY(count <= 8))
+    if (count <= 8)
         return eight_digits(text, count);
+    if (count == 9) /* nanoseconds */
+        return (uint64_t)(*text & 0x0f) * 100000000 + eight_digits(text + 1, 8);
     return eight_digits(text, count - 8) * 100000000 + eight_digits(text + count - 8, 8);
 }
 

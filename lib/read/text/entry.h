@@ -1,10 +1,15 @@
-/* What matching makes of a line, for the thread that writes the records. */
+/* What matching makes of lines, for the thread that writes the records.
+ *
+ * The same few tasks wake and replace each other over and over, so nine lines in ten of a
+ * scheduler's trace repeat a recent head and a recent body, and differ only in their time. An entry
+ * therefore names a slot for each, and brings one along only when the slot changes. So the entries
+ * of one matcher must all be taken, in the order in which it made them. */
 #ifndef TK_READ_TEXT_ENTRY_H
 #define TK_READ_TEXT_ENTRY_H
 
 #include "read/text/template.h"
 
-/* A string of an entry: the bytes themselves if they are few. */
+/* A string of a body: the bytes themselves if they are few. */
 union string_cell {
     struct short_text text;
     struct {
@@ -22,27 +27,50 @@ static inline struct span string_cell_span(const union string_cell *cell)
     return (struct span){cell->far.bytes, cell->far.bytes + cell->far.size};
 }
 
-/* One line that fits a template, or a run of lines that fit none. */
-struct entry {
-    const struct template *template; /* NULL for a run */
-    struct head head;
-    union {
-        struct short_text comm;
-        struct span lines;
-    };
+/* The values of a line that fits a template. */
+struct body {
+    const struct template *template;
     uint64_t integers[]; /* and then the strings */
 };
 
-static inline size_t entry_offset(size_t integers, size_t strings)
+static inline size_t body_offset(size_t integers, size_t strings)
 {
-    return sizeof(struct entry) + integers * sizeof(uint64_t) + strings * sizeof(union string_cell);
+    return sizeof(struct body) + integers * sizeof(uint64_t) + strings * sizeof(union string_cell);
 }
 
-static inline const union string_cell *entry_strings(const struct entry *entry)
+static inline const union string_cell *body_strings(const struct body *body)
 {
-    return (const union string_cell *)(entry->integers + entry->template->integer_count);
+    return (const union string_cell *)(body->integers + body->template->integer_count);
 }
 
-enum { ENTRY_LIMIT = sizeof(struct entry) + TEMPLATE_FIELD_LIMIT * sizeof(union string_cell) };
+struct short_head {
+    struct head head;
+    struct short_text comm;
+};
+
+enum {
+    HEAD_SLOT_BITS = 11,
+    BODY_SLOT_BITS = 11,
+    /* These two follow the others, for what is not remembered. */
+    PASSING_HEAD = 1 << HEAD_SLOT_BITS,
+    PASSING_BODY = 1 << BODY_SLOT_BITS,
+    BODY_SLOT_SIZE = sizeof(struct body) + 11 * sizeof(uint64_t),
+    BODY_SIZE_LIMIT = sizeof(struct body) + TEMPLATE_FIELD_LIMIT * sizeof(union string_cell),
+};
+
+/* What follows an entry, in this order. */
+enum bringing {
+    BRINGS_HEAD = 1,  /* a struct short_head */
+    BRINGS_BODY = 2,  /* a struct body */
+    BRINGS_LINES = 4, /* instead of a body, a struct span: a run of lines that fit no template */
+};
+
+struct entry {
+    int64_t ts;
+    uint16_t head, body;
+    uint32_t brings;
+};
+
+enum { ENTRY_LIMIT = sizeof(struct entry) + sizeof(struct short_head) + BODY_SIZE_LIMIT };
 
 #endif

@@ -4,33 +4,32 @@
 #include "read/text/match_body.h"
 #include "read/text/match_head.h"
 
-enum { BATCH = 32, MEMO_BITS = 10, MEMO_BLOCKS = 5, MEMO_CELLS = 11 };
+enum { BATCH = 32, MEMO_BLOCKS = 5 };
 
 /* The compiler makes whatever vectors it has of this. */
 typedef uint64_t block __attribute__((vector_size(SCAN_SIZE)));
 
-/* A body that was matched before. The same few tasks wake and replace each other over and over, so
- * nine lines in ten of a scheduler's trace repeat a recent one in all but the head. */
+/* The text of the body that a slot holds. Zeros follow the newline. */
 struct memo {
-    block text[MEMO_BLOCKS]; /* zeros follow the newline */
-    const struct template *template;
-    uint64_t cells[MEMO_CELLS];
+    block text[MEMO_BLOCKS];
 };
 
 struct matcher {
     struct prefixes prefixes;
-    struct memo memos[1 << MEMO_BITS];
-    char masks[2 * sizeof(block[MEMO_BLOCKS])]; /* ones, then as many zeros */
+    struct memo memos[PASSING_BODY];
+    uint8_t layouts[PASSING_BODY];       /* of their templates */
+    char masks[2 * sizeof(struct memo)]; /* ones, then as many zeros */
     const struct templates *templates;
     enum scanner scanner;
 };
 
 /* A line on its way through a batch. */
 struct pending {
+    struct memo memo; /* if the body is short enough */
     struct guess guess;
-    struct short_head head;
-    struct span body;  /* NULL if the head is for the general reader */
-    struct memo *memo; /* where the body would be; NULL if it is too long for one */
+    struct span body; /* NULL if the head is for the general reader */
+    size_t slot;      /* where the body would be */
+    struct found_head head;
 };
 
 struct matcher *matcher_new(const struct templates *templates, enum scanner scanner)
@@ -61,86 +60,94 @@ static ALWAYS_INLINE size_t find_lines(enum scanner scanner, struct span lines, 
     return MIN(count, BATCH);
 }
 
-static ALWAYS_INLINE void load_block(const struct matcher *matcher, struct span body, size_t index,
-                                     block *to)
+static ALWAYS_INLINE size_t find_slot(const struct matcher *matcher, struct span body,
+                                      struct memo *memo)
 {
-    block mask;
-    memcpy(to, body.at + index * sizeof *to, sizeof *to);
-    memcpy(&mask, matcher->masks + (MEMO_BLOCKS + index) * sizeof mask - span_size(body),
-           sizeof mask);
-    *to &= mask;
-}
-
-static ALWAYS_INLINE struct memo *find_memo(struct matcher *matcher, struct span body)
-{
-    block sum = {0}, text;
-    if (UNLIKELY(!body.at || span_size(body) > sizeof matcher->memos->text))
-        return NULL;
+    block sum = {0}, text, mask;
+    if (UNLIKELY(!body.at || span_size(body) > sizeof(struct memo)))
+        return PASSING_BODY;
+    const char *masks = matcher->masks + (sizeof *memo - span_size(body));
 #pragma GCC unroll 8
     for (size_t i = 0; i < MEMO_BLOCKS; i++) {
-        load_block(matcher, body, i, &text);
-        sum += (sum << 5) + text;
+        memcpy(&text, body.at + i * sizeof text, sizeof text);
+        memcpy(&mask, masks + i * sizeof mask, sizeof mask);
+        sum += (sum << 5) + (memo->text[i] = text & mask);
     }
     sum ^= sum >> 29;
     uint64_t hash = sum[0] * UINT64_C(0x9e3779b97f4a7c15) + sum[1] * UINT64_C(0xbf58476d1ce4e5b9) +
                     sum[2] * UINT64_C(0x94d049bb133111eb) + sum[3] * UINT64_C(0xd6e8feb86659fd93);
-    struct memo *memo = &matcher->memos[hash >> (64 - MEMO_BITS)];
-    for (size_t i = 0; i < sizeof *memo; i += CACHE_LINE)
-        __builtin_prefetch((const char *)memo + i);
-    return memo;
+    size_t slot = (size_t)(hash >> (64 - BODY_SLOT_BITS));
+    for (size_t i = 0; i < sizeof(struct memo); i += CACHE_LINE)
+        __builtin_prefetch((const char *)&matcher->memos[slot] + i);
+    return slot;
 }
 
-static ALWAYS_INLINE bool recall(const struct matcher *matcher, const struct pending *line,
-                                 struct entry *entry)
+static ALWAYS_INLINE bool is_remembered(enum scanner scanner, const struct matcher *matcher,
+                                        const struct pending *line)
 {
-    const struct memo *memo = line->memo;
-    block differs = {0}, text;
-    if (UNLIKELY(!memo))
+    block differs = {0};
+    if (UNLIKELY(line->slot == PASSING_BODY))
         return false;
 #pragma GCC unroll 8
-    for (size_t i = 0; i < MEMO_BLOCKS; i++) {
-        load_block(matcher, line->body, i, &text);
-        differs |= text ^ memo->text[i];
-    }
-    if (differs[0] | differs[1] | differs[2] | differs[3] ||
-        memo->template->layout != (line->head.head.traits & HEAD_IS_PERF))
-        return false;
-    entry->template = memo->template;
-    memcpy(entry->integers, memo->cells, sizeof memo->cells);
-    return true;
-}
-
-static ALWAYS_INLINE void remember(const struct matcher *matcher, const struct pending *line,
-                                   const struct entry *entry)
-{
-    struct memo *memo = line->memo;
-    if (!memo || entry->template->entry_size > entry_offset(MEMO_CELLS, 0))
-        return;
-    /* A long string points into its chunk, which will not last. */
-    for (size_t i = 0; i < entry->template->string_count; i++)
-        if (entry_strings(entry)[i].text.size == STRING_IS_FAR)
-            return;
     for (size_t i = 0; i < MEMO_BLOCKS; i++)
-        load_block(matcher, line->body, i, &memo->text[i]);
-    memo->template = entry->template;
-    memcpy(memo->cells, entry->integers, sizeof memo->cells);
+        differs |= line->memo.text[i] ^ matcher->memos[line->slot].text[i];
+    return scan_equal(scanner, (const char *)&differs, 0) == UINT32_MAX &&
+           matcher->layouts[line->slot] == line->head.layout;
 }
 
-static ALWAYS_INLINE bool match_templates(enum scanner scanner, const struct matcher *matcher,
-                                          const struct pending *line, struct entry *entry)
+/* Returns the slot that the body takes. */
+static ALWAYS_INLINE size_t remember(struct matcher *matcher, const struct pending *line,
+                                     const struct body *body)
 {
-    const char *body = line->body.at;
-    const struct template *template =
-        body ? matcher->templates->buckets[template_bucket(scanner, body)] : NULL;
-    for (; template; template = template->next) {
-        if (template->layout == (line->head.head.traits & HEAD_IS_PERF) &&
-            match_body(scanner, template, body, entry)) {
-            entry->template = template;
-            remember(matcher, line, entry);
-            return true;
-        }
+    if (line->slot == PASSING_BODY || body->template->body_size > BODY_SLOT_SIZE)
+        return PASSING_BODY;
+    /* A long string points into its chunk, which will not last. */
+    for (size_t i = 0; i < body->template->string_count; i++)
+        if (body_strings(body)[i].text.size == STRING_IS_FAR)
+            return PASSING_BODY;
+    matcher->memos[line->slot] = line->memo;
+    matcher->layouts[line->slot] = line->head.layout;
+    return line->slot;
+}
+
+static ALWAYS_INLINE bool match_templates(enum scanner scanner, const struct templates *templates,
+                                          const char *text, unsigned layout, struct body *body)
+{
+    const struct template *each = templates->buckets[template_bucket(scanner, text)];
+    while (each && !(each->layout == layout && match_body(scanner, each, text, body)))
+        each = each->next;
+    return (body->template = each);
+}
+
+/* Where entries are being written. */
+struct tail {
+    char *at;
+    bool in_run; /* the latest brings lines, which the next line may join */
+};
+
+static ALWAYS_INLINE void add_entry(enum scanner scanner, struct matcher *matcher,
+                                    const struct pending *line, struct span text, struct tail *tail)
+{
+    struct entry *entry = (struct entry *)tail->at;
+    char *at = (char *)(entry + 1);
+    *entry = line->head.entry;
+    entry->body = (uint16_t)line->slot;
+    if (UNLIKELY(entry->brings))
+        at = mempcpy(at, &line->head.brought, sizeof line->head.brought);
+    struct body *body = (struct body *)at;
+    if (LIKELY(is_remembered(scanner, matcher, line))) {
+        *tail = (struct tail){at, false};
+    } else if (line->body.at && match_templates(scanner, matcher->templates, line->body.at,
+                                                line->head.layout, body)) {
+        entry->brings |= BRINGS_BODY;
+        entry->body = (uint16_t)remember(matcher, line, body);
+        *tail = (struct tail){at + body->template->body_size, false};
+    } else if (tail->in_run && !entry->brings) {
+        ((struct span *)entry)[-1].end = text.end;
+    } else {
+        entry->brings |= BRINGS_LINES;
+        *tail = (struct tail){mempcpy(at, &text, sizeof text), true};
     }
-    return false;
 }
 
 /* Each loop does one thing to a batch of lines, so that the processor can overlap them. */
@@ -149,7 +156,7 @@ static ALWAYS_INLINE void match_lines(enum scanner scanner, struct matcher *matc
 {
     const char *starts[BATCH + 2 * SCAN_SIZE + 1];
     struct pending batch[BATCH];
-    bool in_run = false;
+    struct tail tail = {0};
     entries->size = 0;
     for (size_t count; lines.at < lines.end; lines.at = starts[count]) {
         count = find_lines(scanner, lines, starts);
@@ -161,25 +168,11 @@ static ALWAYS_INLINE void match_lines(enum scanner scanner, struct matcher *matc
             batch[i].body.end = starts[i + 1];
         }
         for (size_t i = 0; i < count; i++)
-            batch[i].memo = find_memo(matcher, batch[i].body);
-        char *at = buffer_room(entries, count * ENTRY_LIMIT);
-        for (size_t i = 0; i < count; i++) {
-            struct entry *entry = (struct entry *)at;
-            bool matched = LIKELY(recall(matcher, &batch[i], entry)) ||
-                           match_templates(scanner, matcher, &batch[i], entry);
-            if (LIKELY(matched)) {
-                entry->head = batch[i].head.head;
-                entry->comm = batch[i].head.comm;
-                at += entry->template->entry_size;
-            } else if (in_run) {
-                entry[-1].lines.end = starts[i + 1];
-            } else {
-                *entry = (struct entry){.lines = {starts[i], starts[i + 1]}};
-                at += sizeof *entry;
-            }
-            in_run = !matched;
-        }
-        entries->size = (size_t)(at - entries->data);
+            batch[i].slot = find_slot(matcher, batch[i].body, &batch[i].memo);
+        tail.at = buffer_room(entries, count * ENTRY_LIMIT);
+        for (size_t i = 0; i < count; i++)
+            add_entry(scanner, matcher, &batch[i], (struct span){starts[i], starts[i + 1]}, &tail);
+        entries->size = (size_t)(tail.at - entries->data);
     }
 }
 
@@ -197,4 +190,20 @@ void matcher_run(struct matcher *matcher, struct span lines, struct buffer *entr
         match_lines(SCAN_BASELINE, matcher, lines, entries);
     else
         match_lines(SCAN_PORTABLE, matcher, lines, entries);
+}
+
+bool match_alone(const struct templates *templates, const char *text, struct buffer *entries)
+{
+    struct line line;
+    struct found_head found;
+    entries->size = 0;
+    struct entry *entry = (struct entry *)buffer_room(entries, ENTRY_LIMIT);
+    if (!parse_head(text, &line, &found))
+        return false;
+    struct body *body = mempcpy(entry + 1, &found.brought, sizeof found.brought);
+    if (!match_templates(SCAN_BASELINE, templates, line.body.at, found.layout, body))
+        return false;
+    *entry = (struct entry){line.head.ts, PASSING_HEAD, PASSING_BODY, BRINGS_HEAD | BRINGS_BODY};
+    entries->size = (size_t)((char *)body - entries->data) + body->template->body_size;
+    return true;
 }

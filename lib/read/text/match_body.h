@@ -168,14 +168,14 @@ static ALWAYS_INLINE const char *take_hole(enum scanner scanner, const struct te
 
 /* No hole takes a newline, and only the last literal has one. */
 static ALWAYS_INLINE bool match_body(enum scanner scanner, const struct template *template,
-                                     const char *at, struct entry *entry)
+                                     const char *at, struct body *body)
 {
     if (~scan_same_twice(scanner, at, template->opening) & template->opening_bits)
         return false;
     at += template->opening_size;
     for (const struct template_step *step = template->steps, *end = template->steps_end; step < end;
          step++) {
-        at = take_hole(scanner, template, step, at, (char *)entry + step->cell);
+        at = take_hole(scanner, template, step, at, (char *)body + step->cell);
         if (UNLIKELY(!at || ~scan_same(scanner, at, step->literal) & step->literal_bits))
             return false;
         at += step->literal_size;

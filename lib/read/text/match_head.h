@@ -5,72 +5,85 @@
 
 #include "base/mem.h"
 #include "read/text/digits.h"
-#include "read/text/head.h"
+#include "read/text/entry.h"
 
 enum {
     PREFIX_LIMIT = 2 * SCAN_SIZE,
-    PREFIX_BITS = 11,
     FIRST_COLON_COLUMN = 16, /* an earlier one would be an instance's */
 };
 
 /* How a head ends: the last digits of its time, then a colon, or `us`, a mark and a colon. */
 struct ending {
-    uint8_t prefix_size, digits, colon;
+    uint8_t prefix_size, digits;
+    uint16_t colon;
 };
 
 /* A head up to those digits. A task gives many lines on one CPU within one second. */
 struct prefix {
     _Alignas(CACHE_LINE) char text[PREFIX_LIMIT];
-    struct head head; /* with zeros for the digits */
-    struct short_text comm;
-    int64_t unit;
+    int64_t ts, unit;   /* the time has zeros for the digits */
     uint64_t text_bits; /* one for each of its bytes */
     struct ending ending;
+    uint8_t layout; /* as in a template */
 };
 
 /* A zeroed one is empty. */
 struct prefixes {
-    struct prefix slots[1 << PREFIX_BITS];
+    struct prefix slots[1 << HEAD_SLOT_BITS];
     struct ending ending; /* of the latest head that was parsed */
 };
 
-struct short_head {
-    struct head head;
-    struct short_text comm;
+struct found_head {
+    struct entry entry; /* but for its body */
+    uint8_t layout;
+    struct short_head brought;
 };
 
 static inline struct prefix *find_prefix(struct prefixes *prefixes, const char *line, size_t size)
 {
+    /* Five words from end to end. What they miss of a long prefix only costs speed. */
     uint64_t hash = load_u64(line + size - 8);
-    for (size_t i = 0; i + 8 < size; i += 8)
-        hash = (hash << 21 | hash >> 43) + load_u64(line + i);
+    size_t step = (size - 8) / 4;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < 4; i++)
+        hash = (hash << 21 | hash >> 43) + load_u64(line + size - 8 - (i + 1) * step);
     hash ^= hash >> 29;
-    return &prefixes->slots[hash * UINT64_C(0x9e3779b97f4a7c15) >> (64 - PREFIX_BITS)];
+    return &prefixes->slots[hash * UINT64_C(0x9e3779b97f4a7c15) >> (64 - HEAD_SLOT_BITS)];
 }
 
-/* The general way, which remembers the prefix. Returns the body, or NULL. */
-static inline const char *parse_head(struct prefixes *prefixes, const char *text,
-                                     struct short_head *found)
+/* The general way. False if the line is for the general reader. */
+static inline bool parse_head(const char *text, struct line *line, struct found_head *found)
 {
     enum { NEEDED = HEAD_HAS_TS | HEAD_HAS_CPU | HEAD_HAS_PID };
+    if (!head_parse((struct span){text, rawmemchr(text, '\n')}, line) ||
+        (line->head.traits & NEEDED) != NEEDED || span_size(line->comm) > SHORT_TEXT_LIMIT)
+        return false;
+    *found = (struct found_head){{.ts = line->head.ts, .head = PASSING_HEAD, .brings = BRINGS_HEAD},
+                                 line->head.traits & HEAD_IS_PERF,
+                                 {line->head, short_text_of(line->comm)}};
+    return true;
+}
+
+/* The same, and remembers the prefix. Returns the body, or NULL. */
+static NEVER_INLINE const char *learn_head(struct prefixes *prefixes, const char *text,
+                                           struct found_head *found)
+{
     struct line line;
-    if (!head_parse((struct span){text, rawmemchr(text, '\n')}, &line) ||
-        (line.head.traits & NEEDED) != NEEDED || span_size(line.comm) > SHORT_TEXT_LIMIT)
+    found->entry = (struct entry){0};
+    if (!parse_head(text, &line, found))
         return NULL;
-    found->head = line.head;
-    found->comm = short_text_of(line.comm);
     size_t size = (size_t)(line.fraction.at - text), digits = span_size(line.fraction);
     if (size < 8 || size >= PREFIX_LIMIT || digits > DIGIT_LIMIT || line.head.ts > INT64_MAX / 2)
         return line.body.at;
     struct prefix *prefix = find_prefix(prefixes, text, size);
     memcpy(prefix->text, text, PREFIX_LIMIT);
     prefix->text_bits = (UINT64_C(1) << size) - 1;
-    prefix->head = line.head;
-    prefix->head.ts -= (int64_t)decimal_digits(line.fraction.at, digits) * line.unit;
-    prefix->comm = found->comm;
+    prefix->ts = line.head.ts - (int64_t)decimal_digits(line.fraction.at, digits) * line.unit;
+    prefix->layout = found->layout;
     prefix->unit = line.unit;
     prefix->ending = prefixes->ending =
-        (struct ending){(uint8_t)size, (uint8_t)digits, (uint8_t)(line.body.at - 1 - text)};
+        (struct ending){(uint8_t)size, (uint8_t)digits, (uint16_t)(line.body.at - 1 - text)};
+    found->entry.head = (uint16_t)(prefix - prefixes->slots);
     return line.body.at;
 }
 
@@ -83,7 +96,7 @@ static ALWAYS_INLINE struct ending move_ending(enum scanner scanner, struct endi
         found = scan_first(scan_equal(scanner, line + colon, ':') &
                            scan_equal(scanner, line + colon + 1, ' '));
     size_t size = colon - (size_t)(ending.colon - ending.prefix_size);
-    return (struct ending){size < PREFIX_LIMIT ? (uint8_t)size : 0, ending.digits, (uint8_t)colon};
+    return (struct ending){size < PREFIX_LIMIT ? (uint8_t)size : 0, ending.digits, (uint16_t)colon};
 }
 
 /* Where a line's prefix would be, if its head ends as the latest did. */
@@ -101,7 +114,7 @@ static ALWAYS_INLINE struct guess guess_head(enum scanner scanner, struct prefix
     if (LIKELY(guess.ending.prefix_size >= 8)) {
         guess.prefix = find_prefix(prefixes, line, guess.ending.prefix_size);
         __builtin_prefetch(guess.prefix);
-        __builtin_prefetch(&guess.prefix->head);
+        __builtin_prefetch(&guess.prefix->ts);
     }
     return guess;
 }
@@ -109,25 +122,25 @@ static ALWAYS_INLINE struct guess guess_head(enum scanner scanner, struct prefix
 /* Returns the body, or NULL if the line is for the general reader. */
 static ALWAYS_INLINE const char *match_head(enum scanner scanner, struct prefixes *prefixes,
                                             const char *line, const struct guess *guess,
-                                            struct short_head *found)
+                                            struct found_head *found)
 {
     const struct prefix *prefix = guess->prefix;
     struct ending ending = guess->ending;
     if (UNLIKELY(!prefix))
-        return parse_head(prefixes, line, found);
+        return learn_head(prefixes, line, found);
     const char *digits = line + ending.prefix_size, *colon = line + ending.colon;
     const char *mark = digits + ending.digits;
     uint64_t same = scan_same_twice(scanner, line, prefix->text);
-    if (UNLIKELY(~same & prefix->text_bits || prefix->ending.prefix_size != ending.prefix_size ||
-                 prefix->ending.digits != ending.digits || prefix->ending.colon != ending.colon ||
+    if (UNLIKELY(~same & prefix->text_bits ||
+                 memcmp(&prefix->ending, &guess->ending, sizeof ending) != 0 ||
                  scan_first(~scan_digits(scanner, digits)) != ending.digits ||
                  memcmp(colon, ": ", 2) != 0 ||
                  (mark != colon && (memcmp(mark, "us", 2) != 0 || mark[2] == '\n'))))
-        return parse_head(prefixes, line, found);
-    found->head = prefix->head;
-    found->head.ts =
-        prefix->head.ts + (int64_t)decimal_digits(digits, ending.digits) * prefix->unit;
-    found->comm = prefix->comm;
+        return learn_head(prefixes, line, found);
+    found->entry = (struct entry){
+        .ts = prefix->ts + (int64_t)decimal_digits(digits, ending.digits) * prefix->unit,
+        .head = (uint16_t)(prefix - prefixes->slots)};
+    found->layout = prefix->layout;
     return colon + 1;
 }
 

@@ -2,9 +2,6 @@
 
 #include "base/mem.h"
 
-/* Entries come from another core's cache. */
-enum { PREFETCH_DISTANCE = 1024 };
-
 /* An integer fits if adding `bias` leaves it at most `most`. */
 struct integer_slot {
     uint64_t bias, most;
@@ -14,7 +11,7 @@ struct integer_slot {
 /* Where a template's values go in the rows of one type. */
 struct binding {
     unsigned epoch;
-    const struct type *type;
+    struct row_layout layout;
     struct integer_slot envelope[ENVELOPE_COUNT];
     uint16_t string_offsets[TEMPLATE_FIELD_LIMIT];
     struct integer_slot integers[];
@@ -33,15 +30,22 @@ static struct integer_slot slot_for(const struct field *field, bool is_unsigned)
                        : (struct integer_slot){field->sign, field->mask, field->offset};
 }
 
-static void bind(struct binding *binding, const struct template *template, const struct type *type)
+static void bind(struct binding *binding, const struct template *template, const struct type *type,
+                 unsigned epoch)
 {
-    binding->type = type;
+    uint64_t form = (uint64_t)epoch << 32;
     for (size_t i = 0; i < ENVELOPE_COUNT; i++) {
         const struct field *field = type_find(type, envelope_names[i]);
-        if (field)
-            binding->envelope[i] = slot_for(field, false);
+        if (!field)
+            continue;
+        binding->envelope[i] = slot_for(field, false);
+        form |= (uint64_t)field->storage << 4 * i;
     }
     const struct field *fields = type->fields + type->field_count - template->field_count;
+    binding->epoch = epoch;
+    binding->layout =
+        (struct row_layout){type, template->field_count ? fields->offset : type->row_size, form,
+                            binding->envelope[ENVELOPE_PID].most == UINT8_MAX};
     for (size_t i = 0, integers = 0, strings = 0; i < template->field_count; i++) {
         if (template->kinds[i] == CELL_STRING)
             binding->string_offsets[strings++] = fields[i].offset;
@@ -52,13 +56,13 @@ static void bind(struct binding *binding, const struct template *template, const
 }
 
 /* The first row after a reset, or one that needs a wider type, which later rows then use. */
-static void put_by_shape(struct writer *writer, struct string_cache *cache,
-                         const struct entry *entry, struct head head, struct span comm)
+static void put_by_shape(struct writer *writer, const struct body *body, struct head head,
+                         struct span comm)
 {
-    struct template *template = (struct template *)entry->template;
+    struct template *template = (struct template *)body->template;
     struct value values[ENVELOPE_COUNT + TEMPLATE_FIELD_LIMIT];
-    const uint64_t *integer = entry->integers;
-    const union string_cell *string = entry_strings(entry);
+    const uint64_t *integer = body->integers;
+    const union string_cell *string = body_strings(body);
     head_envelope(&head, comm, values);
     for (size_t i = 0; i < template->field_count; i++)
         values[ENVELOPE_COUNT + i] =
@@ -72,10 +76,7 @@ static void put_by_shape(struct writer *writer, struct string_cache *cache,
     if (!*binding)
         *binding =
             mem_alloc(1, sizeof **binding + template->integer_count * sizeof(struct integer_slot));
-    bind(*binding, template, shape_latest_type(template->shape));
-    (*binding)->epoch = writer_epoch(writer);
-    if (cache->epoch != writer_epoch(writer))
-        *cache = (struct string_cache){.epoch = writer_epoch(writer)};
+    bind(*binding, template, shape_latest_type(template->shape), writer_epoch(writer));
 }
 
 static ALWAYS_INLINE uint16_t short_id(struct writer *writer, struct string_cache *cache,
@@ -101,18 +102,17 @@ static ALWAYS_INLINE bool put_integer(char *row, const struct integer_slot *slot
     return x + slot->bias <= slot->most;
 }
 
-static ALWAYS_INLINE bool put_directly(struct writer *writer, struct string_cache *cache,
-                                       const struct entry *entry, int64_t ts, unsigned traits,
-                                       const struct short_text *comm)
+static bool put_directly(struct writer *writer, struct string_cache *cache,
+                         const struct binding *binding, const struct head *head,
+                         const struct short_text *comm, const struct body *body)
 {
-    const struct template *template = entry->template;
-    const struct binding *binding = template->bindings[binding_index(traits)];
-    if (UNLIKELY(!binding || binding->epoch != writer_epoch(writer)))
-        return false;
+    const struct template *template = body->template;
     const struct integer_slot *envelope = binding->envelope;
-    const struct head *head = &entry->head;
+    unsigned traits = head->traits;
+    if (UNLIKELY(cache->epoch != binding->epoch))
+        *cache = (struct string_cache){.epoch = binding->epoch};
     char *row = writer->row_at;
-    store_u64(row + envelope[ENVELOPE_TS].offset, (uint64_t)ts);
+    store_u64(row + ROW_TIME_OFFSET, (uint64_t)head->ts);
     bool fits = put_integer(row, &envelope[ENVELOPE_CPU], head->cpu);
     fits &= put_integer(row, &envelope[ENVELOPE_PID], (uint64_t)head->pid);
     if (traits & HEAD_HAS_TGID)
@@ -125,84 +125,74 @@ static ALWAYS_INLINE bool put_directly(struct writer *writer, struct string_cach
     }
     size_t integer_count = template->integer_count, string_count = template->string_count;
     for (size_t i = 0; i < integer_count; i++)
-        fits &= put_integer(row, &binding->integers[i], entry->integers[i]);
+        fits &= put_integer(row, &binding->integers[i], body->integers[i]);
     if (UNLIKELY(!fits))
         return false;
     if (traits & HEAD_HAS_COMM)
         store_u16(row + envelope[ENVELOPE_COMM].offset, short_id(writer, cache, comm));
-    const union string_cell *strings = (const union string_cell *)(entry->integers + integer_count);
+    const union string_cell *strings = body_strings(body);
     for (size_t i = 0; i < string_count; i++)
         store_u16(row + binding->string_offsets[i], short_id(writer, cache, &strings[i].text));
-    writer_row(writer, binding->type);
+    writer_row(writer, binding->layout.type);
     return true;
 }
 
-static ALWAYS_INLINE void name_tasks(struct tasks *tasks, const struct entry *entry)
+static ALWAYS_INLINE void name_tasks(struct tasks *tasks, const struct body *body)
 {
-    const struct naming *naming = &entry->template->naming;
-    const union string_cell *strings = entry_strings(entry);
+    const struct naming *naming = &body->template->naming;
+    const union string_cell *strings = body_strings(body);
     for (size_t i = 0; i < naming->count; i++)
-        tasks_name(tasks, (uint32_t)entry->integers[naming->pairs[i].pid],
+        tasks_name(tasks, (uint32_t)body->integers[naming->pairs[i].pid],
                    &strings[naming->pairs[i].comm].text);
 }
 
-static void put_marker(struct reader *reader, const struct entry *entry)
+static void put_marker(struct reader *reader, const struct short_head *head,
+                       const struct body *body)
 {
     struct value envelope[ENVELOPE_COUNT];
-    struct span text = string_cell_span(entry_strings(entry));
-    reader_envelope(reader,
-                    &(struct line){.head = entry->head, .comm = short_text_span(&entry->comm)},
-                    envelope);
+    struct span text = string_cell_span(body_strings(body));
+    reader_envelope(
+        reader, &(struct line){.head = head->head, .comm = short_text_span(&head->comm)}, envelope);
     payloads_put_marker(reader->payloads, envelope, text.at, span_size(text));
 }
 
-static ALWAYS_INLINE void put_row(struct reader *reader, struct string_cache *cache,
-                                  const struct entry *entry)
+static const struct row_layout *put_row(struct reader *reader, struct string_cache *cache,
+                                        struct head head, const struct short_text *comm,
+                                        const struct body *body)
 {
     struct writer *writer = reader->feed->writer;
-    const struct short_text *comm = &entry->comm, *better;
-    unsigned traits = entry->head.traits;
-    int64_t ts = entry->head.ts;
-    if (UNLIKELY(!feed_admit(reader->feed, &ts))) {
-        shape_declare_once(entry->template->shape, writer);
-        return;
+    const struct short_text *better;
+    bool wants_name = head_wants_name(&head);
+    if (UNLIKELY(!feed_admit(reader->feed, &head.ts))) {
+        shape_declare_once(body->template->shape, writer);
+        return NULL;
     }
-    if (head_wants_name(&entry->head) &&
-        (better = tasks_find(&reader->tasks, &entry->head, short_text_span(comm)))) {
+    if (wants_name && (better = tasks_find(&reader->tasks, &head, short_text_span(comm)))) {
         comm = better;
-        traits |= HEAD_HAS_COMM;
+        head.traits |= HEAD_HAS_COMM;
     }
     writer_prepare(writer);
-    if (LIKELY(put_directly(writer, cache, entry, ts, traits, comm)))
-        return;
-    struct head head = entry->head;
-    head.ts = ts;
-    head.traits = (uint8_t)traits;
-    put_by_shape(writer, cache, entry, head, short_text_span(comm));
+    const struct binding *binding = body->template->bindings[binding_index(head.traits)];
+    if (LIKELY(binding && binding->epoch == writer_epoch(writer) &&
+               put_directly(writer, cache, binding, &head, comm, body)))
+        return wants_name ? NULL : &binding->layout;
+    put_by_shape(writer, body, head, short_text_span(comm));
+    return NULL;
 }
 
-const char *rows_put(struct reader *reader, struct string_cache *cache, const char *entries,
-                     const char *end)
+const struct row_layout *rows_put(struct reader *reader, struct string_cache *cache,
+                                  const struct short_head *head, const struct body *body)
 {
-    const struct entry *latest = NULL;
-    for (const struct entry *entry;
-         entries < end && (entry = (const struct entry *)entries)->template;
-         entries += entry->template->entry_size, latest = entry) {
-        __builtin_prefetch(entries + PREFETCH_DISTANCE);
-        __builtin_prefetch(entries + PREFETCH_DISTANCE + CACHE_LINE);
-        reader->line_number++;
-        reader_arrive(reader, &entry->head);
-        name_tasks(&reader->tasks, entry);
-        if (LIKELY(entry->template->action == ACTION_WRITE))
-            put_row(reader, cache, entry);
-        else if (entry->template->action == ACTION_MARKER)
-            put_marker(reader, entry);
-        else
-            feed_observe(reader->feed, entry->head.ts);
-    }
-    if (latest) {
-        reader->previous = latest->head;
-        reader->previous_comm = latest->comm;
-    }
-    return entries;
+    reader->line_number++;
+    reader->previous = head->head;
+    reader->previous_comm = head->comm;
+    reader_arrive(reader, &head->head);
+    name_tasks(&reader->tasks, body);
+    if (LIKELY(body->template->action == ACTION_WRITE))
+        return put_row(reader, cache, head->head, &head->comm, body);
+    if (body->template->action == ACTION_MARKER)
+        put_marker(reader, head, body);
+    else
+        feed_observe(reader->feed, head->head.ts);
+    return NULL;
 }

@@ -14,13 +14,16 @@ struct tasks {
         struct short_text name;
         uint32_t pid;
     } slots[TASK_SLOTS];
+    uint32_t
+        changes[TASK_SLOTS + 1]; /* how often each slot has changed, and a last that never does */
 };
 
 /* A size of 0, or past SHORT_TEXT_LIMIT, leaves the task without a name. */
 static inline void tasks_name(struct tasks *tasks, uint32_t pid, const struct short_text *name)
 {
-    tasks->slots[pid % TASK_SLOTS].name = *name;
-    tasks->slots[pid % TASK_SLOTS].pid = pid;
+    struct task_slot *slot = &tasks->slots[pid % TASK_SLOTS], named = {*name, pid};
+    tasks->changes[pid % TASK_SLOTS] += memcmp(slot, &named, sizeof named) != 0;
+    *slot = named;
 }
 
 static inline bool head_wants_name(const struct head *head)

@@ -114,7 +114,7 @@ static bool is_repeated(const struct fields *fields, const struct text_field *fi
     return false;
 }
 
-/* Integers come first in an entry. `places` gets each field's index among those of its sort. */
+/* Integers come first in a body. `places` gets each field's index among those of its sort. */
 static void place_fields(struct template *template, const struct fields *fields, uint8_t *places)
 {
     template->field_count = (uint8_t)fields->count;
@@ -160,8 +160,8 @@ static bool add_fields(struct draft *draft, const struct lesson *lesson)
     place_fields(template, fields, places);
     for (size_t i = 0; i < fields->count; i++) {
         size_t cell = template->kinds[i] == CELL_STRING
-                          ? entry_offset(template->integer_count, places[i])
-                          : entry_offset(places[i], 0);
+                          ? body_offset(template->integer_count, places[i])
+                          : body_offset(places[i], 0);
         if (!add_field(draft, lesson, &fields->items[i], cell))
             return false;
     }
@@ -176,7 +176,7 @@ static bool add_fields(struct draft *draft, const struct lesson *lesson)
 static bool add_rest(struct draft *draft, const struct lesson *lesson)
 {
     add_literal(draft, lesson->rest);
-    add_step(draft, HOLE_REST)->cell = (uint16_t)entry_offset(0, 0);
+    add_step(draft, HOLE_REST)->cell = (uint16_t)body_offset(0, 0);
     draft->template->string_count = 1;
     draft->at = draft->end - 1;
     return true;
@@ -184,8 +184,8 @@ static bool add_rest(struct draft *draft, const struct lesson *lesson)
 
 static bool template_fits(const struct template *template, const char *body)
 {
-    uint64_t entry[ENTRY_LIMIT / sizeof(uint64_t)];
-    return match_body(SCAN_BASELINE, template, body, (struct entry *)entry);
+    uint64_t room[BODY_SIZE_LIMIT / sizeof(uint64_t) + 1];
+    return match_body(SCAN_BASELINE, template, body, (struct body *)room);
 }
 
 /* The first steps have no holes, and become the opening. */
@@ -214,7 +214,7 @@ static bool fill(struct template *template, const struct lesson *lesson)
         !add_literal(&draft, draft.end))
         return false;
     take_steps(template, &draft);
-    template->entry_size = (uint16_t)entry_offset(template->integer_count, template->string_count);
+    template->body_size = (uint16_t)body_offset(template->integer_count, template->string_count);
     /* The line's own values may be ones that no hole takes. */
     return template_fits(template, body.at);
 }

@@ -37,7 +37,7 @@ struct template_step {
     char literal[SCAN_SIZE];
     uint32_t literal_bits; /* one for each of its bytes */
     uint8_t literal_size, hole, back;
-    uint16_t cell; /* where in an entry the value goes */
+    uint16_t cell; /* where in a struct body the value goes */
     struct span constant;
 };
 
@@ -66,7 +66,7 @@ struct template
     uint64_t opening_bits;
     size_t opening_size;
     struct template_step *steps, *steps_end;
-    uint16_t entry_size;
+    uint16_t body_size;
     uint8_t integer_count, string_count, field_count;
     uint8_t layout; /* HEAD_IS_PERF or 0, which changes how a name is read */
     enum action action;

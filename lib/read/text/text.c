@@ -10,7 +10,7 @@
 #include "base/mem.h"
 #include "read/text/chunks.h"
 #include "read/text/probe.h"
-#include "read/text/rows.h"
+#include "read/text/slots.h"
 
 enum {
     CHUNK_SIZE = 256 * 1024,
@@ -31,22 +31,26 @@ struct text_source {
     struct chunks *chunks;
     size_t chunk_size;
     struct templates templates;
-    struct string_cache strings;
-    struct buffer carry;   /* the start of a line whose end has not come */
-    struct buffer entries; /* for a line that is matched by itself */
-    uint64_t offset;       /* of the next chunk of a file */
-    char *failure;         /* of a read, kept until the lines before it are done */
+    struct slots *slots[MATCHER_LIMIT]; /* of the chunks' matchers */
+    struct buffer lone_entry;
+    struct buffer carry; /* the start of a line whose end has not come */
+    uint64_t offset;     /* of the next chunk of a file */
+    char *failure;       /* of a read, kept until the lines before it are done */
 };
+
+static struct span span_of_buffer(const struct buffer *buffer)
+{
+    return (struct span){buffer->data, buffer->data + buffer->size};
+}
 
 /* One whole line. With `retry`, a template that is newer than its chunk may fit. */
 static bool read_line(struct text_source *text, struct span line, bool retry)
 {
-    if (retry && text->reader->templates) {
-        struct buffer *entries = &text->entries;
-        matcher_run(chunks_matcher(text->chunks), line, entries);
-        const char *end = entries->data + entries->size;
-        if (rows_put(text->reader, &text->strings, entries->data, end) == end)
-            return true;
+    if (retry && text->reader->templates &&
+        match_alone(&text->templates, line.at, &text->lone_entry)) {
+        struct span entries = span_of_buffer(&text->lone_entry);
+        slots_put(text->slots[0], text->reader, &entries);
+        return true;
     }
     span_take_all_back(&line, is_line_end);
     text->reader->line_number++;
@@ -68,9 +72,11 @@ static bool read_entries(struct text_source *text, const struct chunk *chunk)
 {
     if (!text->reader->templates || span_is_empty(chunk->lines))
         return read_run(text, chunk, chunk->lines);
-    const char *at = chunk->entries.data, *end = at + chunk->entries.size;
-    for (; (at = rows_put(text->reader, &text->strings, at, end)) < end; at += sizeof(struct entry))
-        if (!read_run(text, chunk, ((const struct entry *)at)->lines))
+    struct slots **slots = &text->slots[chunk->matcher];
+    if (!*slots)
+        *slots = slots_new();
+    for (struct span entries = span_of_buffer(&chunk->entries); !span_is_empty(entries);)
+        if (!read_run(text, chunk, slots_put(*slots, text->reader, &entries)))
             return false;
     return true;
 }
@@ -78,7 +84,7 @@ static bool read_entries(struct text_source *text, const struct chunk *chunk)
 /* A trace whose lines end with carriage returns alone would pass for one long line. */
 static bool check_line_ends(const struct text_source *text)
 {
-    struct span line = {text->carry.data, text->carry.data + text->carry.size};
+    struct span line = span_of_buffer(&text->carry);
     span_take_all_back(&line, is_line_end);
     const char *at = span_find(without_line_start(line), "\r");
     return !at || error_set("%s:%" PRIu64 ": lines end with a carriage return alone; convert them "
@@ -99,7 +105,7 @@ static bool carry(struct text_source *text, const char *at, const char *end)
 
 static struct span take_carried(struct text_source *text)
 {
-    struct span line = {text->carry.data, text->carry.data + text->carry.size};
+    struct span line = span_of_buffer(&text->carry);
     text->carry.size = 0;
     return line;
 }
@@ -207,7 +213,9 @@ static void close_text(struct source *source)
     reader_free(text->reader);
     templates_free(&text->templates);
     buffer_free(&text->carry);
-    buffer_free(&text->entries);
+    for (size_t i = 0; i < MATCHER_LIMIT; i++)
+        free(text->slots[i]);
+    buffer_free(&text->lone_entry);
     free(text->failure);
     free(text);
 }
@@ -230,6 +238,7 @@ static struct source *open_text(struct input *input, struct feed *feed)
     text->reader->line_number = input->lines_before;
     text->chunk_size = feed->options->piece_size ? feed->options->piece_size : CHUNK_SIZE;
     text->chunks = chunks_new(templates, scanner, feed->options->jobs, text->chunk_size);
+    text->slots[0] = slots_new();
     /* A larger pipe means fewer and larger reads. Failure only costs speed. */
     if (input->live && !input->inner)
         fcntl(input->fd, F_SETPIPE_SZ, PIPE_SIZE);

@@ -1,0 +1,152 @@
+#include "read/text/slots.h"
+
+#include "base/mem.h"
+#include "read/text/rows.h"
+
+enum { ENVELOPE_ROOM = 16, FIELDS_ROOM = 32 };
+
+/* In these two, `form` is that of a struct row_layout, or 0 if the bytes are not known. */
+
+struct head_bytes {
+    uint64_t form;
+    uint16_t cpu;
+    char envelope[ENVELOPE_ROOM];
+};
+
+struct body_bytes {
+    _Alignas(CACHE_LINE) uint64_t form;
+    /* The tasks that it names: while their slots do not change, that need not be done again. */
+    uint32_t changes[2];
+    uint16_t tasks[2];
+    uint16_t type_id, fields_offset, row_size;
+    bool has_narrow_pid;
+    char fields[FIELDS_ROOM];
+};
+
+struct slots {
+    struct body_bytes body_bytes[PASSING_BODY + 1];
+    /* The idle task takes turns between events that only it gives, with a narrow pid, and others.
+     */
+    struct head_bytes head_bytes[PASSING_HEAD + 1][2];
+    struct short_head heads[PASSING_HEAD + 1];
+    uint64_t bodies[PASSING_BODY][BODY_SLOT_SIZE / sizeof(uint64_t)];
+    struct string_cache strings;
+};
+
+struct slots *slots_new(void)
+{
+    return mem_alloc_aligned(sizeof(struct slots));
+}
+
+static void keep_bytes(struct slots *slots, struct entry entry, const struct reader *reader,
+                       const struct body *body, const struct row_layout *layout)
+{
+    const struct type *type = layout->type;
+    const char *row = reader->feed->writer->row_at - type->row_size;
+    if (layout->fields_offset > ROW_ENVELOPE_OFFSET + ENVELOPE_ROOM ||
+        type->row_size > layout->fields_offset + FIELDS_ROOM)
+        return;
+    struct head_bytes *head = &slots->head_bytes[entry.head][layout->has_narrow_pid];
+    head->form = layout->envelope_form;
+    head->cpu = slots->heads[entry.head].head.cpu;
+    memcpy(head->envelope, row + ROW_ENVELOPE_OFFSET, ENVELOPE_ROOM);
+
+    const struct naming *naming = &body->template->naming;
+    struct body_bytes *bytes = &slots->body_bytes[entry.body];
+    bytes->form = layout->envelope_form;
+    bytes->has_narrow_pid = layout->has_narrow_pid;
+    bytes->type_id = type->id;
+    bytes->fields_offset = (uint16_t)layout->fields_offset;
+    bytes->row_size = type->row_size;
+    memcpy(bytes->fields, row + layout->fields_offset, FIELDS_ROOM);
+    for (size_t i = 0; i < COUNT_OF(bytes->tasks); i++) {
+        bytes->tasks[i] =
+            i < naming->count ? body->integers[naming->pairs[i].pid] % TASK_SLOTS : TASK_SLOTS;
+        bytes->changes[i] = reader->tasks.changes[bytes->tasks[i]];
+    }
+}
+
+static ALWAYS_INLINE bool names_stand(const struct tasks *tasks, const struct body_bytes *body)
+{
+    return !((tasks->changes[body->tasks[0]] ^ body->changes[0]) |
+             (tasks->changes[body->tasks[1]] ^ body->changes[1]));
+}
+
+/* Does what rows_put would, for as long as each line repeats what is known and is in the window and
+ * in order. A row must just have been written, and nothing be held back. Returns where it stopped.
+ */
+static const char *put_repeats(const struct slots *slots, struct reader *reader,
+                               struct span entries)
+{
+    const struct entry *first = (const struct entry *)entries.at, *entry = first;
+    struct feed *feed = reader->feed;
+    char *row = feed->writer->row_at, *row_limit = feed->writer->row_limit;
+    const int64_t last = feed->last, origin = feed->origin;
+    const unsigned epoch = writer_epoch(feed->writer);
+    int64_t admitted = feed->admitted;
+    for (; (const char *)entry < entries.end && !entry->brings && row < row_limit; entry++) {
+        const struct body_bytes *body = &slots->body_bytes[entry->body];
+        const struct head_bytes head = slots->head_bytes[entry->head][body->has_narrow_pid];
+        const int64_t ts = entry->ts;
+        if (head.form != body->form || head.form >> 32 != epoch || ts < admitted || ts > last ||
+            !names_stand(&reader->tasks, body))
+            break;
+        char *fields = row + body->fields_offset, *next = row + body->row_size;
+        store_u16(row, body->type_id);
+        store_u64(row + ROW_TIME_OFFSET, (uint64_t)time_subtract(ts, origin));
+        memcpy(row + ROW_ENVELOPE_OFFSET, head.envelope, ENVELOPE_ROOM);
+        memcpy(fields, body->fields, FIELDS_ROOM);
+        reader->cpu_times[head.cpu] = time_add(ts, 1);
+        admitted = ts;
+        row = next;
+    }
+    if (entry != first) {
+        feed->writer->row_at = row;
+        feed->latest = feed->admitted = admitted;
+        reader->line_number += (uint64_t)(entry - first);
+        reader->previous = slots->heads[entry[-1].head].head;
+        reader->previous.ts = admitted;
+        reader->previous_comm = slots->heads[entry[-1].head].comm;
+    }
+    return (const char *)entry;
+}
+
+static const void *take(struct span *entries, size_t size)
+{
+    entries->at += size;
+    return entries->at - size;
+}
+
+static const struct body *take_body(struct slots *slots, struct entry entry, struct span *entries)
+{
+    if (!(entry.brings & BRINGS_BODY))
+        return (const struct body *)slots->bodies[entry.body];
+    const struct body *body = (const struct body *)entries->at;
+    entries->at += body->template->body_size;
+    slots->body_bytes[entry.body].form = 0;
+    if (entry.body != PASSING_BODY)
+        memcpy(slots->bodies[entry.body], body, BODY_SLOT_SIZE);
+    return body;
+}
+
+struct span slots_put(struct slots *slots, struct reader *reader, struct span *entries)
+{
+    while (!span_is_empty(*entries)) {
+        const struct entry entry = *(const struct entry *)take(entries, sizeof entry);
+        struct short_head *head = &slots->heads[entry.head];
+        if (entry.brings & BRINGS_HEAD) {
+            memcpy(head, take(entries, sizeof *head), sizeof *head);
+            memset(slots->head_bytes[entry.head], 0, sizeof *slots->head_bytes);
+        }
+        if (entry.brings & BRINGS_LINES)
+            return *(const struct span *)take(entries, sizeof(struct span));
+        const struct body *body = take_body(slots, entry, entries);
+        head->head.ts = entry.ts;
+        const struct row_layout *layout = rows_put(reader, &slots->strings, head, body);
+        if (layout && !reader->waiting) {
+            keep_bytes(slots, entry, reader, body, layout);
+            entries->at = put_repeats(slots, reader, *entries);
+        }
+    }
+    return (struct span){0};
+}
