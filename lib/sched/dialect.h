@@ -111,6 +111,8 @@ static inline uint32_t meaning_of(struct string_memo *memo, const struct record 
 static inline enum context dialect_context(const struct dialect *dialect,
                                            const struct record *record, struct meanings *meanings)
 {
+    if (!dialect->context && !dialect->flags)
+        return CONTEXT_UNKNOWN;
     uint32_t note = meaning_of(&meanings->contexts, record, dialect->context);
     return LIKELY(note) ? (enum context)(note - 1) : dialect_new_context(dialect, record, meanings);
 }

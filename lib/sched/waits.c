@@ -58,6 +58,7 @@ static void drop_all(struct waits *waits, enum drop reason)
         history_free(&waits->historian, &((struct cpu *)int_map_at(&waits->cpus, i))->history);
     int_map_free(&waits->tasks);
     int_map_free(&waits->cpus);
+    memset(waits->near_cpus, 0, sizeof waits->near_cpus);
 }
 
 static void see_loss(struct waits *waits, const struct record *record)
@@ -68,10 +69,26 @@ static void see_loss(struct waits *waits, const struct record *record)
         waits->blind_until = MAX(waits->blind_until, loss.until.i);
 }
 
-static struct cpu *cpu_of(struct waits *waits, const struct dialect *dialect,
-                          const struct record *record)
+static NEVER_INLINE struct cpu *find_cpu(struct waits *waits, int64_t number)
 {
-    return dialect->cpu ? int_map_put(&waits->cpus, record_int(record, dialect->cpu)) : NULL;
+    struct cpu *cpu = int_map_find(&waits->cpus, number);
+    if (!cpu) {
+        cpu = int_map_add(&waits->cpus, number);
+        memset(waits->near_cpus, 0, sizeof waits->near_cpus); /* they may have moved */
+    }
+    if ((uint64_t)number < NEAR_CPU_COUNT)
+        waits->near_cpus[number] = cpu;
+    return cpu;
+}
+
+static ALWAYS_INLINE struct cpu *cpu_of(struct waits *waits, const struct dialect *dialect,
+                                        const struct record *record)
+{
+    if (UNLIKELY(!dialect->cpu))
+        return NULL;
+    int64_t number = record_int(record, dialect->cpu);
+    struct cpu *cpu = (uint64_t)number < NEAR_CPU_COUNT ? waits->near_cpus[number] : NULL;
+    return LIKELY(cpu) ? cpu : find_cpu(waits, number);
 }
 
 static enum context context_of(const struct cpu *cpu)

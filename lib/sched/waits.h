@@ -31,9 +31,13 @@ enum drop {
     DROP_COUNT
 };
 
+enum { NEAR_CPU_COUNT = 256 };
+
 struct waits {
     struct latency_options options;
     struct int_map tasks, cpus;
+    struct cpu
+        *near_cpus[NEAR_CPU_COUNT]; /* the lowest, found without a search; NULL if not known */
     struct label_store labels;
     struct processes processes;
     struct meanings meanings;

@@ -280,31 +280,36 @@ void shape_put(struct shape *shape, struct writer *writer, const struct value *v
     put_values(shape, writer, values);
 }
 
-static ALWAYS_INLINE bool try_cells(const struct layout *layout, size_t count,
-                                    struct writer *writer, struct cells cells)
+/* The latest used that takes such cells; NULL if none does. */
+static inline const struct layout *layout_for_cells(const struct shape *shape, struct cells cells)
 {
-    if (!layout->takes_cells || layout->numbers != cells.numbers ||
-        layout->strings != cells.strings)
-        return false;
+    for (size_t i = 0; i < LAYOUT_COUNT && shape->layouts[i]; i++) {
+        const struct layout *layout = shape->layouts[i];
+        if (layout->numbers == cells.numbers && layout->strings == cells.strings &&
+            layout->takes_cells)
+            return layout;
+    }
+    return NULL;
+}
+
+static inline bool try_cells(const struct layout *layout, size_t count, struct writer *writer,
+                             const int64_t *cells)
+{
     char *row = writer->row_at;
     uint64_t excess = 0;
 #pragma GCC unroll 8
     for (size_t i = 0; i < count; i++) {
         const struct slot *slot = &layout->slots[i];
-        uint64_t cell = (uint64_t)cells.at[i];
+        uint64_t cell = (uint64_t)cells[i];
         excess |= (cell + slot->sign) & slot->excess;
         store_u64(row + slot->offset, cell);
     }
     return !excess && writer_row(writer, layout->type);
 }
 
-static NEVER_INLINE void put_cells_otherwise(struct shape *shape, struct writer *writer,
+static NEVER_INLINE void put_cells_as_values(struct shape *shape, struct writer *writer,
                                              struct cells cells)
 {
-    for (size_t i = 1;
-         shape->epoch == writer_epoch(writer) && i < LAYOUT_COUNT && shape->layouts[i]; i++)
-        if (try_cells(shape->layouts[i], shape->count, writer, cells))
-            return;
     struct value values[CELL_LIMIT] = {0};
     for (size_t i = 0; i < shape->count; i++) {
         if (cells.numbers >> i & 1)
@@ -317,9 +322,10 @@ static NEVER_INLINE void put_cells_otherwise(struct shape *shape, struct writer 
 
 void shape_put_cells(struct shape *shape, struct writer *writer, struct cells cells)
 {
-    if (UNLIKELY(shape->epoch != writer_epoch(writer) || !shape->layouts[0] ||
-                 !try_cells(shape->layouts[0], shape->count, writer, cells)))
-        put_cells_otherwise(shape, writer, cells);
+    const struct layout *layout =
+        shape->epoch == writer_epoch(writer) ? layout_for_cells(shape, cells) : NULL;
+    if (UNLIKELY(!layout || !try_cells(layout, shape->count, writer, cells.at)))
+        put_cells_as_values(shape, writer, cells);
 }
 
 const struct type *shape_latest_type(const struct shape *shape)

@@ -40,7 +40,7 @@ struct stage {
 };
 
 /* Reads one input, which may hold several streams. `flush` is called when it would block, and at
- * least every 50 ms while frames arrive. */
+ * least every 20 ms while frames arrive. */
 bool stage_read(struct stage *stage, struct input *input, struct idle_hook flush);
 
 static inline bool stage_pause(struct stage *stage)

@@ -110,7 +110,7 @@ class Text(unittest.TestCase):
             lines += [rng.choice(others).format(time) if rng.random() < 0.01 else usual]
             lines += ["stray"] * (number == 8000)
         Path("trace").write_text("\n".join(lines) + "\n")
-        for options in "", "--relative --from 100ms --to 1500ms":
+        for options in "-e '*,_lost'", "--relative --from 100ms --to 1500ms":
             with self.subTest(options):
                 command = f"tk-read {options} trace"
                 self.assert_same(read(command), read(command, "general"))
