@@ -1,23 +1,21 @@
 #include "expr/pattern.h"
 
-#include <errno.h>
 #include <fnmatch.h>
-#include <regex.h>
 #include <stdlib.h>
 
 #include "base/error.h"
 #include "base/map.h"
 #include "base/mem.h"
-#include "expr/regex_check.h"
+#include "expr/regex.h"
 
 enum {
     PATTERN_LIMIT = 1024,
     GROWTH_LIMIT = 64 * 1024,
     CACHE_CAP = 1 << 20,
     CACHE_ENTRY_COST = 80,
-    GROUP_COUNT = 10,
-    /* regexec keeps every state that it meets, and each byte may bring a new one. */
-    BYTES_BETWEEN_COMPILES = 16 * 1024,
+    /* Each search may read far past its match, as a|a.*z does, and the next one reads that again.
+     */
+    READING_LIMIT = 16 << 20,
 };
 
 struct result {
@@ -26,30 +24,15 @@ struct result {
 
 struct pattern {
     enum pattern_kind kind;
-    struct buffer text, subject, replacement;
-    regex_t regex;
-    bool compiled;
-    size_t bytes_searched;
+    struct buffer glob, subject, replacement;
+    struct regex *regex;
+    size_t groups_used; /* up to the last that the replacement names */
 
     /* What strings were replaced with, since a trace has few that differ. */
     struct map cache;
     struct buffer results;
     size_t cache_size;
 };
-
-static bool compile(struct pattern *pattern)
-{
-    int flags = REG_EXTENDED | (pattern->kind == PATTERN_REGEX ? REG_NOSUB : 0);
-    int code = regcomp(&pattern->regex, buffer_text(&pattern->text), flags);
-    if (code == REG_ESPACE)
-        mem_exhausted();
-    pattern->compiled = code == 0;
-    if (pattern->compiled)
-        return true;
-    char why[128];
-    regerror(code, &pattern->regex, why, sizeof why);
-    return error_set("this is no regular expression: %s", why);
-}
 
 struct pattern *pattern_new(enum pattern_kind kind, struct value text)
 {
@@ -63,9 +46,9 @@ struct pattern *pattern_new(enum pattern_kind kind, struct value text)
     else if (strlen(copy) < text.size)
         ok = error_set("a pattern cannot hold a NUL; a wildcard matches one");
     else if (kind == PATTERN_GLOB)
-        buffer_add_text(&pattern->text, copy);
+        buffer_add_text(&pattern->glob, copy);
     else
-        ok = regex_check(copy, &pattern->text) && compile(pattern);
+        ok = (pattern->regex = regex_new(copy));
     free(copy);
     if (ok)
         return pattern;
@@ -77,9 +60,8 @@ void pattern_free(struct pattern *pattern)
 {
     if (!pattern)
         return;
-    if (pattern->compiled)
-        regfree(&pattern->regex);
-    buffer_free(&pattern->text);
+    regex_free(pattern->regex);
+    buffer_free(&pattern->glob);
     buffer_free(&pattern->subject);
     buffer_free(&pattern->replacement);
     buffer_free(&pattern->results);
@@ -87,10 +69,9 @@ void pattern_free(struct pattern *pattern)
     free(pattern);
 }
 
-/* The C library would stop at a NUL, so another control character stands in for it. */
+/* fnmatch would stop at a NUL, so another control character stands in for it. */
 static const char *terminated(struct pattern *pattern, struct value string)
 {
-    pattern->bytes_searched += string.size;
     pattern->subject.size = 0;
     buffer_add(&pattern->subject, string.bytes, string.size);
     char *text = buffer_text(&pattern->subject);
@@ -99,28 +80,11 @@ static const char *terminated(struct pattern *pattern, struct value string)
     return text;
 }
 
-static bool search(struct pattern *pattern, const char *subject, regmatch_t *groups, size_t count)
-{
-    if (pattern->bytes_searched > BYTES_BETWEEN_COMPILES) {
-        pattern->bytes_searched = 0;
-        regfree(&pattern->regex);
-        if (!compile(pattern))
-            mem_exhausted();
-    }
-    /* glibc reports a failed allocation as no match. */
-    errno = 0;
-    bool found = regexec(&pattern->regex, subject, count, groups, REG_STARTEND) == 0;
-    if (!found && errno == ENOMEM)
-        mem_exhausted();
-    return found;
-}
-
 bool pattern_matches(struct pattern *pattern, struct value string)
 {
-    const char *subject = terminated(pattern, string);
     if (pattern->kind == PATTERN_GLOB)
-        return fnmatch(buffer_text(&pattern->text), subject, 0) == 0;
-    return search(pattern, subject, &(regmatch_t){0, (regoff_t)string.size}, 0);
+        return fnmatch(buffer_text(&pattern->glob), terminated(pattern, string), 0) == 0;
+    return regex_matches(pattern->regex, string);
 }
 
 /* The group that the text at `at` names, or -1. */
@@ -138,17 +102,21 @@ bool pattern_set_replacement(struct pattern *pattern, struct value text)
 {
     if (text.size > PATTERN_LIMIT)
         return error_set("the new text is longer than the limit of %d bytes", PATTERN_LIMIT);
+    pattern->groups_used = 1;
     for (const char *at = text.bytes, *end = at + text.size; at < end; at++) {
-        if (group_at(at, end) > (int)pattern->regex.re_nsub)
+        int group = group_at(at, end);
+        if (group > (int)regex_group_count(pattern->regex))
             return error_set("the pattern has no group %c", at[1]);
+        if (group >= (int)pattern->groups_used)
+            pattern->groups_used = (size_t)group + 1;
         at += is_double_backslash(at, end);
     }
     buffer_add(&pattern->replacement, text.bytes, text.size);
     return true;
 }
 
-static void add_replacement(struct pattern *pattern, const char *string, const regmatch_t *groups,
-                            size_t limit)
+static void add_replacement(struct pattern *pattern, const char *string,
+                            const struct regex_match *match, size_t limit)
 {
     struct buffer *out = &pattern->results;
     const char *at = buffer_text(&pattern->replacement), *end = at + pattern->replacement.size;
@@ -156,30 +124,31 @@ static void add_replacement(struct pattern *pattern, const char *string, const r
         int group = group_at(at, end);
         if (group < 0)
             buffer_add_byte(out, *at);
-        else if (groups[group].rm_so >= 0 && groups[group].rm_eo > groups[group].rm_so)
-            buffer_add(out, string + groups[group].rm_so,
-                       (size_t)(groups[group].rm_eo - groups[group].rm_so));
+        else
+            buffer_add(out, string + match->marks[2 * (size_t)group],
+                       match->marks[2 * (size_t)group + 1] - match->marks[2 * (size_t)group]);
         at += group >= 0 || is_double_backslash(at, end);
     }
 }
 
-/* Appends to the results; false once they are past `limit`. */
+/* Appends to the results; false once they are past `limit`, or it has read too much. */
 static bool replace(struct pattern *pattern, struct value string, size_t limit)
 {
-    const char *subject = terminated(pattern, string);
     struct buffer *out = &pattern->results;
-    size_t copied = 0;
+    size_t copied = 0, read = 0;
     for (size_t from = 0; from <= string.size && out->size <= limit;) {
-        regmatch_t groups[GROUP_COUNT] = {{(regoff_t)from, (regoff_t)string.size}};
-        if (!search(pattern, subject, groups, GROUP_COUNT))
+        struct regex_match match;
+        if (!regex_find(pattern->regex, string, from, pattern->groups_used, &match))
             break;
-        size_t start = (size_t)groups[0].rm_so, end = (size_t)groups[0].rm_eo;
+        if ((read += match.read_until - from) > READING_LIMIT)
+            return false;
+        size_t start = match.marks[0], end = match.marks[1];
         from = end + (start == end);
         /* As in sed, an empty match does not count right after another. */
         if (copied && end == copied)
             continue;
         buffer_add(out, string.bytes + copied, start - copied);
-        add_replacement(pattern, string.bytes, groups, limit);
+        add_replacement(pattern, string.bytes, &match, limit);
         copied = end;
         if (pattern->kind == PATTERN_REPLACE_FIRST)
             break;
