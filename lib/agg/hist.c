@@ -54,56 +54,48 @@ static bool take_numbers(struct stage *stage, struct rows *rows)
     struct intake *intake = &hist->intake;
     struct rows local = *rows;
     bool is_plain = hist->output && !intake->key_count && !intake->every;
-    for (struct record record; rows_next(&local, &record);) {
-        const struct intake_binding *binding = intake_bind(intake, record.type);
-        int batch = binding ? intake_batch(intake, binding, &record) : BATCH_FAILED;
-        if (batch == BATCH_NONE)
-            continue;
-        if (batch == BATCH_FAILED)
-            return false;
-        struct value number =
-            intake_number(intake->values, record_column(&record, binding->values[0]), true);
+    struct intake_row row = {0};
+    while (intake_next(intake, &local, &row)) {
+        struct value number = intake_number(intake->values, intake_value(&row, 0), true);
         if (!number.kind)
             continue;
-        struct store *store = &hist->stores[batch];
-        uint32_t group = groups_find(&intake->batches[batch].groups, &binding->plan, &record);
-        uint64_t tag = hist->output ? witnesses_tag(&store->witnesses, binding, &record) : 0;
+        struct store *store = &hist->stores[row.batch];
+        uint32_t group = intake_group(intake, &row);
+        uint64_t tag =
+            hist->output ? witnesses_tag(&store->witnesses, row.binding, &row.record) : 0;
         if (group == NO_KEY || store->witnesses.failed ||
             !sample_add(&store->sample, group, number, tag))
             return false;
-        unsigned storage = binding->values[0].field->storage;
+        unsigned storage = row.binding->values[0].field->storage;
         if (is_plain && store->sample.domain == DOMAIN_INT && storage_is_int(storage) &&
             storage != STORAGE_U64)
-            local.at = take_run(store, binding, &record, local.end);
+            local.at = take_run(store, row.binding, &row.record, local.end);
     }
     *rows = local;
-    return true;
+    return row.batch != BATCH_FAILED;
 }
 
 static bool take_tallies(struct stage *stage, struct rows *rows)
 {
     struct hist *hist = (struct hist *)stage;
     struct intake *intake = &hist->intake;
-    for (struct record record; rows_next(rows, &record);) {
-        const struct intake_binding *binding = intake_bind(intake, record.type);
-        int batch = binding ? intake_batch(intake, binding, &record) : BATCH_FAILED;
-        if (batch == BATCH_NONE)
-            continue;
-        if (batch == BATCH_FAILED)
-            return false;
-        if (!record_column(&record, binding->values[0]).kind) {
+    struct rows local = *rows;
+    struct intake_row row = {0};
+    while (intake_next(intake, &local, &row)) {
+        if (!intake_value(&row, 0).kind) {
             intake->values[0].absent++;
             continue;
         }
-        struct store *store = &hist->stores[batch];
-        uint32_t group = groups_find(&intake->batches[batch].groups, &binding->plan, &record);
+        struct store *store = &hist->stores[row.batch];
+        uint32_t group = intake_group(intake, &row);
         if (group == NO_KEY)
             return false;
         if (group >= store->tally_capacity)
             GROW(store->tallies, store->tally_capacity, (size_t)group + 1);
         store->tallies[group]++;
     }
-    return true;
+    *rows = local;
+    return row.batch != BATCH_FAILED;
 }
 
 /* One histogram's groups, from `first` in the order of keys: a single one, unless they are tallies.

@@ -90,10 +90,10 @@ static inline const struct intake_binding *intake_bind(struct intake *intake,
     return LIKELY(binding) ? binding : intake_bind_new(intake, type);
 }
 
+/* The index of the record's batch, after those that it ends have been emitted. BATCH_NONE if it has
+ * been counted as left out. */
 int intake_place(struct intake *intake, const struct intake_binding *binding, struct record record);
 
-/* The index of the record's batch, after those that it ends have been emitted. BATCH_NONE if it is
- * a marker or has been counted as left out. */
 static ALWAYS_INLINE int intake_batch(struct intake *intake, const struct intake_binding *binding,
                                       const struct record *record)
 {
@@ -107,6 +107,40 @@ static ALWAYS_INLINE int intake_batch(struct intake *intake, const struct intake
                intake->now > batch->start))
         return intake->current;
     return intake_place(intake, binding, *record);
+}
+
+/* A record and where it belongs. Start from a zeroed one. */
+struct intake_row {
+    struct record record;
+    const struct intake_binding *binding;
+    int batch;
+};
+
+/* The next record that belongs in a batch. False at the end, and on failure, when the row's batch
+ * is BATCH_FAILED. */
+static ALWAYS_INLINE bool intake_next(struct intake *intake, struct rows *rows,
+                                      struct intake_row *row)
+{
+    while (rows_next(rows, &row->record)) {
+        row->binding = intake_bind(intake, row->record.type);
+        row->batch = row->binding ? intake_batch(intake, row->binding, &row->record) : BATCH_FAILED;
+        if (LIKELY(row->batch >= 0))
+            return true;
+        if (row->batch == BATCH_FAILED)
+            break;
+    }
+    return false;
+}
+
+/* NO_KEY, with an error, past the limit. */
+static ALWAYS_INLINE uint32_t intake_group(struct intake *intake, const struct intake_row *row)
+{
+    return groups_find(&intake->batches[row->batch].groups, &row->binding->plan, &row->record);
+}
+
+static ALWAYS_INLINE struct value intake_value(const struct intake_row *row, size_t index)
+{
+    return record_column(&row->record, row->binding->values[index]);
 }
 
 struct value intake_other_number(struct intake_field *field, struct value value, bool finite);

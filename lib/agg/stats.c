@@ -163,25 +163,20 @@ static bool take(struct stage *stage, struct rows *rows)
     struct stats *stats = (struct stats *)stage;
     struct intake *intake = &stats->intake;
     struct rows local = *rows;
-    for (struct record record; rows_next(&local, &record);) {
-        const struct intake_binding *binding = intake_bind(intake, record.type);
-        int batch = binding ? intake_batch(intake, binding, &record) : BATCH_FAILED;
-        if (batch == BATCH_NONE)
-            continue;
-        if (batch == BATCH_FAILED)
-            return false;
-        uint32_t group = groups_find(&intake->batches[batch].groups, &binding->plan, &record);
-        struct table *table = &stats->tables[batch];
+    struct intake_row row = {0};
+    while (intake_next(intake, &local, &row)) {
+        uint32_t group = intake_group(intake, &row);
+        struct table *table = &stats->tables[row.batch];
         size_t at = group * stats->state_size;
         if (group == NO_KEY || (at == table->states.size && !add_state(table, stats->state_size)))
             return false;
         ++*(uint64_t *)(table->states.data + at);
         for (size_t i = 0; i < intake->value_count; i++)
-            if (!take_value(stats, batch, group, i, record_column(&record, binding->values[i])))
+            if (!take_value(stats, row.batch, group, i, intake_value(&row, i)))
                 return false;
     }
     *rows = local;
-    return true;
+    return row.batch != BATCH_FAILED;
 }
 
 static bool read_step(const struct step *step, const void *state, struct value *result)
