@@ -5,6 +5,8 @@
 #include "base/hash.h"
 #include "base/mem.h"
 
+enum { SPARE_KEY_CAP = 127 };
+
 /* The value follows the node, and the key follows the value. */
 struct map_node {
     struct map_node *chain, *previous, *next;
@@ -105,9 +107,14 @@ void map_remove(struct map *map, void *value)
     *link = node->chain;
     *(node->previous ? &node->previous->next : &map->first) = node->next;
     *(node->next ? &node->next->previous : &map->last) = node->previous;
+    map->count--;
+    /* A short key that took over a long one's node would hold memory that nobody counts. */
+    if (node->key_size > SPARE_KEY_CAP) {
+        free(node);
+        return;
+    }
     node->chain = map->spare;
     map->spare = node;
-    map->count--;
 }
 
 const char *map_key(const struct map *map, const void *value, size_t *size)

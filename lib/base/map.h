@@ -17,7 +17,7 @@ struct map {
 void *map_find(const struct map *map, const void *key, size_t size);
 /* Finds the value or adds it; `added` may be NULL. */
 void *map_put(struct map *map, const void *key, size_t size, bool *added);
-/* The memory is kept for the next map_put, so that keys which come and go do not allocate. */
+/* A short key's memory is kept for the next map_put, so that those which come and go are cheap. */
 void map_remove(struct map *map, void *value);
 
 /* The key of a value in the map, with a NUL after it; `size` may be NULL. */
