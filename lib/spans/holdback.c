@@ -9,7 +9,7 @@
 
 /* The reason comes within microseconds, unless the waker is preempted. */
 #define TIME_LIMIT (50 * NS_PER_MS)
-enum { RECORD_LIMIT = 20000 };
+enum { RECORD_LIMIT = 20000, SIZE_LIMIT = 8 << 20 };
 
 struct awaited {
     uint64_t place; /* among the records that were held */
@@ -110,7 +110,8 @@ void holdback_release(struct holdback *holdback, int64_t now)
     while (holdback_is_holding(holdback)) {
         const struct awaited *awaited = &holdback->awaited[holdback->first];
         if (!awaited->settled && time_subtract(now, awaited->since) < TIME_LIMIT &&
-            holdback->written - awaited->place < RECORD_LIMIT)
+            holdback->written - awaited->place < RECORD_LIMIT &&
+            holdback->filling.size < SIZE_LIMIT)
             return;
         release_first(holdback);
     }

@@ -45,7 +45,7 @@ uint64_t holdback_await(struct holdback *holdback, int64_t now);
 /* Gives the reason, or with NULL says that none will come. False if the record has left. */
 bool holdback_settle(struct holdback *holdback, uint64_t ticket, const struct reason *reason);
 
-/* Lets go of what is settled, or has waited long enough by `now`. */
+/* Lets go of what is settled, or has waited long enough by `now`, or holds back too much. */
 void holdback_release(struct holdback *holdback, int64_t now);
 void holdback_release_all(struct holdback *holdback);
 

@@ -117,6 +117,9 @@ static bool see(struct spans *spans, const struct binding *binding, const struct
     spans->results.shapes = binding->shapes;
     if (dialect->ts && !advance(spans, now))
         return false;
+    /* Records without a time pile up too. */
+    if (!dialect->ts)
+        holdback_release(holdback, spans->latest);
     if (spans->results.options.pass || binding->is_marker) {
         struct copier *copier = &spans->copiers[holdback_is_holding(holdback)];
         copier->writer = holdback_writer(holdback);
