@@ -217,10 +217,14 @@ static inline bool run_step(struct expr *expr, const struct step *step, const st
     struct string_memo *truths = &step->term->node->truths;
     uint16_t id = load_u16(record->row + step->gate.offset);
     uint32_t note = string_memo_get(truths, record->strings, id);
-    if (UNLIKELY(!note))
-        note = string_memo_set(truths, id,
-                               2U | value_is_true(term_evaluate(expr, step->term, record)));
-    return note & 1;
+    if (LIKELY(note))
+        return note & 1;
+    /* An undefined result is not remembered, so that it is counted for each record. */
+    uint64_t undefined_count = expr->undefined_count;
+    bool is_true = value_is_true(term_evaluate(expr, step->term, record));
+    if (expr->undefined_count == undefined_count)
+        string_memo_set(truths, id, 2U | is_true);
+    return is_true;
 }
 
 bool expr_test(const struct expr_code *code, const struct record *record)
