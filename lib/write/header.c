@@ -35,7 +35,7 @@ static void add_once(struct map *seen, struct list *out, const char *name)
         list_add(out, name, strlen(name));
 }
 
-bool header_names(const struct header *header, struct list *out)
+bool header_names(const struct header *header, const struct map *last, struct list *out)
 {
     const struct map *columns = &header->columns;
     struct map seen = {0};
@@ -54,6 +54,8 @@ bool header_names(const struct header *header, struct list *out)
             add_once(&seen, out, buffer_text(&element));
         }
     }
+    for (const void *each = map_first(last); each; each = map_next(each))
+        add_once(&seen, out, map_key(last, each, NULL));
     map_free(&seen);
     buffer_free(&element);
     return out->count <= COLUMN_LIMIT || too_wide();

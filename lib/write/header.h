@@ -21,8 +21,9 @@ bool header_add_type(struct header *header, const struct type *type);
 /* The column of a field of a type that was added. It does not move. */
 struct header_column *header_column(const struct header *header, const struct field *field);
 
-/* Adds the names to `out`, with arrays as load0, load1 and so on. False past COLUMN_LIMIT. */
-bool header_names(const struct header *header, struct list *out);
+/* Adds the names to `out`, with arrays as load0, load1 and so on, and then those keys of `last`
+ * that are new. False past COLUMN_LIMIT. */
+bool header_names(const struct header *header, const struct map *last, struct list *out);
 
 void header_free(struct header *header);
 

@@ -42,7 +42,7 @@ struct sheets {
     struct type_cache bindings;
     struct map by_event;
     struct header declared; /* the header of an empty result */
-    struct list spare;      /* columns that come after all those of the records */
+    struct map spare;       /* the names of columns that come after those of the records */
 };
 
 static const char *sheet_key(const struct sheets *sheets, const struct type *type)
@@ -113,11 +113,12 @@ static bool take(struct stage *stage, struct rows *rows)
 static bool declare(struct stage *stage, const struct type *type)
 {
     struct sheets *sheets = (struct sheets *)stage;
-    if (!(type->flags & TYPE_MARKER) && sheets->declared.columns.count < COLUMN_LIMIT / 2)
+    /* Too many columns are an error only if this header is used; header_names then says so. */
+    if (!(type->flags & TYPE_MARKER) && sheets->declared.columns.count <= COLUMN_LIMIT)
         header_add_type(&sheets->declared, type);
     bool spare = !sheets->options->split && strcmp(type->event, SPARE_COLUMNS_EVENT) == 0;
-    for (size_t i = 0; spare && i < type->field_count && sheets->spare.count < COLUMN_LIMIT; i++)
-        list_add(&sheets->spare, type->fields[i].name, strlen(type->fields[i].name));
+    for (size_t i = 0; spare && i < type->field_count && sheets->spare.count <= COLUMN_LIMIT; i++)
+        map_put(&sheets->spare, type->fields[i].name, strlen(type->fields[i].name), NULL);
     return true;
 }
 
@@ -144,11 +145,8 @@ static struct output *open_file(const struct print_options *options, const char 
 static bool open_sheet(struct sheets *sheets, struct sheet *sheet)
 {
     const struct print_options *options = sheets->options;
-    if (!header_names(&sheet->header, &sheet->names))
+    if (!header_names(&sheet->header, &sheets->spare, &sheet->names))
         return false;
-    for (size_t i = 0; i < sheets->spare.count; i++)
-        if (!list_has(&sheet->names, sheets->spare.items[i]))
-            list_add(&sheet->names, sheets->spare.items[i], strlen(sheets->spare.items[i]));
     sheet->output = options->split ? open_file(options, map_key(&sheets->by_event, sheet, NULL))
                                    : sheets->output;
     if (!sheet->output)
@@ -248,7 +246,7 @@ static void close_sheets(struct stage *stage)
     }
     map_free(&sheets->by_event);
     header_free(&sheets->declared);
-    list_free(&sheets->spare);
+    map_free(&sheets->spare);
     type_cache_free(&sheets->bindings);
     copier_free(&sheets->copier);
     spool_close(&sheets->spool);
