@@ -62,7 +62,8 @@ const struct intake_binding *intake_bind_new(struct intake *intake, const struct
         return binding;
     binding->trace = key_set_put(&intake->traces, type->trace, strlen(type->trace) + 1);
     if (binding->trace >= TRACE_LIMIT) {
-        error_store("more than the limit of %d traces in one stream", TRACE_LIMIT);
+        error_store("more than the limit of %d traces in one stream, or of %d MiB of their names",
+                    TRACE_LIMIT, KEY_BYTES_LIMIT >> 20);
         return NULL;
     }
     intake->traces_differ |= intake->last_trace != NO_KEY && intake->last_trace != binding->trace;

@@ -78,7 +78,7 @@ static bool hold(struct table *table, struct held *held, struct value value)
     buffer_add(&held->bytes, value.bytes, value.size);
     held->value.bytes = buffer_text(&held->bytes);
     table->held_size += held->bytes.capacity;
-    return table->held_size <= STATE_LIMIT || refuse_size();
+    return table->states.size + table->held_size <= STATE_LIMIT || refuse_size();
 }
 
 static bool count_if_new(struct stats *stats, struct table *table, uint64_t *count,
@@ -152,7 +152,7 @@ static inline bool take_value(struct stats *stats, int batch, uint32_t group, si
 
 static bool add_state(struct table *table, size_t size)
 {
-    if (table->states.size + size > STATE_LIMIT)
+    if (table->states.size + table->held_size + size > STATE_LIMIT)
         return refuse_size();
     memset(buffer_extend(&table->states, size), 0, size);
     return true;

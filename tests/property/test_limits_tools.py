@@ -29,8 +29,20 @@ class Tools(Capped):
         self.refused(50, "capped tk-join --pair a,b --on $(names f 17)", "limit of 16")
         self.refused(50, "capped tk-stats $(names p 257 | sed 's/p[0-9]*/&=count/g')", "limit of 256")
         self.refused(50, "capped tk-hist --bins 10001 n", "10000")
+        self.refused(50, "capped tk-join --asof a --take $(names f 1025)", "limit of 1024 fields")
+        self.refused(50, "capped tk-stats 'p99.99999999(n)'", "seven decimal places")
+        self.refused(50, "capped tk-stats --every 2600000h count", "292 years")
         for words in "tk-stats count", "tk-hist n", "tk-plot n":
             self.refused(50, f"capped {words} -g $(names f 33)", " 32")
+
+    def test_fields_of_a_result(self):
+        wide = "{ echo _ts,$(names f 1000); names '' 1001; names '' 1001; } | tk-read"
+        for words in "tk-join --pair row,row", "tk-select $(seq -f '-s g%g=1' 30)":
+            self.refused(50, f"{wide} | capped {words}", "limit of 1024 fields")
+        events = 'seq 1025 | sed "s/.*/$line e&: k=1 f&=1/" | tk-read'
+        self.refused(50, f"{events} | capped tk-join --lookup - --on k /dev/null", "limit of 1024 fields")
+        array = 'echo "$line e: load={$(seq -s " " 16385)}" | tk-read'
+        self.refused(50, f"{array} | capped tk-print --csv", "limit of 16384 columns")
 
     @heavy
     def test_groups(self):

@@ -151,11 +151,25 @@ TEST(random_regular_expressions)
     buffer_free(&text);
 }
 
+/* Linux refuses so long an argument, unless its pages are larger than 4 KiB. */
+TEST(text_past_the_limit)
+{
+    struct buffer text = {0};
+    buffer_add_text(&text, "1");
+    buffer_repeat(&text, " ", 128 * 1024);
+    struct expr *expr = expr_new();
+    assert_false(expr_set_condition(expr, buffer_text(&text)));
+    assert_non_null(strstr(error_text(), "limit of 128 KiB"));
+    expr_free(expr);
+    buffer_free(&text);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_expressions),
         cmocka_unit_test(random_regular_expressions),
+        cmocka_unit_test(text_past_the_limit),
     };
     return cmocka_run_group_tests(tests, make_record, free_record);
 }
