@@ -84,6 +84,13 @@ static inline bool feed_is_past_window(const struct feed *feed)
     return feed->started && feed->latest > feed->last && feed->admitted != INT64_MIN;
 }
 
+/* For a source whose events may come a little out of order: whether it has gone so far past the
+ * window that no more will fall in it. */
+static inline bool feed_is_well_past_window(const struct feed *feed)
+{
+    return feed->started && feed->latest > time_add(feed->last, NS_PER_SECOND);
+}
+
 /* Whether each trace so far lies wholly before or after the window, or has no times. */
 bool feed_misses_window(const struct feed *feed);
 

@@ -40,12 +40,15 @@ static enum step refill(struct lane *lane)
     if (lane->exhausted)
         return STEP_DONE;
     lane->frames.size = 0;
-    enum step step = interrupt_seen() && !(lane->trace.input && lane->trace.input->live)
-                         ? STEP_DONE
-                         : lane->trace.source->step(lane->trace.source);
+    enum step step = lane->trace.source->step(lane->trace.source);
     if (step == STEP_FAILED || !writer_flush(lane->feed.writer))
         return STEP_FAILED;
-    lane->exhausted = step == STEP_DONE;
+    /* Live input ends by itself on Ctrl-C, but not at the end of the window. */
+    bool is_live = trace_is_live(&lane->trace), is_cut = !is_live && interrupt_seen();
+    if (is_cut)
+        lane->feed.status = status_worse(lane->feed.status, STATUS_INTERRUPTED);
+    lane->exhausted =
+        step == STEP_DONE || is_cut || (is_live && feed_is_well_past_window(&lane->feed));
     const char *frames = buffer_text(&lane->frames);
     lane->unread = (struct cursor){.at = frames, .end = frames + lane->frames.size};
     return STEP_MORE;
@@ -117,6 +120,9 @@ static void close_merge(struct source *source)
     struct merge *merge = (struct merge *)source;
     for (struct lane *lane = merge->lanes; lane < merge->lanes + merge->count; lane++) {
         trace_close(&lane->trace);
+        /* Only the lanes have seen the events outside the window. */
+        if (merge->feed->started && lane->feed.started)
+            feed_observe(merge->feed, MAX(merge->feed->latest, lane->feed.latest));
         refeed_add_counters(&lane->refeed, &lane->counters);
         merge->feed->status = status_worse(merge->feed->status, lane->feed.status);
         counters_free(&lane->counters);
@@ -157,7 +163,7 @@ struct source *merge_open(const struct list *paths, struct feed *feed, struct id
             close_merge(&merge->source);
             return NULL;
         }
-        *live |= lane->trace.input && lane->trace.input->live;
+        *live |= trace_is_live(&lane->trace);
     }
     return &merge->source;
 }

@@ -2,14 +2,10 @@
 
 #include "base/error.h"
 #include "base/input.h"
+#include "read/span.h"
 #include "stream/format.h"
 
-static bool is_blank(const char *text, size_t size)
-{
-    while (size && (text[size - 1] == ' ' || text[size - 1] == '\t'))
-        size--;
-    return !size;
-}
+enum { PATH_LIMIT = 1000000, LIST_SIZE_LIMIT = 256 << 20 };
 
 bool read_path_list(const char *file, struct list *paths)
 {
@@ -29,7 +25,10 @@ bool read_path_list(const char *file, struct list *paths)
             ok = error_set(
                 "%s: not a list of paths, one a line: a line is past the limit of %d bytes",
                 input->name, NAME_LIMIT - 1);
-        else if (!is_blank(input->at, kept))
+        else if (paths->count >= PATH_LIMIT || input_offset(input) > LIST_SIZE_LIMIT)
+            ok = error_set("%s: the list is past the limit of %d paths or of %d MiB", input->name,
+                           PATH_LIMIT, LIST_SIZE_LIMIT >> 20);
+        else if (!span_is_empty(span_trim((struct span){input->at, input->at + kept})))
             list_add(paths, input->at, kept);
         input->at += length + (newline != NULL);
     }

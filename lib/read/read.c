@@ -56,11 +56,10 @@ static bool pause_run(void *context)
     return run->reading->flush.call(run->reading->flush.context);
 }
 
-/* Live input has no end to wait for. The margin is for events that arrive a little out of order. */
+/* Live input has no end to wait for. */
 static bool is_over(const struct run *run)
 {
-    return run->live && !run->trace.source->begins_traces && run->feed.started &&
-           run->feed.latest > time_add(run->feed.last, NS_PER_SECOND);
+    return run->live && !run->trace.source->begins_traces && feed_is_well_past_window(&run->feed);
 }
 
 static bool pump(struct run *run)
@@ -97,7 +96,10 @@ static bool read_one(struct run *run, const char *name, const struct list *merge
     if (merged)
         run->trace.source = merge_open(merged, &run->feed, idle, &run->live);
     else if (trace_open(&run->trace, &run->feed, idle))
-        run->live = run->trace.input && run->trace.input->live;
+        run->live = trace_is_live(&run->trace);
+    /* The wait for its first bytes may have been shown as progress. */
+    if (run->live)
+        report_progress(NULL);
     bool ok = run->trace.source && pump(run);
     trace_close(&run->trace);
     run->met_window |= !feed_misses_window(&run->feed);

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "base/error.h"
+#include "read/text/text.h"
 
 enum { WRAPPER_LIMIT = 4 };
 
@@ -36,16 +37,21 @@ static const struct format *identify(struct input *input, const struct format *f
 {
     const struct format *format = NULL;
     bool ok = input_need(input, 1);
-    if (ok && !input_available(input))
-        ok = error_set("%s: the input is empty", input->name);
-    for (bool unsure = true; ok && unsure;) {
+    for (bool unsure = input_available(input); ok && unsure;) {
         format = probe_once(input, forced, &unsure);
         ok = !unsure || input_more(input);
     }
-    if (ok && !format)
+    if (!ok || format)
+        return ok ? format : NULL;
+    /* An idle trace_pipe is a trace with no events, or with only a part of its first line. */
+    if (input->live && input->interrupted)
+        return &ftrace_format;
+    if (input_available(input))
         error_store("%s: not a trace in a format that tk knows; 'man tk-formats' lists them",
                     input->name);
-    return ok ? format : NULL;
+    else
+        error_store("%s: the input is empty", input->name);
+    return NULL;
 }
 
 static struct source *open_file(struct trace *trace, struct feed *feed, const struct format *forced)

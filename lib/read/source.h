@@ -60,9 +60,14 @@ struct trace {
 };
 
 /* Opens `feed->trace`. `idle` is called before a read would block. On failure nothing is left to
- * close. */
+ * close. Live input that Ctrl-C ends before it shows a format is read as ftrace text. */
 bool trace_open(struct trace *trace, struct feed *feed, struct idle_hook idle);
 void trace_close(struct trace *trace);
+
+static inline bool trace_is_live(const struct trace *trace)
+{
+    return trace->input && trace->input->live;
+}
 
 /* All formats of this build, in the order in which they are probed; ends with NULL. */
 extern const struct format *const formats[];

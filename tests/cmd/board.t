@@ -19,7 +19,8 @@ $ [ "$BOARD_TK" ] || skip 'make check-board runs this'
 $ board() { $EMULATOR $BOARD_TK "$@" 2>&1 | tr -cd ' -~\n'; }
 $ board --version | grep commands; board read --version | grep formats
 $ cp -r $DATA/board.dat $DATA/ctf-ust .; gzip -k board.dat; printf 'a,b\n1,2\n' > t.csv; tk-read board.dat | tk-writepf > t.pftrace
-$ for input in board.dat board.dat.gz ctf-ust t.csv t.pftrace; do board read $input -o out | cut -d';' -f1; done; board sql
+$ printf 'TRACE:\nx\332' > t.z
+$ for input in board.dat board.dat.gz ctf-ust t.csv t.pftrace t.z; do board read $input -o out | cut -d';' -f1; done; board sql
 commands: hist info join latency plot print read select sort spans stats
 formats: tk systrace atrace ftrace
 tk-read: board.dat: the reader for trace.dat was left out of this build
@@ -27,4 +28,5 @@ tk-read: board.dat.gz: the reader for gzip was left out of this build
 tk-read: ctf-ust: the reader for CTF folders was left out of this build
 tk-read: t.csv: the reader for CSV, which this may be, was left out of this build
 tk-read: t.pftrace: the reader for Perfetto traces was left out of this build
+tk-read: t.z: the reader for zlib was left out of this build
 tk: tk-sql was left out of this build; send the stream to a full tk

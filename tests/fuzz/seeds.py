@@ -131,7 +131,8 @@ def dat(rng):
     for variant in test_dat.VARIANTS:
         yield test_dat.random_trace(1, 12, cpus=(0, 2), page_size=512, **variant)[0].bytes(), rng.randbytes(4)
     for version in 6, 7:
-        yield test_dat.random_trace(2, 80, cpus=(0, 1, 2), page_size=512, version=version)[0].bytes(), THREADED
+        file = test_dat.random_trace(2, 80, cpus=(0, 1, 2), page_size=512, version=version)[0]
+        yield file.bytes(), THREADED
         file = SmallDat(version=version)
         file.latency_text = story()[:400]
         yield file.bytes(), PLAIN

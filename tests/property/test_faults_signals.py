@@ -86,13 +86,13 @@ class Signals(Case):
                 self.assertEqual(self.end(process).status, -SIGINT)
 
     def test_ctrl_c_while_a_fifo_has_no_other_end(self):
-        for words in ("-o", "out", USES[0].path), ("out",):
+        for words, status in (("-o", "out", USES[0].path), -SIGINT), (("out",), 0):
             with self.trying(words):
                 os.mkfifo(self.out)
                 process = self.start("tk-read", *words)
                 wait_until(lambda: waits(process), "it waits")
                 process.send_signal(SIGINT)
-                self.assertEqual(self.end(process).status, -SIGINT)
+                self.assertEqual(self.end(process).status, status)
 
     def test_a_second_ctrl_c_kills_a_tool_that_still_waits(self):
         for use, trying in self.each(use for use in ONE_A_TOOL if use in ON_STREAMS):

@@ -27,6 +27,8 @@ class Readers(Capped):
         self.refused(100, "{ echo _ts,b; endless ,; } | capped tk-read", "limit of 16384 columns")
         self.refused(100, "{ names f 1100; names '' 1100; } | capped tk-read", "limit of 1024 fields")
         self.refused(100, 'printf "_ts,$long$long\\n1,2\\n" | capped tk-read', "limit of 4096 bytes")
+        self.refused(100, 'printf "_ts,_event\\n1,$long$long\\n" | capped tk-read', ":2: .*4096 bytes")
+        self.refused(100, 'printf "_ts,_event,_trace\\n1,e,$long$long\\n" | capped tk-read', "4096 bytes")
         self.refused(100, "table _ts,_event 1,e%d | capped tk-read", "limit of 10000 different events")
         self.refused(200, 'table "_ts,_event,$(names f 500)" "1,e%d,$(names "" 500)" | capped tk-read',
                      "limit of 262144 fields")
@@ -47,6 +49,7 @@ class Readers(Capped):
 
     def test_a_list_of_paths(self):
         self.refused(100, "endless x | capped tk-read --file-list -", "limit of 4095 bytes")
+        self.refused(100, "yes x | capped tk-read --file-list -", "limit of 1000000 paths")
 
     def test_streams(self):
         for name, body, cause in [
@@ -86,11 +89,41 @@ class Readers(Capped):
         for declarations, print_format, cause in [
             ([f"u8 f{i}" for i in range(1001)], '""', "limit of 1000 fields"),
             (["int n"], f'"{"x" * 2**20}"', "limit of 1 MiB"),
+            (["int " + "n" * 512], '""', "limit of 512 bytes"),
         ]:
             dat = datfile.Dat()
             dat.describe("wide", declarations, print_format)
             dat.add(0, 1, "wide")
             check(dat, cause)
+        dat = datfile.Dat()
+        dat.describe("e" * 257, [])
+        dat.add(0, 1, "e" * 257)
+        check(dat, "limit of 256 bytes")
+        check(self.dat(version=6), "limit of 254 bytes", b"test\0", b"t" * 255 + b"\0")
+        long_symbol = f"0000000000001000 T {'f' * 2**20}\n"
+        dat = datfile.Dat()
+        dat.kallsyms = long_symbol
+        dat.describe("kernel_stack", ["int size", "unsigned long caller[8]"], system="ftrace")
+        dat.add(0, 1, "kernel_stack", 400, [0x1000] * 400)
+        check(dat, "limit of 2 MiB")
+        dat, names = datfile.Dat(order="big"), [f"f{i}" for i in range(200)]
+        dat.kallsyms = long_symbol
+        dat.describe("calls", [f"long {name}" for name in names],
+                     f'"{"%ps " * 200}", REC->' + ", REC->".join(names))
+        dat.add(0, 1, "calls", *[0x1000] * 200)
+        self.refused(200, f"capped tk-read {save('t.dat', dat.bytes())}", "limit of 32 MiB")
+        dat = self.dat(version=6, page_size=64)
+        for cpu in range(65):
+            dat.add(cpu, 1, "tick", 1)
+        check(dat, "65 CPU buffers is past the limit of 1 GiB", b"\x08" + dat.int(64, 4),
+              b"\x08" + dat.int(16 << 20, 4))
+        dat = self.dat(compression="zlib", page_size=64)
+        for cpu in range(17):
+            dat.add(cpu, 2, "tick", 1)
+        dat.buffer(9).turn()
+        block = dat.block(dat.buffer(9).pages[0])
+        check(dat, "17 CPU buffers is past the limit of 1 GiB", block,
+              block[:4] + dat.int(64 << 20, 4) + block[8:])
         dat = self.dat(compression="zlib")
         dat.buffer(0).turn()
         for block, cause in (dat.block(dat.buffer(0).pages[0]), "limit of 65536 KiB"), (
@@ -112,6 +145,8 @@ class Readers(Capped):
         for name, fields, data, cause in [
             ("wide", " ".join(f"u8 f{i};" for i in range(1100)), bytes(1100), "limit of 1016 fields"),
             ("deep", "struct { " * 40 + "u8 n;" + " } s;" * 40, b"\0", "limit of 32"),
+            ("named", f"struct {{ u8 {'n' * 2048}; }} {'s' * 2048};", b"\0", "limit of 4095 bytes"),
+            ("long", "string text;", b"x" * (2**21 + 1) + b"\0", "limit of 2 MiB"),
             ("heavy", strings, (b"x" * 2000000 + b"\0") * 10, "limit of 16 MiB"),
             ("asking", "u32 n; u64 items[n];", b"\xff\xff\xff\x7f", "limit of 1024 MiB"),
         ]:

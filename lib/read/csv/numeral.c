@@ -79,8 +79,10 @@ static struct numeral scan_decimal(struct csv_cell cell, const char *digits, con
 
 struct numeral numeral_scan(struct csv_cell cell)
 {
-    if (!cell.size || cell.size >= NUMERAL_LIMIT)
+    if (!cell.size)
         return of_kind(NUMERAL_NONE);
+    if (cell.size >= NUMERAL_LIMIT)
+        return scan_other(cell);
     const char *digits = cell.text + (*cell.text == '-'), *point = skip_digits(digits);
     size_t size = (size_t)(point - digits);
     uint64_t x;

@@ -28,7 +28,7 @@ struct member {
 
 struct event {
     const char *name;
-    bool wanted;
+    bool wanted, is_declared;
     struct shape *shape;
     struct member *members; /* in the order of the columns */
     size_t count;
@@ -81,7 +81,12 @@ static struct event *find_event(struct csv_records *records, const struct csv_ro
     bool added;
     if (records->columns.event == NO_COLUMN)
         name = (struct csv_cell){DEFAULT_EVENT, strlen(DEFAULT_EVENT)};
-    struct event *event = map_put(&records->events, name.text, MIN(name.size, NAME_LIMIT), &added);
+    struct event *event = map_put(&records->events, name.text, name.size, &added);
+    if (added && (name.size > NAME_LIMIT || strlen(name.text) < name.size)) {
+        error_store("the name of the event holds a NUL or is past the limit of %d bytes",
+                    NAME_LIMIT);
+        return NULL;
+    }
     if (added) {
         event->name = map_key(&records->events, event, NULL);
         /* A `_lost` that was printed had become an ordinary record. */
@@ -94,11 +99,31 @@ static struct event *find_event(struct csv_records *records, const struct csv_ro
     return NULL;
 }
 
+static struct shape *empty_shape(const struct csv_records *records, const struct event *event)
+{
+    return shape_new(event->name, records->feed->trace,
+                     records->columns.holds_events ? 0 : TYPE_TABLE);
+}
+
+/* For a row outside the window, so that later stages still know the names. */
+static void declare_row(const struct csv_records *records, struct event *event,
+                        const struct csv_row *row)
+{
+    const struct list *names = &records->columns.names;
+    struct shape *shape = empty_shape(records, event);
+    for (size_t i = 0; i < names->count && shape_count(shape) < FIELD_LIMIT; i++)
+        if (cell_at(row, i).size || !records->columns.holds_events)
+            shape_add(shape, names->items[i], i == records->columns.ts ? HINT_TIME : HINT_NONE);
+    shape_declare(shape, records->feed->writer);
+    shape_free(shape);
+    event->is_declared = true;
+}
+
 static void make_shape(const struct csv_records *records, struct event *event)
 {
     shape_free(event->shape);
-    event->shape = shape_new(event->name, records->feed->trace,
-                             records->columns.holds_events ? 0 : TYPE_TABLE);
+    event->shape = empty_shape(records, event);
+    event->is_declared = true;
     for (size_t i = 0; i < event->count; i++)
         shape_add(event->shape, event->members[i].reading.name, event->members[i].reading.hint);
 }
@@ -227,8 +252,13 @@ static bool put_row(struct csv_records *records, const struct csv_row *row, size
     if (ts.kind)
         feed_observe(feed, ts.i);
     int64_t shifted = ts.i;
-    if (!event->wanted || !(ts.kind ? feed_admit(feed, &shifted) : feed_admit_untimed(feed)))
+    if (!event->wanted)
         return true;
+    if (!(ts.kind ? feed_admit(feed, &shifted) : feed_admit_untimed(feed))) {
+        if (!event->is_declared)
+            declare_row(records, event, row);
+        return true;
+    }
     if ((!has_room(event, row, filled) && !widen(records, event, row)) ||
         !read_values(records, event, row, ts))
         return false;

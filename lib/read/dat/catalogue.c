@@ -3,8 +3,6 @@
 #include "base/number.h"
 #include "read/dat/order.h"
 
-enum { EVENT_NAME_LIMIT = 256 };
-
 static bool is_name_part(char c)
 {
     return c > ' ' && c <= '~';

@@ -7,6 +7,8 @@
 #include "read/dat/file.h"
 #include "read/span.h"
 
+enum { EVENT_NAME_LIMIT = 256 };
+
 struct catalogue_entry {
     struct span name, text;
     bool is_ftrace; /* one of the tracers' own, rather than a tracepoint */
@@ -15,7 +17,7 @@ struct catalogue_entry {
 struct catalogue {
     struct buffer sections[2];
     struct int_map entries;
-    bool has_unreadable; /* a text with no name or id */
+    bool has_unreadable; /* a text with no name or id, or too long a name */
 };
 
 /* Free it even if this fails. */

@@ -6,6 +6,7 @@
 #include "read/dat/ahead.h"
 #include "read/dat/events.h"
 #include "read/dat/latency.h"
+#include "read/magic.h"
 
 enum {
     RUN_LENGTH = 256,
@@ -236,11 +237,4 @@ static struct source *open_dat(struct input *input, struct feed *feed)
     return NULL;
 }
 
-static enum probe probe(const char *head, size_t size, bool whole)
-{
-    if (memcmp(head, DAT_MAGIC, MIN(size, DAT_MAGIC_SIZE)) != 0)
-        return PROBE_NO;
-    return size >= DAT_MAGIC_SIZE || whole ? PROBE_YES : PROBE_UNSURE;
-}
-
-const struct format dat_format = {.name = "dat", .probe = probe, .open = open_dat};
+const struct format dat_format = {.name = "dat", .probe = probe_dat, .open = open_dat};

@@ -79,8 +79,7 @@ static bool copy_number(struct span *line, const char *label, struct buffer *out
 static bool copy_field(struct span line, struct buffer *out)
 {
     buffer_add_text(out, "\tfield:");
-    if (span_size(line) > DECLARATION_LIMIT || !span_take(&line, "field:") ||
-        !copy_declaration(&line, out) || !span_take(&line, ";"))
+    if (!span_take(&line, "field:") || !copy_declaration(&line, out) || !span_take(&line, ";"))
         return false;
     buffer_add_byte(out, ';');
     bool ok = copy_number(&line, "offset:", out) && copy_number(&line, "size:", out) &&
@@ -105,6 +104,9 @@ static bool sanitize(struct span *text, struct buffer *out, size_t *count)
             continue;
         if (++*count > DESCRIPTION_FIELD_LIMIT)
             return error_set("it has more than the limit of %d fields", DESCRIPTION_FIELD_LIMIT);
+        if (span_size(line) > DECLARATION_LIMIT)
+            return error_set("a field's line is longer than the limit of %d bytes",
+                             DECLARATION_LIMIT);
         if (!copy_field(line, out))
             return error_set("'%.*s' is no field", (int)MIN(span_size(line), 100), line.at);
     }

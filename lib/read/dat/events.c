@@ -333,8 +333,9 @@ static bool skip_unknown(struct events *events, unsigned id, const struct occurr
 {
     feed_observe(events->feed, event->time);
     if (events->catalogue.has_unreadable)
-        return error_set("%s: event %u has no format, and one of the file's formats is damaged",
-                         place_of(events, event), id);
+        return error_set("%s: event %u has no format, and one of the file's formats is damaged or "
+                         "has a name past the limit of %d bytes",
+                         place_of(events, event), id, EVENT_NAME_LIMIT);
     return feed_skip(events->feed, &unknown_events, "%s, id %u", place_of(events, event), id);
 }
 

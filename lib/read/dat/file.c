@@ -5,10 +5,21 @@
 
 #include "base/mem.h"
 #include "read/dat/walk.h"
+#include "read/magic.h"
 
 void dat_blame(const struct dat_file *file, uint64_t offset)
 {
     error_store_context("%s: damaged at offset %" PRIu64, file->name, offset);
+}
+
+bool dat_refuse_block(const struct dat_file *file, uint64_t offset, size_t size, size_t limit)
+{
+    if (limit < DAT_BLOCK_LIMIT)
+        return error_set("%s: a block of %zu bytes, at offset %" PRIu64
+                         ", for each of %zu CPU buffers is past the limit of %d GiB in all",
+                         file->name, size, offset, file->buffer_count, DAT_ALL_BLOCKS_LIMIT >> 30);
+    return dat_damage(file, offset, "a block of %zu bytes is past the limit of %zu KiB", size,
+                      limit >> 10);
 }
 
 bool dat_file_section(const struct dat_file *file, enum section_name name, struct buffer *out)

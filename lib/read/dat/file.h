@@ -9,13 +9,12 @@
 #include "read/dat/clock.h"
 #include "stream/value.h"
 
-#define DAT_MAGIC "\x17\x08\x44tracing"
-
 enum {
-    DAT_MAGIC_SIZE = 10,
     DAT_BUFFER_LIMIT = 16384,      /* CPUs with data, summed over the instances */
     DAT_SECTION_LIMIT = 128 << 20, /* bytes in a section of metadata, once decompressed */
     DAT_PAGE_LIMIT = 16 << 20,
+    DAT_BLOCK_LIMIT = 64 << 20,     /* bytes of pages that are read or decompressed as one */
+    DAT_ALL_BLOCKS_LIMIT = 1 << 30, /* for one block of each buffer, in equal parts */
 };
 
 #define CPU_UNKNOWN UINT32_MAX
@@ -84,5 +83,7 @@ bool dat_file_text(const struct dat_file *file, enum section_name name, struct b
 #define dat_damage(file, offset, ...)                                                              \
     (error_store(__VA_ARGS__), dat_blame(file, offset), error_false())
 void dat_blame(const struct dat_file *file, uint64_t offset);
+/* Sets the error for a block that is past one of the limits, and is false. */
+bool dat_refuse_block(const struct dat_file *file, uint64_t offset, size_t size, size_t limit);
 
 #endif

@@ -22,8 +22,6 @@ enum { DELTA_BITS = 27, SMALLEST_EVENT = 8 };
 enum {
     BATCH_TARGET = 120 * 1024,
     ALL_BATCHES_TARGET = 4 << 20,
-    BLOCK_LIMIT = 64 << 20,
-    ALL_BLOCKS_LIMIT = 1 << 30,
 };
 
 struct pager pager_start(const struct dat_file *file, const struct cpu_buffer *buffer,
@@ -54,13 +52,13 @@ static bool read_pages(struct pager *pager, struct unpacker *unpacker, struct bu
 {
     const struct dat_file *file = pager->file;
     const struct cpu_buffer *buffer = pager->buffer;
-    size_t limit = MIN(BLOCK_LIMIT, ALL_BLOCKS_LIMIT / file->buffer_count);
+    size_t limit = MIN(DAT_BLOCK_LIMIT, DAT_ALL_BLOCKS_LIMIT / file->buffer_count);
     if (buffer->extent.compressed) {
         pager->left--;
         return unpack_block(unpacker, file, &pager->offset, limit, out);
     }
     if (buffer->page_size > limit)
-        return dat_damage(file, pager->offset, "a page is past the limit of %zu KiB", limit >> 10);
+        return dat_refuse_block(file, pager->offset, buffer->page_size, limit);
     uint64_t count = MIN(pager->left, pager->batch_size / buffer->page_size + 1);
     uint64_t size = MIN(count * buffer->page_size,
                         buffer->extent.size - (pager->offset - buffer->extent.offset));

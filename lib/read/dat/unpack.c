@@ -37,8 +37,7 @@ bool unpack_block(struct unpacker *unpacker, const struct dat_file *file, uint64
     size_t packed = (size_t)order_load(header, 4, file->big_endian);
     size_t size = (size_t)order_load(header + 4, 4, file->big_endian), made = size;
     if (size > limit || packed / 2 > limit)
-        return dat_damage(file, *offset, "a block of %zu bytes is past the limit of %zu KiB",
-                          MAX(size, packed), limit >> 10);
+        return dat_refuse_block(file, *offset, MAX(size, packed), limit);
     char *bytes = buffer_room(&unpacker->packed, packed);
     if (!file_read_at(file->fd, file->name, bytes, packed, *offset + sizeof header))
         return false;

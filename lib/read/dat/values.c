@@ -117,7 +117,7 @@ static bool add_stack(const struct dat_field *field, const struct occurrence *ev
         size_t told = (size_t)order_load(event->data + COMMON_SIZE, 4, big_endian);
         count = told ? MIN(count, told) : count;
     }
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0, first = scratch->size; i < count; i++) {
         uint64_t address = order_load(bytes.at + i * field->element, field->element, big_endian);
         buffer_extend(scratch, 4);
         size_t start = scratch->size;
@@ -126,6 +126,8 @@ static bool add_stack(const struct dat_field *field, const struct occurrence *ev
         if (scratch->size == start)
             buffer_format(scratch, "0x%" PRIx64, address);
         store_u32(scratch->data + start - 4, (uint32_t)(scratch->size - start));
+        if (scratch->size - first > STRING_LIMIT)
+            return error_set("its callers' names are past the limit of %d MiB", STRING_LIMIT >> 20);
     }
     return true;
 }

@@ -60,7 +60,8 @@ void walk_word(struct walk *walk, char word[WORD_LIMIT])
     size_t size = 0;
     while ((word[size] = (char)walk_number(walk, 1)))
         if (++size == WORD_LIMIT - 1)
-            walk->failed = !dat_damage(walk->file, walk->offset, "a name does not end");
+            walk->failed = !dat_damage(walk->file, walk->offset,
+                                       "a name is past the limit of %d bytes", WORD_LIMIT - 2);
 }
 
 bool dat_load_extent(const struct dat_file *file, struct extent extent, struct buffer *out)

@@ -21,7 +21,7 @@ enum option {
 };
 
 enum {
-    WORD_LIMIT = 256, /* bytes in a version or in the name of a system */
+    WORD_LIMIT = 256, /* room for a version or for the name of a system */
     OPTION_SECTION_LIMIT = 4096,
     CPU_ID_LIMIT = 65536,
     SMALLEST_PAGE = 64,

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/mem.h"
+#include "read/magic.h"
 
 /* Added to the window bits, it asks zlib for a gzip header. */
 enum { WANTS_GZIP = 16 };
@@ -99,21 +100,6 @@ static struct input *open_inflater(struct input *input, const char *kind, int bi
     if (inflateInit2(&inflater->stream, bits) != Z_OK)
         mem_exhausted();
     return input_over(input, &layer, inflater);
-}
-
-static enum probe probe_gzip(const char *head, size_t size, bool whole)
-{
-    (void)whole;
-    return probe_magic(head, size, "\x1f\x8b");
-}
-
-/* The usual window at the usual, the best and the fastest level. The fourth level reads as text. */
-static enum probe probe_zlib(const char *head, size_t size, bool whole)
-{
-    (void)whole;
-    if (*head != '\x78' || size < 2)
-        return *head == '\x78' ? PROBE_UNSURE : PROBE_NO;
-    return head[1] == '\x9c' || head[1] == '\xda' || head[1] == '\x01' ? PROBE_YES : PROBE_NO;
 }
 
 static struct input *unwrap_gzip(struct input *input, struct counters *counters)

@@ -7,7 +7,7 @@
 #include "stream/format.h"
 #include "stream/value.h"
 
-/* A payload with more fields, or a longer name, is kept whole in `text`. */
+/* A payload with more fields is kept whole in `text`. A longer word is not taken for a name. */
 enum { PAYLOAD_FIELD_LIMIT = 256, PAYLOAD_NAME_LIMIT = 128 };
 
 /* What else could have stood in a value's place without changing how the payload is split. */

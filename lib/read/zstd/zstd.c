@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/mem.h"
+#include "read/magic.h"
 
 /* The most that zstd uses unless it is told to with --long=28 or more. */
 enum { WINDOW_LOG_LIMIT = 27 };
@@ -64,15 +65,6 @@ static void close_decompressor(struct input *input)
     free(state);
 }
 
-/* pzstd begins with a skippable frame. */
-static enum probe probe(const char *head, size_t size, bool whole)
-{
-    (void)whole;
-    if ((*head & 0xf0) == 0x50)
-        return probe_magic(head + 1, size - 1, "\x2a\x4d\x18");
-    return probe_magic(head, size, "\x28\xb5\x2f\xfd");
-}
-
 static struct input *unwrap(struct input *input, struct counters *counters)
 {
     static const struct input_layer layer = {pull, close_decompressor};
@@ -84,4 +76,4 @@ static struct input *unwrap(struct input *input, struct counters *counters)
     return input_over(input, &layer, state);
 }
 
-const struct format zstd_format = {.name = "zstd", .probe = probe, .unwrap = unwrap};
+const struct format zstd_format = {.name = "zstd", .probe = probe_zstd, .unwrap = unwrap};
