@@ -40,11 +40,11 @@ static enum probe probe(const char *head, size_t size, bool whole)
     /* Plain metadata; then packets of metadata and of events, in both byte orders. */
     static const char *const magics[] = {"/* CTF 1.", "\x57\x1d\xd1\x75", "\x75\xd1\x1d\x57",
                                          "\xc1\x1f\xfc\xc1", "\xc1\xfc\x1f\xc1"};
+    enum probe answer = PROBE_NO;
     (void)whole;
-    for (size_t i = 0; i < COUNT_OF(magics); i++)
-        if (memcmp(head, magics[i], MIN(size, strlen(magics[i]))) == 0)
-            return size < strlen(magics[i]) ? PROBE_UNSURE : PROBE_YES;
-    return PROBE_NO;
+    for (size_t i = 0; i < COUNT_OF(magics) && answer == PROBE_NO; i++)
+        answer = probe_magic(head, size, magics[i]);
+    return answer;
 }
 
 static inline bool is_note(const struct record *record)
@@ -173,9 +173,7 @@ static enum step step_ctf(struct source *source)
         else
             heap_replace_top(&ctf->heap, place);
     }
-    /* The margin is for a trace whose time steps back a little. */
-    if (feed_is_past_window(ctf->feed) &&
-        ctf->feed->latest > time_add(ctf->feed->last, NS_PER_SECOND))
+    if (feed_is_past_window(ctf->feed) && feed_is_well_past_window(ctf->feed))
         return STEP_DONE;
     if (ctf->heap.count)
         return STEP_MORE;
@@ -203,10 +201,10 @@ static struct source *open_ctf(const char *path, struct feed *feed)
 {
     struct ctf_folders folders;
     bool found = ctf_find_folders(path, &folders);
-    list_free(&folders.paths);
+    ctf_folders_free(&folders);
     if (!found)
         return NULL;
-    size_t count = ctf_worker_count(feed->options->jobs, folders.file_count);
+    size_t count = ctf_worker_count(feed->options->jobs, folders.total.file_count);
     struct ctf *ctf = NEW(struct ctf);
     ctf->source = (struct source){.step = step_ctf, .close = close_ctf};
     ctf->feed = feed;

@@ -9,7 +9,8 @@
 #include "base/map.h"
 #include "base/mem.h"
 
-enum { FOLDER_LIMIT = 100000 };
+/* Files are counted, since the library takes minutes to tell how many streams so many make. */
+enum { FOLDER_LIMIT = 100000, FILE_LIMIT = 65536 };
 
 struct search {
     struct ctf_folders *found;
@@ -34,8 +35,7 @@ static bool visit(struct search *search, const char *folder)
     if (count < 0)
         return error_errno("%s", folder);
     bool ok = true, is_trace = false;
-    size_t file_count = 0;
-    uint64_t size = 0;
+    struct ctf_amount amount = {0};
     for (int i = 0; i < count; i++) {
         const char *name = entries[i]->d_name;
         char *path = mem_format("%s/%s", folder, name);
@@ -46,8 +46,7 @@ static bool visit(struct search *search, const char *folder)
             } else if (S_ISREG(status.st_mode) && strcmp(name, "metadata") == 0) {
                 is_trace = true;
             } else if (S_ISREG(status.st_mode) && status.st_size && name[0] != '.') {
-                file_count++;
-                size += (uint64_t)status.st_size;
+                ctf_amount_add(&amount, (struct ctf_amount){1, (uint64_t)status.st_size});
             }
         }
         free(path);
@@ -55,9 +54,11 @@ static bool visit(struct search *search, const char *folder)
     }
     free(entries);
     if (is_trace) {
-        list_add(&search->found->paths, folder, strlen(folder));
-        search->found->file_count += file_count;
-        search->found->size += size;
+        struct ctf_folders *found = search->found;
+        GROW(found->amounts, found->capacity, found->paths.count + 1);
+        found->amounts[found->paths.count] = amount;
+        list_add(&found->paths, folder, strlen(folder));
+        ctf_amount_add(&found->total, amount);
     }
     return ok;
 }
@@ -76,6 +77,10 @@ bool ctf_find_folders(const char *root, struct ctf_folders *found)
             ok = error_set("%s: interrupted", root);
         else
             ok = visit(&search, map_key(&search.folders, each, NULL));
+        if (ok && found->total.file_count > FILE_LIMIT)
+            ok = error_set("%s: more than the limit of %d stream files; name a folder below it, or "
+                           "move some away",
+                           root, FILE_LIMIT);
     }
     map_free(&search.folders);
     if (ok && !found->paths.count)
@@ -83,4 +88,10 @@ bool ctf_find_folders(const char *root, struct ctf_folders *found)
                          "'metadata'); for other formats, name the files",
                          root);
     return ok;
+}
+
+void ctf_folders_free(struct ctf_folders *folders)
+{
+    list_free(&folders->paths);
+    free(folders->amounts);
 }

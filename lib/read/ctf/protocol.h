@@ -1,9 +1,9 @@
 /* What a worker writes to its standard output: a tk stream with the events and `_lost` markers of
  * its share of the CTF streams, and between them notes for the merge.
  *
- * Every CTF stream has a rank, its place among all the streams. Both sides merge by time and then
- * by rank, so the order does not depend on how the streams were shared out. A record with no time
- * counts as earlier than any. */
+ * Every CTF stream has a rank, which rises with its place among all the streams. Both sides merge
+ * by time and then by rank, so the order does not depend on how the streams were shared out. A
+ * record with no time counts as earlier than any. */
 #ifndef TK_READ_CTF_PROTOCOL_H
 #define TK_READ_CTF_PROTOCOL_H
 
@@ -13,7 +13,6 @@
 
 enum {
     CTF_WORKER_LIMIT = 32,
-    CTF_STREAM_LIMIT = 65536,
     CTF_SPARE_FILES = 16, /* descriptors that a worker needs besides one for each stream */
 };
 

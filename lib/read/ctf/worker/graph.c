@@ -7,13 +7,17 @@
 #include "base/map.h"
 #include "base/mem.h"
 #include "base/number.h"
-#include "read/ctf/protocol.h"
 #include "read/ctf/worker/metadata.h"
+
+struct chunks {
+    struct list folders;
+    struct ctf_amount amount;
+};
 
 struct ctf_graph {
     const bt_component_class_source *source_class;
     bt_graph *graph;
-    const bt_port_output **ports; /* by rank */
+    struct ctf_port *ports;
     size_t port_count, port_capacity;
     bt_self_component_sink *sink;
 
@@ -91,7 +95,7 @@ static char *identify(const struct ctf_graph *graph, const char *folder)
 
 static const char *port_name(const void *port)
 {
-    return bt_port_get_name(bt_port_output_as_port_const(*(const bt_port_output *const *)port));
+    return bt_port_get_name(bt_port_output_as_port_const(((const struct ctf_port *)port)->output));
 }
 
 /* A name ends in the ids of the channel and the stream, or else the file's path. */
@@ -126,7 +130,8 @@ static bool refuse_trace(const char *folder)
                      folder, error_text());
 }
 
-static bool add_trace(struct ctf_graph *graph, const char *name, const struct list *chunks)
+static bool add_trace(struct ctf_graph *graph, const char *name, const struct list *chunks,
+                      const struct ctf_share *share)
 {
     bt_value *parameters = made(bt_value_map_create()), *inputs;
     if (bt_value_map_insert_empty_array_entry(parameters, "inputs", &inputs))
@@ -142,35 +147,58 @@ static bool add_trace(struct ctf_graph *graph, const char *name, const struct li
     uint64_t count = ok ? bt_component_source_get_output_port_count(source) : 0;
     if (!count)
         return ok;
-    if (graph->port_count + count > CTF_STREAM_LIMIT)
-        return error_set("more than the limit of %d CTF streams", CTF_STREAM_LIMIT);
     GROW(graph->ports, graph->port_capacity, graph->port_count + (size_t)count);
-    const bt_port_output **ports = graph->ports + graph->port_count;
+    struct ctf_port *ports = graph->ports + graph->port_count;
     for (uint64_t i = 0; i < count; i++)
-        ports[i] = bt_component_source_borrow_output_port_by_index_const(source, i);
+        ports[i].output = bt_component_source_borrow_output_port_by_index_const(source, i);
     qsort(ports, (size_t)count, sizeof *ports, compare_ports);
+    for (size_t i = 0; i < count; i++)
+        ports[i] =
+            (struct ctf_port){ports[i].output, share->rank + i, share->worker == CTF_ALL_WORKERS};
     graph->port_count += (size_t)count;
     return true;
 }
 
-static bool add_traces(struct ctf_graph *graph, const struct list *folders)
+/* Returns a map from each trace's identity to its struct chunks. */
+static struct map gather_chunks(const struct ctf_graph *graph, const struct ctf_folders *folders)
 {
-    for (size_t i = 0; i < folders->count; i++)
-        if (!ctf_metadata_is_whole(folders->items[i]))
-            return false;
-    struct map traces = MAP_OF(struct list);
-    for (size_t i = 0; i < folders->count; i++) {
-        const char *folder = folders->items[i];
+    struct map traces = MAP_OF(struct chunks);
+    for (size_t i = 0; i < folders->paths.count; i++) {
+        const char *folder = folders->paths.items[i];
         /* Asking parses the metadata one more time. */
-        char *identity = folders->count > 1 ? identify(graph, folder) : mem_string(folder);
-        list_add(map_put(&traces, identity, strlen(identity), NULL), folder, strlen(folder));
+        char *identity = folders->paths.count > 1 ? identify(graph, folder) : mem_string(folder);
+        struct chunks *chunks = map_put(&traces, identity, strlen(identity), NULL);
+        list_add(&chunks->folders, folder, strlen(folder));
+        ctf_amount_add(&chunks->amount, folders->amounts[i]);
         free(identity);
     }
-    bool ok = true;
-    for (struct list *chunks = map_first(&traces); chunks; chunks = map_next(chunks)) {
-        ok = ok && add_trace(graph, map_key(&traces, chunks, NULL), chunks);
-        list_free(chunks);
+    return traces;
+}
+
+static bool add_traces(struct ctf_graph *graph, const struct ctf_folders *folders,
+                       struct ctf_sharing *sharing)
+{
+    for (size_t i = 0; i < folders->paths.count; i++)
+        if (!ctf_metadata_is_whole(folders->paths.items[i]))
+            return false;
+    struct map traces = gather_chunks(graph, folders);
+    struct ctf_share *shares = mem_alloc(traces.count, sizeof *shares), *share = shares;
+    /* Without opening a trace, only its files tell how many ranks its streams may need. */
+    size_t rank = 0;
+    for (struct chunks *chunks = map_first(&traces); chunks; chunks = map_next(chunks)) {
+        *share++ = (struct ctf_share){
+            .rank = rank, .path = chunks->folders.items[0], .amount = chunks->amount};
+        rank += MAX(chunks->amount.file_count, 1);
     }
+    ctf_share_traces(sharing, shares, traces.count);
+    bool ok = true;
+    share = shares;
+    for (struct chunks *chunks = map_first(&traces); chunks; chunks = map_next(chunks), share++) {
+        if (share->worker == CTF_ALL_WORKERS || share->worker == sharing->self)
+            ok = ok && add_trace(graph, map_key(&traces, chunks, NULL), &chunks->folders, share);
+        list_free(&chunks->folders);
+    }
+    free(shares);
     map_free(&traces);
     return ok;
 }
@@ -184,9 +212,9 @@ start_sink(bt_self_component_sink *sink, bt_self_component_sink_configuration *c
     (void)parameters;
     graph->sink = sink;
     bt_self_component_set_data(bt_self_component_sink_as_self_component(sink), graph);
-    for (size_t rank = 0; rank < graph->port_count; rank++) {
+    for (size_t i = 0; i < graph->port_count; i++) {
         char name[NUMBER_ROOM];
-        *put_uint(name, rank) = '\0';
+        *put_uint(name, i) = '\0';
         if (bt_self_component_sink_add_input_port(sink, name, NULL, NULL))
             return BT_COMPONENT_CLASS_INITIALIZE_METHOD_STATUS_MEMORY_ERROR;
     }
@@ -209,22 +237,23 @@ static bool add_sink(struct ctf_graph *graph)
     bool ok = !bt_graph_add_sink_component_with_initialize_method_data(
         graph->graph, class, "tk", NULL, graph, BT_LOGGING_LEVEL_NONE, &sink);
     bt_component_class_sink_put_ref(class);
-    for (size_t rank = 0; ok && rank < graph->port_count; rank++)
-        ok = !bt_graph_connect_ports(graph->graph, graph->ports[rank],
-                                     bt_component_sink_borrow_input_port_by_index_const(sink, rank),
+    for (size_t i = 0; ok && i < graph->port_count; i++)
+        ok = !bt_graph_connect_ports(graph->graph, graph->ports[i].output,
+                                     bt_component_sink_borrow_input_port_by_index_const(sink, i),
                                      NULL);
     return ok;
 }
 
-bool ctf_graph_run(const struct list *folders, bool (*use)(struct ctf_graph *graph, void *context),
-                   void *context)
+bool ctf_graph_run(const struct ctf_folders *folders, struct ctf_sharing *sharing,
+                   bool (*use)(struct ctf_graph *graph, void *context), void *context)
 {
     bt_logging_set_global_level(BT_LOGGING_LEVEL_NONE);
     struct ctf_graph graph = {.graph = made(bt_graph_create(0)), .use = use, .context = context};
     const bt_plugin_set *plugins = load_plugin(&graph);
     if (!graph.source_class)
         error_store("cannot load " CTF_PLUGIN_PATH "; install libbabeltrace2's plugins");
-    else if (add_traces(&graph, folders) && (!add_sink(&graph) || bt_graph_run(graph.graph)))
+    else if (add_traces(&graph, folders, sharing) &&
+             (!add_sink(&graph) || bt_graph_run(graph.graph)))
         graph.used_well = ctf_library_error();
     bt_graph_put_ref(graph.graph);
     bt_plugin_set_put_ref(plugins);
@@ -232,15 +261,16 @@ bool ctf_graph_run(const struct list *folders, bool (*use)(struct ctf_graph *gra
     return graph.used_well;
 }
 
-size_t ctf_graph_stream_count(const struct ctf_graph *graph)
+const struct ctf_port *ctf_graph_ports(const struct ctf_graph *graph, size_t *count)
 {
-    return graph->port_count;
+    *count = graph->port_count;
+    return graph->ports;
 }
 
-bt_message_iterator *ctf_graph_iterate(struct ctf_graph *graph, size_t rank)
+bt_message_iterator *ctf_graph_iterate(struct ctf_graph *graph, size_t index)
 {
     bt_self_component_port_input *port =
-        bt_self_component_sink_borrow_input_port_by_index(graph->sink, rank);
+        bt_self_component_sink_borrow_input_port_by_index(graph->sink, index);
     bt_message_iterator *iterator;
     if (!bt_message_iterator_create_from_sink_component(graph->sink, port, &iterator))
         return iterator;

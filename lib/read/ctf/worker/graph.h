@@ -5,20 +5,28 @@
 
 #include <babeltrace2/babeltrace.h>
 
-#include "base/text.h"
+#include "read/ctf/worker/sharing.h"
 
 struct ctf_graph;
 
-/* Opens the traces in those folders, of which those with one UUID are chunks of one trace, and
- * calls `use`. The library lets iterators be used only within that call. */
-bool ctf_graph_run(const struct list *folders, bool (*use)(struct ctf_graph *graph, void *context),
-                   void *context);
+struct ctf_port {
+    const bt_port_output *output;
+    size_t rank;    /* by trace, then by channel and CPU */
+    bool is_shared; /* all workers have opened its trace */
+};
 
-/* Streams are ranked by trace, then by channel and CPU. */
-size_t ctf_graph_stream_count(const struct ctf_graph *graph);
+/* Shares out the traces in those folders, of which those with one UUID are chunks of one trace,
+ * opens those that this worker needs, and calls `use`. The library lets iterators be used only
+ * within that call. */
+bool ctf_graph_run(const struct ctf_folders *folders, struct ctf_sharing *sharing,
+                   bool (*use)(struct ctf_graph *graph, void *context), void *context);
 
-/* A new iterator at the beginning of a stream; it holds one open file. NULL on failure. */
-bt_message_iterator *ctf_graph_iterate(struct ctf_graph *graph, size_t rank);
+/* One for each stream of the open traces, in the order of their ranks. */
+const struct ctf_port *ctf_graph_ports(const struct ctf_graph *graph, size_t *count);
+
+/* A new iterator at the beginning of that port's stream; it holds one open file. NULL on failure.
+ */
+bt_message_iterator *ctf_graph_iterate(struct ctf_graph *graph, size_t index);
 
 /* Makes the library's error ours, and is false. */
 bool ctf_library_error(void);

@@ -5,37 +5,88 @@
 
 #include "base/buffer.h"
 #include "base/crc32c.h"
-#include "read/ctf/protocol.h"
+#include "base/error.h"
+
+/* A trace is small if this many of its size make up no more than a worker's part. */
+enum { SMALL_TRACES_A_WORKER = 4 };
+
+static int by_rank(const void *left, const void *right)
+{
+    const struct ctf_share *a = left, *b = right;
+    return (a->rank > b->rank) - (a->rank < b->rank);
+}
 
 static int heaviest_first(const void *left, const void *right)
 {
     const struct ctf_share *a = left, *b = right;
-    if (a->weight != b->weight)
-        return a->weight > b->weight ? -1 : 1;
-    return (a->rank > b->rank) - (a->rank < b->rank);
+    if (a->amount.size != b->amount.size)
+        return a->amount.size > b->amount.size ? -1 : 1;
+    return by_rank(left, right);
 }
 
-uint32_t ctf_share_out(struct ctf_share *shares, size_t count, size_t worker_count, size_t most)
+static bool has_room(const struct ctf_sharing *sharing, size_t worker,
+                     const struct ctf_share *share)
 {
-    for (size_t i = 0; i < count; i++) {
+    return sharing->loads[worker].file_count + share->amount.file_count <= sharing->most_files;
+}
+
+static void give(struct ctf_sharing *sharing, size_t worker, struct ctf_share *share)
+{
+    share->worker = worker;
+    ctf_amount_add(&sharing->loads[worker], share->amount);
+}
+
+static void conclude(struct ctf_sharing *sharing, struct ctf_share *shares, size_t count)
+{
+    struct buffer outcome = {0};
+    qsort(shares, count, sizeof *shares, by_rank);
+    buffer_add_u64(&outcome, sharing->checksum);
+    for (struct ctf_share *share = shares; share < shares + count; share++)
+        buffer_format(&outcome, "%zu %zu %s\n", share->rank, share->worker, share->path);
+    sharing->checksum = crc32c(outcome.data, outcome.size);
+    buffer_free(&outcome);
+}
+
+/* They go round in turn, so that the workers also have about as much metadata. */
+void ctf_share_traces(struct ctf_sharing *sharing, struct ctf_share *shares, size_t count)
+{
+    struct ctf_amount total = {0};
+    size_t workers = sharing->worker_count, turn = 0;
+    for (size_t i = 0; i < count; i++)
+        ctf_amount_add(&total, shares[i].amount);
+    /* Otherwise only a worker that opens all traces can tell whether their streams fit. */
+    bool all_fit = total.file_count <= sharing->most_files * workers;
+    qsort(shares, count, sizeof *shares, heaviest_first);
+    for (struct ctf_share *share = shares; share < shares + count; share++) {
+        share->worker = CTF_ALL_WORKERS;
+        if (all_fit && share->amount.size <= total.size / workers / SMALL_TRACES_A_WORKER &&
+            has_room(sharing, turn % workers, share))
+            give(sharing, turn++ % workers, share);
+    }
+    conclude(sharing, shares, count);
+}
+
+bool ctf_share_streams(struct ctf_sharing *sharing, struct ctf_share *shares, size_t count)
+{
+    if (count > sharing->most_files * sharing->worker_count)
+        return error_set("%zu CTF streams need more open files than are allowed; raise the hard "
+                         "limit, which 'ulimit -Hn' shows",
+                         count);
+    for (struct ctf_share *share = shares; share < shares + count; share++) {
         struct stat status;
-        shares[i].weight = stat(shares[i].path, &status) == 0 ? (uint64_t)status.st_size : 0;
+        share->amount =
+            (struct ctf_amount){1, stat(share->path, &status) == 0 ? (uint64_t)status.st_size : 0};
     }
     qsort(shares, count, sizeof *shares, heaviest_first);
-    uint64_t loads[CTF_WORKER_LIMIT] = {0};
-    size_t counts[CTF_WORKER_LIMIT] = {0};
-    struct buffer outcome = {0};
     for (struct ctf_share *share = shares; share < shares + count; share++) {
         size_t idlest = 0;
-        for (size_t i = 1; i < worker_count; i++)
-            if (counts[idlest] == most || (counts[i] < most && loads[i] < loads[idlest]))
+        for (size_t i = 1; i < sharing->worker_count; i++)
+            if (!has_room(sharing, idlest, share) ||
+                (has_room(sharing, i, share) &&
+                 sharing->loads[i].size < sharing->loads[idlest].size))
                 idlest = i;
-        share->worker = idlest;
-        loads[idlest] += share->weight;
-        counts[idlest]++;
-        buffer_format(&outcome, "%zu %zu %s\n", share->rank, share->worker, share->path);
+        give(sharing, idlest, share);
     }
-    uint32_t checksum = crc32c(buffer_text(&outcome), outcome.size);
-    buffer_free(&outcome);
-    return checksum;
+    conclude(sharing, shares, count);
+    return true;
 }

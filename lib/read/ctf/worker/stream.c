@@ -3,9 +3,9 @@
 #include "base/error.h"
 #include "read/ctf/worker/prev_state.h"
 
-bool ctf_stream_open(struct ctf_stream *stream, struct ctf_graph *graph, size_t rank)
+bool ctf_stream_open(struct ctf_stream *stream, struct ctf_graph *graph, size_t port)
 {
-    *stream = (struct ctf_stream){.iterator = ctf_graph_iterate(graph, rank)};
+    *stream = (struct ctf_stream){.iterator = ctf_graph_iterate(graph, port)};
     return stream->iterator;
 }
 

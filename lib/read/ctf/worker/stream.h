@@ -29,7 +29,7 @@ struct ctf_stream {
     struct value latest;
 };
 
-bool ctf_stream_open(struct ctf_stream *stream, struct ctf_graph *graph, size_t rank);
+bool ctf_stream_open(struct ctf_stream *stream, struct ctf_graph *graph, size_t port);
 
 /* The event before is gone. The error of a failure does not name the stream. */
 enum step ctf_stream_advance(struct ctf_stream *stream);

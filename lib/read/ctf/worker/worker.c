@@ -10,11 +10,8 @@
 #include "base/error.h"
 #include "base/heap.h"
 #include "base/mem.h"
-#include "read/ctf/folders.h"
-#include "read/ctf/protocol.h"
 #include "read/ctf/worker/events.h"
 #include "read/ctf/worker/memory.h"
-#include "read/ctf/worker/sharing.h"
 #include "read/ctf/worker/stream.h"
 
 /* Besides its strings and arrays, a record counts for this much of the files on the way to the next
@@ -27,13 +24,14 @@ static const struct counter_kind lost_packets = {"lost_packets", "CTF packets kn
 
 /* Static, because it has to outlast the jump out of a crash. */
 static struct {
-    size_t index, count;
+    struct ctf_sharing sharing;
     struct ctf_folders folders;
     struct writer *writer;
     struct ctf_events events;
     struct ctf_memory memory;
     struct counters counters;
-    struct ctf_stream *streams; /* by rank; only this worker's are open */
+    const struct ctf_port *ports;
+    struct ctf_stream *streams; /* by port; only this worker's are open */
     struct heap heap;
     uint64_t event_count;
     const struct ctf_stream *volatile busy; /* the stream that a failure is about */
@@ -71,11 +69,11 @@ static bool blame_stream(void)
                      stream->name, *time ? ", at " : "", time, *time ? "s" : "", error_text());
 }
 
-static bool start_stream(struct ctf_graph *graph, size_t rank, enum step *step)
+static bool start_stream(struct ctf_graph *graph, size_t port, enum step *step)
 {
-    struct ctf_stream *stream = &worker.streams[rank];
+    struct ctf_stream *stream = &worker.streams[port];
     worker.busy = stream;
-    *step = ctf_stream_open(stream, graph, rank) ? ctf_stream_advance(stream) : STEP_FAILED;
+    *step = ctf_stream_open(stream, graph, port) ? ctf_stream_advance(stream) : STEP_FAILED;
     ctf_memory_trim(&worker.memory);
     return *step != STEP_FAILED;
 }
@@ -87,21 +85,27 @@ static size_t claim_files(void)
     getrlimit(RLIMIT_NOFILE, &files);
     files.rlim_cur = files.rlim_max;
     setrlimit(RLIMIT_NOFILE, &files);
-    return (size_t)MIN(MAX(files.rlim_max, CTF_SPARE_FILES) - CTF_SPARE_FILES, CTF_STREAM_LIMIT);
+    return (size_t)MIN(MAX(files.rlim_max, CTF_SPARE_FILES) - CTF_SPARE_FILES,
+                       SIZE_MAX / CTF_WORKER_LIMIT);
 }
 
-/* Only a stream's first message tells its file, so every worker looks into every stream. That also
- * makes all of them fail alike on one that is damaged at its start. */
-static bool list_streams(struct ctf_graph *graph, struct ctf_share *shares, size_t count)
+/* Only a stream's first message tells its file, so every worker looks into every stream that it has
+ * a port for. Damage at the start of one thus fails the read before any event, however many workers
+ * there are. */
+static bool list_shared_streams(struct ctf_graph *graph, size_t port_count,
+                                struct ctf_share *shares, size_t *count)
 {
     enum step step;
-    for (size_t rank = 0; rank < count; rank++) {
-        if (!start_stream(graph, rank, &step))
+    for (size_t port = 0; port < port_count; port++) {
+        if (!start_stream(graph, port, &step))
             return false;
-        const char *name = worker.streams[rank].name;
-        shares[rank] = (struct ctf_share){.rank = rank, .path = name ? name : ""};
-        ctf_stream_close(&worker.streams[rank]);
+        const char *name = worker.streams[port].name;
+        if (worker.ports[port].is_shared)
+            shares[(*count)++] =
+                (struct ctf_share){.rank = worker.ports[port].rank, .path = name ? name : ""};
+        ctf_stream_close(&worker.streams[port]);
     }
+    worker.busy = NULL;
     return true;
 }
 
@@ -110,23 +114,20 @@ static int64_t merge_time(const struct ctf_stream *stream)
     return stream->ts.kind ? stream->ts.i : INT64_MIN;
 }
 
-static bool start_own_streams(struct ctf_graph *graph, size_t count)
+static bool start_own_streams(struct ctf_graph *graph, size_t port_count)
 {
-    size_t most = claim_files();
-    if (count > most * worker.count)
-        return error_set("%zu CTF streams need more open files than are allowed; raise the hard "
-                         "limit, which 'ulimit -Hn' shows",
-                         count);
-    struct ctf_share *shares = mem_alloc(count, sizeof *shares);
-    bool ok = list_streams(graph, shares, count);
+    struct ctf_share *shares = mem_alloc(port_count, sizeof *shares), *share = shares;
+    size_t count = 0;
+    bool ok = list_shared_streams(graph, port_count, shares, &count) &&
+              ctf_share_streams(&worker.sharing, shares, count);
     if (ok)
-        put_note(CTF_NOTE_SHARING, value_uint(ctf_share_out(shares, count, worker.count, most)));
-    for (size_t i = 0; ok && i < count; i++) {
-        size_t rank = shares[i].rank;
+        put_note(CTF_NOTE_SHARING, value_uint(worker.sharing.checksum));
+    for (size_t port = 0; ok && port < port_count; port++) {
+        bool is_own = !worker.ports[port].is_shared || share++->worker == worker.sharing.self;
         enum step step = STEP_DONE;
-        ok = shares[i].worker != worker.index || start_stream(graph, rank, &step);
+        ok = !is_own || start_stream(graph, port, &step);
         if (step == STEP_MORE)
-            heap_push(&worker.heap, (struct heap_entry){merge_time(&worker.streams[rank]), rank});
+            heap_push(&worker.heap, (struct heap_entry){merge_time(&worker.streams[port]), port});
     }
     free(shares);
     return ok;
@@ -138,7 +139,7 @@ static bool put_next(struct ctf_stream *stream)
     worker.busy = stream;
     if (!stream->event) {
         loss_put(worker.writer, worker.events.trace, stream->losses, false);
-    } else if (UNLIKELY(worker.event_count++ / CHAR_BIT > worker.folders.size)) {
+    } else if (UNLIKELY(worker.event_count++ / CHAR_BIT > worker.folders.total.size)) {
         return error_set("its events take no room, so they would never end");
     } else if (!ctf_events_put(&worker.events, stream->event, stream->ts)) {
         worker.refused_at = stream->ts;
@@ -163,12 +164,13 @@ static bool merge_streams(void)
     size_t told = SIZE_MAX;
     bool ok = true;
     while (ok && worker.heap.count) {
-        size_t rank = worker.heap.entries[0].index;
+        size_t port = worker.heap.entries[0].index;
         /* A lone worker's order is final. */
-        if (rank != told && worker.count > 1)
-            shape_put(rank_note, worker.writer, (struct value[]){value_uint(rank), NO_VALUE});
-        told = rank;
-        ok = put_next(&worker.streams[rank]);
+        if (port != told && worker.sharing.worker_count > 1)
+            shape_put(rank_note, worker.writer,
+                      (struct value[]){value_uint(worker.ports[port].rank), NO_VALUE});
+        told = port;
+        ok = put_next(&worker.streams[port]);
         worker.events.volume += RECORD_VOLUME + RECORD_VOLUME_A_STREAM * worker.heap.count;
         if (worker.events.volume >= TRIM_VOLUME) {
             ctf_memory_trim(&worker.memory);
@@ -182,12 +184,13 @@ static bool merge_streams(void)
 static bool use_graph(struct ctf_graph *graph, void *context)
 {
     (void)context;
-    size_t count = ctf_graph_stream_count(graph);
+    size_t count;
+    worker.ports = ctf_graph_ports(graph, &count);
     worker.streams = mem_alloc(count, sizeof *worker.streams);
     bool ok = (start_own_streams(graph, count) && merge_streams()) || blame_stream();
     worker.busy = NULL;
-    for (size_t rank = 0; rank < count; rank++)
-        ctf_stream_close(&worker.streams[rank]);
+    for (size_t port = 0; port < count; port++)
+        ctf_stream_close(&worker.streams[port]);
     ctf_events_free(&worker.events);
     heap_free(&worker.heap);
     free(worker.streams);
@@ -243,15 +246,15 @@ static bool read_folder(const char *path)
     mem_on_exhaustion(on_exhaustion);
     ctf_memory_open(&worker.memory, &worker.folders.paths);
     bool ok = ctf_find_folders(path, &worker.folders) &&
-              ctf_graph_run(&worker.folders.paths, use_graph, NULL);
+              ctf_graph_run(&worker.folders, &worker.sharing, use_graph, NULL);
     ctf_memory_close(&worker.memory);
     return ok;
 }
 
 bool ctf_work(const char *path, size_t index, size_t count, struct output *output)
 {
-    worker.index = index;
-    worker.count = count;
+    worker.sharing =
+        (struct ctf_sharing){.self = index, .worker_count = count, .most_files = claim_files()};
     worker.writer = worker.events.writer = writer_new(sink_to_output(output));
     worker.events.trace = path;
     bool ok = read_folder(path);
