@@ -4,8 +4,14 @@
 
 #include "base/mem.h"
 
-/* A run that is being read can take 2 MB, for its strings and buffers. */
-enum { FAN_IN = 12 };
+/* What a run takes while it is read, in KiB: its buffers, and more with many strings and types. A
+ * merge takes as many runs as its budget allows, since each further pass copies all records. */
+enum {
+    LEAST_COST = 272,
+    MOST_COST = 2048,
+    MERGE_BUDGET = 12 * MOST_COST,
+    FAN_IN = MERGE_BUDGET / LEAST_COST,
+};
 
 struct lane {
     struct input *input;
@@ -57,9 +63,8 @@ static inline void settle(const struct order *order, struct lane **queue, struct
         else
             end = middle;
     }
-    for (; queue < place; queue++)
-        *queue = queue[1];
-    *queue = lane;
+    memmove(queue, queue + 1, (size_t)(place - queue) * sizeof *queue);
+    *place = lane;
 }
 
 static bool merge_lanes(const struct order *order, struct lane *lanes, size_t count,
@@ -87,18 +92,17 @@ static bool merge_lanes(const struct order *order, struct lane *lanes, size_t co
     return true;
 }
 
-/* Merges the last `count` runs, and removes them. */
-static bool merge_last(struct runs *runs, size_t count, struct outlet *outlet)
+/* Merges so many runs, and closes them. */
+static bool merge(const struct order *order, struct run *first, size_t count, struct outlet *outlet)
 {
-    struct lane lanes[FAN_IN] = {0};
-    struct run *first = runs->items + runs->count - count;
+    struct lane *lanes = mem_alloc(count, sizeof *lanes);
     bool ok = true;
     for (size_t i = 0; i < count; i++) {
         decoder_init(&lanes[i].decoder);
         lanes[i].copier.writer = outlet->writer;
         ok = ok && (lanes[i].input = spool_input(&first[i].spool));
     }
-    ok = ok && merge_lanes(runs->order, lanes, count, outlet);
+    ok = ok && merge_lanes(order, lanes, count, outlet);
     for (size_t i = 0; i < count; i++) {
         input_close(lanes[i].input);
         decoder_free(&lanes[i].decoder);
@@ -106,19 +110,38 @@ static bool merge_last(struct runs *runs, size_t count, struct outlet *outlet)
         copier_free(&lanes[i].copier);
         spool_close(&first[i].spool);
     }
-    runs->count -= count;
+    free(lanes);
     return ok;
 }
 
-static bool join_last(struct runs *runs, size_t count)
+static bool seal(struct run *run)
 {
-    struct run joined = {.level = runs->items[runs->count - count].level + 1};
+    /* Tables take up to four times as much in memory as in their frames. */
+    size_t tables = run->spool.writer->largest_table_size / (1024 / 4);
+    run->cost = MIN(LEAST_COST + tables, MOST_COST);
+    return spool_seal(&run->spool);
+}
+
+/* Makes one run of those from `first` to just before `end`. */
+static bool join(struct runs *runs, size_t first, size_t end)
+{
+    struct run *items = runs->items, joined = {.level = items[first].level + 1};
     if (!spool_open(&joined.spool))
         return false;
-    bool ok = merge_last(runs, count, &(struct outlet){joined.spool.writer, .room = runs->room}) &&
-              spool_seal(&joined.spool);
-    runs->items[runs->count++] = joined;
+    struct outlet outlet = {joined.spool.writer, .room = runs->room};
+    bool ok = merge(runs->order, items + first, end - first, &outlet) && seal(&joined);
+    items[first] = joined;
+    memmove(items + first + 1, items + end, (runs->count - end) * sizeof *items);
+    runs->count -= end - first - 1;
     return ok;
+}
+
+static size_t cost_of(const struct runs *runs, size_t first, size_t end)
+{
+    size_t cost = 0;
+    while (first < end)
+        cost += runs->items[first++].cost;
+    return cost;
 }
 
 bool runs_begin(struct runs *runs, struct outlet *outlet)
@@ -133,22 +156,30 @@ bool runs_begin(struct runs *runs, struct outlet *outlet)
 
 bool runs_end(struct runs *runs)
 {
-    bool ok = spool_seal(&runs->items[runs->count - 1].spool);
-    /* The newest stays out, so that input of just FAN_IN runs is merged only once. */
-    struct run newest = runs->items[--runs->count];
-    while (ok && runs->count >= FAN_IN &&
-           runs->items[runs->count - FAN_IN].level == runs->items[runs->count - 1].level)
-        ok = join_last(runs, FAN_IN);
-    runs->items[runs->count++] = newest;
+    bool ok = seal(&runs->items[runs->count - 1]);
+    /* A run that is one too many for its level has the others joined, into one for the next. */
+    for (size_t newest = runs->count - 1, first = newest; ok; newest = first) {
+        while (first && runs->items[first - 1].level == runs->items[newest].level)
+            first--;
+        if (cost_of(runs, first, newest + 1) <= MERGE_BUDGET)
+            break;
+        ok = join(runs, first, newest);
+    }
     return ok;
 }
 
 bool runs_drain(struct runs *runs, struct outlet *outlet)
 {
-    while (runs->count > FAN_IN)
-        if (!join_last(runs, MIN(runs->count - FAN_IN + 1, FAN_IN)))
+    /* The latest are the smallest. No more of them are joined than need be. */
+    while (cost_of(runs, 0, runs->count) > MERGE_BUDGET) {
+        size_t first = runs->count - 2;
+        while (cost_of(runs, 0, first) + MOST_COST > MERGE_BUDGET &&
+               cost_of(runs, first - 1, runs->count) <= MERGE_BUDGET)
+            first--;
+        if (!join(runs, first, runs->count))
             return false;
-    return merge_last(runs, runs->count, outlet);
+    }
+    return merge(runs->order, runs->items, runs->count, outlet);
 }
 
 void runs_free(struct runs *runs)

@@ -12,6 +12,7 @@ struct runs {
     struct run {
         struct spool spool;
         unsigned level; /* how often its records have been merged */
+        size_t cost;    /* of reading it */
     } * items;
     size_t count, capacity;
 };

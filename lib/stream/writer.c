@@ -275,6 +275,7 @@ static bool account(struct writer *writer, size_t size)
         return false;
     }
     writer->table_size += size;
+    writer->largest_table_size = MAX(writer->largest_table_size, writer->table_size);
     if (writer->table_size > TABLE_SIZE_CAP || writer->strings.count >= writer->table_cap ||
         writer->types.count >= MIN(writer->table_cap, TYPE_CAP)) {
         writer->reset_due = true;

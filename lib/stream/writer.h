@@ -33,6 +33,7 @@ struct writer {
     struct buffer rows, frames, scratch;
     struct map types; /* encoded declaration to struct type * */
     size_t strings_sent, table_size, table_cap;
+    size_t largest_table_size; /* which a reader will have to hold */
     bool in_segment, reset_due, told_match;
     char *failure;
 };

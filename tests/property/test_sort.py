@@ -53,6 +53,16 @@ class Sort(unittest.TestCase):
     def test_merged_more_than_once(self):
         self.check(200, 600, 45000, "--memory 1")
 
+    def test_many_light_runs(self):
+        """They are merged some ninety at a time, so this makes more than that."""
+        count = 360_000
+        table = f"(echo n,key; seq {count} | awk '{{ print $1 \",\" $1 * 7919 % 1000 }}')"
+        widen = "tk-select " + " ".join(f"-s wide{i}=n/3" for i in range(35))
+        got = output(f"{table} | tk-read | {widen} | tk-sort --memory 1 key | tk-print --csv -f n", b"")
+        wanted = (n for start in sorted(range(1, 1001), key=lambda n: n * 7919 % 1000)
+                  for n in range(start, count + 1, 1000))
+        self.assertTrue(list(map(int, got.split()[1:])) == list(wanted))
+
 
 if __name__ == "__main__":
     unittest.main()
