@@ -174,6 +174,24 @@ tracing_mark_write,,,,,hello
 funcgraph_exit,,open,0,19850,
 funcgraph_exit,139,read,0,1234560,
 
+## function_graph keeps long names whole, as Rust's are
+$ long=$(printf %400s | tr ' ' f)
+$ printf '%s\n' " 0)               |  ${long}a() {" " 0)   3.004 us    |    ${long}b();" ' 0) + 19.850 us   |  }' |
+$   tk-read --strict | cells _event,func | sed "s/$long/LONG/"
+funcgraph_entry,LONGa
+funcgraph_entry,LONGb
+funcgraph_exit,LONGb
+funcgraph_exit,LONGa
+
+## function_graph forgets open calls after 8 MiB of names, but no call on one line
+$ long=$(printf %400s | tr ' ' f)
+$ { echo '  1.000000 |   1)               |  outer() {'
+$   seq 20000 | sed "s/.*/  1.000001 |   0)   1.000 us    |  $long&();/"; echo '  2.000000 |   1)   5.000 us    |  }'; } |
+$   tk-read --strict -e funcgraph_exit | tk-stats -g _cpu 'count,distinct(func)' | tk-print --csv
+_cpu,count,distinct_func
+0,20000,20000
+1,1,0
+
 ## the end of a call on one line takes its turn in time
 $ printf '%s\n' '  1.000000 |   0)    bash-137    | + 10.000 us   |  slow();' \
 $   '  1.000004 |   1)     cat-139    |   1.500 us    |  quick();' \

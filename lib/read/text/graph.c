@@ -7,11 +7,11 @@
 #include "read/text/graph_line.h"
 #include "read/text/held.h"
 
-/* Past this many open calls they are forgotten, and their exits have no `func`. */
-enum { OPEN_CALL_CAP = 65536, FUNCTION_LIMIT = 127 };
+/* Past either, the open calls are forgotten, and their exits have no `func`. */
+enum { OPEN_CALL_CAP = 65536, NAMES_SIZE_CAP = 8 << 20, NAME_COST = 64 };
 
 struct call {
-    char function[FUNCTION_LIMIT + 1];
+    struct span function; /* among the graph's names; empty if it is not known */
     int64_t depth;
     struct value duration;
 };
@@ -29,6 +29,8 @@ struct running {
 
 struct graph {
     bool has_begun;
+    struct map names; /* of functions */
+    size_t names_size;
     struct map open;     /* owner and depth, to struct call */
     struct map running;  /* CPU to struct running, from the lines that tell of a switch */
     struct leaf *leaves; /* at most one for each CPU */
@@ -46,6 +48,7 @@ struct graph *graph_new(void)
 
 void graph_free(struct graph *graph)
 {
+    map_free(&graph->names);
     map_free(&graph->open);
     map_free(&graph->running);
     free(graph->leaves);
@@ -72,7 +75,7 @@ static struct fields *with_interval(struct fields *fields, struct value end, str
 
 static void put_exit(struct reader *reader, struct held *held, const struct call *call)
 {
-    struct fields *fields = call_fields(reader->graph, span_of(call->function), call->depth);
+    struct fields *fields = call_fields(reader->graph, call->function, call->depth);
     held_put(held, reader, "funcgraph_exit",
              with_interval(fields, held->envelope[ENVELOPE_TS], call->duration));
 }
@@ -115,6 +118,22 @@ static void put_leaf_exit(struct reader *reader, struct leaf *leaf)
     reader->waiting = true;
 }
 
+static struct span keep_name(struct reader *reader, struct span name)
+{
+    struct graph *graph = reader->graph;
+    if (graph->names_size > NAMES_SIZE_CAP) {
+        graph_settle(reader, NULL);
+        map_free(&graph->open);
+        map_free(&graph->names);
+        graph->names_size = 0;
+    }
+    bool added;
+    const void *entry = map_put(&graph->names, name.at, span_size(name), &added);
+    const char *copy = map_key(&graph->names, entry, NULL);
+    graph->names_size += added ? span_size(name) + NAME_COST : 0;
+    return (struct span){copy, copy + span_size(name)};
+}
+
 /* `owner` is whose calls a bare `}` closes. */
 static void put_step(struct reader *reader, const struct graph_line *parsed, int64_t owner)
 {
@@ -122,14 +141,13 @@ static void put_step(struct reader *reader, const struct graph_line *parsed, int
     struct leaf leaf = {.call = {.depth = parsed->depth, .duration = parsed->duration},
                         .cpu = parsed->line.head.cpu};
     int64_t key[] = {owner, parsed->depth};
-    if (!span_is_empty(parsed->function))
-        memcpy(leaf.call.function, parsed->function.at,
-               MIN(span_size(parsed->function), FUNCTION_LIMIT));
     reader_arrive(reader, &parsed->line.head);
+    if (!span_is_empty(parsed->function))
+        leaf.call.function = keep_name(reader, parsed->function);
     held_keep(&leaf.held, reader, &parsed->line);
     if (parsed->step != GRAPH_EXIT)
         held_put(&leaf.held, reader, "funcgraph_entry",
-                 call_fields(graph, span_of(leaf.call.function), parsed->depth));
+                 call_fields(graph, leaf.call.function, parsed->depth));
     if (parsed->step == GRAPH_ENTRY) {
         if (graph->open.count >= OPEN_CALL_CAP)
             map_free(&graph->open);
@@ -137,8 +155,8 @@ static void put_step(struct reader *reader, const struct graph_line *parsed, int
         return;
     }
     struct call *open = map_find(&graph->open, key, sizeof key);
-    if (open && !*leaf.call.function)
-        memcpy(leaf.call.function, open->function, sizeof open->function);
+    if (open && span_is_empty(leaf.call.function))
+        leaf.call.function = open->function;
     if (open)
         map_remove(&graph->open, open);
     if (parsed->step == GRAPH_LEAF)
