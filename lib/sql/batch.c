@@ -26,7 +26,8 @@ static void settle(struct batch *batch, size_t index, struct kept_stream *stream
 {
     stream->is_made = ok || !interrupt_seen();
     pthread_mutex_lock(&batch->catalog_lock);
-    if (ok && batch->catalog.tables.count <= SQL_TABLE_LIMIT)
+    /* batch_open refuses a catalog that is past a limit, so it need not grow further. */
+    if (ok && (batch->tables || sql_catalog_check_size(&batch->catalog)))
         sql_catalog_merge(&batch->catalog, own, index, &stream->tally);
     pthread_mutex_unlock(&batch->catalog_lock);
     sql_catalog_free(own);

@@ -23,7 +23,10 @@ struct sql_table *sql_catalog_table(struct sql_catalog *catalog, const char *eve
     return table;
 }
 
-struct sql_field *sql_catalog_field(struct sql_table *table, const char *name)
+/* Roughly, beside its name. */
+enum { FIELD_SIZE = 128 };
+
+static struct sql_field *put_field(struct sql_table *table, const char *name)
 {
     bool added;
     struct sql_field *field = map_put(&table->fields, name, strlen(name), &added);
@@ -32,18 +35,41 @@ struct sql_field *sql_catalog_field(struct sql_table *table, const char *name)
     return field;
 }
 
-bool sql_catalog_check_size(const struct sql_catalog *catalog)
+struct sql_field *sql_catalog_field(struct sql_catalog *catalog, struct sql_table *table,
+                                    const char *name)
 {
-    return catalog->tables.count <= SQL_TABLE_LIMIT ||
-           error_set("more than the limit of %d tables; keep fewer events with tk-read -e",
-                     SQL_TABLE_LIMIT);
+    size_t before = table->fields.count;
+    struct sql_field *field = put_field(table, name);
+    if (table->fields.count > before)
+        catalog->field_bytes += FIELD_SIZE + strlen(name);
+    /* `_event` and `_trace` are still to come. */
+    if (table->fields.count > SQL_COLUMN_LIMIT - 2 && !catalog->too_wide)
+        catalog->too_wide = table;
+    return field;
 }
 
-static void merge_fields(struct sql_table *table, const struct sql_table *more, uint64_t base)
+bool sql_catalog_check_size(const struct sql_catalog *catalog)
+{
+    if (catalog->tables.count > SQL_TABLE_LIMIT)
+        return error_set("more than the limit of %d tables; keep fewer events with tk-read -e",
+                         SQL_TABLE_LIMIT);
+    if (catalog->too_wide)
+        return error_set(
+            "event %.80s has more than the limit of %d fields; keep fewer with tk-select -f",
+            catalog->too_wide->event, SQL_COLUMN_LIMIT - 2);
+    return catalog->field_bytes <= SQL_FIELD_BYTES_LIMIT ||
+           error_set("the fields of all tables take more than the limit of %d MiB; keep fewer "
+                     "events with tk-read -e",
+                     SQL_FIELD_BYTES_LIMIT >> 20);
+}
+
+static void merge_fields(struct sql_catalog *catalog, struct sql_table *table,
+                         const struct sql_table *more, uint64_t base)
 {
     for (const struct sql_field *from = map_first(&more->fields); from; from = map_next(from)) {
         size_t before = table->fields.count;
-        struct sql_field *to = sql_catalog_field(table, map_key(&more->fields, from, NULL));
+        struct sql_field *to =
+            sql_catalog_field(catalog, table, map_key(&more->fields, from, NULL));
         if (table->fields.count > before || base + from->rank < to->rank)
             to->rank = base + from->rank;
         to->kinds |= from->kinds;
@@ -65,7 +91,7 @@ void sql_catalog_merge(struct sql_catalog *catalog, const struct sql_catalog *mo
             to->rank = base + from->rank;
         to->rows += from->rows;
         to->traces += from->rows > 0;
-        merge_fields(to, from, base);
+        merge_fields(catalog, to, from, base);
         tally->entries[tally->count++] = (struct tally_entry){to, from->rows};
         tally->rows += from->rows;
     }
@@ -153,6 +179,13 @@ static struct sql_column column_for(const struct sql_table *table, struct ranked
     return column;
 }
 
+static unsigned element_kinds(unsigned kinds)
+{
+    return (kinds & (1U << VALUE_INT_ARRAY | 1U << VALUE_UINT_ARRAY) ? 1U << VALUE_INT : 0) |
+           (kinds & 1U << VALUE_FLOAT_ARRAY ? 1U << VALUE_FLOAT : 0) |
+           (kinds & 1U << VALUE_STRING_ARRAY ? 1U << VALUE_STRING : 0);
+}
+
 static void add_elements(struct sql_table *table, size_t *capacity, struct ranked_field array,
                          struct map *taken)
 {
@@ -163,7 +196,8 @@ static void add_elements(struct sql_table *table, size_t *capacity, struct ranke
                                      .field = array.name,
                                      .index = i,
                                      .is_element = true,
-                                     .is_hidden = true};
+                                     .is_hidden = true,
+                                     .kinds = element_kinds(array.field->kinds)};
         if (!sql_claim_name(taken, element.name)) {
             free(element.name);
             continue;
@@ -177,8 +211,8 @@ void sql_catalog_fix_columns(struct sql_table *table)
 {
     if (table->columns)
         return;
-    sql_catalog_field(table, "_event");
-    sql_catalog_field(table, "_trace");
+    put_field(table, "_event");
+    put_field(table, "_trace");
     size_t count = 0, capacity = 0;
     struct ranked_field *fields = mem_alloc(table->fields.count, sizeof *fields);
     for (const struct sql_field *each = map_first(&table->fields); each; each = map_next(each))

@@ -7,8 +7,9 @@
 
 enum {
     SQL_TABLE_LIMIT = 20000,
-    SQL_COLUMN_LIMIT = 2000, /* SQLite's own */
-    SQL_ELEMENT_LIMIT = 256, /* elements of an array that are columns too */
+    SQL_FIELD_BYTES_LIMIT = 64 << 20, /* for what is noted of the fields of all tables */
+    SQL_COLUMN_LIMIT = 2000,          /* SQLite's own */
+    SQL_ELEMENT_LIMIT = 256,          /* elements of an array that are columns too */
 };
 
 /* What the traces say of one field. */
@@ -44,6 +45,8 @@ struct sql_table {
 /* A zeroed one is empty. */
 struct sql_catalog {
     struct map tables; /* of struct sql_table */
+    size_t field_bytes;
+    const struct sql_table *too_wide; /* the first with more fields than SQL has room for */
 };
 
 /* How many rows one stream has for each table. */
@@ -59,9 +62,10 @@ struct tally {
 /* Finds or adds. Neither tables nor fields ever move. */
 struct sql_table *sql_catalog_table(struct sql_catalog *catalog, const char *event,
                                     enum analysis analysis) RETURNS_NONNULL;
-struct sql_field *sql_catalog_field(struct sql_table *table, const char *name) RETURNS_NONNULL;
+struct sql_field *sql_catalog_field(struct sql_catalog *catalog, struct sql_table *table,
+                                    const char *name) RETURNS_NONNULL;
 
-/* False past SQL_TABLE_LIMIT. */
+/* False, with an error, past a limit on tables or fields. */
 bool sql_catalog_check_size(const struct sql_catalog *catalog);
 
 /* Adds what one stream of the trace at `position` holds, and fills in its tally. */

@@ -19,6 +19,30 @@ int lookup_place(const struct lookup *lookup, size_t column)
     return lookup->places[column];
 }
 
+/* Keys reach a virtual table as they are, and SQLite applies the affinity of the comparison only
+ * when it tests the row. number(X) is what a column of numbers would make of X. */
+static void give_number(sqlite3_context *context, int count, sqlite3_value **arguments)
+{
+    (void)count;
+    sqlite3_value_numeric_type(arguments[0]);
+    sqlite3_result_value(context, arguments[0]);
+}
+
+/* loose(X) is the same for all that may be equal in a column with text, where a numeral may become
+ * a number, or a number text of 15 digits. */
+static void give_loose(sqlite3_context *context, int count, sqlite3_value **arguments)
+{
+    (void)count;
+    int type = sqlite3_value_numeric_type(arguments[0]);
+    char text[32];
+    if (type != SQLITE_INTEGER && type != SQLITE_FLOAT) {
+        sqlite3_result_value(context, arguments[0]);
+        return;
+    }
+    sqlite3_snprintf(sizeof text, text, "%!.15g", sqlite3_value_double(arguments[0]));
+    sqlite3_result_text(context, text, -1, SQLITE_TRANSIENT);
+}
+
 static bool execute(struct lookup *lookup, struct buffer *sql)
 {
     bool ok = sqlite3_exec(lookup->database, buffer_text(sql), NULL, NULL, NULL) == SQLITE_OK ||
@@ -58,13 +82,13 @@ static bool copy(struct lookup *lookup, const struct table_part *part)
         buffer_format(&create, "%sc%zu", place > 1 ? "," : "", i);
         buffer_add_text(&values, place > 1 ? ",?" : "?");
     }
-    /* A key that holds text is there a second time, with its numerals turned into numbers. */
+    /* A key that holds text is there a second time, in its loose form. */
     for (int i = 0; i < lookup->plan.key_count; i++) {
         int column = lookup->plan.keys[i].column;
         if (!plan_holds_text(lookup->table, column))
             continue;
-        buffer_format(&create, ",k%d numeric", i);
-        buffer_format(&values, ",?%d", lookup->places[column]);
+        buffer_format(&create, ",k%d", i);
+        buffer_format(&values, ",loose(?%d)", lookup->places[column]);
     }
     buffer_add_text(&create, place ? ")" : "nothing_read)");
     buffer_add_text(&values, place ? ")" : "null)");
@@ -118,7 +142,8 @@ static void write_search(struct lookup *lookup)
     for (int i = 0; i < plan->key_count; i++) {
         buffer_add_text(sql, i ? " and " : " where ");
         add_key_name(lookup, sql, i);
-        buffer_format(sql, " %s ?", plan_operator(plan->keys[i].op));
+        buffer_format(sql, " %s %s(?)", plan_operator(plan->keys[i].op),
+                      plan_holds_text(lookup->table, plan->keys[i].column) ? "loose" : "number");
     }
     if (plan->order_column >= 0)
         buffer_format(sql, " order by c%d%s", plan->order_column, plan->descends ? " desc" : "");
@@ -131,6 +156,11 @@ struct lookup *lookup_new(const struct table_part *part, const struct plan *plan
                               .plan = *plan,
                               .table = part->table,
                               .places = mem_alloc(part->table->column_count, sizeof(int))};
+    const int flags = SQLITE_UTF8 | SQLITE_DETERMINISTIC;
+    database_checked(sqlite3_create_function(lookup->database, "number", 1, flags, NULL,
+                                             give_number, NULL, NULL));
+    database_checked(
+        sqlite3_create_function(lookup->database, "loose", 1, flags, NULL, give_loose, NULL, NULL));
     write_search(lookup);
     if (copy(lookup, part) && add_index(lookup))
         return lookup;

@@ -51,17 +51,13 @@ static bool declare(struct stage *stage, const struct type *type)
     binding->table = sql_catalog_table(survey->catalog, type->event, analysis);
     binding->count = type->field_count;
     for (size_t i = 0; i < type->field_count; i++) {
-        struct sql_field *field = sql_catalog_field(binding->table, type->fields[i].name);
+        struct sql_field *field =
+            sql_catalog_field(survey->catalog, binding->table, type->fields[i].name);
         field->hints |= 1U << type->fields[i].hint;
         binding->members[i] = (struct member){field, storage_kind(type->fields[i].storage)};
         binding->has_arrays |= storage_is_array(type->fields[i].storage);
     }
-    if (!sql_catalog_check_size(survey->catalog))
-        return false;
-    return binding->table->fields.count <= SQL_COLUMN_LIMIT - 2 ||
-           error_set(
-               "event %.80s has more than the limit of %d fields; keep fewer with tk-select -f",
-               type->event, SQL_COLUMN_LIMIT - 2);
+    return sql_catalog_check_size(survey->catalog);
 }
 
 static void measure_arrays(const struct binding *binding, const struct record *record)

@@ -53,27 +53,48 @@ char *sql_claim_other_name(struct map *taken, const char *name)
     }
 }
 
+/* What follows the comment at the start of `text`, if there is one. */
+static const char *after_comment(const char *text)
+{
+    if (text[0] == '-' && text[1] == '-')
+        return text + strcspn(text, "\n");
+    if (text[0] != '/' || text[1] != '*')
+        return text;
+    const char *end = strstr(text + 2, "*/");
+    return end ? end + 2 : text + strlen(text);
+}
+
 static bool is_blank(const char *text)
 {
-    for (;;) {
-        text += strspn(text, " \t\r\n\f;");
-        if (strncmp(text, "--", 2) == 0) {
-            text += strcspn(text, "\n");
-        } else if (strncmp(text, "/*", 2) == 0) {
-            const char *end = strstr(text + 2, "*/");
-            text = end ? end + 2 : "";
+    for (const char *before = NULL; text != before;) {
+        before = text;
+        text = after_comment(text + strspn(text, " \t\r\n\f;"));
+    }
+    return !*text;
+}
+
+/* Up to and with the first semicolon outside quotes and comments. Asking SQLite at each of the
+ * others would take quadratic time. */
+static size_t size_to_semicolon(const char *script)
+{
+    const char *at = script;
+    while (*(at += strcspn(at, ";'\"`[-/")) && *at != ';') {
+        if (*at == '-' || *at == '/') {
+            const char *after = after_comment(at);
+            at = after > at ? after : at + 1;
         } else {
-            return !*text;
+            at = strchrnul(at + 1, *at == '[' ? ']' : *at);
+            at += *at != '\0';
         }
     }
+    return (size_t)(at - script) + (*at == ';');
 }
 
 void sql_split(const char *script, struct list *statements)
 {
     struct buffer statement = {0};
     while (*script) {
-        size_t size = strcspn(script, ";");
-        size += script[size] == ';';
+        size_t size = size_to_semicolon(script);
         buffer_add(&statement, script, size);
         script += size;
         if (*script && !sqlite3_complete(buffer_text(&statement)))

@@ -12,9 +12,9 @@
  * stream until they have cost about as much as an index would, and then it makes the index. */
 enum { PASS_COST = 10000, ROW_COST = 8, INDEXED_ROW_COST = 24 };
 
-/* "blob" keeps SQLite from converting values; the word before it carries the hint into results. */
-static const char *const declared_types[HINT_COUNT] = {"", "time blob", "duration blob",
-                                                       "hex blob"};
+/* The first word of a declared type carries the hint into results. SQLite sees no affinity in it.
+ */
+static const char *const hint_words[HINT_COUNT] = {"", "time ", "duration ", "hex "};
 
 struct vtable_name {
     struct vtables *vtables;
@@ -51,6 +51,19 @@ static int fail(char **message)
     return SQLITE_ERROR;
 }
 
+/* It only tells SQLite how to compare: the values are given as they are. Text among numbers is
+ * mostly numbers too, such as the 45.5 of a trace in text. */
+static const char *affinity_of(const struct sql_column *column)
+{
+    if (!column->kinds)
+        return "blob";
+    if (column->kinds == 1U << VALUE_INT)
+        return "integer";
+    if (column->kinds == 1U << VALUE_FLOAT)
+        return "real";
+    return column->kinds & (1U << VALUE_INT | 1U << VALUE_FLOAT) ? "numeric" : "text";
+}
+
 static bool declare(sqlite3 *database, const struct sql_table *table)
 {
     struct buffer sql = {0};
@@ -58,9 +71,8 @@ static bool declare(sqlite3 *database, const struct sql_table *table)
          column < table->columns + table->column_count; column++) {
         buffer_add_text(&sql, sql.size ? "," : "create table x(");
         sql_quote(&sql, column->name);
-        buffer_format(&sql, " %s%s%s", declared_types[column->hint],
-                      column->is_hidden ? " blob hidden" : "",
-                      column->is_never_null ? " not null" : "");
+        buffer_format(&sql, " %s%s%s%s", hint_words[column->hint], affinity_of(column),
+                      column->is_hidden ? " hidden" : "", column->is_never_null ? " not null" : "");
     }
     buffer_add_byte(&sql, ')');
     int code = sqlite3_declare_vtab(database, buffer_text(&sql));
@@ -71,7 +83,7 @@ static bool declare(sqlite3 *database, const struct sql_table *table)
 enum hint vtables_hint(const char *declared)
 {
     for (unsigned hint = HINT_NONE + 1; declared && hint < HINT_COUNT; hint++)
-        if (strcmp(declared, declared_types[hint]) == 0)
+        if (strncmp(declared, hint_words[hint], strlen(hint_words[hint])) == 0)
             return (enum hint)hint;
     return HINT_NONE;
 }

@@ -1,28 +1,37 @@
 """tk-sql's virtual tables and their indexes, against the same rows in SQLite's ordinary tables."""
 import random
+import re
 import sqlite3
 import unittest
 from fractions import Fraction
 
 from pipeline import from_json, output, records
 
-COLUMNS = ["_ts", "k", "n", "s", "mixed"]
+COLUMNS = ["_ts", "k", "n", "s", "mixed", "r"]
+# As tk-sql declares them: for integers, any numbers, text, numbers and text, and floats.
+AFFINITIES = ["integer", "integer", "numeric", "text", "numeric", "real"]
+# An ordinary table turns the 2e0 in `mixed` into 2, which an expression could tell.
+UNCHANGED = ["k", "n", "s", "r"]
+CONSTANTS = ["2", "'2'", "'02'", "2.0", "'2.0'", "'2.5'", "' 3'", "'x'", "''", "0.1 + 0.2", "1e999", "x'32'"]
 JOINS = ["join", "left join", "cross join"]
 
 
 def make_trace(rng):
-    lines, now = ["_ts,_event,k,n,s,mixed"], 0
+    lines, now = ["_ts,_event,k,n,s,mixed,r"], 0
     for _ in range(120):
         now += rng.choice([0, 1, 5])
         cells = [now, rng.choice("ab"), rng.choice([*range(6), ""]),
                  rng.choice([rng.randrange(-9, 600), 2.5, ""]),
-                 rng.choice(["x", "X", "y", "z", ""]), rng.choice([1, 2, "x", '"2"', "2e0", "+1", ""])]
+                 rng.choice(["x", "X", "y", "", "_2", "_02", "_2.0", "_0.3", "_Inf"]),
+                 rng.choice([1, 2, "x", '"2"', "2e0", "+1", ""]), rng.choice([0.3, 0.5, 2.5, ""])]
         lines.append(",".join(map(str, cells)))
-    return output("tk-read -q --format csv", "\n".join(lines).encode() + b"\n")
+    # The _ keeps a numeral a string until it is in the stream.
+    return output("""tk-read -q --format csv | tk-select -s 's=sub(s, "^_", "")' true""",
+                  "\n".join(lines).encode() + b"\n")
 
 
 def comparison(rng):
-    mine, other = rng.choice(COLUMNS), rng.choice(COLUMNS)
+    mine, other, plain = rng.choice(COLUMNS), rng.choice(COLUMNS), rng.choice(UNCHANGED)
     return rng.choice([
         f"y.{mine} = x.{mine}", f"y.{mine} = x.{other}", f"y.{mine} is x.{mine}",
         f"y.{mine} {rng.choice(['<', '<=', '>', '>='])} x.{mine}", "y._ts between x._ts - 9 and x._ts",
@@ -30,6 +39,9 @@ def comparison(rng):
         "y.mixed > cast(x.k as integer)", "y.s = x.s collate nocase", "y.k in (x.k, x.mixed)",
         "(y.k = x.k or y.n = x.n)", "y.rowid = x.rowid + 1", "y.rowid < x.rowid", "y.k = 3", "y.n > 100",
         "(y.k, y.s) = (x.k, x.s)", "(y.k, y._ts) < (x.k, x._ts)", "y.s glob 'x*'",
+        f"y.{mine} = x.{plain} || ''", f"y.{mine} >= x.{plain} || ''", f"y.{mine} = +x.{plain}",
+        "y.s = x.r + 1e-16", "y.s = x.k * 1e999", "y.rowid = x.s",
+        f"y.{mine} {rng.choice(['=', 'is', '<', '>='])} {rng.choice(CONSTANTS)}",
         "(y.k, y.mixed) in (select k, mixed from a where rowid < 9)"])
 
 
@@ -54,21 +66,44 @@ def ask(stream, queries):
 
 
 class Sql(unittest.TestCase):
+    def compare(self, stream, queries):
+        database = sqlite3.connect(":memory:")
+        self.addCleanup(database.close)
+        database.execute("pragma automatic_index = off")
+        for table in "ab":
+            database.execute(f"create table {table}({','.join(map(' '.join, zip(COLUMNS, AFFINITIES)))})")
+        for record in from_json(output("tk-print --json", stream)):
+            database.execute(f"insert into {record['_event']} values(?,?,?,?,?,?)",
+                             [record.get(name) for name in COLUMNS])
+        for query, got in zip(queries, ask(stream, queries), strict=True):
+            # Without the +, SQLite takes '2' and '02' to be in order once it has found both equal to 2.
+            unsorted = re.sub(r"(select |min\(|max\()y\.", r"\1+y.", query)
+            self.assertEqual(got, database.execute(unsorted).fetchone(), query)
+
     def test_joins(self):
         for seed in range(2):
             rng = random.Random(seed)
-            stream = make_trace(rng)
-            database = sqlite3.connect(":memory:")
-            self.addCleanup(database.close)
-            database.execute("pragma automatic_index = off")
-            for table in "ab":
-                database.execute(f"create table {table}({','.join(COLUMNS)})")
-            for record in from_json(output("tk-print --json", stream)):
-                database.execute(f"insert into {record['_event']} values(?,?,?,?,?)",
-                                 [record.get(name) for name in COLUMNS])
-            queries = [make_query(rng) for _ in range(150)]
-            for query, got in zip(queries, ask(stream, queries), strict=True):
-                self.assertEqual(got, database.execute(query).fetchone(), f"seed {seed}: {query}")
+            self.compare(make_trace(rng), [make_query(rng) for _ in range(150)])
+
+    def test_constants_take_the_affinity_of_their_column(self):
+        tests = ["= {}", "!= {}", "< {}", ">= {}", "in ({}, 77)", "in (select {})", "between {} and '5'"]
+        self.compare(make_trace(random.Random(3)),
+                     [f"select count(*), total(rowid), 0 from a where {column} {test.format(constant)}"
+                      for column in COLUMNS for test in tests for constant in CONSTANTS])
+
+    def test_keys_of_an_index_take_it_too(self):
+        keys = ["x.{}", "x.{} || ''", "x.{} + 1e-16", "x.{} * 1e999"]
+        self.compare(make_trace(random.Random(4)),
+                     [f"select count(*), total(x.rowid * y.rowid), 0 from a x cross join b y "
+                      f"on y.{mine} {operator} {key.format(other)}"
+                      for mine in COLUMNS[1:] for other in UNCHANGED for key in keys for operator in "=<"])
+
+    def test_values_stay_as_they_are_and_elements_have_an_affinity(self):
+        stream = output("tk-read --format csv", b'm\n7\n"007"\nx\n')
+        rows = records(["tk-sql", "--stream", "-c", "select m from row where m = '7'"], stream)
+        self.assertEqual([row["m"] for row in rows], [7, "007"])
+        stream = output("tk-read", b"t-1 [000] 1.000001: e: load={3 4}\n")
+        self.assertEqual(ask(stream, ["select count(*), 0, 0 from e where load1 = '4'"]), [(1, 0, 0)])
 
     def test_percentiles(self):
         rng = random.Random(1)
