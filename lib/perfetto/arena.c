@@ -28,29 +28,9 @@ void *arena_take(struct arena *arena, size_t size)
         block->older = arena->block;
         block->size = room;
         use_block(arena, block);
-        arena->total += room;
     }
     arena->at += size;
     return arena->at - size;
-}
-
-static void *allocate(void *context, size_t size)
-{
-    struct arena *arena = context;
-    return size > ARENA_LIMIT || arena->total + size > ARENA_LIMIT ? NULL : arena_take(arena, size);
-}
-
-static void keep(void *context, void *memory)
-{
-    (void)context;
-    (void)memory;
-}
-
-void *arena_unpack(struct arena *arena, const ProtobufCMessageDescriptor *kind, const void *bytes,
-                   size_t size)
-{
-    return protobuf_c_message_unpack(kind, &(ProtobufCAllocator){allocate, keep, arena}, size,
-                                     bytes);
 }
 
 void arena_clear(struct arena *arena)

@@ -1,5 +1,5 @@
-/* Protobuf's wire format, for the two things that do not go through protobuf-c: the framing of
- * packets, which keeps memory flat, and single ftrace events, of which there are millions. */
+/* Protobuf's wire format: for reading, and for writing what there are millions of, which is ftrace
+ * and track events. protobuf-c packs the rest. */
 #ifndef TK_PERFETTO_WIRE_H
 #define TK_PERFETTO_WIRE_H
 
@@ -47,6 +47,14 @@ static inline void wire_add_int(struct buffer *out, uint32_t number, int64_t x)
     wire_add_field(out, number, WIRE_VARINT, (uint64_t)x);
 }
 
+static inline void wire_add_double(struct buffer *out, uint32_t number, double x)
+{
+    uint64_t bits;
+    memcpy(&bits, &x, sizeof bits);
+    wire_add_varint(out, (uint64_t)number << 3 | WIRE_FIXED64);
+    buffer_add_u64(out, bits);
+}
+
 static inline void wire_add_bytes(struct buffer *out, uint32_t number, const char *bytes,
                                   size_t size)
 {
@@ -54,9 +62,29 @@ static inline void wire_add_bytes(struct buffer *out, uint32_t number, const cha
     buffer_add(out, bytes, size);
 }
 
+/* Begins a message as a field. Returns what wire_end needs once its fields have been added. */
+static inline size_t wire_begin(struct buffer *out, uint32_t number)
+{
+    wire_add_field(out, number, WIRE_BYTES, 0);
+    return out->size;
+}
+
+static inline void wire_end(struct buffer *out, size_t start)
+{
+    size_t size = out->size - start;
+    if (UNLIKELY(size >= 0x80)) {
+        size_t more = wire_varint_size(size) - 1;
+        buffer_extend(out, more);
+        memmove(out->data + start + more, out->data + start, size);
+    }
+    wire_put_varint(out->data + start - 1, size);
+}
+
 /* 0, with `overrun` set, if the bytes end first or it is too long. */
 static ALWAYS_INLINE uint64_t wire_varint(struct cursor *cursor)
 {
+    if (LIKELY(cursor->at < cursor->end && (uint8_t)*cursor->at < 0x80))
+        return (uint8_t)*cursor->at++;
     uint64_t x = 0;
     for (unsigned shift = 0; LIKELY(cursor->at < cursor->end && shift < 64); shift += 7) {
         uint8_t byte = (uint8_t)*cursor->at++;

@@ -105,6 +105,10 @@ class Writing(unittest.TestCase):
         self.assertEqual(sorted((time, name) for time, _, _, name in events),
                          sorted((time, f"e\ufffd{i % 7}") for i, time in enumerate(times)))
 
+    def test_a_counter_takes_the_fractions_of_a_trace_in_text(self):
+        rows = records("tk-read | tk-writepf --counter e.v | tk-read", b"t-1 [000] 1.000001: e: v=45.5\n")
+        self.assertEqual([row["value"] for row in rows if row["ph"] == "C"], [45.5])
+
     def test_a_thread_waits_to_be_told_its_process(self):
         text = b"a-5 [000] 1.000001: early: k=1\na-5 [000] 1.000002: tracing_mark_write: B|3|x\n"
         tracks = Viewer(output("cat > in.txt; tk-read in.txt | tk-writepf", text)).tracks

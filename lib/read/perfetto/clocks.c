@@ -152,6 +152,7 @@ void clocks_add_snapshot(struct clocks *clocks, struct own_clocks *own,
         if (!clock) {
             own->items = mem_resize(own->items, own->count + 1, sizeof *clock);
             clock = &own->items[own->count++];
+            *bytes += sizeof *clock;
         }
         *clock = (struct own_clock){
             stamp.clock, from->is_incremental, from->unit_multiplier_ns, stamp.ns, {stamp.ns, to}};
@@ -183,8 +184,9 @@ void clocks_free(struct clocks *clocks)
     int_map_free(&clocks->by_id);
 }
 
-void own_clocks_free(struct own_clocks *own)
+void own_clocks_free(struct own_clocks *own, size_t *bytes)
 {
+    *bytes -= own->count * sizeof *own->items;
     free(own->items);
     *own = (struct own_clocks){0};
 }

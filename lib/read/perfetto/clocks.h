@@ -26,7 +26,7 @@ struct own_clocks {
     size_t count;
 };
 
-/* Both add to `*bytes` the memory that `clocks` takes. */
+/* Both add to `*bytes` the memory that they take. */
 void clocks_add_snapshot(struct clocks *clocks, struct own_clocks *own,
                          const Pf__ClockSnapshot *snapshot, size_t *bytes);
 /* Notes that two clocks showed these times at once. */
@@ -49,6 +49,7 @@ static inline bool clocks_is_primary(const struct clocks *clocks, uint32_t id)
 int64_t time_scale(int64_t time, uint64_t unit);
 
 void clocks_free(struct clocks *clocks);
-void own_clocks_free(struct own_clocks *own);
+/* Takes their memory off `*bytes` again. */
+void own_clocks_free(struct own_clocks *own, size_t *bytes);
 
 #endif

@@ -3,7 +3,7 @@
 #define TK_READ_PERFETTO_EMIT_H
 
 #include "kernel/task_state.h"
-#include "perfetto/arena.h"
+#include "perfetto/unpack.h"
 #include "read/payload/payload.h"
 #include "read/perfetto/catalog.h"
 
@@ -34,7 +34,7 @@ struct emitter {
         char room[TASK_STATE_ROOM];
     } states[31];
     struct fields fields;
-    struct arena arena;
+    struct unpacker unpacker;
 };
 
 /* `item` is past its first byte. */

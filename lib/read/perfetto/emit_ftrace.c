@@ -316,5 +316,5 @@ void emit_free(struct emitter *emitter)
     free(emitter->cpus);
     payloads_free(emitter->payloads);
     fields_free(&emitter->fields);
-    arena_free(&emitter->arena);
+    arena_free(&emitter->unpacker.arena);
 }

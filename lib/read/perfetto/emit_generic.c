@@ -33,10 +33,12 @@ static bool put(struct emitter *emitter, const struct value *envelope, ProtobufC
 static bool put_spelled_out(struct emitter *emitter, const struct value *envelope,
                             struct cursor body)
 {
-    const Pf__GenericEvent *event =
-        arena_unpack(&emitter->arena, &pf__generic_event__descriptor, body.at, cursor_left(&body));
-    for (size_t i = 0; event && i < event->n_field; i++) {
-        const Pf__GenericField *field = event->field[i];
+    Pf__GenericEvent event = PF__GENERIC_EVENT__INIT;
+    if (!unpack(&emitter->unpacker, &event.base,
+                bytes_of_value(value_string(body.at, cursor_left(&body)))))
+        return false;
+    for (size_t i = 0; i < event.n_field; i++) {
+        const Pf__GenericField *field = event.field[i];
         struct value value = field->has_int_value    ? value_int(field->int_value)
                              : field->has_uint_value ? value_uint(field->uint_value)
                              : field->has_str_value  ? value_of_bytes(field->str_value)
@@ -44,7 +46,7 @@ static bool put_spelled_out(struct emitter *emitter, const struct value *envelop
         if (!add_field(&emitter->fields, field->name, value))
             return false;
     }
-    return event && put(emitter, envelope, event->event_name);
+    return put(emitter, envelope, event.event_name);
 }
 
 static struct value value_of(const struct wire_field *field, int32_t type)
@@ -77,18 +79,17 @@ static struct value value_of(const struct wire_field *field, int32_t type)
 static bool put_described(struct emitter *emitter, const struct value *envelope,
                           struct value description, struct cursor body)
 {
-    const Pf__MessageDescriptor *message = arena_unpack(
-        &emitter->arena, &pf__message_descriptor__descriptor, description.bytes, description.size);
-    if (!message)
+    Pf__MessageDescriptor message = PF__MESSAGE_DESCRIPTOR__INIT;
+    if (!unpack(&emitter->unpacker, &message.base, bytes_of_value(description)))
         return false;
-    for (size_t i = 0; i < message->n_field; i++)
-        if (!add_field(&emitter->fields, message->field[i]->name, NO_VALUE))
+    for (size_t i = 0; i < message.n_field; i++)
+        if (!add_field(&emitter->fields, message.field[i]->name, NO_VALUE))
             return false;
     for (struct wire_field field; wire_next(&body, &field);)
-        for (size_t i = 0; i < message->n_field; i++)
-            if ((uint32_t)message->field[i]->number == field.number)
-                emitter->fields.items[i].value = value_of(&field, message->field[i]->type);
-    return !body.overrun && put(emitter, envelope, message->name);
+        for (size_t i = 0; i < message.n_field; i++)
+            if ((uint32_t)message.field[i]->number == field.number)
+                emitter->fields.items[i].value = value_of(&field, message.field[i]->type);
+    return !body.overrun && put(emitter, envelope, message.name);
 }
 
 bool emit_generic(struct emitter *emitter, const struct value envelope[ENVELOPE_COUNT],
@@ -99,7 +100,7 @@ bool emit_generic(struct emitter *emitter, const struct value envelope[ENVELOPE_
         int_map_find(&catalog->generics, catalog_key(emitter->machine, number));
     if (!description && number != FTRACE_GENERIC)
         return false;
-    arena_clear(&emitter->arena);
+    unpacker_reset(&emitter->unpacker, 0); /* the grace holds all the fields that a record can */
     fields_clear(&emitter->fields, 0);
     emitter->malformed +=
         cursor_left(&body) > GENERIC_SIZE_LIMIT ||

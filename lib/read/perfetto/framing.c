@@ -119,13 +119,14 @@ static bool open_compressed(struct framing *framing, struct scan *scan, const Pf
 static bool take_packet(struct framing *framing, struct scan *scan, const char *bytes, size_t size,
                         bool is_inner)
 {
-    arena_clear(&scan->arena);
-    const Pf__Packet *packet = arena_unpack(&scan->arena, &pf__packet__descriptor, bytes, size);
-    bool is_compressed =
-        packet && (packet->has_compressed_packets || packet->has_zstd_compressed_packets);
-    if (!packet || (is_compressed && is_inner))
+    Pf__Packet packet = PF__PACKET__INIT;
+    unpacker_reset(&scan->unpacker, size);
+    bool is_whole =
+        unpack(&scan->unpacker, &packet.base, bytes_of_value(value_string(bytes, size)));
+    bool is_compressed = packet.has_compressed_packets || packet.has_zstd_compressed_packets;
+    if (!is_whole || (is_compressed && is_inner))
         return scan_unreadable(scan);
-    return is_compressed ? open_compressed(framing, scan, packet) : scan_packet(scan, packet);
+    return is_compressed ? open_compressed(framing, scan, &packet) : scan_packet(scan, &packet);
 }
 
 static bool take_inner(struct framing *framing, struct scan *scan, size_t *done)
@@ -168,6 +169,7 @@ static enum step take_outer(struct framing *framing, struct scan *scan, size_t *
     if (cursor.overrun || input_available(input) < head + size)
         return refuse(framing, scan, cut);
     input->at += head + size;
+    scan->size_read = input_offset(input);
     *done += (size_t)size + 16;
     return take_packet(framing, scan, input->at - size, (size_t)size, false) ? STEP_MORE
                                                                              : STEP_FAILED;

@@ -8,7 +8,7 @@
 #include "kernel/task_state.h"
 
 /* Roughly what an entry costs in a table, beside its value. */
-enum { ENTRY_SIZE = 48, SEQUENCE_SIZE = 1024 };
+enum { ENTRY_SIZE = 96, SEQUENCE_SIZE = 1024 };
 /* Compression and interning could make a small file fill the disk. */
 enum { GROWTH_LIMIT = 1000, GROWTH_GRACE = 256 << 20 };
 enum { COUNTS_THREAD_TIME = 1, COUNTS_INSTRUCTIONS };
@@ -23,11 +23,47 @@ void scan_skip(struct scan *scan, const struct counter_kind *kind)
             !feed_skip(scan->feed, kind, "byte %" PRIu64 " of %s", scan->offset, scan->name);
 }
 
+static bool is_within_limits(const struct scan *scan)
+{
+    const struct sorter *sorter = &scan->catalog->sorter, *waiting = &scan->waiting;
+    if (scan->unpacker.is_full)
+        return error_set("%s: the parts of the packet at byte %" PRIu64
+                         " take more than the limit of %d times its size, or %d MB",
+                         scan->name, scan->offset, UNPACK_GROWTH, UNPACK_LIMIT >> 20);
+    if (scan->catalog->bytes + (sorter->run_count + waiting->run_count) * SORTER_RUN_SIZE >
+        STATE_LIMIT)
+        return error_set(
+            "%s: its sequences, tracks, clocks and interned names pass the limit of %d "
+            "MB at byte %" PRIu64,
+            scan->name, STATE_LIMIT >> 20, scan->offset);
+    if (sorter->file_size + waiting->file_size > GROWTH_GRACE + scan->size_read * GROWTH_LIMIT)
+        return error_set(
+            "%s: its events take more than the limit of %d times its size, at byte %" PRIu64,
+            scan->name, GROWTH_LIMIT, scan->offset);
+    return true;
+}
+
+bool scan_check(struct scan *scan)
+{
+    scan->has_failed = scan->has_failed || catalog_has_failed(scan->catalog) ||
+                       scan->waiting.has_failed || !is_within_limits(scan);
+    return !scan->has_failed;
+}
+
 bool scan_unreadable(struct scan *scan)
 {
     scan->unreadable++;
-    scan_skip(scan, &perfetto_malformed);
+    if (scan_check(scan))
+        scan_skip(scan, &perfetto_malformed);
     return !scan->has_failed;
+}
+
+bool scan_unpack(struct scan *scan, ProtobufCMessage *message, ProtobufCBinaryData bytes)
+{
+    if (unpack(&scan->unpacker, message, bytes))
+        return true;
+    scan_skip(scan, &perfetto_malformed);
+    return false;
 }
 
 struct buffer *scan_begin_elsewhere(struct scan *scan, struct stamp stamp)
@@ -64,6 +100,16 @@ struct value scan_interned(const struct scan *scan, enum interned_kind kind, uin
     return text ? value_string(sequence->texts.data + text->offset, text->size) : NO_VALUE;
 }
 
+struct value scan_needed(struct scan *scan, enum interned_kind kind, uint64_t id)
+{
+    static const struct counter_kind unknown = {
+        "perfetto_names_lost", "names of track events that were never interned", true};
+    struct value text = scan_interned(scan, kind, id);
+    if (!text.kind)
+        scan_skip(scan, &unknown);
+    return text;
+}
+
 static void intern(struct scan *scan, enum interned_kind kind, uint64_t id, struct value text)
 {
     struct sequence *sequence = scan->sequence;
@@ -76,11 +122,14 @@ static void intern(struct scan *scan, enum interned_kind kind, uint64_t id, stru
     scan->catalog->bytes += text.size + ENTRY_SIZE;
 }
 
-static void intern_all(struct scan *scan, enum interned_kind kind, Pf__Interned *const *entries,
-                       size_t count)
+static void intern_all(struct scan *scan, enum interned_kind kind,
+                       const ProtobufCBinaryData *entries, size_t count)
 {
-    for (size_t i = 0; i < count; i++)
-        intern(scan, kind, entries[i]->iid, value_of_bytes(entries[i]->text));
+    for (size_t i = 0; i < count && scan_check(scan); i++) {
+        Pf__Interned entry = PF__INTERNED__INIT;
+        if (scan_unpack(scan, &entry.base, entries[i]))
+            intern(scan, kind, entry.iid, value_of_bytes(entry.text));
+    }
 }
 
 static void take_interned(struct scan *scan, const Pf__InternedData *data)
@@ -93,9 +142,11 @@ static void take_interned(struct scan *scan, const Pf__InternedData *data)
     INTERN(INTERNED_LOG, log_message_body);
     INTERN(INTERNED_SYMBOL, kernel_symbols);
 #undef INTERN
-    for (size_t i = 0; i < data->n_source_locations; i++)
-        intern(scan, INTERNED_LOCATION, data->source_locations[i]->iid,
-               scan_location(scan, data->source_locations[i]));
+    for (size_t i = 0; i < data->n_source_locations && scan_check(scan); i++) {
+        Pf__SourceLocation location = PF__SOURCE_LOCATION__INIT;
+        if (scan_unpack(scan, &location.base, data->source_locations[i]))
+            intern(scan, INTERNED_LOCATION, location.iid, scan_location(scan, &location));
+    }
 }
 
 static void take_defaults(struct scan *scan, const Pf__PacketDefaults *defaults)
@@ -158,13 +209,14 @@ static void put_last_loss(struct scan *scan, size_t index)
  * until it clears its state. */
 static void forget_silent(struct scan *scan)
 {
+    scan->sequences_swept = scan->sequences_begun;
     for (size_t i = scan->sequences.count; i-- > 0;) {
         struct sequence *sequence = int_map_at(&scan->sequences, i);
         if (sequence->is_ftrace || scan->sequences_begun - sequence->used <= SEQUENCE_PATIENCE)
             continue;
         put_last_loss(scan, i);
         clear_state(scan, sequence);
-        own_clocks_free(&sequence->clocks);
+        own_clocks_free(&sequence->clocks, &scan->catalog->bytes);
         scan->catalog->bytes -= SEQUENCE_SIZE;
         int_map_remove(&scan->sequences, scan->sequences.keys[i]);
     }
@@ -176,7 +228,8 @@ static void enter_sequence(struct scan *scan, const Pf__Packet *packet)
     scan->sequences.value_size = sizeof(struct sequence);
     struct sequence *sequence = int_map_find(&scan->sequences, key);
     if (!sequence) {
-        if (++scan->sequences_begun % SEQUENCE_PATIENCE == 0)
+        if (++scan->sequences_begun - scan->sequences_swept >
+            MAX(scan->sequences.count, SEQUENCE_PATIENCE) / 8)
             forget_silent(scan);
         sequence = int_map_add(&scan->sequences, key);
         sequence->interned = INT_MAP_OF(struct pooled);
@@ -241,12 +294,14 @@ static struct value first_word(const ProtobufCBinaryData *words, size_t count)
 static void take_tree(struct scan *scan, const Pf__ProcessTree *tree, struct stamp stamp)
 {
     for (size_t i = 0; i < tree->n_processes; i++) {
-        const Pf__TreeProcess *process = tree->processes[i];
-        put_process(scan, stamp, process->pid, first_word(process->cmdline, process->n_cmdline));
+        Pf__TreeProcess process = PF__TREE_PROCESS__INIT;
+        if (scan_unpack(scan, &process.base, tree->processes[i]))
+            put_process(scan, stamp, process.pid, first_word(process.cmdline, process.n_cmdline));
     }
     for (size_t i = 0; i < tree->n_threads; i++) {
-        const Pf__TreeThread *thread = tree->threads[i];
-        put_task(scan, stamp, false, thread->tid, thread->tgid, value_of_bytes(thread->name));
+        Pf__TreeThread thread = PF__TREE_THREAD__INIT;
+        if (scan_unpack(scan, &thread.base, tree->threads[i]))
+            put_task(scan, stamp, false, thread.tid, thread.tgid, value_of_bytes(thread.name));
     }
 }
 
@@ -375,17 +430,7 @@ bool scan_packet(struct scan *scan, const Pf__Packet *packet)
     if (packet->interned_data)
         take_interned(scan, packet->interned_data);
     take_data(scan, packet);
-    if (scan->catalog->bytes > STATE_LIMIT)
-        return error_set(
-            "%s: its sequences, tracks, clocks and interned names pass the limit of %d "
-            "MB at byte %" PRIu64,
-            scan->name, STATE_LIMIT >> 20, scan->offset);
-    uint64_t spilled = scan->catalog->sorter.file_size + scan->waiting.file_size;
-    if (spilled > GROWTH_GRACE + scan->offset * GROWTH_LIMIT)
-        return error_set(
-            "%s: its events take more than the limit of %d times its size, at byte %" PRIu64,
-            scan->name, GROWTH_LIMIT, scan->offset);
-    return !scan->has_failed && !catalog_has_failed(scan->catalog) && !scan->waiting.has_failed;
+    return scan_check(scan);
 }
 
 /* A clock that leads nowhere is taken for the trace's own if it is ftrace's, or the only one. */
@@ -394,7 +439,7 @@ static void place_waiting(struct scan *scan)
     static const struct counter_kind adrift = {
         "perfetto_no_clock", "events skipped because no snapshot ties their clock to the trace's",
         true};
-    for (struct sorted item; sorter_next(&scan->waiting, &item);) {
+    for (struct sorted item; !scan->has_failed && sorter_next(&scan->waiting, &item);) {
         scan->machine = item.group;
         struct machine *machine = scan_machine(scan);
         struct stamp stamp = {(uint32_t)wire_varint(&item.bytes), item.ts};
@@ -418,7 +463,7 @@ bool scan_finish(struct scan *scan)
     if (!sorter_seal(&scan->waiting))
         return false;
     place_waiting(scan);
-    return !scan->has_failed && !scan->waiting.has_failed && sorter_seal(&scan->catalog->sorter);
+    return scan_check(scan) && sorter_seal(&scan->catalog->sorter);
 }
 
 void scan_free(struct scan *scan)
@@ -426,12 +471,12 @@ void scan_free(struct scan *scan)
     for (size_t i = 0; i < scan->sequences.count; i++) {
         struct sequence *sequence = int_map_at(&scan->sequences, i);
         clear_state(scan, sequence);
-        own_clocks_free(&sequence->clocks);
+        own_clocks_free(&sequence->clocks, &scan->catalog->bytes);
     }
     int_map_free(&scan->sequences);
     int_map_free(&scan->machine_ids);
     int_map_free(&scan->cpus);
-    arena_free(&scan->arena);
+    arena_free(&scan->unpacker.arena);
     sorter_free(&scan->waiting);
     buffer_free(&scan->scratch);
 }

@@ -3,7 +3,7 @@
 #ifndef TK_READ_PERFETTO_SCAN_H
 #define TK_READ_PERFETTO_SCAN_H
 
-#include "perfetto/arena.h"
+#include "perfetto/unpack.h"
 #include "read/feed.h"
 #include "read/perfetto/catalog.h"
 
@@ -47,12 +47,14 @@ struct scan {
     const char *name;
 
     uint64_t offset;     /* in the file, of the packet being read or the one that holds it */
+    uint64_t size_read;  /* of the file, with that packet */
     bool has_failed;     /* with the error set */
     uint32_t unreadable; /* packets so far, any of which may have held a bundle */
     uint32_t sequences_begun;
+    uint32_t sequences_swept; /* how many had begun when silent ones were last looked for */
     uint32_t machine;
     struct sequence *sequence;
-    struct arena arena;
+    struct unpacker unpacker; /* reset for each packet */
     struct int_map machine_ids, sequences, cpus;
     struct sorter waiting; /* items on a clock that no snapshot has led from yet */
     struct sorter *target;
@@ -73,6 +75,12 @@ void scan_skip(struct scan *scan, const struct counter_kind *kind);
 extern const struct counter_kind perfetto_malformed;
 
 /* The rest is for the parts of the scan. */
+
+/* False, with the scan failed, once a limit has been passed or anything else has gone wrong. */
+bool scan_check(struct scan *scan);
+
+/* Fills a message that has been initialised. False, and counted, if it is malformed. */
+bool scan_unpack(struct scan *scan, ProtobufCMessage *message, ProtobufCBinaryData bytes);
 
 static inline struct machine *scan_machine(const struct scan *scan)
 {
@@ -105,7 +113,9 @@ static inline void scan_end(struct scan *scan, bool is_event)
         machine->latest = machine->has_events ? MAX(machine->latest, ts) : ts;
         machine->has_events = true;
     }
-    sorter_end(scan->target, scan->machine, ts);
+    /* One packet may hold millions of events, so its end is too late for the limits. */
+    if (UNLIKELY(sorter_end(scan->target, scan->machine, ts)))
+        scan_check(scan);
 }
 
 /* The marker stands at `loss.ts`; if that is absent, before the first event. */
@@ -113,6 +123,9 @@ void scan_put_loss(struct scan *scan, struct loss loss);
 
 /* Absent if the sequence has not interned it. */
 struct value scan_interned(const struct scan *scan, enum interned_kind kind, uint64_t id);
+
+/* The same for one that an event needs, so that its lack is counted. */
+struct value scan_needed(struct scan *scan, enum interned_kind kind, uint64_t id);
 
 void scan_bundle(struct scan *scan, const Pf__Bundle *bundle);
 /* `stamp` is the packet's, or NULL. */

@@ -18,7 +18,7 @@ struct flat {
 struct node {
     struct value name, scalar;
     enum hint hint;
-    const ProtobufCMessageDescriptor *kind; /* of its children */
+    bool is_older; /* its children are NestedValues */
     const ProtobufCBinaryData *entries, *keys, *elements;
     size_t entry_count, element_count;
 };
@@ -53,22 +53,29 @@ static void add_named(struct flat *flat, struct value name, struct value value)
     add(flat, extend_path(flat, 0, name), value, HINT_NONE);
 }
 
-static void read_nested(struct node *node, const Pf__NestedValue *from)
+/* Leaves the node as it is if the bytes are malformed. */
+static void read_nested(struct flat *flat, struct node *node, ProtobufCBinaryData bytes)
 {
-    node->scalar = from->has_int_value      ? value_int(from->int_value)
-                   : from->has_double_value ? value_float(from->double_value)
-                   : from->has_bool_value   ? value_int(from->bool_value != 0)
-                   : from->has_string_value ? value_of_bytes(from->string_value)
-                                            : NO_VALUE;
-    node->kind = &pf__nested_value__descriptor;
-    node->entries = from->dict_values;
-    node->keys = from->dict_keys;
-    node->entry_count = MIN(from->n_dict_keys, from->n_dict_values);
-    node->elements = from->array_values;
-    node->element_count = from->n_array_values;
+    Pf__NestedValue from = PF__NESTED_VALUE__INIT;
+    if (!unpack(&flat->scan->unpacker, &from.base, bytes)) {
+        flat->has_left_out = true;
+        return;
+    }
+    node->scalar = from.has_int_value      ? value_int(from.int_value)
+                   : from.has_double_value ? value_float(from.double_value)
+                   : from.has_bool_value   ? value_int(from.bool_value != 0)
+                   : from.has_string_value ? value_of_bytes(from.string_value)
+                                           : NO_VALUE;
+    node->is_older = true;
+    node->entries = from.dict_values;
+    node->keys = from.dict_keys;
+    node->entry_count = MIN(from.n_dict_keys, from.n_dict_values);
+    node->elements = from.array_values;
+    node->element_count = from.n_array_values;
+    flat->has_left_out |= from.n_dict_keys < from.n_dict_values;
 }
 
-static struct value scalar_of(const struct scan *scan, const Pf__Annotation *from)
+static struct value scalar_of(struct scan *scan, const Pf__Annotation *from)
 {
     return from->has_int_value           ? value_int(from->int_value)
            : from->has_uint_value        ? value_uint(from->uint_value)
@@ -77,49 +84,40 @@ static struct value scalar_of(const struct scan *scan, const Pf__Annotation *fro
            : from->has_double_value      ? value_float(from->double_value)
            : from->has_string_value      ? value_of_bytes(from->string_value)
            : from->has_legacy_json_value ? value_of_bytes(from->legacy_json_value)
-           : from->has_string_value_iid
-               ? scan_interned(scan, INTERNED_STRING, from->string_value_iid)
-               : NO_VALUE;
+           : from->has_string_value_iid ? scan_needed(scan, INTERNED_STRING, from->string_value_iid)
+                                        : NO_VALUE;
 }
 
-static const void *unpack(struct flat *flat, const ProtobufCMessageDescriptor *kind,
-                          ProtobufCBinaryData bytes)
+static struct node read_annotation(struct flat *flat, ProtobufCBinaryData bytes)
 {
-    const void *message = arena_unpack(&flat->scan->arena, kind, bytes.data, bytes.len);
-    flat->has_left_out |= !message;
-    return message;
-}
-
-static struct node read_annotation(struct flat *flat, const Pf__Annotation *from)
-{
+    Pf__Annotation from = PF__ANNOTATION__INIT;
+    if (!unpack(&flat->scan->unpacker, &from.base, bytes)) {
+        flat->has_left_out = true;
+        return (struct node){0};
+    }
     struct node node = {
-        .name = from->has_name ? value_of_bytes(from->name)
-                               : scan_interned(flat->scan, INTERNED_ARGUMENT_NAME, from->name_iid),
-        .scalar = scalar_of(flat->scan, from),
-        .hint = from->has_pointer_value ? HINT_HEX : HINT_NONE,
-        .kind = &pf__annotation__descriptor,
-        .entries = from->dict_entries,
-        .entry_count = from->n_dict_entries,
-        .elements = from->array_values,
-        .element_count = from->n_array_values,
+        .name = from.has_name       ? value_of_bytes(from.name)
+                : from.has_name_iid ? scan_needed(flat->scan, INTERNED_ARGUMENT_NAME, from.name_iid)
+                                    : NO_VALUE,
+        .scalar = scalar_of(flat->scan, &from),
+        .hint = from.has_pointer_value ? HINT_HEX : HINT_NONE,
+        .entries = from.dict_entries,
+        .entry_count = from.n_dict_entries,
+        .elements = from.array_values,
+        .element_count = from.n_array_values,
     };
-    const Pf__NestedValue *nested =
-        from->has_nested_value ? unpack(flat, &pf__nested_value__descriptor, from->nested_value)
-                               : NULL;
-    if (nested)
-        read_nested(&node, nested);
+    if (from.has_nested_value)
+        read_nested(flat, &node, from.nested_value);
     return node;
 }
 
 static struct node read_child(struct flat *flat, const struct node *parent,
                               ProtobufCBinaryData bytes)
 {
+    if (!parent->is_older)
+        return read_annotation(flat, bytes);
     struct node node = {0};
-    const void *message = unpack(flat, parent->kind, bytes);
-    if (message && parent->kind == &pf__annotation__descriptor)
-        return read_annotation(flat, message);
-    if (message)
-        read_nested(&node, message);
+    read_nested(flat, &node, bytes);
     return node;
 }
 
@@ -227,15 +225,15 @@ void scan_arguments(struct scan *scan, const Pf__TrackEvent *event, struct buffe
     }
     if (event->task_execution)
         add_named(&flat, value_text("posted_from"),
-                  scan_interned(scan, INTERNED_LOCATION, event->task_execution->posted_from_iid));
+                  scan_needed(scan, INTERNED_LOCATION, event->task_execution->posted_from_iid));
     if (event->source_location || event->has_source_location_iid)
         add_named(&flat, value_text("source"),
                   event->source_location
                       ? scan_location(scan, event->source_location)
-                      : scan_interned(scan, INTERNED_LOCATION, event->source_location_iid));
+                      : scan_needed(scan, INTERNED_LOCATION, event->source_location_iid));
     if (event->log_message)
         add_named(&flat, value_text("message"),
-                  scan_interned(scan, INTERNED_LOG, event->log_message->body_iid));
+                  scan_needed(scan, INTERNED_LOG, event->log_message->body_iid));
     add_extra_counters(&flat, event, false);
     add_extra_counters(&flat, event, true);
     if (flat.has_left_out)

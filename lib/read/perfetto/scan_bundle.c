@@ -42,7 +42,7 @@ static bool take_switches(struct walk *walk, const Pf__CompactSched *compact)
         compact->n_switch_next_prio != count || compact->n_switch_next_comm_index != count)
         return false;
     uint64_t time = 0;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count && !walk->scan->has_failed; i++) {
         if (compact->switch_next_comm_index[i] >= compact->n_intern_table)
             return false;
         struct value comm =
@@ -66,7 +66,7 @@ static bool take_wakings(struct walk *walk, const Pf__CompactSched *compact)
         return false;
     bool has_flags = compact->n_waking_common_flags == count;
     uint64_t time = 0;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count && !walk->scan->has_failed; i++) {
         if (compact->waking_comm_index[i] >= compact->n_intern_table)
             return false;
         struct value comm = value_of_bytes(compact->intern_table[compact->waking_comm_index[i]]);
@@ -139,19 +139,17 @@ static bool take_event(struct walk *walk, struct value bytes)
 static void take_descriptor(struct scan *scan, const Pf__GenericDescriptor *generic)
 {
     struct catalog *catalog = scan->catalog;
-    const Pf__MessageDescriptor *message = generic->event_descriptor;
-    size_t size = message ? pf__message_descriptor__get_packed_size(message) : 0;
-    if (!size || size > DESCRIPTOR_LIMIT || generic->field_id < DENSE_GENERIC_FIRST) {
+    struct value message = value_of_bytes(generic->event_descriptor);
+    if (!message.size || message.size > DESCRIPTOR_LIMIT ||
+        generic->field_id < DENSE_GENERIC_FIRST) {
         scan_skip(scan, &perfetto_malformed);
         return;
     }
-    uint8_t *bytes = arena_take(&scan->arena, size);
-    pf__message_descriptor__pack(message, bytes);
     size_t count = catalog->generics.count;
     struct pooled *kept =
         int_map_put(&catalog->generics, catalog_key(scan->machine, (uint64_t)generic->field_id));
     catalog->bytes += (catalog->generics.count - count) * 64;
-    catalog_keep(catalog, kept, value_string((const char *)bytes, size));
+    catalog_keep(catalog, kept, message);
 }
 
 static uint32_t take_clock(struct scan *scan, const Pf__Bundle *bundle)
@@ -231,7 +229,7 @@ void scan_bundle(struct scan *scan, const Pf__Bundle *bundle)
         if (!is_whole)
             scan_skip(scan, &perfetto_malformed);
     }
-    for (size_t i = 0; i < bundle->n_event; i++)
+    for (size_t i = 0; i < bundle->n_event && !scan->has_failed; i++)
         if (UNLIKELY(!take_event(&walk, value_of_bytes(bundle->event[i]))))
             scan_skip(scan, &perfetto_malformed);
     note_history(&walk, bundle, is_whole);

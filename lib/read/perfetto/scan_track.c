@@ -2,16 +2,6 @@
 
 enum { NS_PER_US = 1000, CATEGORY_LIMIT = 64 };
 
-static struct value interned(struct scan *scan, enum interned_kind kind, uint64_t id)
-{
-    static const struct counter_kind unknown = {
-        "perfetto_names_lost", "names of track events that were never interned", true};
-    struct value text = scan_interned(scan, kind, id);
-    if (!text.kind)
-        scan_skip(scan, &unknown);
-    return text;
-}
-
 static struct value cut_to(struct value text, size_t limit)
 {
     text.size = (uint32_t)MIN(text.size, limit);
@@ -24,7 +14,7 @@ static struct value name_of(struct scan *scan, const Pf__TrackEvent *event)
                   : event->legacy_event ? event->legacy_event->name_iid
                                         : 0;
     struct value name = event->has_name ? value_of_bytes(event->name)
-                        : id            ? interned(scan, INTERNED_NAME, id)
+                        : id            ? scan_needed(scan, INTERNED_NAME, id)
                                         : NO_VALUE;
     return cut_to(name, STRING_LIMIT);
 }
@@ -32,11 +22,15 @@ static struct value name_of(struct scan *scan, const Pf__TrackEvent *event)
 /* Several are joined with commas. */
 static struct value category_of(struct scan *scan, const Pf__TrackEvent *event)
 {
+    static const struct counter_kind too_many = {
+        "perfetto_categories_left_out", "track events with categories left out, past 64", true};
     struct buffer *joined = &scan->scratch;
     size_t ids = event->n_category_iids;
+    if (ids + event->n_categories > CATEGORY_LIMIT)
+        scan_skip(scan, &too_many);
     joined->size = 0;
     for (size_t i = 0; i < MIN(ids + event->n_categories, CATEGORY_LIMIT); i++) {
-        struct value one = i < ids ? interned(scan, INTERNED_CATEGORY, event->category_iids[i])
+        struct value one = i < ids ? scan_needed(scan, INTERNED_CATEGORY, event->category_iids[i])
                                    : value_of_bytes(event->categories[i - ids]);
         buffer_repeat(joined, ",", joined->size && one.size);
         buffer_add(joined, one.bytes, MIN(one.size, NAME_LIMIT));
@@ -128,10 +122,11 @@ static void take_legacy(struct track_head *head, const Pf__LegacyEvent *legacy, 
 static struct value number_named(struct scan *scan, const Pf__TrackEvent *event, const char *name)
 {
     for (size_t i = 0; i < event->n_debug_annotations; i++) {
-        const Pf__Annotation *note = event->debug_annotations[i];
-        if (note->has_int_value &&
-            value_is(scan_interned(scan, INTERNED_ARGUMENT_NAME, note->name_iid), name))
-            return value_int(note->int_value);
+        Pf__Annotation note = PF__ANNOTATION__INIT;
+        if (unpack(&scan->unpacker, &note.base, event->debug_annotations[i]) &&
+            note.has_int_value &&
+            value_is(scan_interned(scan, INTERNED_ARGUMENT_NAME, note.name_iid), name))
+            return value_int(note.int_value);
     }
     return NO_VALUE;
 }

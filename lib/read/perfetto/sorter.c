@@ -16,8 +16,9 @@ struct sorted_run {
     uint32_t group;
     int64_t ts; /* of the current item; at first, of the first */
     uint64_t start, offset, end;
-    struct buffer block;
-    struct cursor unread, item;
+    char *block;
+    struct cursor unread;
+    size_t size; /* of the current item, whose bytes come next */
 };
 
 static inline bool is_before(const struct sorter_key *a, const struct sorter_key *b)
@@ -51,7 +52,7 @@ static const struct sorter_key *sort_keys(struct sorter *sorter)
 {
     size_t count = sorter->count, stretches = 0;
     struct sorter_key *from = sorter->keys;
-    struct sorter_key *to = GROW(sorter->spare, sorter->spare_capacity, count + 1);
+    struct sorter_key *to = sorter->spare = mem_resize(sorter->spare, count + 1, sizeof *to);
     uint32_t *ends = mem_resize(NULL, count + 1, sizeof *ends);
     for (size_t at = 0; at < count; ends[stretches++] = (uint32_t)at)
         at = stretch_end(from, at, count);
@@ -110,7 +111,7 @@ static void make_runs(struct sorter *sorter, bool to_file)
     sorter->count = sorter->bytes.size = 0;
 }
 
-void sorter_end(struct sorter *sorter, uint32_t group, int64_t ts)
+bool sorter_end(struct sorter *sorter, uint32_t group, int64_t ts)
 {
     size_t start = sorter->item_start, size = sorter->bytes.size;
     store_u32(sorter->bytes.data + start, (uint32_t)(size - start - sizeof(uint32_t)));
@@ -118,9 +119,11 @@ void sorter_end(struct sorter *sorter, uint32_t group, int64_t ts)
         GROW(sorter->keys, sorter->capacity, sorter->count + 1);
     sorter->keys[sorter->count++] = (struct sorter_key){ts, group, (uint32_t)start};
     sorter->total++;
-    if (UNLIKELY(size + sorter->count * sizeof *sorter->keys >=
-                 (sorter->chunk_limit ? sorter->chunk_limit : CHUNK_LIMIT)))
-        make_runs(sorter, true);
+    if (LIKELY(size + sorter->count * sizeof *sorter->keys <
+               (sorter->chunk_limit ? sorter->chunk_limit : CHUNK_LIMIT)))
+        return false;
+    make_runs(sorter, true);
+    return true;
 }
 
 static int compare_runs(const void *left, const void *right)
@@ -137,7 +140,7 @@ static void free_chunk(struct sorter *sorter)
     free(sorter->keys);
     free(sorter->spare);
     sorter->keys = sorter->spare = NULL;
-    sorter->capacity = sorter->spare_capacity = 0;
+    sorter->capacity = 0;
 }
 
 bool sorter_seal(struct sorter *sorter)
@@ -166,10 +169,11 @@ static bool fill(struct sorter *sorter, struct sorted_run *run, size_t size)
     size_t usual = MIN(MAX(READ_BUDGET / sorter->heap.count, READ_LEAST), READ_MOST);
     size_t more = (size_t)MIN(MAX(size, usual) - kept, run->end - run->offset);
     if (kept)
-        memmove(run->block.data, run->unread.at, kept);
-    run->block.size = kept;
-    char *into = buffer_room(&run->block, more);
-    run->unread = (struct cursor){.at = run->block.data, .end = into + more};
+        memmove(run->block, run->unread.at, kept);
+    /* Exactly, so that a run does not keep the room of one large item. */
+    run->block = mem_resize(run->block, MAX(size, usual) + PADDING, 1);
+    char *into = run->block + kept;
+    run->unread = (struct cursor){.at = run->block, .end = into + more};
     sorter->has_failed = !file_read_at(sorter->fd, file_scratch_name(), into, more, run->offset);
     run->offset += more;
     return !sorter->has_failed;
@@ -181,16 +185,13 @@ static inline bool need(struct sorter *sorter, struct sorted_run *run, size_t si
            fill(sorter, run, size);
 }
 
+/* Only the item's head is read, so that the large items of many runs are not in memory at once. */
 static bool advance(struct sorter *sorter, struct sorted_run *run)
 {
     if (!need(sorter, run, 2 * VARINT_ROOM) || !cursor_left(&run->unread))
         return false;
     run->ts = (int64_t)((uint64_t)run->ts + wire_varint(&run->unread));
-    size_t size = (size_t)wire_varint(&run->unread);
-    if (!need(sorter, run, size))
-        return false;
-    run->item = (struct cursor){.at = run->unread.at, .end = run->unread.at + size};
-    run->unread.at += size;
+    run->size = (size_t)wire_varint(&run->unread);
     return true;
 }
 
@@ -211,7 +212,8 @@ bool sorter_next(struct sorter *sorter, struct sorted *item)
         if (LIKELY(advance(sorter, run))) {
             heap_retime_top(heap, run->ts);
         } else {
-            buffer_free(&run->block);
+            free(run->block);
+            run->block = NULL;
             heap_pop(heap);
         }
     }
@@ -220,9 +222,11 @@ bool sorter_next(struct sorter *sorter, struct sorted *item)
     if (!(sorter->has_given = heap->count && !sorter->has_failed))
         return false;
     struct sorted_run *run = &sorter->runs[heap->entries[0].index];
-    if (UNLIKELY(!run->item.at) && !advance(sorter, run))
+    if ((UNLIKELY(!run->unread.at) && !advance(sorter, run)) || !need(sorter, run, run->size))
         return sorter->has_given = false;
-    *item = (struct sorted){run->ts, run->group, run->item};
+    *item = (struct sorted){
+        run->ts, run->group, {.at = run->unread.at, .end = run->unread.at + run->size}};
+    run->unread.at += run->size;
     return true;
 }
 
@@ -230,7 +234,7 @@ void sorter_free(struct sorter *sorter)
 {
     free_chunk(sorter);
     for (size_t i = 0; i < sorter->run_count; i++)
-        buffer_free(&sorter->runs[i].block);
+        free(sorter->runs[i].block);
     free(sorter->runs);
     buffer_free(&sorter->out);
     heap_free(&sorter->heap);

@@ -11,6 +11,9 @@ struct sorter_key {
     uint32_t group, offset;
 };
 
+/* Roughly the memory that each of `run_count` takes until it is merged. */
+enum { SORTER_RUN_SIZE = 256 };
+
 /* A zeroed one is empty. */
 struct sorter {
     struct buffer bytes; /* append an item here, between sorter_begin and sorter_end */
@@ -20,7 +23,7 @@ struct sorter {
 
     size_t item_start;
     struct sorter_key *keys, *spare;
-    size_t count, capacity, spare_capacity;
+    size_t count, capacity;
     struct buffer out;
     bool has_file;
     int fd;
@@ -44,8 +47,8 @@ static inline struct buffer *sorter_begin(struct sorter *sorter)
     return &sorter->bytes;
 }
 
-/* The caller keeps an item well below 1 GB. */
-void sorter_end(struct sorter *sorter, uint32_t group, int64_t ts);
+/* The caller keeps an item well below 1 GB. True if that made the file grow. */
+bool sorter_end(struct sorter *sorter, uint32_t group, int64_t ts);
 
 /* After the last item. */
 bool sorter_seal(struct sorter *sorter);

@@ -40,8 +40,8 @@ static const char *block_at(struct track_table *table, size_t number)
 {
     struct track_block *block = &table->blocks[number % BLOCK_COUNT];
     if (block->number != number + 1 && !table->has_failed)
-        table->has_failed = !file_read_at(table->fd, file_scratch_folder(), block->bytes,
-                                          BLOCK_SIZE, number * BLOCK_SIZE);
+        table->has_failed = !file_read_at(table->fd, file_scratch_name(), block->bytes, BLOCK_SIZE,
+                                          number * BLOCK_SIZE);
     block->number = (uint32_t)number + 1;
     return table->has_failed ? memset(block->bytes, 0, BLOCK_SIZE) : block->bytes;
 }
@@ -86,7 +86,7 @@ static void spill(struct track_table *table)
     if (!table->blocks)
         table->blocks = mem_alloc(BLOCK_COUNT, sizeof *table->blocks);
     size_t size = latest->size / BLOCK_SIZE * BLOCK_SIZE;
-    table->has_failed = !file_write(table->fd, file_scratch_folder(), latest->data, size);
+    table->has_failed = !file_write(table->fd, file_scratch_name(), latest->data, size);
     table->file_size += (uint32_t)size;
     latest->size -= size;
     memmove(latest->data, latest->data + size, latest->size);

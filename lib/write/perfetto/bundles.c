@@ -6,7 +6,6 @@
 #include "perfetto/wire.h"
 
 /* Field numbers, as in trace.proto. */
-enum { PACKET_BUNDLE = 1, PACKET_SEQUENCE = 10, PACKET_MACHINE = 98 };
 enum { BUNDLE_CPU = 1, BUNDLE_EVENT = 2, BUNDLE_COMPACT = 4 };
 enum column {
     SWITCH_TIMES = 1,
@@ -60,15 +59,24 @@ static size_t field_size(size_t size)
     return 1 + wire_varint_size(size) + size;
 }
 
-static void add_compact(struct buffer *out, struct bundle *bundle, size_t size)
+/* Room far past a CPU's share is not kept, since every CPU may have had one huge event. */
+static void empty(const struct bundles *bundles, struct buffer *buffer)
 {
+    if (buffer->capacity > 4 * MIN(BUNDLE_SIZE, BUNDLE_BUDGET / bundles->count))
+        buffer_free(buffer);
+    buffer->size = 0;
+}
+
+static void add_compact(struct bundles *bundles, struct bundle *bundle, size_t size)
+{
+    struct buffer *out = &bundles->scratch;
     wire_add_field(out, BUNDLE_COMPACT, WIRE_BYTES, size);
     for (uint32_t i = SWITCH_TIMES; i < COLUMN_END; i++) {
         struct buffer *column = &bundle->columns[i];
         if (column->size && i != NAME_TABLE)
             wire_add_field(out, i, WIRE_BYTES, column->size);
         buffer_add(out, column->data, column->size);
-        column->size = 0;
+        empty(bundles, column);
     }
     memset(bundle->names, 0, sizeof bundle->names);
     bundle->compact_count = bundle->name_count = 0;
@@ -86,23 +94,18 @@ static void flush(struct bundles *bundles, struct bundle *bundle)
     size_t size = 1 + wire_varint_size(bundle->cpu) + bundle->events.size +
                   (compact ? field_size(compact) : 0);
 
-    struct packets *packets = bundles->packets;
-    char tail[2 * WIRE_FIELD_ROOM];
-    char *end = wire_put_field(tail, PACKET_SEQUENCE, WIRE_VARINT, packets_main_sequence(packets));
-    if (packets->machine)
-        end = wire_put_field(end, PACKET_MACHINE, WIRE_VARINT, packets->machine);
-
+    uint32_t sequence = packets_main_sequence(bundles->packets);
     struct buffer *out = &bundles->scratch;
     out->size = 0;
-    wire_add_field(out, TRACE_PACKET, WIRE_BYTES, field_size(size) + (size_t)(end - tail));
+    size_t start = wire_begin(out, TRACE_PACKET);
     wire_add_field(out, PACKET_BUNDLE, WIRE_BYTES, size);
     wire_add_field(out, BUNDLE_CPU, WIRE_VARINT, bundle->cpu);
     buffer_add(out, bundle->events.data, bundle->events.size);
-    bundle->events.size = 0;
+    empty(bundles, &bundle->events);
     if (compact)
-        add_compact(out, bundle, compact);
-    buffer_add(out, tail, (size_t)(end - tail));
-    packets_write(packets, out->data, out->size);
+        add_compact(bundles, bundle, compact);
+    packets_end(bundles->packets, out, start, sequence);
+    packets_write(bundles->packets, out->data, out->size);
 }
 
 static struct bundle *add_bundle(struct bundles *bundles, size_t cpu)

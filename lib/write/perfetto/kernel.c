@@ -183,7 +183,8 @@ static uint32_t intern_symbol(struct kernel *kernel, struct value value)
     Pf__Interned symbol = PF__INTERNED__INIT;
     SET_FIELD(symbol, iid, *id);
     SET_FIELD(symbol, text, bytes_of_value(value));
-    interned.kernel_symbols = (Pf__Interned *[]){&symbol};
+    uint8_t *bytes = arena_take(&packets->arena, pf__interned__get_packed_size(&symbol));
+    interned.kernel_symbols = &(ProtobufCBinaryData){pf__interned__pack(&symbol, bytes), bytes};
     interned.n_kernel_symbols = 1;
     packet.interned_data = &interned;
     packets_put(packets, &packet);
@@ -272,7 +273,8 @@ static ALWAYS_INLINE bool read_task(struct kernel *kernel, const struct dialect 
         task->comm_key =
             (uint64_t)record->strings->epoch << 16 | record_string_id(record, fields->comm);
     }
-    return task->pid >= 0 && task->prio == prio;
+    /* Each CPU keeps the name of its task, and the reader cuts a longer one. */
+    return task->pid >= 0 && task->prio == prio && task->comm.size <= NAME_LIMIT;
 }
 
 static void put_release(struct kernel *kernel)

@@ -274,15 +274,14 @@ void owners_open(struct owners *owners, struct owner *owner, int64_t ts)
     }
 }
 
-void owners_put(struct owners *owners, struct owner *owner, Pf__Packet *packet)
+void owners_put(struct owners *owners, struct owner *owner, const struct buffer *packet)
 {
-    SET_FIELD(*packet, trusted_packet_sequence_id, owner->sequence);
     if (!owner->held.data) {
-        packets_put(owners->packets, packet);
+        packets_write(owners->packets, packet->data, packet->size);
         return;
     }
     owners->held_size -= owner->held.capacity;
-    packets_pack(owners->packets, packet, &owner->held);
+    buffer_add(&owner->held, packet->data, packet->size);
     owners->held_size += owner->held.capacity;
     if (owners->held_size > HELD_LIMIT)
         settle(owners, owner);

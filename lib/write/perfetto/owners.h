@@ -73,8 +73,8 @@ void owners_note_birth(struct owners *owners, const struct sighting *child, int3
 
 /* Opens the owner's sequence, or opens it again, with nothing interned. */
 void owners_open(struct owners *owners, struct owner *owner, int64_t ts);
-/* Writes a packet on its open sequence. */
-void owners_put(struct owners *owners, struct owner *owner, Pf__Packet *packet);
+/* Writes a framed packet of its open sequence, or holds it back. */
+void owners_put(struct owners *owners, struct owner *owner, const struct buffer *packet);
 
 /* Call between records. */
 void owners_trim(struct owners *owners);

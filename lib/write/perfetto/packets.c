@@ -23,17 +23,20 @@ static void frame(Pf__Packet *packet, struct buffer *out)
     pf__packet__pack(packet, (uint8_t *)buffer_extend(out, size));
 }
 
-void packets_pack(struct packets *packets, Pf__Packet *packet, struct buffer *out)
+void packets_end(const struct packets *packets, struct buffer *out, size_t start, uint32_t sequence)
 {
+    wire_add_int(out, PACKET_SEQUENCE, sequence);
     if (packets->machine)
-        SET_FIELD(*packet, machine_id, packets->machine);
-    frame(packet, out);
+        wire_add_int(out, PACKET_MACHINE, packets->machine);
+    wire_end(out, start);
 }
 
 static void put(struct packets *packets, Pf__Packet *packet)
 {
+    if (packets->machine)
+        SET_FIELD(*packet, machine_id, packets->machine);
     packets->text.size = 0;
-    packets_pack(packets, packet, &packets->text);
+    frame(packet, &packets->text);
     packets_write(packets, packets->text.data, packets->text.size);
 }
 

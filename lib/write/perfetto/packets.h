@@ -28,8 +28,9 @@ uint32_t packets_new_sequence(struct packets *packets);
 /* Opens it if need be. */
 uint32_t packets_main_sequence(struct packets *packets);
 
-/* Adds a framed packet of the current trace to `out`. */
-void packets_pack(struct packets *packets, Pf__Packet *packet, struct buffer *out);
+/* Ends a packet of the current trace, begun with wire_begin(out, TRACE_PACKET). */
+void packets_end(const struct packets *packets, struct buffer *out, size_t start,
+                 uint32_t sequence);
 /* Writes a packet, on the main sequence unless it names another. */
 void packets_put(struct packets *packets, Pf__Packet *packet);
 /* Writes whole framed packets. Failure is the output's. */

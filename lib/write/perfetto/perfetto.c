@@ -105,6 +105,8 @@ static void put_counters(struct perfetto *perfetto, const struct binding *bindin
         bool is_array = value_is_array(rest);
         for (ptrdiff_t index = 0; is_array ? value_shift(&rest, &number) : !index && number.kind;
              index++) {
+            if (number.kind == VALUE_STRING)
+                number = value_read_fraction(number);
             if (value_is_number(number))
                 draw_counter(&perfetto->tracks,
                              counter_name(perfetto, binding, record, i, is_array ? index : -1),

@@ -1,23 +1,21 @@
 #include "write/perfetto/tracks.h"
 
 #include "base/mem.h"
+#include "perfetto/wire.h"
 
 /* Past the first three, every sequence starts its interning afresh. */
 enum { NAME_COUNT_LIMIT = 32 * 1024, NAME_BYTES_LIMIT = 2 << 20, INTERNED_LIMIT = 60 * 1024 };
 enum { DESCRIBED_LIMIT = 60 * 1024, LANE_LIMIT = 256, NOTE_BYTES_LIMIT = 4 << 20 };
 enum { UNIT_NANOSECONDS = 1 };
 
-enum table { CATEGORIES, EVENT_NAMES, NOTE_NAMES, TABLE_COUNT };
-
-/* One packet being made. */
-struct draft {
-    struct tracks *tracks;
-    struct packets *packets;
-    uint32_t sequence;
-    size_t room; /* in each of `entries` */
-    Pf__Interned **entries[TABLE_COUNT];
-    size_t counts[TABLE_COUNT];
-};
+/* Field numbers, as in trace.proto. */
+enum table { CATEGORIES = 1, EVENT_NAMES, NOTE_NAMES };
+enum { ENTRY_ID = 1, ENTRY_TEXT };
+enum { EVENT_CATEGORY = 3, EVENT_NOTE, EVENT_TYPE = 9, EVENT_NAME, EVENT_TRACK };
+enum { EVENT_INT = 30, EVENT_DOUBLE = 44 };
+enum { NOTE_NAME = 1, NOTE_UINT = 3, NOTE_INT, NOTE_DOUBLE, NOTE_STRING, NOTE_POINTER };
+enum { NOTE_ELEMENT = 12 };
+enum { TRACK_UUID = 1, TRACK_NAME, TRACK_PARENT = 5, TRACK_COUNTER = 8, COUNTER_UNIT = 3 };
 
 static void forget_names(struct tracks *tracks)
 {
@@ -26,8 +24,8 @@ static void forget_names(struct tracks *tracks)
     map_free(&tracks->names);
     int_map_free(&tracks->interned);
     tracks->names = MAP_OF(uint32_t);
-    tracks->interned = INT_MAP_OF(char);
-    tracks->name_bytes = 0;
+    tracks->interned = INT_MAP_OF(uint64_t);
+    tracks->name_bytes = tracks->interned_count = 0;
     tracks->generation++;
     tracks->sequences_then = tracks->owners->packets->sequence_count;
 }
@@ -37,145 +35,134 @@ static void open_sequence(struct tracks *tracks, struct owner *owner, int64_t ts
     uint32_t begun = tracks->owners->packets->sequence_count - tracks->sequences_then;
     if (UNLIKELY(!tracks->generation || begun >= SEQUENCE_PATIENCE / 2 ||
                  tracks->names.count > NAME_COUNT_LIMIT || tracks->name_bytes > NAME_BYTES_LIMIT ||
-                 tracks->interned.count > INTERNED_LIMIT))
+                 tracks->interned_count > INTERNED_LIMIT))
         forget_names(tracks);
     if (UNLIKELY(owner->generation != tracks->generation))
         owners_open(tracks->owners, owner, ts);
     owner->generation = tracks->generation;
 }
 
-static uint64_t intern(struct draft *draft, enum table table, struct value text)
+static void add_text(struct tracks *tracks, struct buffer *out, uint32_t number, struct value value)
 {
-    struct tracks *tracks = draft->tracks;
-    struct arena *arena = &draft->packets->arena;
+    struct value text = packets_text(tracks->owners->packets, value);
+    wire_add_bytes(out, number, text.bytes, text.size);
+}
+
+static uint32_t intern(struct tracks *tracks, const struct owner *owner, enum table table,
+                       struct value text)
+{
     bool added;
     if (text.kind != VALUE_STRING)
-        text = packets_text(draft->packets, text);
+        text = packets_text(tracks->owners->packets, text);
     uint32_t *id = map_put(&tracks->names, text.bytes, text.size, &added);
     if (added) {
         *id = (uint32_t)tracks->names.count;
         tracks->name_bytes += text.size;
     }
-    int64_t key = (int64_t)((uint64_t)draft->sequence << 32 | *id << 2 | table);
-    if (LIKELY(int_map_find(&tracks->interned, key)))
+    uint32_t place = *id << 2 | table;
+    uint64_t bit = UINT64_C(1) << place % 64;
+    uint64_t *told =
+        int_map_put(&tracks->interned, (int64_t)((uint64_t)owner->sequence << 32 | place / 64));
+    if (LIKELY(*told & bit))
         return *id;
-    int_map_add(&tracks->interned, key);
-    Pf__Interned *entry = arena_take(arena, sizeof *entry);
-    pf__interned__init(entry);
-    SET_FIELD(*entry, iid, *id);
-    SET_FIELD(*entry, text, bytes_of_value(packets_text(draft->packets, text)));
-    if (!draft->counts[table])
-        draft->entries[table] = arena_take(arena, draft->room * sizeof entry);
-    draft->entries[table][draft->counts[table]++] = entry;
+    *told |= bit;
+    tracks->interned_count++;
+    size_t start = wire_begin(&tracks->entries, table);
+    wire_add_int(&tracks->entries, ENTRY_ID, *id);
+    add_text(tracks, &tracks->entries, ENTRY_TEXT, text);
+    wire_end(&tracks->entries, start);
     return *id;
 }
 
-static void set_scalar(struct packets *packets, Pf__Annotation *note, struct value value,
-                       enum hint hint)
+static void add_scalar(struct tracks *tracks, struct value value, enum hint hint)
 {
-    pf__annotation__init(note);
+    struct buffer *out = &tracks->packet;
     if (value.kind == VALUE_STRING)
-        SET_FIELD(*note, string_value, bytes_of_value(packets_text(packets, value)));
+        add_text(tracks, out, NOTE_STRING, value);
     else if (value.kind == VALUE_FLOAT)
-        SET_FIELD(*note, double_value, value.f);
+        wire_add_double(out, NOTE_DOUBLE, value.f);
     else if (hint == HINT_HEX && (value.kind == VALUE_UINT || value.i >= 0))
-        SET_FIELD(*note, pointer_value, value.u);
-    else if (value.kind == VALUE_UINT)
-        SET_FIELD(*note, uint_value, value.u);
+        wire_add_int(out, NOTE_POINTER, value.i);
     else
-        SET_FIELD(*note, int_value, value.i);
+        wire_add_int(out, value.kind == VALUE_UINT ? NOTE_UINT : NOTE_INT, value.i);
 }
 
-static void set_array(struct packets *packets, Pf__Annotation *note, struct value array,
-                      enum hint hint)
+static void add_array(struct tracks *tracks, struct value array, enum hint hint)
 {
-    pf__annotation__init(note);
-    note->array_values =
-        arena_take(&packets->arena, value_length(array) * sizeof *note->array_values);
-    for (struct value value; value_shift(&array, &value);) {
-        Pf__Annotation element;
-        set_scalar(packets, &element, value, hint);
-        uint8_t *bytes = arena_take(&packets->arena, pf__annotation__get_packed_size(&element));
-        note->array_values[note->n_array_values++] =
-            (ProtobufCBinaryData){pf__annotation__pack(&element, bytes), bytes};
+    for (struct value element; value_shift(&array, &element);) {
+        size_t start = wire_begin(&tracks->packet, NOTE_ELEMENT);
+        add_scalar(tracks, element, hint);
+        wire_end(&tracks->packet, start);
     }
 }
 
-static void add_notes(struct draft *draft, Pf__TrackEvent *event, const struct mark *mark)
+static void add_notes(struct tracks *tracks, const struct owner *owner, const struct mark *mark)
 {
     static const struct counter_kind too_large = {
         "perfetto_fields_left_out", "fields left out because their event passed 4 MB", true};
-    struct packets *packets = draft->packets;
-    event->debug_annotations =
-        arena_take(&packets->arena, mark->note_count * sizeof *event->debug_annotations);
+    struct buffer *out = &tracks->packet;
     size_t size = 0;
-    for (const struct note *from = mark->notes; from < mark->notes + mark->note_count; from++) {
-        if (!from->value.kind)
+    for (size_t i = 0; i < mark->note_count; i++) {
+        const struct note *note = &mark->notes[i];
+        if (!note->value.kind)
             continue;
-        if (from->value.kind >= VALUE_STRING && size + from->value.size > NOTE_BYTES_LIMIT) {
-            counters_add(packets->counters, &too_large, 1);
+        if (note->value.kind >= VALUE_STRING && size + note->value.size > NOTE_BYTES_LIMIT) {
+            counters_add(tracks->owners->packets->counters, &too_large, 1);
             continue;
         }
-        size += from->value.kind >= VALUE_STRING ? from->value.size : 0;
-        Pf__Annotation *note = arena_take(&packets->arena, sizeof *note);
-        (value_is_array(from->value) ? set_array : set_scalar)(packets, note, from->value,
-                                                               from->hint);
-        SET_FIELD(*note, name_iid, intern(draft, NOTE_NAMES, value_text(from->name)));
-        event->debug_annotations[event->n_debug_annotations++] = note;
+        size += note->value.kind >= VALUE_STRING ? note->value.size : 0;
+        size_t start = wire_begin(out, EVENT_NOTE);
+        wire_add_int(out, NOTE_NAME, intern(tracks, owner, NOTE_NAMES, value_text(note->name)));
+        (value_is_array(note->value) ? add_array : add_scalar)(tracks, note->value, note->hint);
+        wire_end(out, start);
     }
 }
 
-static void stamp(struct owner *owner, Pf__Packet *packet, int64_t ts)
+/* Returns what end_packet needs. */
+static size_t begin_packet(struct tracks *tracks, struct owner *owner, int64_t ts)
 {
+    struct buffer *out = &tracks->packet;
+    open_sequence(tracks, owner, ts);
+    out->size = tracks->entries.size = 0;
+    size_t start = wire_begin(out, TRACE_PACKET);
     if (ts < owner->clock) {
-        SET_FIELD(*packet, timestamp, (uint64_t)ts);
-        SET_FIELD(*packet, timestamp_clock_id, PF_CLOCK_BOOTTIME);
+        wire_add_int(out, PACKET_TIMESTAMP, ts);
+        wire_add_int(out, PACKET_CLOCK, PF_CLOCK_BOOTTIME);
     } else {
-        SET_FIELD(*packet, timestamp, (uint64_t)(ts - owner->clock));
+        wire_add_int(out, PACKET_TIMESTAMP, ts - owner->clock);
         owner->clock = ts;
     }
-    SET_FIELD(*packet, sequence_flags, SEQUENCE_NEEDS_STATE);
+    return start;
+}
+
+static void end_packet(struct tracks *tracks, struct owner *owner, size_t start)
+{
+    struct buffer *out = &tracks->packet;
+    if (tracks->entries.size)
+        wire_add_bytes(out, PACKET_INTERNED, tracks->entries.data, tracks->entries.size);
+    wire_add_int(out, PACKET_FLAGS, SEQUENCE_NEEDS_STATE);
+    packets_end(tracks->owners->packets, out, start, owner->sequence);
+    owners_put(tracks->owners, owner, out);
 }
 
 void tracks_put(struct tracks *tracks, struct owner *owner, const struct mark *mark)
 {
-    open_sequence(tracks, owner, mark->ts);
-    struct draft draft = {.tracks = tracks,
-                          .packets = tracks->owners->packets,
-                          .sequence = owner->sequence,
-                          .room = mark->note_count + 1};
-    Pf__TrackEvent event = PF__TRACK_EVENT__INIT;
-    uint64_t category;
-    SET_FIELD(event, type, (int32_t)mark->type);
-    if (mark->track)
-        SET_FIELD(event, track_uuid, mark->track);
+    struct buffer *out = &tracks->packet;
+    size_t packet = begin_packet(tracks, owner, mark->ts), event = wire_begin(out, PACKET_EVENT);
+    if (mark->category.kind)
+        wire_add_int(out, EVENT_CATEGORY, intern(tracks, owner, CATEGORIES, mark->category));
+    add_notes(tracks, owner, mark);
+    wire_add_int(out, EVENT_TYPE, mark->type);
     if (mark->name.kind)
-        SET_FIELD(event, name_iid, intern(&draft, EVENT_NAMES, mark->name));
-    if (mark->category.kind) {
-        category = intern(&draft, CATEGORIES, mark->category);
-        event.category_iids = &category;
-        event.n_category_iids = 1;
-    }
+        wire_add_int(out, EVENT_NAME, intern(tracks, owner, EVENT_NAMES, mark->name));
+    if (mark->track)
+        wire_add_field(out, EVENT_TRACK, WIRE_VARINT, mark->track);
     if (mark->number.kind == VALUE_INT)
-        SET_FIELD(event, counter_value, mark->number.i);
+        wire_add_int(out, EVENT_INT, mark->number.i);
     else if (mark->number.kind)
-        SET_FIELD(event, double_counter_value, value_to_float(mark->number));
-    if (mark->note_count)
-        add_notes(&draft, &event, mark);
-
-    Pf__Packet packet = PF__PACKET__INIT;
-    Pf__InternedData interned = PF__INTERNED_DATA__INIT;
-    interned.event_categories = draft.entries[CATEGORIES];
-    interned.n_event_categories = draft.counts[CATEGORIES];
-    interned.event_names = draft.entries[EVENT_NAMES];
-    interned.n_event_names = draft.counts[EVENT_NAMES];
-    interned.debug_annotation_names = draft.entries[NOTE_NAMES];
-    interned.n_debug_annotation_names = draft.counts[NOTE_NAMES];
-    if (draft.counts[CATEGORIES] || draft.counts[EVENT_NAMES] || draft.counts[NOTE_NAMES])
-        packet.interned_data = &interned;
-    packet.track_event = &event;
-    stamp(owner, &packet, mark->ts);
-    owners_put(tracks->owners, owner, &packet);
+        wire_add_double(out, EVENT_DOUBLE, value_to_float(mark->number));
+    wire_end(out, event);
+    end_packet(tracks, owner, packet);
 }
 
 uint64_t track_uuid(uint64_t scope, struct value key)
@@ -196,24 +183,22 @@ uint64_t tracks_describe(struct tracks *tracks, struct owner *owner, struct trac
         int_map_free(&tracks->described);
     tracks->described.value_size = 1;
     int_map_add(&tracks->described, (int64_t)track.uuid);
-    open_sequence(tracks, owner, ts);
 
-    Pf__Packet packet = PF__PACKET__INIT;
-    Pf__Track descriptor = PF__TRACK__INIT;
-    Pf__Counter counter = PF__COUNTER__INIT;
-    SET_FIELD(descriptor, uuid, track.uuid);
-    if (track.parent)
-        SET_FIELD(descriptor, parent_uuid, track.parent);
+    struct buffer *out = &tracks->packet;
+    size_t packet = begin_packet(tracks, owner, ts), descriptor = wire_begin(out, PACKET_TRACK);
+    wire_add_field(out, TRACK_UUID, WIRE_VARINT, track.uuid);
     if (track.name.kind)
-        SET_FIELD(descriptor, name,
-                  bytes_of_value(packets_text(tracks->owners->packets, track.name)));
-    if (track.counts_time)
-        SET_FIELD(counter, unit, UNIT_NANOSECONDS);
-    if (track.is_counter)
-        descriptor.counter = &counter;
-    packet.track_descriptor = &descriptor;
-    stamp(owner, &packet, ts);
-    owners_put(tracks->owners, owner, &packet);
+        add_text(tracks, out, TRACK_NAME, track.name);
+    if (track.parent)
+        wire_add_field(out, TRACK_PARENT, WIRE_VARINT, track.parent);
+    if (track.is_counter) {
+        size_t counter = wire_begin(out, TRACK_COUNTER);
+        if (track.counts_time)
+            wire_add_int(out, COUNTER_UNIT, UNIT_NANOSECONDS);
+        wire_end(out, counter);
+    }
+    wire_end(out, descriptor);
+    end_packet(tracks, owner, packet);
     return track.uuid;
 }
 
@@ -253,5 +238,7 @@ void tracks_free(struct tracks *tracks)
     map_free(&tracks->names);
     int_map_free(&tracks->interned);
     int_map_free(&tracks->described);
+    buffer_free(&tracks->packet);
+    buffer_free(&tracks->entries);
     *tracks = (struct tracks){.owners = tracks->owners};
 }

@@ -10,9 +10,10 @@
 struct tracks {
     struct owners *owners;
     struct map names;        /* text to its id, which is the same in every sequence */
-    struct int_map interned; /* the ids that each sequence has been told */
+    struct int_map interned; /* the ids that each sequence has been told, as bits in uint64_t */
     struct int_map described;
-    size_t name_bytes;
+    struct buffer packet, entries; /* being made; the second is what it interns */
+    size_t name_bytes, interned_count;
     unsigned generation;
     uint32_t sequences_then; /* how many had been given out when it began */
     uint64_t lane_serial;
