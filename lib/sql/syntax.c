@@ -66,10 +66,11 @@ static const char *after_comment(const char *text)
 
 static bool is_blank(const char *text)
 {
-    for (const char *before = NULL; text != before;) {
+    const char *before;
+    do {
         before = text;
         text = after_comment(text + strspn(text, " \t\r\n\f;"));
-    }
+    } while (text != before);
     return !*text;
 }
 
