@@ -28,13 +28,13 @@ static struct source *refuse(const char *place, const char *format)
     return NULL;
 }
 
-#define LEFT_OUT(name, its_probe, words)                                                           \
-    static struct source *refuse_##name(struct input *input, struct feed *feed)                    \
+#define LEFT_OUT(id, its_probe, words)                                                             \
+    static struct source *refuse_##id(struct input *input, struct feed *feed)                      \
     {                                                                                              \
         (void)feed;                                                                                \
         return refuse(input->name, words);                                                         \
     }                                                                                              \
-    static const struct format name = {.probe = (its_probe), .open = refuse_##name}
+    static const struct format id = {.probe = (its_probe), .open = refuse_##id}
 
 LEFT_OUT(gzip, probe_gzip, "gzip");
 LEFT_OUT(zlib, probe_zlib, "zlib");
