@@ -84,6 +84,8 @@ class Shell(unittest.TestCase):
         os.mkfifo("trace")
         with subprocess.Popen(["tk-sql", "-c", "select 1", "-o", "out.csv", "trace"]) as process:
             with open("trace", "wb", buffering=0) as fifo:
+                # Ctrl-C is the proper end of most live input, but not of a Perfetto trace.
+                fifo.write(b"\n\x02P\x01" * 3)
                 process.send_signal(signal.SIGINT)
                 self.assertEqual(process.wait(PATIENCE_S), -signal.SIGINT)
                 self.assertRaises(BrokenPipeError, fifo.write, b"x")
