@@ -47,6 +47,10 @@ def usage(command, seconds):
         wall, cpu = time.perf_counter(), cpu_seconds()
         megabytes = peak_megabytes(command)
         runs.append(Usage(time.perf_counter() - wall, cpu_seconds() - cpu, megabytes))
+    return median_usage(runs)
+
+
+def median_usage(runs):
     walls, cpus, peaks = zip(*runs)
     return Usage(statistics.median(walls), statistics.median(cpus), [max(stage) for stage in zip(*peaks)])
 

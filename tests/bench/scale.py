@@ -15,7 +15,7 @@ from pathlib import Path
 
 import bench
 import inputs
-from measure import run, show, usage
+from measure import median_usage, run, show, usage
 
 TIME_TARGET = 11
 BUDGET, CTF_BUDGET = 32, 48
@@ -70,6 +70,16 @@ def warm_usage(command, seconds):
     return usage(command, seconds)
 
 
+def take_turns(command, folders):
+    """The command's usage in each folder. The machine's speed drifts, so the runs are interleaved."""
+    runs = {folder: [] for folder in folders}
+    for turn in range(bench.ROUNDS):
+        for folder in folders:
+            with inside(folder):
+                runs[folder].append((usage if turn else warm_usage)(command, seconds=0.3))
+    return [median_usage(each) for each in runs.values()]
+
+
 def sizes(megabytes):
     return " ".join(f"{size:.0f}" for size in megabytes)
 
@@ -92,12 +102,11 @@ def tenfold(rows, original, grown):
         with inside(original):
             if not bench.is_ready(name, command):
                 continue
-            one = warm_usage(command, seconds=1)
         with inside(grown):
             grow_for(command, original)
             bench.is_ready(name, command)
-            ten = warm_usage(command, seconds=2)
-        is_ok = ten.cpu <= one.cpu * TIME_TARGET and is_within_budget(command, ten.megabytes)
+        one, ten = take_turns(command, [original, grown])
+        is_ok = ten.wall <= one.wall * TIME_TARGET and is_within_budget(command, ten.megabytes)
         show(name, bench.seconds(one.wall), bench.seconds(ten.wall), f"{ten.wall / one.wall:.1f}",
              bench.seconds(one.cpu), bench.seconds(ten.cpu), f"{ten.cpu / one.cpu:.1f}",
              sizes(one.megabytes), sizes(ten.megabytes), "ok" if is_ok else "MISS", widths=TENFOLD_WIDTHS)
