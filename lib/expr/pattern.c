@@ -1,21 +1,23 @@
 #include "expr/pattern.h"
 
+#include <errno.h>
 #include <fnmatch.h>
+#include <regex.h>
 #include <stdlib.h>
 
 #include "base/error.h"
 #include "base/map.h"
 #include "base/mem.h"
-#include "expr/regex.h"
+#include "expr/regex_check.h"
 
 enum {
     PATTERN_LIMIT = 1024,
     GROWTH_LIMIT = 64 * 1024,
     CACHE_CAP = 1 << 20,
     CACHE_ENTRY_COST = 80,
-    /* Each search may read far past its match, as a|a.*z does, and the next one reads that again.
-     */
-    READING_LIMIT = 16 << 20,
+    GROUP_COUNT = 10,
+    /* regexec keeps every state that it meets, and each byte may bring a new one. */
+    BYTES_BETWEEN_COMPILES = 16 * 1024,
 };
 
 struct result {
@@ -24,15 +26,30 @@ struct result {
 
 struct pattern {
     enum pattern_kind kind;
-    struct buffer glob, subject, replacement;
-    struct regex *regex;
-    size_t groups_used; /* up to the last that the replacement names */
+    struct buffer text, subject, replacement;
+    regex_t regex;
+    bool compiled;
+    size_t bytes_searched;
 
     /* What strings were replaced with, since a trace has few that differ. */
     struct map cache;
     struct buffer results;
     size_t cache_size;
 };
+
+static bool compile(struct pattern *pattern)
+{
+    int flags = REG_EXTENDED | (pattern->kind == PATTERN_REGEX ? REG_NOSUB : 0);
+    int code = regcomp(&pattern->regex, buffer_text(&pattern->text), flags);
+    if (code == REG_ESPACE)
+        mem_exhausted();
+    pattern->compiled = code == 0;
+    if (pattern->compiled)
+        return true;
+    char why[128];
+    regerror(code, &pattern->regex, why, sizeof why);
+    return error_set("this is no regular expression: %s", why);
+}
 
 struct pattern *pattern_new(enum pattern_kind kind, struct value text)
 {
@@ -46,9 +63,9 @@ struct pattern *pattern_new(enum pattern_kind kind, struct value text)
     else if (strlen(copy) < text.size)
         ok = error_set("a pattern cannot hold a NUL; a wildcard matches one");
     else if (kind == PATTERN_GLOB)
-        buffer_add_text(&pattern->glob, copy);
+        buffer_add_text(&pattern->text, copy);
     else
-        ok = (pattern->regex = regex_new(copy));
+        ok = regex_check(copy, &pattern->text) && compile(pattern);
     free(copy);
     if (ok)
         return pattern;
@@ -60,8 +77,9 @@ void pattern_free(struct pattern *pattern)
 {
     if (!pattern)
         return;
-    regex_free(pattern->regex);
-    buffer_free(&pattern->glob);
+    if (pattern->compiled)
+        regfree(&pattern->regex);
+    buffer_free(&pattern->text);
     buffer_free(&pattern->subject);
     buffer_free(&pattern->replacement);
     buffer_free(&pattern->results);
@@ -69,9 +87,10 @@ void pattern_free(struct pattern *pattern)
     free(pattern);
 }
 
-/* fnmatch would stop at a NUL, so another control character stands in for it. */
+/* The C library would stop at a NUL, so another control character stands in for it. */
 static const char *terminated(struct pattern *pattern, struct value string)
 {
+    pattern->bytes_searched += string.size;
     pattern->subject.size = 0;
     buffer_add(&pattern->subject, string.bytes, string.size);
     char *text = buffer_text(&pattern->subject);
@@ -80,11 +99,28 @@ static const char *terminated(struct pattern *pattern, struct value string)
     return text;
 }
 
+static bool search(struct pattern *pattern, const char *subject, regmatch_t *groups, size_t count)
+{
+    if (pattern->bytes_searched > BYTES_BETWEEN_COMPILES) {
+        pattern->bytes_searched = 0;
+        regfree(&pattern->regex);
+        if (!compile(pattern))
+            mem_exhausted();
+    }
+    /* glibc reports a failed allocation as no match. */
+    errno = 0;
+    bool found = regexec(&pattern->regex, subject, count, groups, REG_STARTEND) == 0;
+    if (!found && errno == ENOMEM)
+        mem_exhausted();
+    return found;
+}
+
 bool pattern_matches(struct pattern *pattern, struct value string)
 {
+    const char *subject = terminated(pattern, string);
     if (pattern->kind == PATTERN_GLOB)
-        return fnmatch(buffer_text(&pattern->glob), terminated(pattern, string), 0) == 0;
-    return regex_matches(pattern->regex, string);
+        return fnmatch(buffer_text(&pattern->text), subject, 0) == 0;
+    return search(pattern, subject, &(regmatch_t){0, (regoff_t)string.size}, 0);
 }
 
 /* The group that the text at `at` names, or -1. */
@@ -102,21 +138,17 @@ bool pattern_set_replacement(struct pattern *pattern, struct value text)
 {
     if (text.size > PATTERN_LIMIT)
         return error_set("the new text is longer than the limit of %d bytes", PATTERN_LIMIT);
-    pattern->groups_used = 1;
     for (const char *at = text.bytes, *end = at + text.size; at < end; at++) {
-        int group = group_at(at, end);
-        if (group > (int)regex_group_count(pattern->regex))
+        if (group_at(at, end) > (int)pattern->regex.re_nsub)
             return error_set("the pattern has no group %c", at[1]);
-        if (group >= (int)pattern->groups_used)
-            pattern->groups_used = (size_t)group + 1;
         at += is_double_backslash(at, end);
     }
     buffer_add(&pattern->replacement, text.bytes, text.size);
     return true;
 }
 
-static void add_replacement(struct pattern *pattern, const char *string,
-                            const struct regex_match *match, size_t limit)
+static void add_replacement(struct pattern *pattern, const char *string, const regmatch_t *groups,
+                            size_t limit)
 {
     struct buffer *out = &pattern->results;
     const char *at = buffer_text(&pattern->replacement), *end = at + pattern->replacement.size;
@@ -124,31 +156,30 @@ static void add_replacement(struct pattern *pattern, const char *string,
         int group = group_at(at, end);
         if (group < 0)
             buffer_add_byte(out, *at);
-        else
-            buffer_add(out, string + match->marks[2 * (size_t)group],
-                       match->marks[2 * (size_t)group + 1] - match->marks[2 * (size_t)group]);
+        else if (groups[group].rm_so >= 0 && groups[group].rm_eo > groups[group].rm_so)
+            buffer_add(out, string + groups[group].rm_so,
+                       (size_t)(groups[group].rm_eo - groups[group].rm_so));
         at += group >= 0 || is_double_backslash(at, end);
     }
 }
 
-/* Appends to the results; false once they are past `limit`, or it has read too much. */
+/* Appends to the results; false once they are past `limit`. */
 static bool replace(struct pattern *pattern, struct value string, size_t limit)
 {
+    const char *subject = terminated(pattern, string);
     struct buffer *out = &pattern->results;
-    size_t copied = 0, read = 0;
+    size_t copied = 0;
     for (size_t from = 0; from <= string.size && out->size <= limit;) {
-        struct regex_match match;
-        if (!regex_find(pattern->regex, string, from, pattern->groups_used, &match))
+        regmatch_t groups[GROUP_COUNT] = {{(regoff_t)from, (regoff_t)string.size}};
+        if (!search(pattern, subject, groups, GROUP_COUNT))
             break;
-        if ((read += match.read_until - from) > READING_LIMIT)
-            return false;
-        size_t start = match.marks[0], end = match.marks[1];
+        size_t start = (size_t)groups[0].rm_so, end = (size_t)groups[0].rm_eo;
         from = end + (start == end);
         /* As in sed, an empty match does not count right after another. */
         if (copied && end == copied)
             continue;
         buffer_add(out, string.bytes + copied, start - copied);
-        add_replacement(pattern, string.bytes, &match, limit);
+        add_replacement(pattern, string.bytes, groups, limit);
         copied = end;
         if (pattern->kind == PATTERN_REPLACE_FIRST)
             break;

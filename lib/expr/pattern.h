@@ -8,7 +8,7 @@ enum pattern_kind { PATTERN_GLOB, PATTERN_REGEX, PATTERN_REPLACE_FIRST, PATTERN_
 
 struct pattern;
 
-/* NULL, with an error, if it is malformed or past a limit. */
+/* NULL, with an error, if it is malformed or would cost too much. */
 struct pattern *pattern_new(enum pattern_kind kind, struct value text);
 /* Accepts NULL. */
 void pattern_free(struct pattern *pattern);
@@ -17,8 +17,7 @@ bool pattern_matches(struct pattern *pattern, struct value string);
 
 /* In `text`, \0 is the match and \1 to \9 are its groups. Fails if it names a missing group. */
 bool pattern_set_replacement(struct pattern *pattern, struct value text);
-/* Valid until the next call. Absent if it would be longer than both `string` and 64 KiB, or if
- * its searches together read more than 16 MiB. */
+/* Valid until the next call. Absent if it would be longer than both `string` and 64 KiB. */
 struct value pattern_replace(struct pattern *pattern, struct value string);
 
 #endif

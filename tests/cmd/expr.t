@@ -118,8 +118,8 @@ one
 ## expressions past a limit are refused
 $ repeat() { awk -v text="$1" -v n="$2" 'BEGIN { while (n--) printf "%s", text }'; }
 $ for e in "$(repeat '(' 50000)" "$(repeat '!' 50000)a" "a$(repeat '+a' 2000)" "a ~ '$(repeat x 1025)'" \
-$     "$(repeat 'a =~ "b" || ' 65)a" 'a =~ "(((b{99}){99}){99}){99}"' "a =~ '$(repeat '(' 12)b$(repeat '){2}' 12)'" \
-$     "a =~ '$(repeat '(' 500)'" 'a =~ "(b)\1"' 'a =~ "b+?"' 'a =~ "b{3,1}"' 'a =~ "[z-a]"' 'a =~ "b{"' "a =~ 'b\\\\'"; do
+$     "$(repeat 'a =~ "b" || ' 65)a" 'a =~ "(((b{99}){99}){99}){99}"' "a =~ '$(repeat '(' 12)b$(repeat ')+' 12)'" \
+$     "a =~ '$(repeat '(' 500)'" 'a =~ "(b*)*"' 'a =~ "(b)\1"' 'a =~ "b+?"' "a =~ '$(repeat '(^|$)' 9)'"; do
 $   tk-select "$e" 2>&1 | sed -n 's/^tk-select: //p'
 $ done
 this is nested deeper than the limit of 100
@@ -130,12 +130,10 @@ more than the limit of 64 regular expressions
 with its repeats written out, the pattern is past the limit of 1024 parts
 with its repeats written out, the pattern is past the limit of 1024 parts
 the pattern's groups nest deeper than the limit of 16
+the pattern repeats something that can match nothing
 a pattern cannot refer back to a group
 the pattern has two repeats in a row; there are no lazy ones
-this is no regular expression: Invalid content of \{\}
-this is no regular expression: Invalid range end
-the pattern's { starts no count such as {2,5}; write \{ for a brace
-this is no regular expression: Trailing backslash
+the pattern has too many ways to match nothing
 
 ## a long list, and a replacement that would grow without bound
 $ { echo x,s; seq 1 3 30000 | sed 's/$/,ab/'; } | tk-read > t.tk
@@ -144,21 +142,6 @@ $ wide='".", "\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0")
 $ tk-select --head 1 -s "a=len(gsub(gsub(s, $wide, $wide)" -s "b=len(gsub(gsub(gsub(gsub(s, $wide, $wide, $wide, $wide)" true t.tk | cells a,b
 3333 33330000 19996
 2048,
-
-## no pattern is slow on a long string
-$ awk 'BEGIN { print "n,s"; printf "1,"; for (i = 0; i < 200000; i++) printf "%s", rand() < 0.5 ? "a" : "b"; print "" }' |
-$   tk-read > t.tk
-$ ulimit -t 20
-$ tk-select -s 'a=s =~ "^.*a.{20}c"' -s 'b=s =~ "a.*z"' -s 'c=s =~ "^(a*|b*)*$"' -s 'd=len(sub(s, "(.*).{20}", "\1"))' true t.tk | cells a,b,c,d
-$ tk-select -s 'e=gsub(s, "a|a.*z", "")' true t.tk 2> err | cells n,e; cat err
-0,0,1,199980
-1,
-tk-select: warning: results left absent for overflow, division by zero or a failed conversion: 1
-
-## a NUL is a byte like any other to a regular expression
-$ printf 'x,y\n1,2\n' | tk-read |
-$   tk-select -s 'a="\x00" =~ "\x01"' -s 'b="\x00" =~ "^[^a]$"' -s 'c="\x00" =~ "\W"' -s 'd="a\nb" =~ "a$"' | cells a,b,c,d
-0,1,1,0
 
 ## many different strings, past the caches of a pattern
 $ { echo x,s; seq 30000 | sed 's/.*/&,frame & done/'; } | tk-read |

@@ -18,6 +18,7 @@ class Tools(Capped):
         for expression, cause in [("$(endless '(' | head -c 100000)", "limit of 100"),
                                   ("a$(endless +a | head -c 100000)", "limit of 2048"),
                                   ("a =~ '(((b{99}){99}){99}){99}'", "limit of 1024 parts"),
+                                  ("a =~ '$(endless '^b|' | head -c 120)b'", "limit of 32 anchors"),
                                   ("a =~ '$(endless '(' | head -c 1000)'", "limit of 16"),
                                   ("a ~ '$long'", "limit of 1024 bytes"),
                                   ("$(endless 'a=~\"b\"||' | head -c 8000)a", "limit of 64 regular"),
