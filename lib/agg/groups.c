@@ -30,7 +30,7 @@ uint32_t groups_look_up(struct groups *groups, const struct group_plan *plan, st
 {
     groups->scratch.size = 0;
     for (size_t i = 0; i < plan->count; i++)
-        key_set_pack(&groups->scratch, record_column(&record, plan->columns[i]));
+        value_pack(&groups->scratch, value_canonical(record_column(&record, plan->columns[i])));
     wanted.group = key_set_put(&groups->keys, groups->scratch.data, groups->scratch.size);
     if (wanted.group == NO_KEY) {
         error_store("more than the limit of %d groups, or of %d MiB of their keys; "

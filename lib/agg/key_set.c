@@ -1,6 +1,5 @@
 #include "agg/key_set.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 #include "base/hash.h"
@@ -76,17 +75,4 @@ void key_set_free(struct key_set *set)
     free(set->ends);
     buffer_free(&set->bytes);
     *set = (struct key_set){0};
-}
-
-void key_set_pack(struct buffer *out, struct value value)
-{
-    if (value.kind == VALUE_FLOAT && isnan(value.f))
-        value.f = NAN;
-    else if (value.kind == VALUE_FLOAT && value.f >= -0x1p63 && value.f < 0x1p64) {
-        struct value whole =
-            value.f < 0 ? value_int((int64_t)value.f) : value_uint((uint64_t)value.f);
-        if (value_to_float(whole) == value.f)
-            value = whole;
-    }
-    value_pack(out, value);
 }

@@ -31,7 +31,4 @@ static inline const char *key_set_at(const struct key_set *set, uint32_t number,
 void key_set_clear(struct key_set *set);
 void key_set_free(struct key_set *set);
 
-/* Like value_pack, but numbers that are equal pack alike whatever their kind. */
-void key_set_pack(struct buffer *out, struct value value);
-
 #endif

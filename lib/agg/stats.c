@@ -87,7 +87,7 @@ static bool count_if_new(struct stats *stats, struct table *table, uint64_t *cou
     uint32_t known = table->seen.count;
     stats->scratch.size = 0;
     buffer_add_u32(&stats->scratch, (uint32_t)((char *)count - table->states.data));
-    key_set_pack(&stats->scratch, value);
+    value_pack(&stats->scratch, value_canonical(value));
     if (key_set_put(&table->seen, stats->scratch.data, stats->scratch.size) == NO_KEY)
         return error_set("distinct has met more than the limit of %d values, or of %d MiB of them; "
                          "keep fewer records with tk-select, or use --every",

@@ -1,7 +1,5 @@
 #include "join/side.h"
 
-#include <math.h>
-
 #include "base/error.h"
 
 static bool add_trimmed(struct list *list, const char *start, const char *end)
@@ -57,23 +55,11 @@ void side_free(struct side *side)
     names_free(&side->names);
 }
 
-/* Each number gets one form: 2.0 is 2, and all NaNs are alike. */
-static struct value canonical(struct value value)
-{
-    if (value.kind != VALUE_FLOAT)
-        return value;
-    if (isnan(value.f))
-        return value_float(NAN);
-    if (value.f != floor(value.f) || value.f < -0x1p63 || value.f >= 0x1p64)
-        return value;
-    return value.f < 0 ? value_int((int64_t)value.f) : value_uint((uint64_t)value.f);
-}
-
 static void pack_array(struct buffer *out, struct value array)
 {
     buffer_add_byte(out, VALUE_INT_ARRAY);
     for (struct value element; value_shift(&array, &element);)
-        value_pack(out, canonical(element));
+        value_pack(out, value_canonical(element));
     value_pack(out, NO_VALUE);
 }
 
@@ -87,7 +73,7 @@ bool key_pack(const struct key *key, const struct record *record, struct buffer 
         if (value_is_array(value))
             pack_array(out, value);
         else
-            value_pack(out, canonical(value));
+            value_pack(out, value_canonical(value));
     }
     return true;
 }

@@ -101,6 +101,18 @@ int value_compare(struct value a, struct value b)
     }
 }
 
+struct value value_canonical(struct value value)
+{
+    if (value.kind != VALUE_FLOAT)
+        return value;
+    if (isnan(value.f))
+        return value_float(NAN);
+    if (value.f < -0x1p63 || value.f >= 0x1p64)
+        return value;
+    struct value whole = value.f < 0 ? value_int((int64_t)value.f) : value_uint((uint64_t)value.f);
+    return value_to_float(whole) == value.f ? whole : value;
+}
+
 void value_pack(struct buffer *out, struct value value)
 {
     buffer_add_byte(out, (int)value.kind);

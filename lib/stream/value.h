@@ -106,6 +106,9 @@ size_t value_length(struct value array);
  * strings by their bytes, then arrays by their elements. */
 int value_compare(struct value a, struct value b);
 
+/* For keys, one form for each number: 2.0 is 2, and all NaNs are alike. */
+struct value value_canonical(struct value value);
+
 /* Appends a form that owns its bytes, for keys and for values that must outlive a record. Equal
  * values of one kind pack to equal bytes. */
 void value_pack(struct buffer *out, struct value value);
