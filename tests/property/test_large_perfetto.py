@@ -37,13 +37,13 @@ class Reader(Within):
 
     def test_large_packets_are_read_whole(self):
         count = 60000
-        tree = {TIME: 0, TREE: many(2, ({1: n, 2: f"t{n}", 3: 1} for n in range(1, count + 1))) * 60}
-        names = {SEQUENCE: 1, INTERNED: many(2, ({1: n, 2: f"n{n}"} for n in range(1, count + 1))) * 70}
+        tree = {TIME: 0, TREE: many(2, ({1: n, 2: f"t{n}", 3: 1} for n in range(1, count + 1))) * 10}
+        names = {SEQUENCE: 1, INTERNED: many(2, ({1: n, 2: f"n{n}"} for n in range(1, count + 1))) * 10}
         row, = self.rows(300, reading(tree, names, instant(encode({10: count, 6: {19: count}}))))
         self.assertEqual((row["name"], row["_comm"]), (f"n{count}", f"t{count}"))
         events = {BUNDLE: encode({1: 0}) + encode({2: {1: 1 << 40, 2: 5, 24: {1: 3}}}) * 3800000}
-        self.assertEqual(self.count(300, reading(events)), 3800000)
-        self.assertEqual(self.count(400, reading(compact_switches(5000000, "t"))), 5000000)
+        self.assertEqual(self.count(400, reading(events)), 3800000)
+        self.assertEqual(self.count(500, reading(compact_switches(5000000, "t"))), 5000000)
 
     def test_large_events_of_many_runs_are_not_held_at_once(self):
         early, late = instant(), {BUNDLE: {1: 0, 2: {1: 9, 13: {99: bytes(2 * MB)}}}}

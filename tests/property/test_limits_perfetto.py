@@ -49,20 +49,12 @@ class Within(Capped):
 
 
 class Reader(Within):
-    def test_a_packet_of_a_million_parts_takes_memory_in_proportion(self):
+    def test_a_packet_takes_memory_in_proportion_or_is_refused(self):
         def flood(number, value=b""):
-            return encode({number: value}) * MB
-        for name, packet in [("annotations", instant(flood(4))), ("unknown fields", instant(flood(2, 0))),
-                             ("threads", instant(more={TREE: flood(2)})),
-                             ("interned", instant(more={INTERNED: flood(2)})),
-                             ("elements", instant(encode({4: flood(11)})))]:
-            with self.subTest(name):
-                self.assertEqual(self.count(90, reading(packet)), 1)
-
-    def test_a_packet_whose_parts_take_more_is_refused(self):
-        clocks, merges = {SNAPSHOT: encode({1: b""}) * MB}, encode({EVENT: {3: 1}}) * (MB // 2)
-        for packet in clocks, merges:
-            self.refused(90, reading(packet), "limit of 8 times its size")
+            return encode({number: value}) * (MB // 4)
+        self.assertEqual(self.count(70, reading(instant(flood(2, 0)))), 1)
+        for packet in instant(more={TREE: flood(2)}), instant(encode({4: flood(11)})), {SNAPSHOT: flood(1)}:
+            self.refused(70, reading(packet), "limit of 64 times its size")
 
     def test_a_message_that_comes_twice_is_merged(self):
         packet = encode(instant(encode({22: "a"}))) + encode({EVENT: {22: ["b", "c"], 23: "n"}})

@@ -100,7 +100,7 @@ bool emit_generic(struct emitter *emitter, const struct value envelope[ENVELOPE_
         int_map_find(&catalog->generics, catalog_key(emitter->machine, number));
     if (!description && number != FTRACE_GENERIC)
         return false;
-    unpacker_reset(&emitter->unpacker, 0); /* the grace holds all the fields that a record can */
+    unpacker_reset(&emitter->unpacker, cursor_left(&body) + (description ? description->size : 0));
     fields_clear(&emitter->fields, 0);
     emitter->malformed +=
         cursor_left(&body) > GENERIC_SIZE_LIMIT ||
