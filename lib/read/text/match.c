@@ -132,7 +132,7 @@ static ALWAYS_INLINE void add_entry(enum scanner scanner, struct matcher *matche
     char *at = (char *)(entry + 1);
     *entry = line->head.entry;
     entry->body = (uint16_t)line->slot;
-    if (UNLIKELY(entry->brings))
+    if (UNLIKELY(line->head.entry.brings))
         at = mempcpy(at, &line->head.brought, sizeof line->head.brought);
     struct body *body = (struct body *)at;
     if (LIKELY(is_remembered(scanner, matcher, line))) {
