@@ -2,7 +2,7 @@
 
 #include "stream/loss.h"
 
-enum { FIRST_SWEEP = 1 << 15 };
+enum { FIRST_SWEEP = 1 << 15, WOKEN_AGAIN = 0x80 };
 
 static const struct counter_kind drop_kinds[DROP_COUNT] = {
     [DROP_AT_LOSS] = {"waits_across_loss", "waits dropped because events were lost during them",
@@ -20,6 +20,11 @@ static const struct counter_kind drop_kinds[DROP_COUNT] = {
          true},
 };
 
+static const struct counter_kind doubted_kind = {
+    "waits_doubted",
+    "waits that may be too long, because switches are missing; record and keep those of every CPU",
+    true};
+
 struct waiter {
     struct task task;
     struct waker waker;
@@ -31,6 +36,7 @@ struct cpu {
     unsigned hardirq_depth;
     int64_t pid;
     struct label comm;
+    uint64_t aimed; /* finished waits whose wake named this CPU */
     struct cpu_history history;
 };
 
@@ -41,7 +47,8 @@ void waits_init(struct waits *waits, const struct latency_options *options)
                             .cpus = INT_MAP_OF(struct cpu),
                             .processes.labels = &waits->labels,
                             .sweep_at = FIRST_SWEEP,
-                            .blind_until = INT64_MIN};
+                            .blind_until = INT64_MIN,
+                            .broken_at = INT64_MIN};
 }
 
 static bool is_waiting(const struct waits *waits, enum phase phase)
@@ -81,14 +88,16 @@ static NEVER_INLINE struct cpu *find_cpu(struct waits *waits, int64_t number)
     return cpu;
 }
 
+static ALWAYS_INLINE struct cpu *cpu_numbered(struct waits *waits, int64_t number)
+{
+    struct cpu *cpu = (uint64_t)number < NEAR_CPU_COUNT ? waits->near_cpus[number] : NULL;
+    return LIKELY(cpu) ? cpu : find_cpu(waits, number);
+}
+
 static ALWAYS_INLINE struct cpu *cpu_of(struct waits *waits, const struct dialect *dialect,
                                         const struct record *record)
 {
-    if (UNLIKELY(!dialect->cpu))
-        return NULL;
-    int64_t number = record_int(record, dialect->cpu);
-    struct cpu *cpu = (uint64_t)number < NEAR_CPU_COUNT ? waits->near_cpus[number] : NULL;
-    return LIKELY(cpu) ? cpu : find_cpu(waits, number);
+    return LIKELY(dialect->cpu) ? cpu_numbered(waits, record_int(record, dialect->cpu)) : NULL;
 }
 
 static enum context context_of(const struct cpu *cpu)
@@ -131,8 +140,16 @@ void waits_see_wake(struct waits *waits, const struct dialect *dialect, const st
         return;
     }
     struct waiter *waiter = int_map_put(&waits->tasks, pid);
-    if (task_wake(&waiter->task, dialect->event, now) != WAKE_NOTHING)
-        find_waker(waits, dialect, record, &waiter->waker);
+    struct waker *waker = &waiter->waker;
+    uint8_t wake = (uint8_t)(1 << (dialect->event - EVENT_WAKING));
+    if (task_wake(&waiter->task, dialect->event, now) == WAKE_NOTHING) {
+        waker->wakes |= waker->wakes & wake ? WOKEN_AGAIN : wake;
+        return;
+    }
+    uint64_t target = (uint64_t)record_int_or(record, dialect->target_cpu, CPU_LIMIT);
+    waker->target = (uint16_t)MIN(target, CPU_LIMIT);
+    waker->wakes = wake;
+    find_waker(waits, dialect, record, waker);
 }
 
 static void see_interrupt(struct waits *waits, const struct dialect *dialect,
@@ -198,6 +215,17 @@ static bool switch_in(struct waits *waits, int64_t pid, int64_t now, struct wait
     return now >= wait->start;
 }
 
+/* Counts a wait whose task may have run unseen, with no marker to say so. The kernel wakes a task
+ * again only once it has run. This may move the CPUs. */
+static void doubt(struct waits *waits, const struct wait *wait, bool has_cpus)
+{
+    const struct waker *waker = wait->waker;
+    if (waits->broken_at > wait->start || (waker && waker->wakes & WOKEN_AGAIN))
+        waits->doubted++;
+    else if (has_cpus && waker && waker->target < CPU_LIMIT)
+        cpu_numbered(waits, waker->target)->aimed++;
+}
+
 bool waits_see_switch(struct waits *waits, const struct dialect *dialect,
                       const struct record *record, struct wait *wait)
 {
@@ -207,8 +235,10 @@ bool waits_see_switch(struct waits *waits, const struct dialect *dialect,
         return false;
     int64_t pid = record_int(record, dialect->task.pid);
     bool blames = waits->options.blame;
-    struct cpu *cpu = blames || !dialect->tells_all ? cpu_of(waits, dialect, record) : NULL;
+    struct cpu *cpu = cpu_of(waits, dialect, record);
     if (cpu) {
+        if (UNLIKELY(record_int_or(record, dialect->prev.pid, cpu->pid) != cpu->pid) && cpu->known)
+            waits->broken_at = now;
         if (blames)
             add_run(waits, cpu, dialect, record, now);
         cpu->known = true;
@@ -224,6 +254,7 @@ bool waits_see_switch(struct waits *waits, const struct dialect *dialect,
     wait->blamed =
         blames && cpu && history_blame(&waits->historian, &cpu->history, wait->start, &wait->blame);
     waits->dropped[DROP_BLAME] += blames && !wait->blamed;
+    doubt(waits, wait, cpu);
     return true;
 }
 
@@ -272,6 +303,12 @@ void waits_free(struct waits *waits)
 void waits_end_trace(struct waits *waits, struct counters *counters)
 {
     struct latency_options options = waits->options;
+    /* A CPU that was named but never switched has probably not been recorded. */
+    for (size_t i = 0; i < waits->cpus.count; i++) {
+        const struct cpu *cpu = int_map_at(&waits->cpus, i);
+        waits->doubted += cpu->known ? 0 : cpu->aimed;
+    }
+    counters_add(counters, &doubted_kind, waits->doubted);
     waits_free(waits);
     for (size_t i = 0; i < DROP_COUNT; i++)
         counters_add(counters, &drop_kinds[i], waits->dropped[i]);

@@ -12,6 +12,8 @@ struct waker {
     int64_t pid; /* or NO_PID */
     struct label comm;
     enum context context;
+    uint16_t target; /* the CPU that the wake named, or CPU_LIMIT */
+    uint8_t wakes;   /* a bit for each kind of wake event since, and WOKEN_AGAIN */
 };
 
 struct wait {
@@ -44,8 +46,9 @@ struct waits {
     struct historian historian;
     size_t sweep_at;
     int64_t blind_until; /* the end of the latest gap */
+    int64_t broken_at;   /* the latest switch that did not follow from the one before on its CPU */
     bool has_switches, has_wakes, has_interrupts;
-    uint64_t dropped[DROP_COUNT];
+    uint64_t dropped[DROP_COUNT], doubted;
 };
 
 void waits_init(struct waits *waits, const struct latency_options *options);

@@ -70,18 +70,35 @@ void names_see_event(struct names *names, const char *event)
             add(&names->found_events, names->wanted_events.items[i]);
 }
 
+/* Otherwise it is only a declaration, of results that may never come. */
+static bool has_values(const struct type *type)
+{
+    for (size_t i = 0; i < type->field_count; i++)
+        if (type->fields[i].storage != STORAGE_ABSENT && type->fields[i].storage != STORAGE_EVENT &&
+            type->fields[i].storage != STORAGE_TRACE)
+            return true;
+    return false;
+}
+
 void names_see_type(struct names *names, const struct type *type)
 {
     names_see_event(names, type->event);
-    if (names->found_fields.count == names->wanted_fields.count)
+    if (names->filled_fields.count == names->wanted_fields.count)
         return;
     if (type->flags & TYPE_MARKER && !list_has(&names->wanted_events, type->event))
         return;
     for (size_t i = 0; i < type->field_count; i++)
         add(&names->fields, type->fields[i].name);
-    for (size_t i = 0; i < names->wanted_fields.count; i++)
-        if (type_column(type, names->wanted_fields.items[i]).field)
-            add(&names->found_fields, names->wanted_fields.items[i]);
+    for (size_t i = 0; i < names->wanted_fields.count; i++) {
+        const char *name = names->wanted_fields.items[i];
+        const struct field *field = type_column(type, name).field;
+        if (field)
+            add(&names->found_fields, name);
+        if (field && field->storage != STORAGE_ABSENT)
+            add(&names->filled_fields, name);
+        else if ((field || is_envelope_name(name)) && has_values(type))
+            add(&names->empty_fields, name);
+    }
 }
 
 /* Sets the error to the complaint, and what the user may have meant. */
@@ -115,12 +132,12 @@ static bool check(const struct names *names, bool so_far)
     }
     for (size_t i = 0; i < names->wanted_fields.count; i++) {
         const char *field = names->wanted_fields.items[i];
-        if (has(&names->found_fields, field))
-            continue;
-        if (is_envelope_name(field)) {
+        bool is_found = has(&names->found_fields, field);
+        bool is_empty = has(&names->empty_fields, field) && !has(&names->filled_fields, field);
+        if (is_found ? is_empty && !so_far : is_envelope_name(field))
             report_warning("no record has %s: the trace does not tell it", field);
+        if (is_found || is_envelope_name(field))
             continue;
-        }
         complain(so_far ? "so far no record has the field" : "no record has the field", field,
                  &names->fields);
         if (list_has(&names->words, field))
@@ -151,4 +168,6 @@ void names_free(struct names *names)
     map_free(&names->events);
     map_free(&names->found_fields);
     map_free(&names->found_events);
+    map_free(&names->filled_fields);
+    map_free(&names->empty_fields);
 }

@@ -13,6 +13,7 @@ struct names {
     struct list words;         /* the wanted fields that may have been meant as strings */
     struct map fields, events; /* seen; each stops growing at a cap */
     struct map found_fields, found_events;
+    struct map filled_fields, empty_fields; /* that some records have a value for, or lack one */
 };
 
 /* Call these before the input is read. A field may be an element, such as load0; an event may be a
@@ -25,8 +26,9 @@ void names_want_event(struct names *names, const char *pattern);
 void names_see_type(struct names *names, const struct type *type);
 void names_see_event(struct names *names, const char *event);
 
-/* At the end of the input: an event that matched nothing, or an envelope field that no record had,
- * is a warning; any other unknown field is an error that names the nearest ones. */
+/* At the end of the input: an event that matched nothing, or a field of the envelope or of a type
+ * that is absent from every record, is a warning; any other unknown field is an error that names
+ * the nearest ones. */
 bool names_check(const struct names *names);
 /* Warns about all that is missing so far, for live input. */
 void names_warn(const struct names *names);

@@ -110,3 +110,35 @@ sched_wakeup sched_switch latency work
 $ awk 'BEGIN { for (p = 10; p < 70010; p++) { print "1," p ",,,sched_wakeup"; print "1,," (p - 1) "," p ",sched_switch" } }' > rows
 $ { echo _ts,pid,prev_pid,next_pid,_event; echo 0,7,,,sched_wakeup; cat rows; echo 9,,0,7,sched_switch; } | tk-read | tk-latency | summary latency
 70001 9 9
+
+## switches that are missing without a marker: the waits stand, with a warning
+$ doubted() { story "$@" | tk-read | tk-latency 2>&1 > /dev/null | sed -n 's/.*may be too long.*: //p'; }
+$ echo whole $(doubted '1 switch 0 R 5' '2 waking 7' '3 wakeup 7' '4 switch 5 S 7')
+$ echo another leaves $(doubted '1 switch 0 R 5' '2 waking 7' '4 switch 6 S 7')
+$ echo elsewhere $(doubted '1 switch 0 R 5 @1' '2 waking 7' '3 switch 6 S 0 @1' '4 switch 0 R 7')
+$ echo before it $(doubted '1 switch 0 R 5' '2 switch 6 S 0' '3 waking 7' '4 switch 0 R 7')
+$ echo woken again $(doubted '1 waking 7' '2 wakeup 7' '8 waking 7' '9 switch 0 R 7')
+$ echo silent CPU $(doubted '1 waking 7 @1' '9 switch 0 R 7')
+$ echo moved $(doubted '1 waking 7 @1' '9 switch 0 R 7' '10 switch 0 R 8 @1')
+$ echo marked $(doubted '1 switch 0 R 5' lost '2 waking 7' '4 switch 6 S 7')
+whole
+another leaves 1
+elsewhere 1
+before it
+woken again 1
+silent CPU 1
+moved
+marked
+
+## a real recording raises no doubt, but any one CPU of it does
+$ tk-read $DATA/board.dat > b.tk; tk-latency --preempt b.tk 2>&1 > /dev/null | grep -c 'too long'
+$ for cpu in 0 1 2 3; do tk-select "_cpu == $cpu" b.tk | tk-latency 2>&1 > /dev/null; done | grep -c 'too long'
+0
+4
+
+## a check on a field that the trace does not tell is warned about
+$ story '1 waking 7' '9 switch 0 R 7' | tk-read | tk-latency > w.tk
+$ tk-select --fail 'process == "t7" || _tgid == 7' w.tk 2>&1 > /dev/null
+$ story '1 waking 7' '9 switch 0 R 8' | tk-read | tk-latency -q | tk-select 'latency > 0' 2>&1 > /dev/null
+tk-select: warning: no record has process: the trace does not tell it
+tk-select: warning: no record has _tgid: the trace does not tell it
