@@ -112,3 +112,14 @@ $ tk-read --merge a b | cells _trace,_ts | sed -n '1,2p;$='
 a,1798215823645528942
 b,1798215823645528942
 3500
+
+## a stream file that is cut between packets, or missing, is told by its index
+$ tar xf $DATA/ctf-kernel.tar.xz; chmod -R u+w ctf-kernel
+$ short() { tk-read ctf-kernel 2>&1 > /dev/null | sed -n 's/.*their index says: \([0-9]*\).*/\1/p'; }
+$ short; truncate -s 262144 ctf-kernel/kernel/channel0_3; short; rm ctf-kernel/kernel/channel0_2; short
+$ tk-read --strict ctf-kernel > /dev/null; echo $?
+$ truncate -s 20 ctf-kernel/kernel/index/channel0_2.idx; short
+1
+2
+1
+1

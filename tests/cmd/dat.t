@@ -23,3 +23,23 @@ $   tk-read < $version.dat | tk-print --json | cmp - wanted && echo same
 $ done
 same
 same
+
+## files that were joined with cat are refused
+$ need trace-cmd
+$ trace-cmd convert --file-version 6 -i "$DATA/board.dat" -o 6.dat > /dev/null 2>&1
+$ for first in 6.dat "$DATA/board.dat"; do
+$   cat "$first" 6.dat | tk-read 2> errors > /dev/null; echo $?
+$   grep -c "another trace.dat begins at offset $(wc -c < "$first");" errors
+$ done
+1
+1
+1
+1
+
+## pages of zeros are a gap
+$ need trace-cmd
+$ trace-cmd convert --file-version 6 -i "$DATA/board.dat" -o 6.dat > /dev/null 2>&1
+$ dd if=/dev/zero of=6.dat bs=4096 seek=$(($(wc -c < 6.dat) / 4096 - 20)) count=4 conv=notrunc
+$ tk-read -e _lost 6.dat | cells _cpu; tk-read 6.dat | tk-latency | summary latency | cut -d' ' -f3
+3
+34957772

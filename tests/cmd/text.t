@@ -294,3 +294,27 @@ $   'a:5 [120] R ==> b:7 [97]' \
 $   'prev_comm=a prev_pid=5 prev_prio=120 prev_state=R ==> next_comm=b next_pid=8 next_prio=96 Latency: 1.0 usecs'
 $ done | tk-read | cells next_pid,next_prio | xargs
 6,98 7,97 8,96 6,98 7,97 8,96
+
+## fewer events than the header counts
+$ header() { printf '# tracer: %s\n# entries-in-buffer/entries-written: 3/3   #P:2\n#\n' $1; }
+$ short() { tk-read 2>&1 > /dev/null | sed 's/.*header counts.*filtered: //'; }
+$ { header nop; story '1 e a=1' '2 e a=1' '3 e a=1'; } | short
+$ { header nop; story '1 e a=1' '2 e a=1'; } | short
+$ { header nop; story '1 e a=1'; header nop; story '2 e a=1' '3 e a=1' '4 e a=1'; } | short
+$ { header function_graph; story '1 e a=1' '2 e a=1'; } | short
+1 (first at standard input:2)
+2 (first at standard input:2)
+
+## a block of zeros, in a name, in a marker or at the end, is a gap
+$ zeros() { head -c 512 /dev/zero; }
+$ mark='t-1 [000] 1.000003: tracing_mark_write: some'
+$ { story '1 waking 7' '2 switch 0 R 8'; echo "$mark"; printf 't-1 [000] 1.000004: sched_switch: prev_comm=t'
+$   zeros; story '5 switch 8 S 9' | sed 's/.*prev_comm=//'; printf "$mark"; zeros; echo thing
+$   story '900 switch 9 S 7'; zeros; } > t
+$ tk-read t 2>&1 > t.tk | grep -o 'zero bytes.*' | sed 's/.*: //'
+$ tk-select -e '*,_lost' true t.tk | cells _event | xargs; tk-latency t.tk | cells latency | wc -l
+$ tk-read --strict t > /dev/null; echo $?
+3 (first at t:4)
+sched_waking sched_switch tracing_mark_write _lost _lost sched_switch _lost
+0
+1

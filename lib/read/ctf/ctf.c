@@ -6,6 +6,7 @@
 #include "base/heap.h"
 #include "base/mem.h"
 #include "read/ctf/folders.h"
+#include "read/ctf/indexes.h"
 #include "read/ctf/process.h"
 #include "read/ctf/protocol.h"
 #include "read/refeed.h"
@@ -200,9 +201,11 @@ static void close_ctf(struct source *source)
 static struct source *open_ctf(const char *path, struct feed *feed)
 {
     struct ctf_folders folders;
-    bool found = ctf_find_folders(path, &folders);
+    bool ok = ctf_find_folders(path, &folders);
+    for (size_t i = 0; ok && i < folders.paths.count; i++)
+        ok = ctf_check_indexes(folders.paths.items[i], feed);
     ctf_folders_free(&folders);
-    if (!found)
+    if (!ok)
         return NULL;
     size_t count = ctf_worker_count(feed->options->jobs, folders.total.file_count);
     struct ctf *ctf = NEW(struct ctf);

@@ -86,11 +86,34 @@ static bool read_start(struct walk *walk)
     return order <= 1 || dat_damage(file, DAT_MAGIC_SIZE + 2, "the byte order is unknown");
 }
 
+/* Offsets lead only to the first of several files that cat(1) has joined. Little but options can
+ * follow its pages, so the second begins soon after them. */
+static bool check_alone(struct walk *walk)
+{
+    enum { SEARCHED = 1 << 20 };
+    const struct dat_file *file = walk->file;
+    uint64_t end = MAX(walk->offset, file->text.offset + file->text.size);
+    for (size_t i = 0; i < file->buffer_count; i++)
+        end = MAX(end, file->buffers[i].extent.offset + file->buffers[i].extent.size);
+    if (file->flaw || end >= file->size)
+        return true;
+    size_t size = (size_t)MIN(file->size - end, SEARCHED);
+    walk->offset = end;
+    const char *rest = walk_take(walk, size);
+    const char *next = rest ? memmem(rest, size, DAT_MAGIC, DAT_MAGIC_SIZE) : NULL;
+    if (!next)
+        return rest;
+    return error_set("%s: another trace.dat begins at offset %" PRIu64
+                     "; they cannot be joined, so name each file to tk-read",
+                     file->name, end + (uint64_t)(next - rest));
+}
+
 bool dat_file_open(struct dat_file *file, const struct input *input)
 {
     *file = (struct dat_file){.fd = input->fd, .name = input->name, .size = input->size};
     struct walk walk = {.file = file};
-    bool ok = read_start(&walk) && (walk.version == 6 ? walk_v6(&walk) : walk_v7(&walk));
+    bool ok = read_start(&walk) && (walk.version == 6 ? walk_v6(&walk) : walk_v7(&walk)) &&
+              check_alone(&walk);
     buffer_free(&walk.window);
     if (!ok && !file->buffer_count)
         return false;

@@ -178,6 +178,8 @@ static const char *add_page(struct pager *pager, struct batch *batch, size_t sta
         open_gap(pager, has_count && needed <= size
                             ? value_uint(order_load(page + used, file->long_size, file->big_endian))
                             : NO_VALUE);
+    else if (!stamp && !commit) /* zeros, where a crash kept the page from reaching the disk */
+        open_gap(pager, NO_VALUE);
     size_t most = first + used / SMALLEST_EVENT;
     if (most > batch->capacity) /* not GROW, whose zeros would make unused room take memory */
         batch->entries =

@@ -1,11 +1,20 @@
 #include "read/text/losses.h"
 
+#include <inttypes.h>
+
 #include "base/mem.h"
 
 /* More notices than this with no event between them are written without their ends. */
 enum { WAITING_LIMIT = 64 };
 
+#define TOTALS "# entries-in-buffer/entries-written: "
+
+static const struct counter_kind unkept = {
+    "events_short_of_header",
+    "events that the header counts but the file lacks, as if it were cut or filtered", true};
+
 struct losses {
+    uint64_t promise_line, last_line_due; /* both 0 without such a header */
     size_t count;
     struct loss waiting[WAITING_LIMIT];
 };
@@ -49,7 +58,7 @@ static bool parse_totals(struct span text, struct loss *loss)
     const char *mark = span_begins(text, "# latency: ") ? span_find(text, ", #") : NULL;
     if (mark)
         text.at = mark + strlen(", #");
-    else if (!span_take(&text, "# entries-in-buffer/entries-written: "))
+    else if (!span_take(&text, TOTALS))
         return false;
     struct value kept = take_number(&text);
     struct value written = span_take(&text, "/") ? take_number(&text) : NO_VALUE;
@@ -74,9 +83,46 @@ static void hold(struct reader *reader, struct loss loss)
     reader->waiting = true;
 }
 
+void losses_check_promise(struct reader *reader)
+{
+    struct losses *losses = reader->losses;
+    if (losses->last_line_due > reader->line_number)
+        counters_add_at(reader->feed->counters, &unkept,
+                        losses->last_line_due - reader->line_number, "%s:%" PRIu64, reader->name,
+                        losses->promise_line);
+    losses->promise_line = losses->last_line_due = 0;
+}
+
+/* Each entry takes at least a line that is no comment; but function_graph puts two on one. */
+static void follow_promise(struct reader *reader, struct span comment)
+{
+    struct losses *losses = reader->losses;
+    losses->last_line_due += losses->last_line_due != 0;
+    if (!span_take(&comment, TOTALS))
+        return;
+    losses_check_promise(reader);
+    struct value kept = take_number(&comment);
+    if (kept.kind && !reader->is_embedded && strcmp(reader->tracer, "function_graph") != 0) {
+        losses->promise_line = reader->line_number;
+        losses->last_line_due = reader->line_number + kept.u;
+    }
+}
+
+bool losses_read_zeros(struct reader *reader, struct span text)
+{
+    static const char zeros[32];
+    const char *first = memchr(text.at, 0, span_size(text));
+    if (!first || !memmem(first, (size_t)(text.end - first), zeros, sizeof zeros))
+        return false;
+    hold(reader, (struct loss){0});
+    return true;
+}
+
 bool losses_read(struct reader *reader, struct span text)
 {
     struct loss loss = {0};
+    if (*text.at == '#')
+        follow_promise(reader, text);
     bool found = *text.at == '#' ? parse_start(text, &loss) || parse_totals(text, &loss)
                                  : parse_overrun(text, &loss);
     if (found)

@@ -12,6 +12,11 @@ struct losses *losses_new(void) RETURNS_NONNULL;
 bool losses_is_notice(struct span text);
 bool losses_read(struct reader *reader, struct span text);
 bool losses_read_perf(struct reader *reader, const struct line *line, struct span body);
+/* A run of zero bytes has taken the place of lines, and joined what is left of two of them. */
+bool losses_read_zeros(struct reader *reader, struct span text);
+
+/* Counts the events that the latest header promised, and that the lines so far have not brought. */
+void losses_check_promise(struct reader *reader);
 
 /* `next` may be NULL. */
 void losses_settle(struct reader *reader, const struct head *next);

@@ -144,7 +144,8 @@ static inline const char *take_rare(const struct template *template,
         set_string(cell, at, span_size((struct span){at, end = line_end(at)}));
     else
         return take_state(template, step, at, cell);
-    return end;
+    /* Like the other holes, it leaves zeros for the general reader to judge. */
+    return memchr(at, 0, (size_t)(end - at)) ? NULL : end;
 }
 
 static ALWAYS_INLINE const char *take_hole(enum scanner scanner, const struct template *template,

@@ -12,6 +12,8 @@
 #include "read/text/stack.h"
 
 static const struct counter_kind skipped = {"skipped_lines", "lines that are not events", true};
+static const struct counter_kind zeroed = {
+    "zeroed_lines", "lines with a run of zero bytes, which a crash leaves in place of data", true};
 
 struct reader *reader_new(struct feed *feed, const char *name, struct templates *templates)
 {
@@ -111,6 +113,8 @@ static enum outcome read_headless(struct reader *reader, struct span text)
 bool reader_line(struct reader *reader, struct span text)
 {
     struct line line;
+    if (losses_read_zeros(reader, text))
+        return feed_skip(reader->feed, &zeroed, "%s:%" PRIu64, reader->name, reader->line_number);
     text = without_line_start(text);
     enum outcome outcome =
         head_parse(text, &line) ? body_read(reader, &line) : read_headless(reader, text);

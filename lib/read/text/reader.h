@@ -17,8 +17,9 @@ struct reader {
     struct feed *feed;
     const char *name; /* of the input */
     uint64_t line_number;
-    bool is_cut;  /* the line has no newline, so it may be only the start of one */
-    bool waiting; /* a record is held back until a later line completes it or passes its time */
+    bool is_embedded; /* in a page, whose own end shows whether it is whole */
+    bool is_cut;      /* the line has no newline, so it may be only the start of one */
+    bool waiting;     /* a record is held back until a later line completes it or passes its time */
 
     struct payloads *payloads;
     struct fields fields;

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/mem.h"
 #include "read/text/chunks.h"
+#include "read/text/losses.h"
 #include "read/text/probe.h"
 #include "read/text/slots.h"
 
@@ -137,6 +138,8 @@ static enum step finish(struct text_source *text)
                             reader->line_number);
     }
     reader_settle(reader, NULL);
+    if (!text->input->interrupted)
+        losses_check_promise(reader);
     return ok ? STEP_DONE : STEP_FAILED;
 }
 
@@ -236,6 +239,7 @@ static struct source *open_text(struct input *input, struct feed *feed)
     text->offset = input_offset(input);
     text->reader = reader_new(feed, input->name, templates);
     text->reader->line_number = input->lines_before;
+    text->reader->is_embedded = input->lines_before;
     text->chunk_size = feed->options->piece_size ? feed->options->piece_size : CHUNK_SIZE;
     text->chunks = chunks_new(templates, scanner, feed->options->jobs, text->chunk_size);
     text->slots[0] = slots_new();
