@@ -1,5 +1,7 @@
 /* Turns nodes into terms for one type: finds the fields, works out kinds and hints, and folds what
  * no row can change. */
+#include <math.h>
+
 #include "base/mem.h"
 #include "expr/tree.h"
 
@@ -125,6 +127,13 @@ static enum hint result_hint(enum op op, enum hint a, enum hint b)
     }
 }
 
+static bool lacks_unit(const struct term *time, const struct term *number)
+{
+    return (time->hint == HINT_TIME || time->hint == HINT_DURATION) && time->kinds == KINDS_INT &&
+           number->op == OP_LITERAL && number->kinds == KINDS_FLOAT && !number->hint &&
+           number->value.f != trunc(number->value.f);
+}
+
 /* With only one operand, `b` repeats it. */
 static void bind_strict(struct term *term, const struct term *a, const struct term *b)
 {
@@ -134,6 +143,8 @@ static void bind_strict(struct term *term, const struct term *a, const struct te
     term->missing = a->missing || b->missing;
     term->hint = result_hint(term->op, a->hint, b->hint);
     term->kinds = result_kinds(term->op, a->kinds, b_kinds);
+    if (op_is_comparison(term->op) && (lacks_unit(a, b) || lacks_unit(b, a)))
+        node->seen |= SEEN_UNITLESS;
     if (term->kinds) {
         node->seen |= SEEN_FIT;
         return;

@@ -174,17 +174,26 @@ static bool describe_missing(const struct node *node)
     return true;
 }
 
+static bool describe_doubt(const struct node *node)
+{
+    if (is_misfit(node))
+        describe_misfit(node);
+    else if (node->seen & SEEN_UNITLESS)
+        error_store("'%.*s' compares with a fraction of a nanosecond; add a unit, as in 1.5ms",
+                    shown_size(node), node->start);
+    else
+        return describe_missing(node);
+    return true;
+}
+
 bool expr_next_doubt(struct expr *expr)
 {
     for (size_t i = 0; i < expr->node_count; i++) {
         struct node *node = expr->nodes[i];
-        bool misfit = is_misfit(node);
-        if (node->seen & SEEN_TOLD || (!misfit && !describe_missing(node)))
-            continue;
-        if (misfit)
-            describe_misfit(node);
-        node->seen |= SEEN_TOLD;
-        return true;
+        if (!(node->seen & SEEN_TOLD) && describe_doubt(node)) {
+            node->seen |= SEEN_TOLD;
+            return true;
+        }
     }
     return false;
 }

@@ -89,6 +89,7 @@ enum seen {
     SEEN_MISSING = 4,  /* a field that it needs is not declared */
     SEEN_DECLARED = 8, /* all are, though they may be absent */
     SEEN_TOLD = 16,
+    SEEN_UNITLESS = 32, /* it compares a time with a fraction of a nanosecond */
 };
 
 struct node {

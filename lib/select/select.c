@@ -37,6 +37,7 @@ struct select {
     struct copier copier;
     struct window window;
     bool windowed;
+    struct reach reach; /* followed only until it meets the window */
     struct buffer clipped_row;
 
     /* Both by type id. A type is declared before its rows, so neither can be stale. */
@@ -81,7 +82,6 @@ static struct gate bind_data(struct select *select, struct binding *binding,
     } else {
         projection_declare(route->projection, select->writer);
     }
-    binding->timing = timing_find(type);
     /* Clipping changes the fields that the condition sees. */
     bool clips = select->windowed && binding->timing.start;
     select->can_match |= !expr_is_never(route->code);
@@ -99,6 +99,7 @@ static bool declare(struct stage *stage, const struct type *type)
     struct binding *binding = &select->bindings[type->id];
     struct gate *gate = &select->gates[type->id];
     release(binding);
+    binding->timing = timing_find(type);
     binding->is_marker = type->flags & TYPE_MARKER && !select->copier.unmarks;
     if (binding->is_marker) {
         *gate = (struct gate){0};
@@ -197,11 +198,24 @@ static void take_passed(struct select *select, const struct rows *frame, const c
     }
 }
 
+/* The gates hide most rows, so this is a pass of its own. */
+static void follow_reach(struct select *select, struct rows rows)
+{
+    struct record record;
+    while (window_misses(&select->window, select->reach) && rows_next(&rows, &record)) {
+        const struct binding *binding = &select->bindings[record.type->id];
+        if (!binding->is_marker)
+            reach_add(&select->reach, &binding->timing, &record);
+    }
+}
+
 static bool take(struct stage *stage, struct rows *rows)
 {
     struct select *select = (struct select *)stage;
     const char *passed[BATCH];
     stage->done = select->options->head == 0;
+    if (select->windowed && !stage->done)
+        follow_reach(select, *rows);
     for (size_t count = BATCH; count == BATCH && !stage->done;) {
         count = pass_gates(select->gates, rows, passed);
         take_passed(select, rows, passed, count);
@@ -233,6 +247,7 @@ static bool finish(struct stage *stage)
         "untimed_outside_window", "records left out of the window because they have no time", true};
     struct select *select = (struct select *)stage;
     counters_add(&stage->counters, &untimed, select->untimed);
+    window_warn(&select->window, select->reach);
     expr_add_counts(select->expr, &stage->counters);
     for (; expr_next_doubt(select->expr); select->doubted = true)
         report_warning("%s", error_text());
@@ -275,6 +290,7 @@ struct stage *select_new(struct writer *writer, const struct select_options *opt
         .copier = {.writer = writer, .unmarks = list_has(&options->events, LOST_EVENT)},
         .window = {options->from, options->to},
         .windowed = options->from.given || options->to.given,
+        .reach = NO_REACH,
     };
     struct names *names = &select->stage.names;
     expr_want_names(expr, names);

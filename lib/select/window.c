@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/error.h"
 #include "base/number.h"
 
 struct timing timing_find(const struct type *type)
@@ -43,6 +44,40 @@ enum placement window_place(const struct window *window, const struct timing *ti
     return first == last                   ? PLACED_OUTSIDE
            : first == start && last == end ? PLACED_INSIDE
                                            : PLACED_ACROSS;
+}
+
+void reach_add(struct reach *reach, const struct timing *timing, const struct record *record)
+{
+    if (!timing->ts && !timing->start)
+        return;
+    int64_t start = record_int_or(record, timing->start, 0);
+    int64_t end = time_add(start, record_int_or(record, timing->dur, 0));
+    int64_t ts = record_int_or(record, timing->ts, end);
+    reach->first = MIN(reach->first, timing->start && ts == end ? MIN(start, ts) : ts);
+    reach->last = MAX(reach->last, ts);
+}
+
+static bool is_late(const struct window *window, struct reach reach)
+{
+    return window->from.given && reach.last < window->from.ns;
+}
+
+bool window_misses(const struct window *window, struct reach reach)
+{
+    return reach.first > reach.last || is_late(window, reach) ||
+           (window->to.given && reach.first >= window->to.ns);
+}
+
+void window_warn(const struct window *window, struct reach reach)
+{
+    if (reach.first > reach.last || !window_misses(window, reach))
+        return;
+    bool late = is_late(window, reach);
+    char edge[NUMBER_ROOM];
+    *put_seconds(edge, late ? reach.last : reach.first) = '\0';
+    report_warning("the window misses the input, which %s at %ss; give times with a unit, or count "
+                   "from its start with tk-read --relative",
+                   late ? "ends" : "begins", edge);
 }
 
 struct type *window_widen(const struct type *type, const struct timing *timing)

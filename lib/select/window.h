@@ -22,6 +22,19 @@ struct timing timing_find(const struct type *type);
 enum placement window_place(const struct window *window, const struct timing *timing,
                             const struct record *record);
 
+/* The times that the input has covered. It starts as NO_REACH. */
+struct reach {
+    int64_t first, last;
+};
+
+#define NO_REACH ((struct reach){INT64_MAX, INT64_MIN})
+
+void reach_add(struct reach *reach, const struct timing *timing, const struct record *record);
+/* Whether it has no times, or all lie on one side of the window. */
+bool window_misses(const struct window *window, struct reach reach);
+/* Warns if it has times, and the window misses them. */
+void window_warn(const struct window *window, struct reach reach);
+
 /* The nearest time that is inside the window or at its end. */
 int64_t window_clamp(const struct window *window, int64_t time);
 

@@ -119,3 +119,12 @@ $ done | xargs
 $ tk-select --fail 'next_pid < 0' b.tk | tk-stats count | tk-select --head 1 | tk-print > /dev/null; echo $?
 3 3 3 3
 0
+
+## a window that misses the whole input, and a time without its unit, are warned about
+$ story '10 a n=1' '90 b n=2' | tk-read > t.tk
+$ said() { tk-select "$@" t.tk 2>&1 > /dev/null | sed 's/.*warning: //; s/;.*//'; }
+$ said --to 1s true; said --from 2s -e a true; said --from 1.00002s --to 1.00003s true; said --from 1.00005s -e a true
+$ said '_ts < 1.5'; said '_ts < 1.5s && _ts > 1e3 && _ts / 1000 > 0.5 && n < 1.5'
+the window misses the input, which begins at 1.000010000s
+the window misses the input, which ends at 1.000090000s
+'_ts < 1.5' compares with a fraction of a nanosecond
