@@ -1,4 +1,5 @@
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/tool.h"
@@ -46,6 +47,20 @@ static const struct command command = {
     .print_features = print_formats,
 };
 
+/* A stream holds less than the recording that it would replace. */
+static void spare_traces(const char *output_path)
+{
+    struct stat output, trace;
+    if (!output_path || stat(output_path, &output) != 0 || !S_ISREG(output.st_mode))
+        return;
+    for (size_t i = 0; i < paths.count; i++) {
+        const char *path = paths.items[i];
+        if ((strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &trace) : stat(path, &trace)) == 0 &&
+            trace.st_dev == output.st_dev && trace.st_ino == output.st_ino)
+            usage_error("-o would replace %s, which is being read; name another file", output_path);
+    }
+}
+
 int main(int argc, char **argv)
 {
     settings.jobs = tool_default_jobs();
@@ -62,10 +77,13 @@ int main(int argc, char **argv)
             usage_error("name a trace, or pipe one in");
         list_add(&paths, "-", 1);
     }
+    bool ok = !path_list || read_path_list(path_list, &paths);
+    if (ok)
+        spare_traces(arguments.output_path);
 
     struct reading reading = {
         .options = &settings, .writer = tool_writer(), .flush = tool_flusher()};
-    bool ok = (!path_list || read_path_list(path_list, &paths)) && read_traces(&reading, &paths);
+    ok = ok && read_traces(&reading, &paths);
     int status = tool_end(ok, reading.status, &reading.counters, NULL);
     counters_free(&reading.counters);
     return status;

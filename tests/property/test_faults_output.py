@@ -211,7 +211,11 @@ class Places(Case):
             with trying:
                 shutil.copy(self.use.path, self.out)
                 self.whole = meaning(self.succeeds(*self.use.words, "out"))
-                self.assert_whole(self.call(*self.use.words, "out", "-o", "out"), self.out.read_bytes)
+                result = self.call(*self.use.words, "out", "-o", "out")
+                if self.use.words[0] == "tk-read":
+                    self.assertEqual((result.status, self.out.read_bytes()), (2, self.use.path.read_bytes()))
+                else:
+                    self.assert_whole(result, self.out.read_bytes)
 
     def as_a_user(self):
         """Root may write anywhere, so then the tool runs as nobody, from a copy that nobody can reach."""
