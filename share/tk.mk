@@ -7,6 +7,9 @@
 # Each output comes straight from its trace and appears whole or not at all, so `make -j` is safe.
 # A pipeline's last command fails if any does, so no shell needs pipefail.
 
+# A --fail check that matches keeps its output, which the next run would take to be up to date.
+.DELETE_ON_ERROR:
+
 # Options for tk-read; stages that every output goes through; then the last stages of each kind.
 TK_READ_FLAGS ?=
 TK_FILTER ?=

@@ -141,3 +141,10 @@ whole: status 0, same
 failed: status 1, 0
 cut: status 1, 0
 died: status 1, 0
+
+## a check that matches fails make each time
+$ waits 1 2 > a.txt
+$ for i in 1 2; do make -s -f $ROOT/share/tk.mk a.csv TK_FILTER='tk-select --fail true'; echo $?; done; ls
+2
+2
+a.txt
