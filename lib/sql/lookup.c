@@ -82,10 +82,10 @@ static bool copy(struct lookup *lookup, const struct table_part *part)
         buffer_format(&create, "%sc%zu", place > 1 ? "," : "", i);
         buffer_add_text(&values, place > 1 ? ",?" : "?");
     }
-    /* A key that holds text is there a second time, in its loose form. */
+    /* A loose key is there a second time, in that form. */
     for (int i = 0; i < lookup->plan.key_count; i++) {
         int column = lookup->plan.keys[i].column;
-        if (!plan_holds_text(lookup->table, column))
+        if (!plan_is_loose(lookup->table, column))
             continue;
         buffer_format(&create, ",k%d", i);
         buffer_format(&values, ",loose(?%d)", lookup->places[column]);
@@ -110,7 +110,7 @@ static void add_key_name(const struct lookup *lookup, struct buffer *out, int ke
     int column = lookup->plan.keys[key].column;
     if (column < 0)
         buffer_add_text(out, "rowid");
-    else if (plan_holds_text(lookup->table, column))
+    else if (plan_is_loose(lookup->table, column))
         buffer_format(out, "k%d", key);
     else
         buffer_format(out, "c%d", column);
@@ -143,7 +143,7 @@ static void write_search(struct lookup *lookup)
         buffer_add_text(sql, i ? " and " : " where ");
         add_key_name(lookup, sql, i);
         buffer_format(sql, " %s %s(?)", plan_operator(plan->keys[i].op),
-                      plan_holds_text(lookup->table, plan->keys[i].column) ? "loose" : "number");
+                      plan_is_loose(lookup->table, plan->keys[i].column) ? "loose" : "number");
     }
     if (plan->order_column >= 0)
         buffer_format(sql, " order by c%d%s", plan->order_column, plan->descends ? " desc" : "");

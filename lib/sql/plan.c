@@ -52,7 +52,7 @@ static struct range range_on(sqlite3_index_info *question, const struct sql_tabl
                              int column)
 {
     struct range range = {column, {-1, -1}, USELESS};
-    if (plan_holds_text(table, column))
+    if (plan_is_loose(table, column))
         return range;
     enum worth best[2] = {USELESS, USELESS};
     for (int i = 0; i < question->nConstraint; i++) {

@@ -26,11 +26,12 @@ struct plan plan_choose(sqlite3_index_info *question, const struct sql_table *ta
 /* As SQL: "=", "<" and so on. NULL for what is no key. */
 const char *plan_operator(int op);
 
-/* SQLite may compare such a column's '012' as text or as 12, and does not say which. So it takes no
- * bounds, and a search for an equal value must find both. */
-static inline bool plan_holds_text(const struct sql_table *table, int column)
+/* A column with text, or with no affinity: SQLite may compare '012' there as text or as 12, and
+ * does not say which. So it takes no bounds, and a search for an equal value must find both. */
+static inline bool plan_is_loose(const struct sql_table *table, int column)
 {
-    return column >= 0 && table->columns[column].kinds >> VALUE_STRING;
+    unsigned kinds = column >= 0 ? table->columns[column].kinds : 0;
+    return kinds >> VALUE_STRING || kinds == (1U << VALUE_INT | 1U << VALUE_FLOAT);
 }
 
 static inline bool plan_uses(const struct plan *plan, size_t column)

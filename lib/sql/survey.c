@@ -53,7 +53,9 @@ static bool declare(struct stage *stage, const struct type *type)
     for (size_t i = 0; i < type->field_count; i++) {
         struct sql_field *field =
             sql_catalog_field(survey->catalog, binding->table, type->fields[i].name);
-        field->hints |= 1U << type->fields[i].hint;
+        /* A name that is only declared may not know its hint. */
+        if (type->fields[i].hint || type->fields[i].storage != STORAGE_ABSENT)
+            field->hints |= 1U << type->fields[i].hint;
         binding->members[i] = (struct member){field, storage_kind(type->fields[i].storage)};
         binding->has_arrays |= storage_is_array(type->fields[i].storage);
     }

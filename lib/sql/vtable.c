@@ -52,10 +52,11 @@ static int fail(char **message)
 }
 
 /* It only tells SQLite how to compare: the values are given as they are. Text among numbers is
- * mostly numbers too, such as the 45.5 of a trace in text. */
+ * mostly numbers too, such as the 45.5 of a trace in text. Integers among floats get none, since a
+ * copy that a query makes would change one kind into the other, and with it the meaning of `/`. */
 static const char *affinity_of(const struct sql_column *column)
 {
-    if (!column->kinds)
+    if (!column->kinds || column->kinds == (1U << VALUE_INT | 1U << VALUE_FLOAT))
         return "blob";
     if (column->kinds == 1U << VALUE_INT)
         return "integer";

@@ -251,3 +251,9 @@ $ tk-sql -c 'select count(*) from e9999' a.csv; tk-sql -c 'select 1' a.csv b.csv
 count(*),trace_file_path
 1,a.csv
 tk-sql: more than the limit of 20000 tables; keep fewer events with tk-read -e
+
+## the rows of a CSV file that lie before the window take no units away
+$ printf '_ts,_event,start,dur\n1000000000,e,999000000,1000000\n3000000000,e,2998000000,2000000\n' > m.csv
+$ tk-read --from 2s m.csv | tk-sql --stream -c 'select start, dur from e' | tk-print --csv --seconds -f start,dur
+start,dur
+2.998000000,0.002000000

@@ -9,7 +9,7 @@ from pipeline import from_json, output, records
 
 COLUMNS = ["_ts", "k", "n", "s", "mixed", "r"]
 # As tk-sql declares them: for integers, any numbers, text, numbers and text, and floats.
-AFFINITIES = ["integer", "integer", "numeric", "text", "numeric", "real"]
+AFFINITIES = ["integer", "integer", "blob", "text", "numeric", "real"]
 # An ordinary table turns the 2e0 in `mixed` into 2, which an expression could tell.
 UNCHANGED = ["k", "n", "s", "r"]
 CONSTANTS = ["2", "'2'", "'02'", "2.0", "'2.0'", "'2.5'", "' 3'", "'x'", "''", "0.1 + 0.2", "1e999", "x'32'"]
@@ -104,6 +104,11 @@ class Sql(unittest.TestCase):
         self.assertEqual([row["m"] for row in rows], [7, "007"])
         stream = output("tk-read", b"t-1 [000] 1.000001: e: load={3 4}\n")
         self.assertEqual(ask(stream, ["select count(*), 0, 0 from e where load1 = '4'"]), [(1, 0, 0)])
+
+    def test_a_copy_within_a_query_keeps_floats_and_integers_apart(self):
+        stream = output("tk-read --format csv", b"x\n1\n3e+0\n5e+0\n")
+        query = "with t as materialized (select * from row) select sum(x / 2), 0, 0 from t"
+        self.assertEqual(ask(stream, [query]), [(4, 0, 0)])
 
     def test_percentiles(self):
         rng = random.Random(1)
