@@ -111,3 +111,8 @@ $   tk-writepf $each < /dev/null; echo $?; done | xargs
 $ need script
 $ script -qec 'tk-writepf /dev/null' /dev/null | grep -c 'give -o FILE'
 1
+
+## a long array of small numbers reads back
+$ echo "a-1 [000] 1.000002: e: v={$(yes 1 | head -100000 | tr '\n' ' ')7}" | tk-read | tk-writepf -o a.pftrace
+$ tk-read a.pftrace | tk-select -s 'n=len(v)' -s 'last=v[100000]' 'has(v)' | cells n,last
+100001,7

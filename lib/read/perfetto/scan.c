@@ -477,6 +477,7 @@ void scan_free(struct scan *scan)
     int_map_free(&scan->machine_ids);
     int_map_free(&scan->cpus);
     arena_free(&scan->unpacker.arena);
+    arena_free(&scan->element_unpacker.arena);
     sorter_free(&scan->waiting);
     buffer_free(&scan->scratch);
 }

@@ -54,7 +54,8 @@ struct scan {
     uint32_t sequences_swept; /* how many had begun when silent ones were last looked for */
     uint32_t machine;
     struct sequence *sequence;
-    struct unpacker unpacker; /* reset for each packet */
+    struct unpacker unpacker;         /* reset for each packet */
+    struct unpacker element_unpacker; /* and for each element of an array */
     struct int_map machine_ids, sequences, cpus;
     struct sorter waiting; /* items on a clock that no snapshot has led from yet */
     struct sorter *target;

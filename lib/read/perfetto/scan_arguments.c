@@ -8,6 +8,7 @@ enum { NESTING_LIMIT = 16, ARGUMENT_BYTES_LIMIT = 8 << 20 };
 /* The arguments of one event being flattened. Nested names join with `_`. */
 struct flat {
     struct scan *scan;
+    struct unpacker *unpacker;
     struct buffer *item;
     size_t start, count;
     bool has_left_out;
@@ -57,7 +58,7 @@ static void add_named(struct flat *flat, struct value name, struct value value)
 static void read_nested(struct flat *flat, struct node *node, ProtobufCBinaryData bytes)
 {
     Pf__NestedValue from = PF__NESTED_VALUE__INIT;
-    if (!unpack(&flat->scan->unpacker, &from.base, bytes)) {
+    if (!unpack(flat->unpacker, &from.base, bytes)) {
         flat->has_left_out = true;
         return;
     }
@@ -91,7 +92,7 @@ static struct value scalar_of(struct scan *scan, const Pf__Annotation *from)
 static struct node read_annotation(struct flat *flat, ProtobufCBinaryData bytes)
 {
     Pf__Annotation from = PF__ANNOTATION__INIT;
-    if (!unpack(&flat->scan->unpacker, &from.base, bytes)) {
+    if (!unpack(flat->unpacker, &from.base, bytes)) {
         flat->has_left_out = true;
         return (struct node){0};
     }
@@ -121,6 +122,17 @@ static struct node read_child(struct flat *flat, const struct node *parent,
     return node;
 }
 
+/* It lasts only until the next, since a few bytes each would add up to more than a packet's room.
+ */
+static struct node read_element(struct flat *flat, const struct node *array, size_t index)
+{
+    flat->unpacker = &flat->scan->element_unpacker;
+    unpacker_reset(flat->unpacker, array->elements[index].len);
+    struct node element = read_child(flat, array, array->elements[index]);
+    flat->unpacker = &flat->scan->unpacker;
+    return element;
+}
+
 /* False unless the elements are plain and of one kind. */
 static bool add_array(struct flat *flat, size_t path_size, const struct node *node)
 {
@@ -130,7 +142,7 @@ static bool add_array(struct flat *flat, size_t path_size, const struct node *no
     bool has_negative = false, has_huge = false;
     bytes->size = 0;
     for (size_t i = 0; i < node->element_count && bytes->size <= STRING_LIMIT; i++) {
-        struct node element = read_child(flat, node, node->elements[i]);
+        struct node element = read_element(flat, node, i);
         struct value value = element.scalar;
         has_negative |= value.kind == VALUE_INT && value.i < 0;
         has_huge |= value.kind == VALUE_UINT;
@@ -152,21 +164,28 @@ static bool add_array(struct flat *flat, size_t path_size, const struct node *no
     return true;
 }
 
+/* Asked for one more argument, which is otherwise left out. */
+static bool has_room(struct flat *flat)
+{
+    flat->has_left_out |= flat->count == ARGUMENT_LIMIT;
+    return flat->count < ARGUMENT_LIMIT;
+}
+
 static void add_node(struct flat *flat, size_t path_size, const struct node *node, int depth)
 {
     add(flat, path_size, node->scalar, node->hint);
-    if (depth == NESTING_LIMIT || flat->count == ARGUMENT_LIMIT) {
+    if (depth == NESTING_LIMIT) {
         flat->has_left_out |= node->entry_count || node->element_count;
         return;
     }
-    for (size_t i = 0; i < node->entry_count; i++) {
+    for (size_t i = 0; i < node->entry_count && has_room(flat); i++) {
         struct node child = read_child(flat, node, node->entries[i]);
         struct value name = node->keys ? value_of_bytes(node->keys[i]) : child.name;
         add_node(flat, extend_path(flat, path_size, name), &child, depth + 1);
     }
     if (!node->element_count || add_array(flat, path_size, node))
         return;
-    for (size_t i = 0; i < node->element_count; i++) {
+    for (size_t i = 0; i < node->element_count && has_room(flat); i++) {
         char room[NUMBER_ROOM];
         struct value index = value_string(room, (size_t)(put_uint(room, i) - room));
         struct node child = read_child(flat, node, node->elements[i]);
@@ -218,7 +237,8 @@ void scan_arguments(struct scan *scan, const Pf__TrackEvent *event, struct buffe
     static const struct counter_kind partial = {
         "perfetto_arguments_left_out",
         "track events with arguments left out, as malformed or past a limit", true};
-    struct flat flat = {.scan = scan, .item = item, .start = item->size};
+    struct flat flat = {
+        .scan = scan, .unpacker = &scan->unpacker, .item = item, .start = item->size};
     for (size_t i = 0; i < event->n_debug_annotations; i++) {
         struct node node = read_annotation(&flat, event->debug_annotations[i]);
         add_node(&flat, extend_path(&flat, 0, node.name), &node, 0);
