@@ -1,6 +1,7 @@
 #include "sort/runs.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/mem.h"
 
@@ -11,6 +12,7 @@ enum {
     MOST_COST = 2048,
     MERGE_BUDGET = 12 * MOST_COST,
     FAN_IN = MERGE_BUDGET / LEAST_COST,
+    DESCRIPTOR_SHARES = 8,
 };
 
 struct lane {
@@ -118,7 +120,10 @@ static bool seal(struct run *run)
 {
     /* Tables take up to four times as much in memory as in their frames. */
     size_t tables = run->spool.writer->largest_table_size / (1024 / 4);
-    run->cost = MIN(LEAST_COST + tables, MOST_COST);
+    /* Each level's runs stay open, and those of a merge twice, so few descriptors make runs dear.
+     */
+    size_t files = MERGE_BUDGET * DESCRIPTOR_SHARES / (size_t)sysconf(_SC_OPEN_MAX);
+    run->cost = MIN(MAX(LEAST_COST + tables, files), MOST_COST);
     return spool_seal(&run->spool);
 }
 

@@ -54,3 +54,8 @@ $ tk-sort --memory 1 n t.tk > /dev/null; echo $?; tk-sort --memory 1 -r --head 1
 $ tk-read "$DATA/board.dat" "$DATA/board.dat" > t.tk; tk-sort -q --memory 1 _comm,_event t.tk | tk-print --json | sort > got
 $ tk-print --json t.tk | sort | cmp - got && wc -l < got
 35660
+
+## more runs than there may be open files
+$ { echo n; seq 2500000; } | tk-read > t.tk
+$ (ulimit -n 64; tk-sort --memory 1 -r n t.tk) | tk-stats 'count,first(n),last(n)' | cells count,first_n,last_n
+2500000,2500000,1
