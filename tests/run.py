@@ -101,8 +101,10 @@ def main():
                       PYTHONDONTWRITEBYTECODE="1")
     for name in ("COLUMNS", "MAKEFLAGS", "MAKELEVEL"):
         os.environ.pop(name, None)
-    # Tests of Ctrl-C must work when this runs as a background job, which starts with it ignored.
+    # Tests of signals must work in a background job or under nohup, which start with these ignored.
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    for number in (signal.SIGHUP, signal.SIGQUIT):
+        signal.signal(number, signal.SIG_DFL)
     totals = {"passed": 0, "failed": 0, "skipped": 0}
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         for results in pool.map(lambda job: job(), list(jobs(build, sys.argv[2:]))):
