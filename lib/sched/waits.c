@@ -2,7 +2,7 @@
 
 #include "stream/loss.h"
 
-enum { FIRST_SWEEP = 1 << 15, WOKEN_AGAIN = 0x80 };
+enum { FIRST_SWEEP = 1 << 15, AGAIN_SHIFT = 4 };
 
 static const struct counter_kind drop_kinds[DROP_COUNT] = {
     [DROP_AT_LOSS] = {"waits_across_loss", "waits dropped because events were lost during them",
@@ -143,7 +143,7 @@ void waits_see_wake(struct waits *waits, const struct dialect *dialect, const st
     struct waker *waker = &waiter->waker;
     uint8_t wake = (uint8_t)(1 << (dialect->event - EVENT_WAKING));
     if (task_wake(&waiter->task, dialect->event, now) == WAKE_NOTHING) {
-        waker->wakes |= waker->wakes & wake ? WOKEN_AGAIN : wake;
+        waker->wakes |= (uint8_t)(wake | (waker->wakes & wake) << AGAIN_SHIFT);
         return;
     }
     uint64_t target = (uint64_t)record_int_or(record, dialect->target_cpu, CPU_LIMIT);
@@ -220,7 +220,7 @@ static bool switch_in(struct waits *waits, int64_t pid, int64_t now, struct wait
 static void doubt(struct waits *waits, const struct wait *wait, bool has_cpus)
 {
     const struct waker *waker = wait->waker;
-    if (waits->broken_at > wait->start || (waker && waker->wakes & WOKEN_AGAIN))
+    if (waits->broken_at > wait->start || (waker && waker->wakes >> AGAIN_SHIFT))
         waits->doubted++;
     else if (has_cpus && waker && waker->target < CPU_LIMIT)
         cpu_numbered(waits, waker->target)->aimed++;
@@ -243,7 +243,9 @@ bool waits_see_switch(struct waits *waits, const struct dialect *dialect,
             add_run(waits, cpu, dialect, record, now);
         cpu->known = true;
         cpu->pid = pid;
-        label_read(&cpu->comm, &waits->labels, record, dialect->task.comm);
+        cpu->comm.known = false;
+        if (blames || !dialect->tells_all)
+            label_read(&cpu->comm, &waits->labels, record, dialect->task.comm);
         /* No switch happens inside an interrupt, so an open one has lost its exit. */
         cpu->in_softirq = false;
         cpu->hardirq_depth = 0;

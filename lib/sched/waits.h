@@ -13,7 +13,7 @@ struct waker {
     struct label comm;
     enum context context;
     uint16_t target; /* the CPU that the wake named, or CPU_LIMIT */
-    uint8_t wakes;   /* a bit for each kind of wake event since, and WOKEN_AGAIN */
+    uint8_t wakes;   /* a bit for each kind of wake event since; above those, for its second time */
 };
 
 struct wait {
