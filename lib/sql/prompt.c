@@ -17,6 +17,7 @@ struct prompt {
     const struct batch *batch;
     const char *const *words;
     bool continues;
+    bool is_abandoned;   /* the line being edited, by Ctrl-C */
     struct input *input; /* when it is no terminal */
     EditLine *editor;
     History *history;
@@ -96,6 +97,23 @@ static unsigned char complete(EditLine *editor, wint_t key)
     return lists ? CC_REDISPLAY : CC_REFRESH;
 }
 
+static unsigned char abandon(EditLine *editor, wint_t key)
+{
+    (void)key;
+    prompt_of(editor)->is_abandoned = true;
+    return CC_EOF;
+}
+
+/* As a signal, Ctrl-C would be missed unless it came while libedit was inside read(). */
+static void read_ctrl_c_as_a_key(EditLine *editor)
+{
+    el_wset(editor, EL_ADDFN, L"abandon", L"Abandon the line", abandon);
+    el_set(editor, EL_BIND, "^C", "abandon", NULL);
+    el_set(editor, EL_BIND, "-a", "^C", "abandon", NULL); /* vi's command mode */
+    /* The second word holds now, and the first whenever libedit reads the settings again. */
+    el_set(editor, EL_SETTY, "-d", "-intr", "intr=", NULL);
+}
+
 static void open_editor(struct prompt *prompt)
 {
     const char *home = getenv("HOME");
@@ -121,6 +139,8 @@ static void open_editor(struct prompt *prompt)
     el_set(prompt->editor, EL_BIND, "^W", "ed-delete-prev-word", NULL);
     el_set(prompt->editor, EL_BIND, "\\e[3~", "ed-delete-next-char", NULL);
     el_source(prompt->editor, NULL);
+    /* Last, since a change of mode in .editrc resets the keys. */
+    read_ctrl_c_as_a_key(prompt->editor);
 }
 
 struct prompt *prompt_open(const struct batch *batch, const char *const *words)
@@ -153,12 +173,15 @@ static enum prompt_outcome read_edited(struct prompt *prompt, struct buffer *com
 {
     int size;
     const char *line;
+    prompt->is_abandoned = false;
     do
         line = el_gets(prompt->editor, &size);
     while (!line && size < 0 && errno == EINTR && !interrupt_seen());
-    if (!line || interrupt_seen()) {
+    /* A whole line stands: a signal seen by now was meant for the query before it. */
+    if (!line) {
+        bool interrupted = prompt->is_abandoned || (size < 0 && interrupt_seen());
         fputs("\n", stderr);
-        return interrupt_seen() ? PROMPT_INTERRUPTED : PROMPT_END;
+        return interrupted ? PROMPT_INTERRUPTED : PROMPT_END;
     }
     buffer_add_text(command, line);
     return PROMPT_LINE;

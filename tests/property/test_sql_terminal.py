@@ -5,6 +5,7 @@ import select
 import signal
 import subprocess
 import termios
+import time
 import unittest
 from pathlib import Path
 
@@ -22,8 +23,9 @@ class Terminal:
             os.execvpe("tk-sql", ["tk-sql", *arguments], dict(os.environ, HOME=os.getcwd(), TERM="xterm"))
 
     def expect(self, text):
+        deadline = time.monotonic() + PATIENCE_S
         while text.encode() not in self.seen:
-            if not select.select([self.fd], [], [], PATIENCE_S)[0]:
+            if time.monotonic() > deadline or not select.select([self.fd], [], [], PATIENCE_S)[0]:
                 os.kill(self.pid, signal.SIGKILL)
                 raise AssertionError(f"no {text!r} in {self.seen[-500:]!r}")
             self.seen = self.seen[-500:] + os.read(self.fd, 65536)
@@ -72,6 +74,20 @@ class Shell(unittest.TestCase):
         shell.expect("1895")
         shell.type("close\n")
         self.assertEqual(shell.status(), 0)
+
+    def test_ctrl_c_clears_the_line_while_the_editor_is_busy(self):
+        self.addCleanup(os.remove, ".editrc")
+        for keys in "bind -e", "bind -v":
+            Path(".editrc").write_text(keys + "\n")
+            shell = Terminal(TRACE)
+            for _ in range(20):
+                shell.type("half a line" * 50)
+                shell.expect("half")
+                os.write(shell.fd, b"\x03")
+            shell.type("select 6 * 7000\n")
+            shell.expect("42000")
+            shell.type("quit\n")
+            self.assertEqual(shell.status(), 0)
 
     def test_ctrl_c_ends_a_query_on_the_command_line(self):
         with subprocess.Popen(["tk-sql", "-c", ENDLESS, TRACE, TRACE], stdout=subprocess.PIPE) as process:
