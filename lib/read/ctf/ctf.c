@@ -129,7 +129,8 @@ static bool prime(struct ctf *ctf)
  * beginning is a buffer that starts late, which is a loss only if others had events by then. */
 static void put_early_losses(struct ctf *ctf, struct value first)
 {
-    for (struct loss *loss = ctf->early; loss < ctf->early + ctf->early_count; loss++) {
+    for (size_t i = 0; i < ctf->early_count; i++) {
+        struct loss *loss = &ctf->early[i];
         if (loss->until.kind && !loss->since.kind && (!first.kind || loss->until.i <= first.i))
             continue;
         if (first.kind)
