@@ -38,7 +38,7 @@ struct writer {
     char *failure;
 };
 
-/* For tests, $TK_TABLE_CAP lowers how many strings or types bring on a reset. */
+/* For tests, $TK_TABLE_CAP lowers how many strings or types bring on the first reset. */
 struct writer *writer_new(struct sink sink) RETURNS_NONNULL;
 /* Writes nothing more. Accepts NULL. */
 void writer_free(struct writer *writer);
