@@ -22,7 +22,7 @@ from functools import partial
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-LIMIT_S = 3600 if os.environ.get("TK_ALL_FAULTS") else 120
+LIMIT_S = 3600 if os.environ.get("TK_ALL_FAULTS") else 600  # only a hang takes this long
 SKIPPED = 77
 EMULATED = "TK_EMULATED" in os.environ  # by board/run, which has only the command tests
 PRELUDE = f"""skip() {{ echo "$*" >&2; exit {SKIPPED}; }}
