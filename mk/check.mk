@@ -3,7 +3,11 @@
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test_*.c))
 C_FILES = $(sort $(shell find cmd lib tests -name '*.[ch]'))
 SHELL_FILES = $(shell grep -rlE '^.!/(usr/)?bin/(env )?(ba)?sh' .ci mk tests completions) completions/tk.bash
-SANITIZE := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
+SANITIZE := -O1 -gline-tables-only -fno-omit-frame-pointer -fsanitize=address,undefined \
+	-fno-sanitize-recover=all
+# With the counters that libFuzzer needs at the least, so that check-fuzz shares this build.
+SANITIZED := BUILD=$(BUILD)/sanitized CC=clang \
+	CFLAGS='$(SANITIZE) -fsanitize-coverage=inline-8bit-counters,pc-table'
 
 $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(ARCHIVE)
 	@mkdir -p $(@D)
@@ -22,11 +26,14 @@ check-tiny-tables:
 	TK_TABLE_CAP=7 $(MAKE) check
 
 check-sanitizers:
-	TK_SANITIZED=1 $(MAKE) check BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)'
+	TK_SANITIZED=1 $(MAKE) check $(SANITIZED)
 
+# Only tk-read is instrumented; the other commands are the ordinary ones.
 # setarch, because gcc 12's ThreadSanitizer fails with the wider address randomisation of new kernels.
-check-threads:
-	TK_SANITIZED=1 setarch -R $(MAKE) check BUILD=$(BUILD)/threads CFLAGS='-O1 -g -fsanitize=thread' T='dat text'
+check-threads: all
+	$(MAKE) BUILD=$(BUILD)/threads CFLAGS='-g1 -fsanitize=thread' $(BUILD)/threads/bin/tk-read
+	PATH="$(abspath $(BUILD))/bin:$$PATH" TK_SANITIZED=1 \
+		setarch -R $(PYTHON) tests/run.py $(BUILD)/threads dat text
 
 format:
 	clang-format -i $(C_FILES)

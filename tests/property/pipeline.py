@@ -1,6 +1,14 @@
 """Running tools. A command is a list of words, or a line for bash that fails if any stage does."""
 import json
+import os
 import subprocess
+
+SANITIZED = bool(os.environ.get("TK_SANITIZED"))
+
+
+def rounds(count):
+    """The seeds below `count`, or the first third of them under the slow sanitizers."""
+    return range((count + 2) // 3 if SANITIZED else count)
 
 
 def run(command, data=b"", **how):

@@ -9,7 +9,7 @@ import unittest
 
 import datfile
 from datfile import Dat
-from pipeline import outcome
+from pipeline import outcome, rounds
 
 VARIANTS = [dict(version=version, compression=compression, order=order, long_size=long_size)
             for version, compression in [(6, "none"), (7, "none"), (7, "zlib"), (7, "zstd")]
@@ -469,7 +469,7 @@ class Damage(Case):
     def test_flipped_bytes_never_crash(self):
         rng = random.Random(5)
         files = [random_trace(4, 30, cpus=(0,), page_size=512, **each)[0].bytes() for each in VARIANTS[::3]]
-        for _ in range(150):
+        for _ in rounds(150):
             data = bytearray(rng.choice(files))
             for _ in range(rng.randrange(1, 4)):
                 data[rng.randrange(10, len(data))] = rng.choice([0, 255, rng.randrange(256)])

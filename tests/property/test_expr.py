@@ -7,7 +7,7 @@ import random
 import re
 import unittest
 
-from pipeline import output, records
+from pipeline import output, records, rounds
 
 EDGES = [0, 1, -1, 2, 7, 63, 64, 127, 128, -128, -129, 255, 256, 32767, -32768, 65535, 65536, 2**31 - 1,
          -2**31, 2**32 - 1, 2**32, 2**53 + 1, 2**63 - 1, -2**63, 2**63, 2**64 - 1]
@@ -132,7 +132,7 @@ def agree(got, wanted):
 
 class Expressions(unittest.TestCase):
     def test_values(self):
-        for seed in range(30):
+        for seed in rounds(30):
             rng = random.Random(seed)
             rows, stream = make_table(rng)
             cases = [value(rng, rng.randint(1, 2)) for _ in range(30)]
@@ -144,7 +144,7 @@ class Expressions(unittest.TestCase):
                                     f"seed {seed}: v{i}={text} should be {model(row)} in {result}")
 
     def test_conditions(self):
-        for seed in range(10):
+        for seed in rounds(10):
             rng = random.Random(seed)
             rows, stream = make_table(rng)
             for _ in range(25):
@@ -153,7 +153,7 @@ class Expressions(unittest.TestCase):
                                  [row["n"] for row in rows if model(row)], f"seed {seed}: {text}")
 
     def test_windows(self):
-        for seed in range(30):
+        for seed in rounds(30):
             rng = random.Random(seed)
             ends = sorted(rng.randrange(-30, 300) for _ in range(60))
             rows = [(end, end - length, length) for end in ends for length in [rng.choice([0, 1, 10, 200])]]

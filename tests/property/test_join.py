@@ -5,7 +5,7 @@ import sqlite3
 import unittest
 from pathlib import Path
 
-from pipeline import output, records
+from pipeline import output, records, rounds
 
 KEYS = [0, 1, -1, 70000, 2**63, "x", "y z"]
 
@@ -73,7 +73,7 @@ def choose_keys(rng):
 
 class Join(unittest.TestCase):
     def test_pair(self):
-        for seed in range(90):
+        for seed in rounds(90):
             rng = random.Random(seed)
             traces = [make_trace(rng, path, True) for path in ("one.txt", "two.txt")]
             (keys, on), keep = choose_keys(rng), rng.choice(["first", "last", "stack"])
@@ -94,7 +94,7 @@ class Join(unittest.TestCase):
                     self.assertEqual(row["begin_text"], events_by_n[row["begin_n"]]["text"], why)
 
     def test_asof_and_lookup(self):
-        for seed in range(30):
+        for seed in rounds(30):
             rng = random.Random(seed)
             database, (keys, on) = sqlite3.connect(":memory:"), choose_keys(rng)
             load(database, "one", make_trace(rng, "one.txt", False))

@@ -5,7 +5,7 @@ import stream_spec as s
 from capped import Capped, save
 from uses import SANITIZED
 
-heavy = unittest.skipIf(SANITIZED, "millions of keys take too long under the sanitizers")
+heavy = unittest.skipIf(SANITIZED, "so many keys take too long under the sanitizers")
 
 
 class Tools(Capped):
@@ -61,6 +61,7 @@ class Tools(Capped):
         self.refused(50, "story '1 a n=1' '900000 b n=1' | tk-read | capped tk-join --pair a,b --cut 1ns",
                      "limit of 10000000")
 
+    @heavy
     def test_tasks_and_slices(self):
         wakes = "{ echo _ts,_event,_cpu,pid; count | sed s/^/1,sched_waking,0,/; } | tk-read | capped"
         cpus = "table _ts,_event,_cpu,prev_pid,prev_state,next_pid 1,sched_switch,%d,0,R,%d | tk-read"
@@ -73,6 +74,7 @@ class Tools(Capped):
         self.refused(50, "story '5 switch 0 R 7' '2000000 work n=1' | tk-read | capped tk-spans --cut 1",
                      "limit of 1000000 pieces")
 
+    @heavy
     def test_surveys_and_headers(self):
         events = 'count | sed "s/.*/$line e&: f&=1/" | tk-read | capped'
         self.refused(200, f"{events} tk-info", "limit of 200000 names")

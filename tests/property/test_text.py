@@ -6,6 +6,8 @@ import subprocess
 import unittest
 from pathlib import Path
 
+from pipeline import rounds
+
 NAMES = [
     "bash", "kworker/1:2", "swapper/0", "Render Thread", "x pid=1 y", "a b=c", "pool [2]-a-9", "123",
     "0x1f", "q[1]", "tâche-日本", "a:1 [2] R", "=", "a,", "{1 2}", "123456789012345", "b: c", "-", "é",
@@ -89,7 +91,7 @@ class Text(unittest.TestCase):
         self.assertEqual((len(got[0]), got[1]), (len(wanted[0]), wanted[1]))
 
     def test_templates_give_what_the_general_reader_gives(self):
-        for seed in range(int(os.environ.get("TK_SEEDS", 9))):
+        for seed in rounds(int(os.environ.get("TK_SEEDS", 10))):
             Path("trace").write_bytes(make_trace(seed, 5000))
             options = "-e mine,sched_waking,_lost,kernel_stack --relative --from 50ms" * (seed % 4 == 3)
             command = f"tk-read --format ftrace {options} < trace"

@@ -3,7 +3,7 @@ import random
 import unittest
 from collections import Counter
 
-from pipeline import output, records
+from pipeline import output, records, rounds
 
 CPUS = 3
 WAKES = ["waking", "wakeup", "wakeup_new"]
@@ -91,7 +91,7 @@ def totals(spans, *keys):
 
 class Waits(unittest.TestCase):
     def test_waits_follow_the_rules(self):
-        for seed in range(8):
+        for seed in rounds(8):
             steps = schedule(seed, lossy=True)
             for option, wakes in ("waking", WAKES), ("wakeup", WAKES[1:]):
                 got = run(steps, f"tk-latency --preempt --wake-event {option}")
@@ -100,7 +100,7 @@ class Waits(unittest.TestCase):
                                  list(model_waits(steps, wakes)))
 
     def test_blame_agrees_with_a_count_of_microseconds(self):
-        for seed in range(8):
+        for seed in rounds(8):
             steps = schedule(seed, lossy=False)
             timelines = [owners(steps, cpu) for cpu in range(CPUS)]
             waits = run(steps, "tk-latency --preempt --blame")
@@ -114,7 +114,7 @@ class Waits(unittest.TestCase):
                 self.assertEqual(wait["culprit_time"], held[wait["culprit_pid"]] * 1000)
 
     def test_runnable_states_are_the_waits(self):
-        for seed in range(8):
+        for seed in rounds(8):
             steps = schedule(seed, lossy=True)
             spans = run(steps, "tk-spans")
             runnable = [(s["pid"], s["start"], s["_ts"]) for s in spans if s.get("state") in ("R", "R+")]
@@ -122,7 +122,7 @@ class Waits(unittest.TestCase):
             self.assertEqual(runnable, [(pid, *times) for pid, _, *times in model_waits(steps, WAKES)])
 
     def test_cuts_keep_every_total_and_cross_no_boundary(self):
-        for seed in range(8):
+        for seed in rounds(8):
             steps = schedule(seed, lossy=False)
             whole, pieces = run(steps, "tk-spans --open"), run(steps, "tk-spans --open --cut 50us")
             for event in "sched_slice", "irq_slice":

@@ -24,6 +24,7 @@ from subprocess import DEVNULL, PIPE
 import ctf_maker
 import datfile
 import stream_spec
+from pipeline import SANITIZED
 
 # The command, which reads the input named last, and that input.
 TABLE = """
@@ -69,7 +70,6 @@ STORY = ["0 switch 7 S 5", "10 waking 7", "12 softirq_entry vec=1 [action=TIMER]
 os.environ.pop("TK_TABLE_CAP", None)
 
 ALL = bool(os.environ.get("TK_ALL_FAULTS"))
-SANITIZED = bool(os.environ.get("TK_SANITIZED"))
 PATIENCE_S = 60  # only a hang takes this long
 HOME = Path.cwd()
 OLD = b"what was there before\n"
