@@ -1,6 +1,6 @@
-"""Runs tk's tests: run.py BUILD [WORD]...
+"""Runs tk's tests: run.py BUILD [WORD | -WORD]...
 
-With words, only the files whose names hold one of them. There are three kinds:
+With words, only the files whose names hold one of them; -WORD leaves such files out. There are three kinds:
 
 unit/test_*.c       cmocka programs, built under BUILD/tests.
 cmd/*.t             a `## title`, a script in lines that start with `$ `, and what it must print. Each runs
@@ -77,11 +77,15 @@ def run_program(name, command, passed, skipped):
     return results
 
 
-def jobs(build, words):
+def jobs(build, arguments):
+    words = [word for word in arguments if not word.startswith("-")]
+    unwanted = [word[1:] for word in arguments if word.startswith("-")]
+
     def chosen(pattern):
         if EMULATED and not pattern.startswith("cmd/"):
             return []
         paths = [p for p in sorted(HERE.glob(pattern)) if ("large" in p.stem) == ("large" in "".join(words))]
+        paths = [p for p in paths if not any(w in p.stem for w in unwanted)]
         return [p for p in paths if not words or any(w in p.stem for w in words)]
 
     for path in chosen("property/test_*.py"):
