@@ -28,6 +28,7 @@ static const struct command command = {
                 "tk-read trace.dat | tk-latency | tk-hist --svg -g prio latency -o latency.svg\n"
                 "tk-read trace.dat | tk-hist --count _event\n",
     .options = options,
+    .writes_stream = &records,
 };
 
 int main(int argc, char **argv)

@@ -39,6 +39,7 @@ static const struct command command = {
         "tk-read trace.dat | tk-latency | tk-join --lookup baseline.tk --on comm --take "
         "p99_latency\n",
     .options = options,
+    .writes_stream = &always,
 };
 
 static void parse_keys(struct name_pairs *pairs)

@@ -22,6 +22,7 @@ static const struct command command = {
         "tk-read trace.dat | tk-latency | tk-hist latency\n"
         "tk-read trace.dat | tk-latency --blame | tk-sort -r --head 10 latency | tk-print\n",
     .options = options,
+    .writes_stream = &always,
 };
 
 int main(int argc, char **argv)

@@ -29,6 +29,7 @@ static const struct command command = {
                 "tk-read trace.dat | tk-latency | tk-print --csv -f _ts,comm,latency\n"
                 "tk-read trace.dat | tk-print --csv --split tables\n",
     .options = options,
+    .suffixes = ".csv .tsv",
 };
 
 static struct stage *choose_printer(void)

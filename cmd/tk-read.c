@@ -1,5 +1,4 @@
 #include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/tool.h"
@@ -17,6 +16,8 @@ static const struct option_spec options[] = {
     {"to", 0, "T", "keep events before this time", .time = &settings.to},
     {"relative", 0, NULL, "count time, and the window, from the first event",
      .flag = &settings.relative},
+    {"clock-rate", 0, "HZ", "convert a clock that counts ticks, HZ of them a second",
+     .number = &settings.clock_rate, .least = 1, .most = CLOCK_RATE_LIMIT},
     {"merge", 0, NULL, "interleave the traces by time, as one", .flag = &settings.merge},
     {"file-list", 0, "FILE", "also read the traces named in FILE, one a line", .text = &path_list},
     {"format", 0, "FORMAT", "read this format instead of telling it by content",
@@ -44,22 +45,9 @@ static const struct command command = {
                 "tk-read -e 'sched_*' --relative --from 1s --to 2s trace.dat | tk-print\n"
                 "tk-read trace.dat -o trace.tk\n",
     .options = options,
+    .writes_stream = &always,
     .print_features = print_formats,
 };
-
-/* A stream holds less than the recording that it would replace. */
-static void spare_traces(const char *output_path)
-{
-    struct stat output, trace;
-    if (!output_path || stat(output_path, &output) != 0 || !S_ISREG(output.st_mode))
-        return;
-    for (size_t i = 0; i < paths.count; i++) {
-        const char *path = paths.items[i];
-        if ((strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &trace) : stat(path, &trace)) == 0 &&
-            trace.st_dev == output.st_dev && trace.st_ino == output.st_ino)
-            usage_error("-o would replace %s, which is being read; name another file", output_path);
-    }
-}
 
 int main(int argc, char **argv)
 {
@@ -78,8 +66,10 @@ int main(int argc, char **argv)
         list_add(&paths, "-", 1);
     }
     bool ok = !path_list || read_path_list(path_list, &paths);
-    if (ok)
-        spare_traces(arguments.output_path);
+    for (size_t i = 0; i < paths.count; i++)
+        tool_spare(paths.items[i]);
+    if (path_list)
+        tool_spare(path_list);
 
     struct reading reading = {
         .options = &settings, .writer = tool_writer(), .flush = tool_flusher()};

@@ -31,13 +31,14 @@ static const struct command command = {
                 "tk-read trace.dat | tk-latency | tk-select --fail 'latency > 50ms' | tk-print\n"
                 "tk-select -e 'sched_*' --head 10 true trace.tk\n",
     .options = options,
+    .writes_stream = &always,
 };
 
 static _Noreturn void refuse_syntax(struct expr *expr)
 {
     report_error("%s", error_text());
     fprintf(stderr, "%sThe language is described in 'man 5 tk-expr'.\n", expr_caret(expr));
-    exit(2);
+    tool_refuse(error_text());
 }
 
 static void define(struct expr *expr, const char *assignment)

@@ -23,6 +23,7 @@ static const struct command command = {
     .examples = "tk-read trace.dat | tk-latency | tk-sort -r --head 10 latency\n"
                 "tk-read trace.txt | tk-sort _ts | tk-latency | tk-hist latency\n",
     .options = options,
+    .writes_stream = &always,
 };
 
 int main(int argc, char **argv)

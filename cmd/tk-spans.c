@@ -22,6 +22,7 @@ static const struct command command = {
         "tk-read trace.dat | tk-spans --by-state | tk-select -e slice |\n"
         "  tk-stats -g name,state 'sum(self)'\n",
     .options = options,
+    .writes_stream = &always,
 };
 
 int main(int argc, char **argv)

@@ -33,6 +33,7 @@ static const struct command command = {
                 "tk-hist worst\n"
                 "echo 'histogram select max(latency) from latency' | tk-sql runs/*.dat\n",
     .options = options,
+    .writes_stream = &stream,
 };
 
 static bool is_standard_input(const char *path)

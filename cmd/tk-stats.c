@@ -20,6 +20,7 @@ static const struct command command = {
                 "tk-read trace.dat | tk-latency | tk-stats -g comm 'count,p99(latency)'\n"
                 "tk-read trace.dat | tk-latency | tk-stats --every 100ms 'worst=max(latency)'\n",
     .options = options,
+    .writes_stream = &always,
 };
 
 int main(int argc, char **argv)

@@ -23,6 +23,7 @@ static const struct command command = {
         "tk-read --relative --to 1s trace.dat | tk-latency --pass | tk-writepf -o start.pftrace\n"
         "tk-read trace.dat | tk-latency | tk-writepf --counter latency.latency -o waits.pftrace\n",
     .options = options,
+    .suffixes = ".pftrace .perfetto-trace",
 };
 
 int main(int argc, char **argv)

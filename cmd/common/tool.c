@@ -15,7 +15,12 @@
 #include "stream/loss.h"
 #include "write/readable.h"
 
+const bool always = true;
+
 static struct {
+    const struct command *command;
+    struct time_options times;
+    bool names_output; /* known before the options have been read */
     const char *output_path;
     struct output *output;
     struct writer *writer;
@@ -32,12 +37,42 @@ static void hold_standard_descriptors(void)
             exit(1);
 }
 
+static bool writes_stream(void)
+{
+    return tool.command->writes_stream && *tool.command->writes_stream;
+}
+
+/* Inside { a; b; } | c, silence would look like success. */
+void tool_refuse(const char *message)
+{
+    struct output *output =
+        writes_stream() && !tool.output && !tool.names_output && !isatty(STDOUT_FILENO)
+            ? output_open(NULL)
+            : NULL;
+    if (output) {
+        struct writer *writer = writer_new(sink_to_output(output));
+        char *cause = mem_format("%s: %s", report_program(), message);
+        signal(SIGPIPE, SIG_IGN);
+        writer_end(writer, STATUS_FAILED, cause, NULL);
+        free(cause);
+        writer_free(writer);
+        output_close(output, true);
+    }
+    output_abandon_all();
+    exit(2);
+}
+
 struct arguments tool_start(const struct command *command, int argc, char **argv)
 {
     report_setup(command->name, false);
     mem_on_exhaustion(handlers_die_of_exhaustion);
     hold_standard_descriptors();
+    tool.command = command;
+    for (int i = 1; i < argc; i++)
+        tool.names_output |= strncmp(argv[i], "-o", 2) == 0 || strncmp(argv[i], "--output", 8) == 0;
+    options_on_misuse(tool_refuse);
     struct arguments arguments = options_parse(command, argc, argv);
+    tool.times = arguments.times;
     tool.output_path = arguments.output_path;
     if (!handlers_catch_signals())
         exit(tool_fail());
@@ -79,6 +114,33 @@ struct idle_hook tool_flusher(void)
     return (struct idle_hook){.call = flush};
 }
 
+/* Whether the output is of the kind that the file holds now. */
+static bool is_replaced_in_kind(const char *path)
+{
+    const char *suffix = strrchr(path, '.'), *suffixes = tool.command->suffixes;
+    char head[STREAM_MAGIC_SIZE];
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    bool is_stream =
+        fd >= 0 && read(fd, head, sizeof head) == sizeof head && is_stream_start(head, sizeof head);
+    if (fd >= 0)
+        close(fd);
+    if (is_stream || writes_stream())
+        return is_stream && writes_stream();
+    const char *found = suffix && suffixes ? strstr(suffixes, suffix) : NULL;
+    return found && strcspn(found, " ") == strlen(suffix);
+}
+
+void tool_spare(const char *path)
+{
+    struct stat output, input;
+    if (tool.output_path && stat(tool.output_path, &output) == 0 && S_ISREG(output.st_mode) &&
+        (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &input) : stat(path, &input)) == 0 &&
+        input.st_dev == output.st_dev && input.st_ino == output.st_ino &&
+        !is_replaced_in_kind(tool.output_path))
+        usage_error("-o would replace %s, which is being read; name another file",
+                    tool.output_path);
+}
+
 static bool read_file(struct stage *stage, const char *path)
 {
     if (strcmp(path, "-") == 0 && isatty(STDIN_FILENO))
@@ -99,6 +161,10 @@ static bool read_file(struct stage *stage, const char *path)
 int tool_run(struct stage *stage, char **files, size_t count)
 {
     bool ok = true;
+    stage->times = tool.times;
+    stage->spare_trace = tool_spare;
+    for (size_t i = 0; i < MAX(count, 1); i++)
+        tool_spare(count ? files[i] : "-");
     for (size_t i = 0; ok && i < MAX(count, 1) && !stage->done; i++)
         ok = read_file(stage, count ? files[i] : "-");
     /* A sort may have far to go. The end of a live source may come just ahead of its Ctrl-C. */
@@ -110,6 +176,7 @@ int tool_run(struct stage *stage, char **files, size_t count)
     if (ok && tool.stored)
         loss_warn(&stage->upstream);
     int status = tool_end(ok, stage->status, &stage->counters, &stage->upstream);
+    status = stage->misused ? 2 : status;
     stage_close(stage);
     return status;
 }

@@ -11,7 +11,17 @@
 #include "base/options.h"
 #include "stream/stage.h"
 
+/* For a command's `writes_stream`. */
+extern const bool always;
+
 struct arguments tool_start(const struct command *command, int argc, char **argv);
+
+/* Exits with a usage error if -o would replace this input, "-" for standard input, with something
+ * of another kind. tool_run does it for its files. */
+void tool_spare(const char *path);
+
+/* For wrong usage that has been reported: tells the next stage why, and exits with 2. */
+_Noreturn void tool_refuse(const char *message);
 
 /* Standard output or -o, opened at the first call. Exits if that fails. */
 struct output *tool_output(void) RETURNS_NONNULL;

@@ -10,17 +10,17 @@
 
 enum { LINEAR_BINS = 20, LOG_BINS = 24, SLOT_BITS = 5 };
 
-static void extent_add_key(struct extent *extent, uint64_t key, uint64_t one)
+static void extent_add_key(struct bounds *extent, uint64_t key, uint64_t one)
 {
     extent->least = MIN(extent->least, key);
     extent->most = MAX(extent->most, key);
     extent->least_positive = MIN(extent->least_positive, key < one ? UINT64_MAX : key);
 }
 
-void extent_add(struct extent *extent, const struct series *series, enum domain domain)
+void bounds_add(struct bounds *extent, const struct series *series, enum domain domain)
 {
     uint64_t one = key_of_number(domain, value_int(0)) + 1;
-    struct extent local = *extent;
+    struct bounds local = *extent;
     for (size_t i = 0; i < series->count; i++)
         extent_add_key(&local, series->keys[i], one);
     if (series->weights) {
@@ -53,7 +53,7 @@ static struct value edge_at(enum domain domain, double x)
 
 /* Takes edges in rising order, and is false once one has closed the last bin. An edge at or below
  * the least number replaces those before it, so that the first bin is not empty. */
-static bool add_edge(struct bins *bins, const struct extent *extent, double x)
+static bool add_edge(struct bins *bins, const struct bounds *extent, double x)
 {
     bins->top = edge_at(bins->domain, x);
     if (value_compare(bins->top, number_of_key(bins->domain, extent->most)) > 0)
@@ -68,7 +68,7 @@ static bool add_edge(struct bins *bins, const struct extent *extent, double x)
 }
 
 /* Rungs in a decade, as tenths: the finest ladder that gives few enough bins is used. */
-static void add_ladder(struct bins *bins, const struct extent *extent, double low, double high)
+static void add_ladder(struct bins *bins, const struct bounds *extent, double low, double high)
 {
     static const int ladders[][11] = {{10, 12, 15, 20, 25, 30, 40, 50, 60, 80},
                                       {10, 15, 20, 30, 50, 70},
@@ -94,7 +94,7 @@ static void add_ladder(struct bins *bins, const struct extent *extent, double lo
     }
 }
 
-static void add_powers_of_two(struct bins *bins, const struct extent *extent, double low,
+static void add_powers_of_two(struct bins *bins, const struct bounds *extent, double low,
                               double high, size_t count)
 {
     int first = ilogb(low), span = ilogb(high) - first + 1;
@@ -104,7 +104,7 @@ static void add_powers_of_two(struct bins *bins, const struct extent *extent, do
 }
 
 /* `count` equal ratios, with the edges rounded to as few digits as keep them apart. */
-static void add_ratios(struct bins *bins, const struct extent *extent, double low, double high,
+static void add_ratios(struct bins *bins, const struct bounds *extent, double low, double high,
                        size_t count)
 {
     double step = (log10(high) - log10(low)) / (double)count;
@@ -121,7 +121,7 @@ static void add_ratios(struct bins *bins, const struct extent *extent, double lo
     }
 }
 
-static void make_log(struct bins *bins, struct extent extent, enum scale scale, size_t count)
+static void make_log(struct bins *bins, struct bounds extent, enum scale scale, size_t count)
 {
     double low = float_of(bins, extent.least_positive), high = float_of(bins, extent.most);
     uint64_t zero = key_of_number(bins->domain, value_int(0));
@@ -148,7 +148,7 @@ static uint64_t floor_key(const struct bins *bins, uint64_t key, uint64_t unit)
 }
 
 /* In integers, since addresses and times have more digits than a double. */
-static void make_even_integers(struct bins *bins, struct extent extent, enum hint hint,
+static void make_even_integers(struct bins *bins, struct bounds extent, enum hint hint,
                                size_t count)
 {
     uint64_t span = extent.most - extent.least, width = 1, low = extent.least;
@@ -179,7 +179,7 @@ static void make_even_integers(struct bins *bins, struct extent extent, enum hin
     }
 }
 
-static void make_even_floats(struct bins *bins, struct extent extent, size_t count)
+static void make_even_floats(struct bins *bins, struct bounds extent, size_t count)
 {
     double low = float_of(bins, extent.least), high = float_of(bins, extent.most);
     double parts = count ? (double)count : LINEAR_BINS, size = MAX(fabs(low), fabs(high));
@@ -223,7 +223,7 @@ static void index_bins(struct bins *bins, uint64_t most)
     }
 }
 
-void bins_make(struct bins *bins, struct extent extent, enum domain domain, enum scale scale,
+void bins_make(struct bins *bins, struct bounds extent, enum domain domain, enum scale scale,
                enum hint hint, size_t count)
 {
     *bins = (struct bins){.domain = domain};

@@ -5,14 +5,14 @@
 #include "agg/hist.h"
 #include "agg/sample.h"
 
-/* Of some finite numbers, as keys. Start from NO_EXTENT. */
-struct extent {
+/* Of some finite numbers, as keys. Start from NO_BOUNDS. */
+struct bounds {
     uint64_t least, most, least_positive;
 };
 
-#define NO_EXTENT ((struct extent){UINT64_MAX, 0, UINT64_MAX})
+#define NO_BOUNDS ((struct bounds){UINT64_MAX, 0, UINT64_MAX})
 
-void extent_add(struct extent *extent, const struct series *series, enum domain domain);
+void bounds_add(struct bounds *extent, const struct series *series, enum domain domain);
 
 struct bins {
     enum domain domain;
@@ -24,7 +24,7 @@ struct bins {
 
 /* Round bins that cover the extent: `count` of them if that is not 0 and the numbers allow it. On a
  * log scale, the negative numbers share one bin and zero has one. */
-void bins_make(struct bins *bins, struct extent extent, enum domain domain, enum scale scale,
+void bins_make(struct bins *bins, struct bounds extent, enum domain domain, enum scale scale,
                enum hint hint, size_t count);
 
 /* `index` runs up to `count`. */

@@ -214,10 +214,10 @@ static void put_bins(struct hist *hist, const struct batch *batch, uint32_t grou
 /* All groups have the same bins, so that they can be compared. */
 static void make_bins(const struct hist *hist, const struct sample *sample, struct bins *bins)
 {
-    struct extent extent = NO_EXTENT;
+    struct bounds extent = NO_BOUNDS;
     for (uint32_t i = 0; i < sample->series_count; i++) {
         struct series series = sample_series(sample, i);
-        extent_add(&extent, &series, sample->domain);
+        bounds_add(&extent, &series, sample->domain);
     }
     bins_make(bins, extent, sample->domain, hist->settings->scale, hist->intake.values[0].hint,
               (size_t)hist->settings->bins);

@@ -10,12 +10,19 @@
 #include "base/number.h"
 #include "base/version.h"
 
-enum { OPTION_LIMIT = 40, LONG_BASE = 256 };
+enum { OPTION_LIMIT = 40, LONG_BASE = 256, LEAST_BARE_TIME = 1000 };
 
 struct table {
     struct option_spec specs[OPTION_LIMIT];
     size_t count;
 };
+
+static void (*misuse_handler)(const char *message);
+
+void options_on_misuse(void (*handler)(const char *message))
+{
+    misuse_handler = handler;
+}
 
 void usage_error(const char *format, ...)
 {
@@ -26,6 +33,8 @@ void usage_error(const char *format, ...)
     va_end(arguments);
     report_error("%s", text);
     fprintf(stderr, "Try '%s --help'.\n", report_program());
+    if (misuse_handler)
+        misuse_handler(text);
     exit(2);
 }
 
@@ -121,6 +130,15 @@ static bool apply(const struct option_spec *spec, const char *text)
     return true;
 }
 
+static void note_time(struct time_options *times, const struct option_spec *spec, const char *text)
+{
+    int64_t time = spec->time ? spec->time->ns : *spec->period;
+    if (text[strspn(text, "+-0123456789")])
+        times->with_unit = spec->name;
+    else if (time && time > -LEAST_BARE_TIME && time < LEAST_BARE_TIME)
+        times->bare = spec->name;
+}
+
 static _Noreturn void refuse_long(const struct table *table, const char *word)
 {
     char name[80];
@@ -141,7 +159,8 @@ static const struct option_spec *find_spec(const struct table *table, int code)
     return NULL;
 }
 
-static void read_options(const struct table *table, int argc, char **argv)
+static void read_options(const struct table *table, int argc, char **argv,
+                         struct time_options *times)
 {
     struct option longs[OPTION_LIMIT + 1] = {0};
     char letters[2 * OPTION_LIMIT + 2] = ":", *letter = letters + 1;
@@ -168,6 +187,8 @@ static void read_options(const struct table *table, int argc, char **argv)
             refuse_long(table, word);
         if (!apply(spec, optarg))
             usage_error("--%s: %s", spec->name, error_text());
+        if (spec->time || spec->period)
+            note_time(times, spec, optarg);
     }
 }
 
@@ -193,7 +214,7 @@ struct arguments options_parse(const struct command *command, int argc, char **a
         print_description(command, &table);
         exit_after_printing();
     }
-    read_options(&table, argc, argv);
+    read_options(&table, argc, argv, &arguments.times);
     if (help) {
         print_help(command, &table);
         exit_after_printing();

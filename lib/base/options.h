@@ -30,6 +30,13 @@ struct option_spec {
     int64_t least, most;
 };
 
+/* The names of time options that were given in a way which suits only one kind of clock, or NULL.
+ */
+struct time_options {
+    const char *with_unit;
+    const char *bare; /* and too small for nanoseconds to have been meant */
+};
+
 struct command {
     const char *name;                  /* tk-hist */
     const char *operands;              /* FIELD [FILE...] */
@@ -37,18 +44,24 @@ struct command {
     const char *examples;              /* one command a line */
     const struct option_spec *options; /* ends with {0}; -h, --version, -q and -o are added */
     void (*print_features)(void);      /* adds to --version; may be NULL */
+    const bool *writes_stream;         /* points to true if its output is one; may be NULL */
+    const char *suffixes; /* of traces that it can write, and so replace, as in ".csv .tsv" */
 };
 
 struct arguments {
     char **operands;
     size_t count;
     const char *output_path; /* or NULL */
+    struct time_options times;
 };
 
 /* Fills the targets. Exits with 0 after --help, --version or --describe (the table as lines of
  * tab-separated name, letter, argument and help, after one line of operands), and with 2 on wrong
  * usage. */
 struct arguments options_parse(const struct command *command, int argc, char **argv);
+
+/* The handler is called with the message of a usage error, before the exit. */
+void options_on_misuse(void (*handler)(const char *message));
 
 /* Prints the message and where to find help, and exits with 2. */
 _Noreturn void usage_error(const char *format, ...) PRINTF_LIKE(1);

@@ -2,16 +2,78 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "base/error.h"
+#include "base/mem.h"
 
 static const struct counter_kind steps_back = {
     "time_steps_back", "places where time steps back, which 'tk-sort _ts' repairs", true};
 
+/* More losses than this before the first event are written without a time. */
+enum { EARLY_LOSS_LIMIT = 8192 };
+
 bool feed_wants(struct feed *feed, const char *event)
 {
     names_see_event(feed->names, event);
-    return event_is_listed(&feed->options->events, event);
+    bool wanted = event_is_listed(&feed->options->events, event);
+    if (!wanted && strcmp(event, LOST_EVENT) != 0) {
+        struct fact fact = {FACT_LACK, LACK_LEFT_OUT, event};
+        facts_add(&feed->left_out, fact);
+        if (feed->writer->in_segment)
+            writer_tell(feed->writer, fact);
+    }
+    return wanted;
+}
+
+void feed_count_ticks(struct feed *feed)
+{
+    feed->rate = feed->options->clock_rate;
+    if (!feed->rate)
+        writer_count_ticks(feed->writer);
+}
+
+void feed_tell_failure(struct feed *feed, const char *message)
+{
+    char *cause = mem_format("%s: %s", report_program(), message);
+    writer_tell(feed->writer, (struct fact){.kind = FACT_FAILURE, .text = cause});
+    free(cause);
+}
+
+/* x * multiplier / divisor, rounded down or up. The product of the two is below 2^63. */
+static int64_t scale(int64_t x, int64_t multiplier, int64_t divisor, bool rounds_up)
+{
+    int64_t whole = x / divisor - (x % divisor < 0), rest = x % divisor, result;
+    rest += rest < 0 ? divisor : 0;
+    if (__builtin_mul_overflow(whole, multiplier, &result))
+        return x < 0 ? INT64_MIN : INT64_MAX;
+    return time_add(result, (rest * multiplier + (rounds_up ? divisor - 1 : 0)) / divisor);
+}
+
+int64_t feed_convert(const struct feed *feed, int64_t ticks)
+{
+    return scale(ticks, NS_PER_SECOND, feed->rate, false);
+}
+
+/* The first time of the trace that feed_time turns into `time` or more. */
+static int64_t trace_time(const struct feed *feed, int64_t time)
+{
+    if (!feed->rate)
+        return time_add(time, feed->origin);
+    return scale(time_add(time, feed_convert(feed, feed->origin)), feed->rate, NS_PER_SECOND, true);
+}
+
+static void put_loss(struct feed *feed, struct loss loss);
+
+static void put_early_losses(struct feed *feed, struct value ts)
+{
+    for (size_t at = 0; at < feed->early_losses.size; at += sizeof(struct loss)) {
+        struct loss loss;
+        memcpy(&loss, feed->early_losses.data + at, sizeof loss);
+        loss.ts = ts;
+        put_loss(feed, loss);
+    }
+    feed->early_losses.size = 0;
 }
 
 void feed_start(struct feed *feed, int64_t ts)
@@ -20,10 +82,11 @@ void feed_start(struct feed *feed, int64_t ts)
     feed->started = true;
     feed->first = feed->latest = ts;
     feed->origin = options->relative ? ts : 0;
-    feed->from = options->from.given ? time_add(options->from.ns, feed->origin) : INT64_MIN;
-    feed->last =
-        options->to.given ? time_add(time_add(options->to.ns, -1), feed->origin) : INT64_MAX;
+    feed->from = options->from.given ? trace_time(feed, options->from.ns) : INT64_MIN;
+    feed->last = options->to.given ? time_add(trace_time(feed, options->to.ns), -1) : INT64_MAX;
     feed->admitted = INT64_MIN;
+    writer_tell(feed->writer, (struct fact){FACT_FIRST, feed_time(feed, ts), NULL});
+    put_early_losses(feed, value_int(ts));
 }
 
 void feed_step_back(struct feed *feed, int64_t ts)
@@ -47,13 +110,9 @@ static struct value shifted(const struct feed *feed, struct value time)
     return time.kind == VALUE_INT ? value_int(feed_time(feed, time.i)) : NO_VALUE;
 }
 
-void feed_loss(struct feed *feed, struct loss loss)
+static void put_loss(struct feed *feed, struct loss loss)
 {
-    if (!loss.ts.kind)
-        loss.ts = feed->started ? value_int(feed->latest) : loss.until;
     if (loss.ts.kind) {
-        if (!feed->started)
-            feed_start(feed, loss.ts.i);
         int64_t until = loss.until.kind ? MAX(loss.until.i, loss.ts.i) : loss.ts.i;
         int64_t since = loss.since.kind ? MIN(loss.since.i, loss.ts.i) : loss.ts.i;
         if (until < feed->from || since > feed->last)
@@ -69,6 +128,18 @@ void feed_loss(struct feed *feed, struct loss loss)
     loss_put(feed->writer, feed->trace, &loss, list_has(&feed->options->events, LOST_EVENT));
 }
 
+void feed_loss(struct feed *feed, struct loss loss)
+{
+    if (feed->started) {
+        loss.ts = loss.ts.kind ? loss.ts : value_int(feed->latest);
+        put_loss(feed, loss);
+        return;
+    }
+    if (feed->early_losses.size == EARLY_LOSS_LIMIT * sizeof loss)
+        put_early_losses(feed, NO_VALUE);
+    buffer_add(&feed->early_losses, &loss, sizeof loss);
+}
+
 void feed_uncount_steps(struct counters *counters)
 {
     counters_remove(counters, &steps_back);
@@ -81,12 +152,31 @@ bool feed_misses_window(const struct feed *feed)
                                (feed->latest < feed->from || feed->first > feed->last)));
 }
 
+void feed_end_trace(struct feed *feed)
+{
+    put_early_losses(feed, NO_VALUE);
+    if (feed->started && feed->writer->in_segment) {
+        int64_t last = feed_time(feed, MAX(feed->latest, feed->admitted));
+        writer_tell(feed->writer, (struct fact){FACT_LAST, last, NULL});
+    }
+    writer_end_trace(feed->writer);
+}
+
 void feed_next_trace(struct feed *feed, struct segment segment)
 {
     feed->met_window = !feed_misses_window(feed);
+    if (feed->started)
+        feed_end_trace(feed);
     writer_begin_trace(feed->writer, segment);
+    writer_tell_facts(feed->writer, &feed->left_out);
     feed->started = false;
-    feed->origin = 0;
+    feed->origin = feed->rate = 0;
+}
+
+void feed_free(struct feed *feed)
+{
+    facts_free(&feed->left_out);
+    buffer_free(&feed->early_losses);
 }
 
 bool feed_skip(struct feed *feed, const struct counter_kind *kind, const char *format, ...)

@@ -11,10 +11,13 @@
 #include "stream/loss.h"
 #include "stream/names.h"
 
+#define CLOCK_RATE_LIMIT (9 * NS_PER_SECOND)
+
 struct read_options {
     struct list events;
     struct optional_time from, to; /* from is in the window, to is not */
     bool relative, strict, merge;
+    int64_t clock_rate; /* ticks a second, for a trace whose clock counts them; or 0 */
     int64_t jobs;       /* threads or processes that may work at once; at least 1 */
     const char *format; /* NULL to tell by content */
     size_t piece_size;  /* for tests: unless 0, threads share any input, in pieces of this size */
@@ -29,6 +32,7 @@ struct feed {
 
     /* In the trace's own time. `origin`, `from` and `last` are final once `started`. */
     bool started;
+    int64_t rate;          /* if ticks are converted; else 0 */
     int64_t first, latest; /* the first event of any kind, and the one most lately seen */
     int64_t origin;        /* what is taken off every time */
     int64_t from, last;    /* the window, with both ends in it */
@@ -39,11 +43,21 @@ struct feed {
     uint64_t progress, progress_total;
 
     enum status status; /* of a stored stream */
+
+    struct facts left_out;      /* by -e, in all traces of the file */
+    struct buffer early_losses; /* that wait for the first event */
 };
 
 /* Whether -e takes the event. Ask once for each name, and only when such an event occurs: this also
  * notes that the name was seen. */
 bool feed_wants(struct feed *feed, const char *event);
+
+/* Before the first event of a trace: its clock counts ticks, such as cycles, and not nanoseconds.
+ */
+void feed_count_ticks(struct feed *feed);
+
+/* Says at once that the source is going to fail, though it has more events to give. */
+void feed_tell_failure(struct feed *feed, const char *message);
 
 void feed_start(struct feed *feed, int64_t ts);
 void feed_step_back(struct feed *feed, int64_t ts);
@@ -55,10 +69,33 @@ static inline void feed_observe(struct feed *feed, int64_t ts)
     feed->latest = ts;
 }
 
+int64_t feed_convert(const struct feed *feed, int64_t ticks);
+
 /* A time of the trace as it goes into the stream. Use it on every field hinted as a time. */
 static inline int64_t feed_time(const struct feed *feed, int64_t ts)
 {
+    if (UNLIKELY(feed->rate))
+        return time_subtract(feed_convert(feed, ts), feed_convert(feed, feed->origin));
     return time_subtract(ts, feed->origin);
+}
+
+/* For a source that writes many rows in a loop of its own. feed_admit would take any events that
+ * come in order between `least` and `most`, and would only take `origin` off their times, without
+ * overflow. Afterwards, feed_admit_run takes the time of the last. */
+struct plain_times {
+    int64_t least, most, origin;
+};
+
+static inline struct plain_times feed_plain_times(const struct feed *feed)
+{
+    if (!feed->started || feed->rate || feed->origin < 0)
+        return (struct plain_times){INT64_MAX, INT64_MIN, 0};
+    return (struct plain_times){MAX(MAX(feed->admitted, feed->from), 0), feed->last, feed->origin};
+}
+
+static inline void feed_admit_run(struct feed *feed, int64_t last_ts)
+{
+    feed->latest = feed->admitted = last_ts;
 }
 
 /* False if the event is outside the window. Otherwise `*ts` becomes its `_ts`. */
@@ -95,8 +132,8 @@ static inline bool feed_is_well_past_window(const struct feed *feed)
 bool feed_misses_window(const struct feed *feed);
 
 /* Writes and counts a `_lost` marker, unless its gap lies outside the window. Its times are the
- * trace's own. If `ts` is absent, it is stamped with the latest time seen, else with `until`.
- * Before the first event, `ts` or `until` must be that event's time, or both absent. */
+ * trace's own. If `ts` is absent, it is stamped with the latest time seen. One that comes before
+ * the first event waits for that, and is stamped with its time. */
 void feed_loss(struct feed *feed, struct loss loss);
 
 /* Removes the count of steps back in time, for when the records pass through a feed again. */
@@ -104,6 +141,12 @@ void feed_uncount_steps(struct counters *counters);
 
 /* For a file that holds several traces: begins the next, in which time starts afresh. */
 void feed_next_trace(struct feed *feed, struct segment segment);
+
+/* Tells the end of the trace's extent, and ends it. feed_next_trace and the feed's owner call it.
+ */
+void feed_end_trace(struct feed *feed);
+
+void feed_free(struct feed *feed);
 
 /* Counts something that the source had to skip, at a place such as "trace.txt:12". With --strict it
  * is an error instead, and this is false. */

@@ -128,6 +128,7 @@ static void close_merge(struct source *source)
         counters_free(&lane->counters);
         refeed_free(&lane->refeed);
         decoder_free(&lane->decoder);
+        feed_free(&lane->feed);
         writer_free(lane->feed.writer);
         buffer_free(&lane->frames);
     }
@@ -155,7 +156,8 @@ struct source *merge_open(const struct list *paths, struct feed *feed, struct id
                                    .options = &merge->lane_options,
                                    .trace = paths->items[merge->count++],
                                    .counters = &lane->counters,
-                                   .names = feed->names};
+                                   .names = feed->names,
+                                   .left_out = NO_FACTS};
         lane->ts = INT64_MIN;
         decoder_init(&lane->decoder);
         refeed_init(&lane->refeed, feed);

@@ -90,7 +90,8 @@ static bool read_one(struct run *run, const char *name, const struct list *merge
                               .options = reading->options,
                               .trace = name,
                               .counters = &reading->counters,
-                              .names = &run->names};
+                              .names = &run->names,
+                              .left_out = NO_FACTS};
     run->ticked = INT64_MIN;
     run->live = false;
     if (merged)
@@ -102,6 +103,9 @@ static bool read_one(struct run *run, const char *name, const struct list *merge
         report_progress(NULL);
     bool ok = run->trace.source && pump(run);
     trace_close(&run->trace);
+    if (ok)
+        feed_end_trace(&run->feed);
+    feed_free(&run->feed);
     run->met_window |= !feed_misses_window(&run->feed);
     reading->status = status_worse(reading->status, run->feed.status);
     /* After Ctrl-C a failure is only the input being cut off. */
@@ -119,6 +123,7 @@ static bool read_in_turn(struct run *run, const struct list *paths)
     for (; run->index < run->count && run->reading->status != STATUS_INTERRUPTED; run->index++) {
         if (read_one(run, paths->items[run->index], NULL))
             continue;
+        feed_tell_failure(&run->feed, error_text());
         if (*failure)
             report_error("%s", failure);
         snprintf(failure, sizeof failure, "%s", error_text());

@@ -5,15 +5,6 @@
 #include "base/error.h"
 #include "base/number.h"
 
-struct timing timing_find(const struct type *type)
-{
-    struct timing timing = {type_find_int(type, "_ts"), type_find_int(type, "start"),
-                            type_find_int(type, "dur")};
-    if (!timing.start || !timing.dur || (!timing.ts && timing.start->hint != HINT_TIME))
-        timing.start = timing.dur = NULL;
-    return timing;
-}
-
 static enum placement place_point(const struct window *window, int64_t time)
 {
     return (window->from.given && time < window->from.ns) ||

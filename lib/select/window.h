@@ -3,20 +3,13 @@
 #define TK_SELECT_WINDOW_H
 
 #include "base/options.h"
-#include "stream/record.h"
+#include "stream/interval.h"
 
 struct window {
     struct optional_time from, to; /* `to` is the first time outside */
 };
 
-/* The fields that say when a record happened. `start` and `dur` are both set or both NULL. */
-struct timing {
-    const struct field *ts, *start, *dur;
-};
-
 enum placement { PLACED_OUTSIDE, PLACED_INSIDE, PLACED_ACROSS, PLACED_NOWHERE };
-
-struct timing timing_find(const struct type *type);
 
 /* Only an interval is placed across an edge, and only a record with no time nowhere. */
 enum placement window_place(const struct window *window, const struct timing *timing,

@@ -25,7 +25,7 @@ struct holdback {
     uint64_t base; /* the ticket of awaited[0] */
 };
 
-void holdback_init(struct holdback *holdback, struct writer *out);
+void reasons_init(struct holdback *holdback, struct writer *out);
 
 static inline bool holdback_is_holding(const struct holdback *holdback)
 {
@@ -40,15 +40,15 @@ static inline struct writer *holdback_writer(struct holdback *holdback)
 }
 
 /* The next record, a thread_state, awaits its reason. Returns its ticket, which is never 0. */
-uint64_t holdback_await(struct holdback *holdback, int64_t now);
+uint64_t reasons_await(struct holdback *holdback, int64_t now);
 
 /* Gives the reason, or with NULL says that none will come. False if the record has left. */
-bool holdback_settle(struct holdback *holdback, uint64_t ticket, const struct reason *reason);
+bool reasons_settle(struct holdback *holdback, uint64_t ticket, const struct reason *reason);
 
 /* Lets go of what is settled, or has waited long enough by `now`, or holds back too much. */
-void holdback_release(struct holdback *holdback, int64_t now);
-void holdback_release_all(struct holdback *holdback);
+void reasons_release(struct holdback *holdback, int64_t now);
+void reasons_release_all(struct holdback *holdback);
 
-void holdback_free(struct holdback *holdback);
+void reasons_free(struct holdback *holdback);
 
 #endif

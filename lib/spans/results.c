@@ -88,7 +88,7 @@ void results_init(struct results *results, struct writer *writer,
     *results = (struct results){.options = *options,
                                 .shapes_by_trace = MAP_OF(struct trace_shapes),
                                 .processes.labels = &results->labels};
-    holdback_init(&results->holdback, writer);
+    reasons_init(&results->holdback, writer);
     results->shapes = results_shapes(results, "");
     for (size_t kind = 0; kind < SPAN_KIND_COUNT; kind++)
         shape_declare(results->shapes->forms[kind].shapes[0], writer);
@@ -144,7 +144,7 @@ static void forget_trace(struct results *results)
 
 void results_end_trace(struct results *results, struct counters *counters)
 {
-    holdback_release_all(&results->holdback);
+    reasons_release_all(&results->holdback);
     forget_trace(results);
     for (size_t i = 0; i < SPAN_DROP_COUNT; i++)
         counters_add(counters, &drop_kinds[i], results->dropped[i]);
@@ -154,5 +154,5 @@ void results_end_trace(struct results *results, struct counters *counters)
 void results_free(struct results *results)
 {
     forget_trace(results);
-    holdback_free(&results->holdback);
+    reasons_free(&results->holdback);
 }

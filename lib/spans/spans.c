@@ -78,7 +78,7 @@ static bool cut_before(struct spans *spans, int64_t now)
          spans->next_cut = time_add(spans->next_cut, period)) {
         stacks_expire(&spans->stacks, spans->next_cut);
         write_all(spans, spans->next_cut, ENDS_AT_CUT);
-        holdback_release(&spans->results.holdback, spans->next_cut);
+        reasons_release(&spans->results.holdback, spans->next_cut);
     }
     return true;
 }
@@ -97,7 +97,7 @@ static inline bool advance(struct spans *spans, int64_t now)
     if (spans->stacks.deadlines.count)
         stacks_expire(&spans->stacks, now);
     if (holdback_is_holding(&spans->results.holdback))
-        holdback_release(&spans->results.holdback, now);
+        reasons_release(&spans->results.holdback, now);
     return true;
 }
 
@@ -119,7 +119,7 @@ static bool see(struct spans *spans, const struct binding *binding, const struct
         return false;
     /* Records without a time pile up too. */
     if (!dialect->ts)
-        holdback_release(holdback, spans->latest);
+        reasons_release(holdback, spans->latest);
     if (spans->results.options.pass || binding->is_marker) {
         struct copier *copier = &spans->copiers[holdback_is_holding(holdback)];
         copier->writer = holdback_writer(holdback);
@@ -174,7 +174,7 @@ static bool tick(struct stage *stage, int64_t now)
 {
     struct spans *spans = (struct spans *)stage;
     struct holdback *holdback = &spans->results.holdback;
-    holdback_release(holdback, now);
+    reasons_release(holdback, now);
     if (spans->stacks.deadlines.count)
         now = MIN(now, spans->stacks.deadlines.entries[0].time);
     if (!holdback_is_holding(holdback))

@@ -66,7 +66,7 @@ static void write_state(struct threads *threads, int64_t pid, struct thread *thr
         span.at[SPAN_IO_WAIT] = thread->reason.io_wait;
         span.at[SPAN_FUNCTION] = label_value(&thread->reason.function);
         if (ending == ENDS_WHOLE && !thread->reason.io_wait.kind)
-            thread->ticket = holdback_await(&threads->results->holdback, now);
+            thread->ticket = reasons_await(&threads->results->holdback, now);
     }
     results_put(threads->results, SPAN_THREAD_STATE, &span);
     thread->task.since = now;
@@ -127,7 +127,7 @@ static void see_reason(struct threads *threads, const struct dialect *dialect,
     struct thread *thread = int_map_put(&threads->by_pid, record_int(record, dialect->task.pid));
     struct reason reason = {.io_wait = record_value(record, dialect->number)};
     reason.function = function_of(threads, record_value(record, dialect->name));
-    if (!thread->ticket || !holdback_settle(&threads->results->holdback, thread->ticket, &reason))
+    if (!thread->ticket || !reasons_settle(&threads->results->holdback, thread->ticket, &reason))
         thread->reason = reason;
 }
 
@@ -169,7 +169,7 @@ static void switch_in(struct threads *threads, const struct dialect *dialect,
     task_switch_in(&thread->task, now);
     thread->cpu = record_value(record, dialect->cpu);
     if (thread->ticket)
-        holdback_settle(&threads->results->holdback, thread->ticket, NULL);
+        reasons_settle(&threads->results->holdback, thread->ticket, NULL);
     thread->ticket = 0;
     thread->reason = (struct reason){0};
 }

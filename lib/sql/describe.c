@@ -55,7 +55,8 @@ void describe_tables(const struct batch *batch, struct buffer *out)
 
 static void add_type(struct table *lines, const struct sql_column *column)
 {
-    static const char *const units[HINT_COUNT] = {"", ", a time in ns", ", a duration in ns", ""};
+    static const char *const units[HINT_COUNT] = {"", ", a time in ns",    ", a duration in ns",
+                                                  "", ", a time in ticks", ", a duration in ticks"};
     static const struct {
         unsigned kinds;
         const char *name;

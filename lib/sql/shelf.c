@@ -25,9 +25,9 @@ void shelf_close(struct shelf *shelf)
     free(shelf->name);
 }
 
-static void add_extent(struct parcel *parcel, struct extent extent)
+static void add_extent(struct parcel *parcel, struct region extent)
 {
-    struct extent *last = parcel->count ? &parcel->extents[parcel->count - 1] : NULL;
+    struct region *last = parcel->count ? &parcel->extents[parcel->count - 1] : NULL;
     if (last && last->offset + last->size == extent.offset) {
         last->size += extent.size;
         return;
@@ -39,7 +39,7 @@ static void add_extent(struct parcel *parcel, struct extent extent)
 bool shelf_append(struct shelf *shelf, struct parcel *parcel, const void *bytes, size_t size)
 {
     uint64_t offset = atomic_fetch_add(&shelf->size, size);
-    add_extent(parcel, (struct extent){offset, size});
+    add_extent(parcel, (struct region){offset, size});
     for (size_t done = 0; done < size;) {
         ssize_t written =
             pwrite(shelf->fd, (const char *)bytes + done, size - done, (off_t)(offset + done));
@@ -67,7 +67,7 @@ static ssize_t pull(struct input *input, char *into, size_t room)
     }
     if (place->extent == place->parcel->count)
         return 0;
-    struct extent extent = place->parcel->extents[place->extent];
+    struct region extent = place->parcel->extents[place->extent];
     size_t size = (size_t)MIN(room, extent.size - place->within);
     if (!file_read_at(place->shelf->fd, input->name, into, size, extent.offset + place->within))
         return -1;

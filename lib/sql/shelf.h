@@ -15,7 +15,7 @@ struct shelf {
 
 /* One run of bytes, in pieces. A zeroed one is empty. */
 struct parcel {
-    struct extent {
+    struct region {
         uint64_t offset, size;
     } * extents;
     size_t count, capacity;

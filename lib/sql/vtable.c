@@ -14,7 +14,8 @@ enum { PASS_COST = 10000, ROW_COST = 8, INDEXED_ROW_COST = 24 };
 
 /* The first word of a declared type carries the hint into results. SQLite sees no affinity in it.
  */
-static const char *const hint_words[HINT_COUNT] = {"", "time ", "duration ", "hex "};
+static const char *const hint_words[HINT_COUNT] = {"",     "time ", "duration ",
+                                                   "hex ", "tick ", "ticks "};
 
 struct vtable_name {
     struct vtables *vtables;

@@ -31,7 +31,9 @@ void decoder_free(struct decoder *decoder)
     free(decoder->types);
     free(decoder->sizes);
     free(decoder->cause);
+    free(decoder->doom);
     free(decoder->segment_name);
+    free(decoder->fact_text);
 }
 
 bool is_stream_start(const char *bytes, size_t size)
@@ -146,6 +148,22 @@ static enum item read_end(struct decoder *decoder, struct cursor *payload)
     return ITEM_ERROR;
 }
 
+static enum item read_fact(struct decoder *decoder, struct cursor *payload)
+{
+    uint64_t kind = cursor_number(payload, 4);
+    int64_t number = (int64_t)cursor_number(payload, 8);
+    free(decoder->fact_text);
+    decoder->fact_text = cursor_string(payload);
+    if (kind < FACT_FIRST || kind > FACT_FAILURE)
+        return ITEM_MORE;
+    if (strlen(decoder->fact_text) > NAME_LIMIT || (kind != FACT_FAILURE && !decoder->in_segment))
+        return damaged(decoder, "a fact is out of place, or too long");
+    if (kind == FACT_FAILURE && !decoder->doom)
+        decoder->doom = mem_string(decoder->fact_text);
+    decoder->fact = (struct fact){(enum fact_kind)kind, number, decoder->fact_text};
+    return ITEM_FACT;
+}
+
 static enum item read_frame(struct decoder *decoder, unsigned kind, struct cursor *payload)
 {
     bool inside = kind == FRAME_ROWS || kind == FRAME_TICK || kind == FRAME_TRACE_END;
@@ -171,6 +189,8 @@ static enum item read_frame(struct decoder *decoder, unsigned kind, struct curso
                                       &decoder->strings};
         return ITEM_ROWS;
     case FRAME_RESET:
+        if (decoder->before_reset)
+            decoder->before_reset(decoder->reset_context);
         reset_tables(decoder);
         return ITEM_MORE;
     case FRAME_TICK:
@@ -182,6 +202,8 @@ static enum item read_frame(struct decoder *decoder, unsigned kind, struct curso
     case FRAME_MATCHED:
         decoder->status = status_worse(decoder->status, STATUS_MATCHED);
         return ITEM_MORE;
+    case FRAME_FACT:
+        return read_fact(decoder, payload);
     case FRAME_END:
         return read_end(decoder, payload);
     default:

@@ -4,6 +4,7 @@
 
 #include "base/counters.h"
 #include "base/input.h"
+#include "stream/facts.h"
 #include "stream/record.h"
 
 enum item {
@@ -13,6 +14,7 @@ enum item {
     ITEM_TYPE,
     ITEM_ROWS,
     ITEM_TICK,
+    ITEM_FACT,
     ITEM_TRACE_END,
     ITEM_END, /* of one stream; another may follow */
 };
@@ -28,12 +30,18 @@ struct decoder {
     const struct type *type;
     struct rows rows;
     int64_t tick;
+    struct fact fact; /* its text is never NULL */
     size_t needed;
 
     /* From all end frames so far, and any early word of a match. */
     enum status status;
     struct counters counters;
     char *cause; /* why an earlier stage failed */
+    char *doom;  /* the same, from FACT_FAILURE, for a reader that does not reach the end */
+
+    /* If set, it is called while the types and strings that a reset frame ends are still there. */
+    void (*before_reset)(void *context);
+    void *reset_context;
 
     bool in_stream, in_segment;
     uint64_t stream_count, offset; /* the offset is that of the latest frame */
@@ -43,7 +51,7 @@ struct decoder {
     struct type **types;
     uint16_t *sizes;
     size_t type_count, type_capacity, table_size;
-    char *segment_name;
+    char *segment_name, *fact_text;
 };
 
 void decoder_init(struct decoder *decoder);

@@ -32,6 +32,22 @@ enum frame_kind {
     FRAME_END,
     FRAME_OPTIONAL = 0x8000, /* a reader skips kinds from here up that it does not know */
     FRAME_MATCHED = FRAME_OPTIONAL + 0x100,
+    FRAME_FACT,
+};
+
+enum fact_kind {
+    FACT_FIRST = 1, /* the time of the trace's first event, kept or not, or its window's start */
+    FACT_LAST,      /* the same of its end */
+    FACT_LACK,      /* records of an event were removed */
+    FACT_REORDERED, /* the records are not in the order in which they happened */
+    FACT_FAILURE,   /* the stream will end as failed, however good what follows may look */
+};
+
+enum lack {
+    LACK_LEFT_OUT = 1, /* with no other bit: all of them */
+    LACK_BY_CPU = 2,   /* some, by `_cpu` alone */
+    LACK_BY_TASK = 4,  /* some, by `_pid` or `_tgid` alone */
+    LACK_BY_OTHER = 8,
 };
 
 enum { TRACE_IS_LIVE = 1 };
@@ -62,11 +78,21 @@ enum storage {
     STORAGE_COUNT
 };
 
-enum hint { HINT_NONE, HINT_TIME, HINT_DURATION, HINT_HEX, HINT_COUNT };
+enum hint {
+    HINT_NONE,
+    HINT_TIME,
+    HINT_DURATION,
+    HINT_HEX,
+    HINT_TICK,  /* like HINT_TIME, on a clock whose ticks have an unknown length */
+    HINT_TICKS, /* like HINT_DURATION, on such a clock */
+    HINT_COUNT
+};
 
 enum type_flag {
     TYPE_MARKER = 1, /* not data: filters pass it on, tables and statistics leave it out */
     TYPE_TABLE = 2,  /* exactly the declared fields are printed, in their order */
+    /* With TYPE_MARKER: a record from before a window that is still in force at its start. */
+    TYPE_LEAD_IN = 4,
 };
 
 static inline unsigned frame_check(unsigned long size, unsigned kind)

@@ -127,7 +127,8 @@ static enum storage choose_storage(struct member *member, struct value value)
         return STORAGE_U64;
     member->least = MIN(member->least, value.i);
     member->most = MAX(member->most, value.i);
-    return member->hint == HINT_TIME ? STORAGE_I64 : storage_for_range(member->least, member->most);
+    return hint_is_point(member->hint) ? STORAGE_I64
+                                       : storage_for_range(member->least, member->most);
 }
 
 /* A name in a type ends at a NUL, if the value has one. */

@@ -13,9 +13,33 @@ static bool end_trace(struct stage *stage)
 {
     if (stage->end_trace && !stage->end_trace(stage))
         return false;
-    if (stage->mirror)
+    if (stage->mirror) {
+        if (!stage->done)
+            writer_tell(stage->mirror, (struct fact){FACT_LAST, stage->facts.extent.last, NULL});
         writer_end_trace(stage->mirror);
+    }
     return true;
+}
+
+static bool learn(struct stage *stage, struct fact fact)
+{
+    if (stage->learn && !stage->learn(stage, &fact))
+        return false;
+    facts_add(&stage->facts, fact);
+    if (stage->mirror && fact.kind != FACT_LAST)
+        writer_tell(stage->mirror, fact);
+    return true;
+}
+
+static bool check_clock(struct stage *stage, const struct type *type)
+{
+    const struct time_options *times = &stage->times;
+    const struct field *ts = times->with_unit || times->bare ? type_find_int(type, "_ts") : NULL;
+    if (ts && ts->hint == HINT_TICK && times->with_unit)
+        return error_set("--%s has a unit, but " TICKS_CURE, times->with_unit);
+    stage->misused = ts && ts->hint == HINT_TIME && times->bare;
+    return !stage->misused ||
+           error_set("--%s needs a unit: ns, us, ms, s, min or h, as in 1.5s", times->bare);
 }
 
 static bool dispatch(struct stage *stage, struct decoder *decoder, enum item item)
@@ -23,12 +47,16 @@ static bool dispatch(struct stage *stage, struct decoder *decoder, enum item ite
     switch (item) {
     case ITEM_TRACE_BEGIN:
         stage->saw_live |= decoder->segment.live;
+        facts_free(&stage->facts);
+        if (stage->spare_trace)
+            stage->spare_trace(decoder->segment.name);
         if (stage->mirror)
             writer_begin_trace(stage->mirror, decoder->segment);
         return !stage->begin_trace || stage->begin_trace(stage, decoder->segment);
     case ITEM_TYPE:
         names_see_type(&stage->names, decoder->type);
-        return !stage->declare || stage->declare(stage, decoder->type);
+        return check_clock(stage, decoder->type) &&
+               (!stage->declare || stage->declare(stage, decoder->type));
     case ITEM_ROWS:
         if (decoder->status == STATUS_MATCHED && stage->mirror)
             writer_tell_match(stage->mirror);
@@ -36,9 +64,11 @@ static bool dispatch(struct stage *stage, struct decoder *decoder, enum item ite
     case ITEM_TICK:
         if (stage->tick && !stage->tick(stage, decoder->tick))
             return false;
-        if (stage->mirror)
+        if (stage->mirror && !stage->writes_ticks)
             writer_tick(stage->mirror, decoder->tick);
         return true;
+    case ITEM_FACT:
+        return learn(stage, decoder->fact);
     case ITEM_TRACE_END:
         return end_trace(stage);
     case ITEM_END:
@@ -49,6 +79,20 @@ static bool dispatch(struct stage *stage, struct decoder *decoder, enum item ite
     default:
         return item != ITEM_ERROR;
     }
+}
+
+static void before_reset(void *context)
+{
+    struct stage *stage = context;
+    if (stage->before_reset)
+        stage->before_reset(stage);
+}
+
+static void open_decoder(struct decoder *decoder, struct stage *stage)
+{
+    decoder_init(decoder);
+    decoder->before_reset = before_reset;
+    decoder->reset_context = stage;
 }
 
 struct pass {
@@ -75,7 +119,7 @@ bool stage_read(struct stage *stage, struct input *input, struct idle_hook flush
 {
     struct pass pass = {.stage = stage, .flush = flush, .flushed_at = clock_now()};
     struct input *bottom = input_bottom(input);
-    decoder_init(&pass.decoder);
+    open_decoder(&pass.decoder, stage);
     bottom->idle = (struct idle_hook){pause_pass, &pass};
     bool ok = true;
     for (enum item item = ITEM_END; ok && item != ITEM_MORE && !stage->done;) {
@@ -86,6 +130,10 @@ bool stage_read(struct stage *stage, struct input *input, struct idle_hook flush
             pass.first_type_at = now;
         if (ok && now - pass.flushed_at >= FLUSH_PERIOD)
             ok = pause_pass(&pass);
+    }
+    if (ok && pass.decoder.doom && stage->done) {
+        pass.decoder.cause = mem_string(pass.decoder.doom);
+        ok = error_set("%s: an earlier stage failed (%s)", input->name, pass.decoder.doom);
     }
     if (ok && pass.decoder.in_segment)
         ok = end_trace(stage);
@@ -121,6 +169,7 @@ void stage_close(struct stage *stage)
     if (!stage)
         return;
     names_free(&stage->names);
+    facts_free(&stage->facts);
     counters_free(&stage->counters);
     counters_free(&stage->upstream);
     free(stage->upstream_cause);
@@ -144,7 +193,7 @@ static bool take_into_stage(void *context, const char *bytes, size_t size)
 struct sink stage_link_open(struct stage_link *link, struct stage *stage)
 {
     link->stage = stage;
-    decoder_init(&link->decoder);
+    open_decoder(&link->decoder, stage);
     return (struct sink){take_into_stage, link};
 }
 

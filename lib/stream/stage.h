@@ -3,12 +3,15 @@
 #ifndef TK_STREAM_STAGE_H
 #define TK_STREAM_STAGE_H
 
+#include "base/options.h"
 #include "stream/names.h"
 #include "stream/writer.h"
 
 struct stage {
     bool (*begin_trace)(struct stage *stage, struct segment segment);
     bool (*declare)(struct stage *stage, const struct type *type);
+    /* A fact has come, and goes into `facts` after this call, which may change it. */
+    bool (*learn)(struct stage *stage, struct fact *fact);
     /* Takes every row with rows_next, unless it sets `done`. Markers are among them. */
     bool (*take)(struct stage *stage, struct rows *rows);
     /* Live input only: trace time has reached `now`, even if no record says so. */
@@ -16,6 +19,8 @@ struct stage {
     bool (*end_trace)(struct stage *stage);
     /* The output is about to be flushed: a stage that holds some back for a moment lets it go. */
     bool (*pause)(struct stage *stage);
+    /* The input's types and strings are about to go, for a stage that keeps rows as they are. */
+    void (*before_reset)(struct stage *stage);
     /* After all input, unless it failed or a wanted field was never declared. */
     bool (*finish)(struct stage *stage);
     /* Instead of finish when the input failed, for a stage whose partial output misleads nobody. */
@@ -23,15 +28,27 @@ struct stage {
     /* Frees the stage itself; stage_close has freed this part. */
     void (*close)(struct stage *stage);
 
-    /* If set, the segments and ticks of the input are repeated on it: a begin before the call
-     * above, a tick or an end after it. */
+    /* If set, the segments, facts and ticks of the input are repeated on it: a begin before the
+     * call above, and the rest after it. The end of the extent goes after end_trace, from `facts`.
+     */
     struct writer *mirror;
+    bool writes_ticks; /* itself, as it holds results back */
 
     /* Set by the stage. */
     struct names names;       /* what the user asked for */
     struct counters counters; /* what this stage dropped or noticed */
     bool done;                /* it wants no more input; the open trace is ended as usual */
     enum status status;       /* STATUS_MATCHED for --fail; the input's status is added to it */
+
+    /* Of the trace that is open, from begin_trace to end_trace. */
+    struct facts facts;
+
+    /* The times among the command's options, which must suit the clock of the input. */
+    struct time_options times;
+    bool misused; /* it has failed because they do not */
+
+    /* If set, it is shown the path of each trace, which the output must not replace. */
+    void (*spare_trace)(const char *path);
 
     /* The counters of earlier stages; complete by the time of finish. */
     struct counters upstream;

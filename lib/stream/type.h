@@ -83,6 +83,37 @@ struct column {
 
 struct column type_column(const struct type *type, const char *name);
 
+static inline bool hint_is_point(unsigned hint)
+{
+    return hint == HINT_TIME || hint == HINT_TICK;
+}
+
+static inline bool hint_is_length(unsigned hint)
+{
+    return hint == HINT_DURATION || hint == HINT_TICKS;
+}
+
+static inline bool hint_counts_ticks(unsigned hint)
+{
+    return hint == HINT_TICK || hint == HINT_TICKS;
+}
+
+/* The hints of a point in time, and of a length of it, on the same clock as `hint`. */
+static inline enum hint hint_point(unsigned hint)
+{
+    return hint_counts_ticks(hint) ? HINT_TICK : HINT_TIME;
+}
+
+static inline enum hint hint_length(unsigned hint)
+{
+    return hint_counts_ticks(hint) ? HINT_TICKS : HINT_DURATION;
+}
+
+/* How errors end when nanoseconds meet ticks. */
+#define TICKS_CURE                                                                                 \
+    "the trace's clock counts ticks of unknown length; give their rate with tk-read --clock-rate " \
+    "HZ"
+
 static inline bool storage_is_int(unsigned storage)
 {
     return storage >= STORAGE_U8 && storage <= STORAGE_I64;

@@ -66,6 +66,7 @@ struct writer *writer_new(struct sink sink)
         text && parse_uint(text, strlen(text), &cap) ? (size_t)MIN(cap, STRING_CAP) : STRING_CAP;
     writer->sink = sink;
     writer->types = MAP_OF(struct type *);
+    writer->told = NO_FACTS;
     writer->strings_sent = 1;
     string_table_init(&writer->strings);
     make_index(writer, FIRST_INDEX_SIZE);
@@ -89,6 +90,7 @@ void writer_free(struct writer *writer)
     if (!writer)
         return;
     free_types(writer);
+    facts_free(&writer->told);
     string_table_free(&writer->strings);
     buffer_free(&writer->rows);
     buffer_free(&writer->frames);
@@ -210,7 +212,8 @@ void writer_end_trace(struct writer *writer)
     send_rows(writer);
     if (writer->in_segment)
         close_frame(writer, open_frame(writer), FRAME_TRACE_END);
-    writer->in_segment = false;
+    writer->in_segment = writer->counts_ticks = false;
+    facts_free(&writer->told);
 }
 
 void writer_begin_trace(struct writer *writer, struct segment segment)
@@ -241,6 +244,32 @@ void writer_tell_match(struct writer *writer)
 static void add_text(struct buffer *out, const char *text)
 {
     buffer_add_sized(out, text, text ? strlen(text) : 0);
+}
+
+void writer_tell(struct writer *writer, struct fact fact)
+{
+    bool is_failure = fact.kind == FACT_FAILURE;
+    if (is_failure ? writer->told_failure : !facts_add(&writer->told, fact))
+        return;
+    writer->told_failure |= is_failure;
+    if (fact.kind == FACT_LAST)
+        send_rows(writer);
+    if (!writer->in_segment && !is_failure)
+        frame_begin(writer, (struct segment){.name = ""});
+    size_t start = open_frame(writer);
+    buffer_add_u32(&writer->frames, fact.kind);
+    buffer_add_u64(&writer->frames, (uint64_t)fact.number);
+    add_text(&writer->frames, fact.text);
+    close_frame(writer, start, FRAME_FACT);
+}
+
+void writer_tell_facts(struct writer *writer, const struct facts *facts)
+{
+    writer_tell(writer, (struct fact){FACT_FIRST, facts->extent.first, NULL});
+    if (facts->reordered)
+        writer_tell(writer, (struct fact){.kind = FACT_REORDERED});
+    for (const unsigned *lack = map_first(&facts->lacks); lack; lack = map_next(lack))
+        writer_tell(writer, (struct fact){FACT_LACK, *lack, map_key(&facts->lacks, lack, NULL)});
 }
 
 bool writer_end(struct writer *writer, enum status status, const char *message,
@@ -291,7 +320,13 @@ const struct type *writer_declare(struct writer *writer, const char *event, cons
 {
     struct buffer *encoded = &writer->scratch;
     encoded->size = 0;
-    type_encode(encoded, event, trace, flags, fields, count);
+    struct field_spec *in_ticks = writer->counts_ticks ? mem_alloc(count, sizeof *fields) : NULL;
+    for (size_t i = 0; in_ticks && i < count; i++) {
+        in_ticks[i] = fields[i];
+        in_ticks[i].hint = fields[i].hint == HINT_TIME ? HINT_TICK : fields[i].hint;
+    }
+    type_encode(encoded, event, trace, flags, in_ticks ? in_ticks : fields, count);
+    free(in_ticks);
     struct type **known = map_find(&writer->types, encoded->data, encoded->size);
     if (known)
         return *known;

@@ -34,7 +34,8 @@ struct writer {
     struct map types; /* encoded declaration to struct type * */
     size_t strings_sent, table_size, table_cap;
     size_t largest_table_size; /* which a reader will have to hold */
-    bool in_segment, reset_due, told_match;
+    struct facts told;         /* of this trace */
+    bool in_segment, reset_due, told_match, told_failure, counts_ticks;
     char *failure;
 };
 
@@ -57,6 +58,18 @@ void writer_tick(struct writer *writer, int64_t now);
 
 /* Says ahead of the end frame that a --fail check has matched, for a stage that stops early. */
 void writer_tell_match(struct writer *writer);
+
+/* Tells a fact of this trace, unless it has been told. Only FACT_LAST waits for the rows so far, so
+ * any other may be told while a row is being laid out. */
+void writer_tell(struct writer *writer, struct fact fact);
+/* Tells all of them but FACT_LAST. */
+void writer_tell_facts(struct writer *writer, const struct facts *facts);
+
+/* For a reader: until the trace ends, fields that are declared with HINT_TIME get HINT_TICK. */
+static inline void writer_count_ticks(struct writer *writer)
+{
+    writer->counts_ticks = true;
+}
 
 /* Hands everything so far to the sink. Returns writer_ok. */
 bool writer_flush(struct writer *writer);
@@ -93,6 +106,22 @@ static inline char *writer_row(struct writer *writer, const struct type *type)
     writer->row_at += type->row_size;
     store_u16(row, type->id);
     return row;
+}
+
+/* For a producer that lays out rows, ids and all, in a loop of its own: one may begin anywhere from
+ * `at` to just before `limit`. No other call may come before writer_add_rows takes their end. */
+struct row_room {
+    char *at, *limit;
+};
+
+static inline struct row_room writer_room(const struct writer *writer)
+{
+    return (struct row_room){writer->row_at, writer->row_limit};
+}
+
+static inline void writer_add_rows(struct writer *writer, char *end)
+{
+    writer->row_at = end;
 }
 
 /* Interns a string or the bytes of an array. Past a limit the writer fails. */

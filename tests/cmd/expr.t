@@ -68,7 +68,7 @@ a b
 a b
 
 ## a syntax error shows its place
-$ tk-select 'comm == "é" && prio <' 2>&1; echo $?
+$ tk-select 'comm == "é" && prio <' 2>&1 > out; echo $?
 tk-select: the expression ends where a field or a value should be
   comm == "é" && prio <
                        ^

@@ -129,7 +129,7 @@ tk-hist: no record has the field 'latancy'; did you mean latency?
 
 ## wrong usage
 $ for how in '' '--svg --every 1s x' '--svg --records x' '--count --bins 3 x' '--bins 0 x' '-g k,k x' \
-$   '--records -g low x' '--count --records count' '--log --linear x'; do tk-hist $how; echo $?; done | xargs
+$   '--records -g low x' '--count --records count' '--log --linear x'; do tk-hist $how > out; echo $?; done | xargs
 2 2 2 2 2 2 2 2 2
 
 ## names stay text, in the terminal and in a picture

@@ -157,6 +157,6 @@ $ try --lookup teams.tk --on pid --take taem; try --lookup teams.tk --on pid,tea
 $ for options in '' '--pair a' '--pair a,b --asof c' '--pair a,b --take c' '--pair a,b --on =c' '--pair a,b --on c=d=e' \
 $     '--pair a,b --as _lost' '--pair a,b --cut 0' '--asof a' '--asof a --take b --open' '--asof a --take b,b=c' \
 $     '--lookup a' '--lookup - --on a' "--pair a,b --on $(seq -s, 17)"; do
-$   tk-join $options 2> /dev/null; echo $?
+$   tk-join $options > out 2> /dev/null; echo $?
 $ done | uniq -c | xargs
 14 2

@@ -5,7 +5,7 @@ $ story '10 waking 1' '20 waking 2' '30 waking 3' > t.txt; tk-read t.txt > t.tk;
 $ for t in t.txt t.tk t.csv; do
 $   tk-read --from 1.00002s --to 1000030000 $t | cells _ts,pid; tk-read --relative --from 1ns --to 21us -e 'sched_*' $t | cells _ts | xargs
 $ done | sort | uniq -c | xargs
-$ tk-read --from 2s --to 1s t.txt; echo $?
+$ tk-read --from 2s --to 1s t.txt > out; echo $?
 3 10000 20000 3 1000020000,2
 2
 
@@ -91,7 +91,7 @@ $ printf 'a,b\n1,2\n' | tk-read --from 0 2>&1 > /dev/null | grep -o 'have no tim
 have no time: 1
 
 ## an event that no trace has is a warning, and an unknown format wrong usage
-$ story '1 waking 1' > a; tk-read -e sched_wakign a 2>&1 > /dev/null | grep -c sched_waking; tk-read --format nope a; echo $?
+$ story '1 waking 1' > a; tk-read -e sched_wakign a 2>&1 > /dev/null | grep -c sched_waking; tk-read --format nope a > out; echo $?
 1
 2
 

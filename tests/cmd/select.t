@@ -94,7 +94,7 @@ tk-select: the expression cannot be true of this input, so --fail would check no
 
 ## a file in place of the expression
 $ story '1 e a=1' | tk-read > t.tk; cp t.tk a; cp t.tk run
-$ tk-select -e e t.tk 2>&1 | head -1; tk-select run 2> /dev/null; echo $?
+$ tk-select -e e t.tk 2>&1 | head -1; tk-select run > out 2> /dev/null; echo $?
 $ tk-select a t.tk | cells a; tk-select a < t.tk | cells a
 tk-select: t.tk is a file, but the expression comes first; to keep every record, write 'tk-select true t.tk'
 2
@@ -103,7 +103,7 @@ tk-select: t.tk is a file, but the expression comes first; to keep every record,
 
 ## wrong usage
 $ for options in '-s a' '-s =1' '-s a==1' '-s a=' '--from 2s --to 1s' '--head -1' '--fail --head 0'; do
-$   tk-select $options 2> /dev/null; echo $?
+$   tk-select $options > out 2> /dev/null; echo $?
 $ done | xargs
 2 2 2 2 2 2 2
 

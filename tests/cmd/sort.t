@@ -39,7 +39,7 @@ b,5000
 
 ## an unknown field is an error, but an empty result is none
 $ printf 'latency,n\n1,2\n' | tk-read | tk-sort latnecy 2>&1 > /dev/null | grep -c latency
-$ printf 'latency,n\n' | tk-read | tk-sort latency | tk-print --csv -f n; tk-sort; echo $?
+$ printf 'latency,n\n' | tk-read | tk-sort latency | tk-print --csv -f n; tk-sort > out; echo $?
 1
 n
 2

@@ -126,5 +126,5 @@ $   tk-select -e sched_slice | cells pid,dur,end_state,open
 8,4000,,1
 
 ## a cut that is far too fine is refused
-$ story '5 switch 0 R 7' '2000000 work n=1' | tk-read | tk-spans --cut 1 2>&1 > /dev/null | grep -c 'limit of 1000000 pieces'
+$ story '5 switch 0 R 7' '2000000 work n=1' | tk-read | tk-spans --cut 1ns 2>&1 > /dev/null | grep -c 'limit of 1000000 pieces'
 1

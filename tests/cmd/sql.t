@@ -233,7 +233,7 @@ tk-sql: no trace could be read
 1
 
 ## wrong usage
-$ for options in '' '-c ; a' '-c x --query-file q a' '--stream a' '-' '--query-file - --file-list -'; do tk-sql $options; echo $?; done | xargs
+$ for options in '' '-c ; a' '-c x --query-file q a' '--stream a' '-' '--query-file - --file-list -'; do tk-sql $options > out; echo $?; done | xargs
 2 2 2 2 2 2
 
 ## joins that would take many minutes if they were quadratic

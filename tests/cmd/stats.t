@@ -93,7 +93,7 @@ start,count
 
 ## wrong aggregates
 $ for list in 'avg(x)' 'p101(x)' sum 'max(x' 'sum(a+b)' count,count; do tk-stats "$list" 2>&1 | head -n 1; done
-$ tk-stats --every 1s 'dur=sum(dur)'; echo $?
+$ tk-stats --every 1s 'dur=sum(dur)' > out; echo $?
 $ story '0 a size=1' | tk-read | tk-stats 'max(sise)' 2>&1 > /dev/null
 tk-stats: avg(x): 'avg' is not an aggregate; did you mean mean?
 tk-stats: p101(x): 'p101' is not a percentile: those run from p0 to p100, as in p99.9, with at most seven decimal places

@@ -159,7 +159,7 @@ class Expressions(unittest.TestCase):
             rows = [(end, end - length, length) for end in ends for length in [rng.choice([0, 1, 10, 200])]]
             text = "".join(f"span,{end},{start},{length}\n" for end, start, length in rows)
             low, high = sorted(rng.sample(sorted(set(ends)), 2))
-            got = select([f"--from={low}", f"--to={high}", "dur != 1"],
+            got = select([f"--from={low}ns", f"--to={high}ns", "dur != 1"],
                          output(["tk-read"], f"_event,_ts,start,dur\n{text}".encode()))
             kept = [(min(end, high), max(start, low)) for end, start, length in rows
                     if (start < high and end > low if length else low <= end < high)]

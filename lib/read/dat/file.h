@@ -32,14 +32,14 @@ enum section_name {
     SECTION_COUNT
 };
 
-struct extent {
+struct region {
     uint64_t offset, size;
     bool compressed;
 };
 
 /* The pages of one CPU in one instance. They may reach past the end of a file that is cut short. */
 struct cpu_buffer {
-    struct extent extent;
+    struct region extent;
     uint32_t cpu, page_size; /* the CPU may be unknown in a file that is cut short */
 };
 
@@ -61,10 +61,10 @@ struct dat_file {
     struct dat_clock clock;
     uint64_t dropped; /* events that the kernel had no room for, which leave no mark in the pages */
 
-    struct extent sections[SECTION_COUNT];
+    struct region sections[SECTION_COUNT];
     struct cpu_buffer *buffers; /* the top instance's first */
     size_t buffer_count, buffer_capacity;
-    struct extent text; /* what a latency tracer records instead of pages */
+    struct region text; /* what a latency tracer records instead of pages */
 
     char *flaw; /* why the file must fail once the buffers that were found have been read */
 };

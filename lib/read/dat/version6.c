@@ -65,7 +65,7 @@ static bool read_v6_options(struct walk *walk, struct buffer *instances)
 static bool read_v6_buffers(struct walk *walk)
 {
     if (take_label(walk, "latency")) {
-        walk->file->text = (struct extent){walk->offset, walk->file->size - walk->offset, false};
+        walk->file->text = (struct region){walk->offset, walk->file->size - walk->offset, false};
         return true;
     }
     if (!take_label(walk, "flyrecord"))
@@ -86,7 +86,7 @@ bool walk_v6(struct walk *walk)
     for (enum section_name name = 0; name < SECTION_COUNT; name++) {
         uint64_t start = walk->offset;
         skip_v6_section(walk, name);
-        file->sections[name] = (struct extent){start, walk->offset - start, false};
+        file->sections[name] = (struct region){start, walk->offset - start, false};
     }
     walk->cpu_count = (uint32_t)walk_number(walk, 4);
     if (walk->cpu_count > CPU_ID_LIMIT)

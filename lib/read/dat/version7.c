@@ -8,7 +8,7 @@
 enum { SECTION_IS_COMPRESSED = 1 };
 
 /* Reads a version 7 section's header. What follows it is not checked to be there. */
-static bool find_section(struct walk *walk, uint64_t offset, unsigned id, struct extent *extent)
+static bool find_section(struct walk *walk, uint64_t offset, unsigned id, struct region *extent)
 {
     walk->offset = offset;
     uint64_t found = walk_number(walk, 2);
@@ -26,7 +26,7 @@ static bool find_section(struct walk *walk, uint64_t offset, unsigned id, struct
 static bool read_v7_buffer(struct walk *walk, unsigned id, struct cursor *option)
 {
     bool big_endian = walk->file->big_endian;
-    struct extent section;
+    struct region section;
     if (!find_section(walk, order_take(option, 8, big_endian), id, &section))
         return false;
     if (id == OPTION_BUFFER_TEXT) {
@@ -58,7 +58,7 @@ static bool read_option(struct walk *walk, unsigned id, struct cursor option, ui
         walk->has_buffer_list = true;
         ok = read_v7_buffer(walk, id, &option);
     } else if (id >= OPTION_FIRST_SECTION && id < OPTION_FIRST_SECTION + SECTION_COUNT) {
-        struct extent *section = &file->sections[id - OPTION_FIRST_SECTION];
+        struct region *section = &file->sections[id - OPTION_FIRST_SECTION];
         ok = find_section(walk, order_take(&option, 8, file->big_endian), id, section) &&
              dat_holds(file, section->offset, section->size);
     } else {
@@ -67,7 +67,7 @@ static bool read_option(struct walk *walk, unsigned id, struct cursor option, ui
     return option.overrun ? dat_damage(file, place, "option %u is malformed", id) : ok;
 }
 
-static bool read_option_section(struct walk *walk, struct extent section)
+static bool read_option_section(struct walk *walk, struct region section)
 {
     const struct dat_file *file = walk->file;
     struct buffer bytes = {0};
@@ -141,7 +141,7 @@ static bool read_option_chain(struct walk *walk, uint64_t *end)
 {
     uint64_t total = 0;
     for (size_t count = 0; !count || walk->next_options; count++) {
-        struct extent section;
+        struct region section;
         if (count == OPTION_SECTION_LIMIT || total > walk->file->size)
             return dat_damage(walk->file, walk->next_options,
                               "the options go round in a loop, or past the limit of %d sections",

@@ -64,7 +64,7 @@ void walk_word(struct walk *walk, char word[WORD_LIMIT])
                                        "a name is past the limit of %d bytes", WORD_LIMIT - 2);
 }
 
-bool dat_load_extent(const struct dat_file *file, struct extent extent, struct buffer *out)
+bool dat_load_extent(const struct dat_file *file, struct region extent, struct buffer *out)
 {
     struct unpacker unpacker = {0};
     out->size = 0;

@@ -58,7 +58,7 @@ bool walk_v7(struct walk *walk);
 /* Fails unless the file has those bytes. */
 bool dat_holds(const struct dat_file *file, uint64_t offset, uint64_t size);
 /* Replaces `out` with the bytes, and a NUL after them. */
-bool dat_load_extent(const struct dat_file *file, struct extent extent, struct buffer *out);
+bool dat_load_extent(const struct dat_file *file, struct region extent, struct buffer *out);
 /* The number after `label`, which is looked for after `context`; or 0. */
 uint64_t dat_number_after(const char *text, const char *context, const char *label);
 

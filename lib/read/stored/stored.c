@@ -45,7 +45,7 @@ static enum step step(struct source *source)
         feed_observe(stored->feed, decoder->tick);
         break;
     case ITEM_TRACE_END:
-        writer_end_trace(stored->feed->writer);
+        feed_end_trace(stored->feed);
         break;
     default:
         break;

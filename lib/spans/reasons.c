@@ -23,7 +23,7 @@ static void release_shape(void *entry)
     shape_free(*(struct shape **)entry);
 }
 
-void holdback_init(struct holdback *holdback, struct writer *out)
+void reasons_init(struct holdback *holdback, struct writer *out)
 {
     *holdback = (struct holdback){
         .out = out, .copier.writer = out, .shapes.release = release_shape, .base = 1};
@@ -31,7 +31,7 @@ void holdback_init(struct holdback *holdback, struct writer *out)
     decoder_init(&holdback->decoder);
 }
 
-uint64_t holdback_await(struct holdback *holdback, int64_t now)
+uint64_t reasons_await(struct holdback *holdback, int64_t now)
 {
     if (holdback->first && holdback->first >= holdback->count / 2) {
         holdback->count -= holdback->first;
@@ -45,7 +45,7 @@ uint64_t holdback_await(struct holdback *holdback, int64_t now)
     return holdback->base + holdback->count++;
 }
 
-bool holdback_settle(struct holdback *holdback, uint64_t ticket, const struct reason *reason)
+bool reasons_settle(struct holdback *holdback, uint64_t ticket, const struct reason *reason)
 {
     if (ticket < holdback->base + holdback->first)
         return false;
@@ -105,7 +105,7 @@ static void release_first(struct holdback *holdback)
     }
 }
 
-void holdback_release(struct holdback *holdback, int64_t now)
+void reasons_release(struct holdback *holdback, int64_t now)
 {
     while (holdback_is_holding(holdback)) {
         const struct awaited *awaited = &holdback->awaited[holdback->first];
@@ -117,13 +117,13 @@ void holdback_release(struct holdback *holdback, int64_t now)
     }
 }
 
-void holdback_release_all(struct holdback *holdback)
+void reasons_release_all(struct holdback *holdback)
 {
     while (holdback_is_holding(holdback))
         release_first(holdback);
 }
 
-void holdback_free(struct holdback *holdback)
+void reasons_free(struct holdback *holdback)
 {
     writer_free(holdback->held);
     buffer_free(&holdback->filling);
