@@ -7,8 +7,8 @@ cmd/*.t             a `## title`, a script in lines that start with `$ `, and wh
                     under sh in an empty folder, with tk and tests/bin on PATH, $DATA set to tests/data and
                     $ROOT to the project. Standard error is shown on failure but not compared. A script that
                     calls `skip REASON` or `need PROGRAM...` can be skipped.
-property/test_*.py  unittest modules with seeded random input, in the same environment. Those called
-                    test_large_* take long or over 1 GB, and run only when a word holds `large`.
+*/test_*.py         unittest modules, in the same environment, which can import what support/ holds. Those
+                    called test_large_* take long or over 1 GB, and run only when a word holds `large`.
 """
 import os
 import re
@@ -88,7 +88,7 @@ def jobs(build, arguments):
         paths = [p for p in paths if not any(w in p.stem for w in unwanted)]
         return [p for p in paths if not words or any(w in p.stem for w in words)]
 
-    for path in chosen("property/test_*.py"):
+    for path in chosen("*/test_*.py"):
         yield partial(run_program, path.stem, [sys.executable, "-B", path, "-v"],
                       r"^(.+) \.\.\. ok$", r"^(.+ \.\.\. skipped.*)$")
     for path in chosen("unit/test_*.c"):
@@ -102,7 +102,7 @@ def main():
     build = Path(sys.argv[1]).resolve()
     os.environ.update(PATH=f"{build / 'bin'}:{HERE / 'bin'}:{os.environ['PATH']}", LC_ALL="C.UTF-8",
                       DATA=str(HERE / "data"), ROOT=str(HERE.parent), BUILD=str(build),
-                      PYTHONDONTWRITEBYTECODE="1")
+                      PYTHONDONTWRITEBYTECODE="1", PYTHONPATH=str(HERE / "support"))
     for name in ("COLUMNS", "MAKEFLAGS", "MAKELEVEL"):
         os.environ.pop(name, None)
     # Tests of signals must work in a background job or under nohup, which start with these ignored.

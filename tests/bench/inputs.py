@@ -9,7 +9,7 @@ from pathlib import Path
 
 from measure import run
 
-sys.path.append(str(Path(__file__).resolve().parents[1] / "property"))
+sys.path.append(str(Path(__file__).resolve().parents[1] / "support"))
 from datfile import UNAME, Dat  # noqa: E402
 
 COPIES, PID_STEP, PAGE = 10, 5000, 4096

@@ -1,4 +1,4 @@
-CTF. Random fields, merging, losses, damage and the workers are in property/test_ctf_*.py.
+CTF. Random fields, merging, losses, damage and the workers are in formats/test_ctf_*.py.
 
 ## an LTTng session: contexts are flattened and fill the envelope
 $ tk-read -e demo:sample $DATA/ctf-ust | cells _ts,_cpu,_pid,_tgid,_comm,vtid,s64,u64,port,f32,arr3,tag,state | head -1

@@ -1,4 +1,4 @@
-The trace.dat reader on a real recording; property/test_dat.py has the generated ones.
+The trace.dat reader on a real recording; formats/test_dat.py has the generated ones.
 
 ## a recording, from a file and from a pipe
 $ tk-read "$DATA/board.dat" | cells _event | wc -l

@@ -1,4 +1,4 @@
-The shell of tk-sql, with piped commands. property/test_sql_terminal.py has it on a terminal.
+The shell of tk-sql, with piped commands. interactive/test_sql_terminal.py has it on a terminal.
 
 ## plain SQL is a table, and views last
 $ waits 1 2 > a; waits 30 > b

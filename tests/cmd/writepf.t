@@ -1,4 +1,4 @@
-tk-writepf, seen through tk-read. The property tests look at its bytes.
+tk-writepf, seen through tk-read. formats/test_perfetto_write.py looks at its bytes.
 
 ## waits survive the round trip, plain and deflated
 $ tk-read $DATA/board.dat > in.tk

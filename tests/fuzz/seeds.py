@@ -14,7 +14,7 @@ from pathlib import Path
 from unittest import mock
 
 TESTS = Path(__file__).resolve().parent.parent
-sys.path.insert(0, str(TESTS / "property"))
+sys.path.insert(0, str(TESTS / "support"))
 import datfile  # noqa: E402
 import stream_spec  # noqa: E402
 import test_damage  # noqa: E402
