@@ -27,6 +27,7 @@ static void bind_field(struct term *term, const struct type *type)
     /* Any record may lack a part of the envelope. */
     term->missing = !field && !is_envelope_name(name);
     term->hint = field ? (enum hint)field->hint : HINT_NONE;
+    term->counts_ticks = hint_counts_ticks(term->hint);
     if (!field || field->storage == STORAGE_ABSENT) {
         make_literal(term, NO_VALUE);
     } else if (field->storage == STORAGE_EVENT || field->storage == STORAGE_TRACE) {
@@ -88,18 +89,18 @@ static unsigned result_kinds(enum op op, unsigned a, unsigned b)
 
 static enum hint common_hint(enum hint a, enum hint b)
 {
-    if (a == HINT_TIME || b == HINT_TIME)
-        return HINT_TIME;
+    if (hint_is_point(a) || hint_is_point(b))
+        return hint_is_point(a) ? a : b;
     return !a || a == b ? b : b ? HINT_NONE : a;
 }
 
 static enum hint result_hint(enum op op, enum hint a, enum hint b)
 {
-    bool a_timed = a == HINT_TIME || a == HINT_DURATION;
-    bool b_timed = b == HINT_TIME || b == HINT_DURATION;
+    bool a_timed = hint_is_point(a) || hint_is_length(a);
+    bool b_timed = hint_is_point(b) || hint_is_length(b);
     switch (op) {
     case OP_SUBTRACT:
-        return b == HINT_TIME ? HINT_DURATION : common_hint(a, b);
+        return hint_is_point(b) ? hint_length(b) : common_hint(a, b);
     case OP_ADD:
     case OP_MIN:
     case OP_MAX:
@@ -110,7 +111,7 @@ static enum hint result_hint(enum op op, enum hint a, enum hint b)
     case OP_FLOOR_DIVIDE:
         return a_timed && !b_timed ? a : HINT_NONE;
     case OP_REMAINDER:
-        return a_timed ? HINT_DURATION : HINT_NONE;
+        return a_timed ? hint_length(a) : HINT_NONE;
     case OP_BIT_AND:
     case OP_BIT_OR:
     case OP_BIT_XOR:
@@ -127,10 +128,28 @@ static enum hint result_hint(enum op op, enum hint a, enum hint b)
     }
 }
 
+static bool counts_nanoseconds(const struct term *term)
+{
+    return term->hint == HINT_TIME || term->hint == HINT_DURATION;
+}
+
+/* A product may mix clocks, since that is how one is converted by hand. */
+static void bind_clock(struct term *term, const struct term *a, const struct term *b)
+{
+    enum op op = term->op;
+    bool has_ticks = a->counts_ticks || b->counts_ticks;
+    bool has_nanoseconds = counts_nanoseconds(a) || counts_nanoseconds(b) ||
+                           (op == OP_IN && term->node->hint == HINT_DURATION);
+    bool is_ratio = (op == OP_DIVIDE || op == OP_FLOOR_DIVIDE) && b->counts_ticks;
+    term->mixes_clocks = has_ticks && has_nanoseconds && op != OP_MULTIPLY && a->kinds && b->kinds;
+    term->counts_ticks =
+        has_ticks && !has_nanoseconds && !is_ratio && !op_is_test(op) && op < OP_LENGTH;
+}
+
 static bool lacks_unit(const struct term *time, const struct term *number)
 {
-    return (time->hint == HINT_TIME || time->hint == HINT_DURATION) && time->kinds == KINDS_INT &&
-           number->op == OP_LITERAL && number->kinds == KINDS_FLOAT && !number->hint &&
+    return counts_nanoseconds(time) && time->kinds == KINDS_INT && number->op == OP_LITERAL &&
+           number->kinds == KINDS_FLOAT && !number->hint &&
            number->value.f != trunc(number->value.f);
 }
 
@@ -143,6 +162,7 @@ static void bind_strict(struct term *term, const struct term *a, const struct te
     term->missing = a->missing || b->missing;
     term->hint = result_hint(term->op, a->hint, b->hint);
     term->kinds = result_kinds(term->op, a->kinds, b_kinds);
+    bind_clock(term, a, b);
     if (op_is_comparison(term->op) && (lacks_unit(a, b) || lacks_unit(b, a)))
         node->seen |= SEEN_UNITLESS;
     if (term->kinds) {
@@ -168,6 +188,7 @@ static void bind_choice(struct term *term, const struct term *condition, const s
     term->kinds = yes->kinds | no->kinds;
     term->hint = common_hint(yes->hint, no->hint);
     term->missing = yes->missing && no->missing;
+    bind_clock(term, yes, no);
 }
 
 static void bind_logic(struct term *term, const struct term *a, const struct term *b)
@@ -180,6 +201,8 @@ static void bind_logic(struct term *term, const struct term *a, const struct ter
     /* Asking whether a field is there is no mistake where it is not. */
     else if (term->op == OP_HAS)
         a->node->seen |= SEEN_DECLARED;
+    if (term->op == OP_HAS && a->op == OP_FIELD && !a->column.is_element)
+        make_literal(term, value_int(1));
 }
 
 static void fold(struct expr *expr, struct term *term)

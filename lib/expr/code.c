@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/error.h"
 #include "base/mem.h"
 #include "expr/tree.h"
 
@@ -19,6 +20,7 @@ struct step {
     int next[2];
     struct gate gate;
     const struct term *term;
+    const struct field *field; /* of a range */
 };
 
 struct expr_code {
@@ -47,7 +49,7 @@ static int add_range(struct expr_code *code, const struct field *field, uint64_t
     struct gate gate = {field->mask, field->sign, low, high - low, field->offset};
     if (low == 0 && high == field->mask)
         return yes;
-    return add_step(code, (struct step){STEP_RANGE, .gate = gate}, yes, no);
+    return add_step(code, (struct step){STEP_RANGE, .gate = gate, .field = field}, yes, no);
 }
 
 static struct value value_at(const struct field *field, uint64_t bits)
@@ -137,7 +139,7 @@ static int add_test(struct expr_code *code, const struct term *term, int yes, in
     if (term->op == OP_BIT_AND && field && is_number(b) && b->value.u <= field->mask &&
         b->value.i > 0) {
         struct gate gate = {.mask = b->value.u, .offset = field->offset};
-        return add_step(code, (struct step){STEP_RANGE, .gate = gate}, no, yes);
+        return add_step(code, (struct step){STEP_RANGE, .gate = gate, .field = field}, no, yes);
     }
     if (term->op == OP_IN && field && term->node->set_count <= SHORT_SET) {
         int entry = no;
@@ -156,7 +158,7 @@ static int add_steps(struct expr_code *code, const struct term *term, int yes, i
     if (yes == no || term->op == OP_LITERAL)
         return yes == no || value_is_true(term->value) ? yes : no;
     const struct field *string = sole_string(code, term);
-    if (string && term->op != OP_HAS)
+    if (string)
         return add_step(code, (struct step){STEP_STRING, .gate.offset = string->offset, term}, yes,
                         no);
     switch (term->op) {
@@ -171,8 +173,6 @@ static int add_steps(struct expr_code *code, const struct term *term, int yes, i
         return add_steps(code, operands[0], add_steps(code, operands[1], yes, no), otherwise);
     }
     default:
-        if (term->op == OP_HAS && operands[0]->op == OP_FIELD && !operands[0]->column.is_element)
-            return yes;
         return int_field(term) ? add_equality(code, int_field(term), value_int(0), no, yes)
                                : add_test(code, term, yes, no);
     }
@@ -194,6 +194,17 @@ void expr_code_free(struct expr_code *code)
     free(code->terms);
     free(code->steps);
     free(code);
+}
+
+bool expr_check(const struct expr_code *code)
+{
+    for (size_t i = 0; i < code->expr->node_count; i++) {
+        const struct node *node = code->terms[i].node;
+        if (code->terms[i].mixes_clocks)
+            return error_set("'%.*s' mixes ticks with nanoseconds: " TICKS_CURE,
+                             node_shown_size(node), node->start);
+    }
+    return true;
 }
 
 static const struct term *definition_term(const struct expr_code *code, size_t definition)
@@ -257,6 +268,63 @@ bool expr_applies(const struct expr_code *code, size_t definition)
 bool expr_is_never(const struct expr_code *code)
 {
     return code->entry == NO;
+}
+
+bool expr_is_always(const struct expr_code *code)
+{
+    return code->entry == YES;
+}
+
+static bool is_among(const struct field *field, const char *const *names, size_t count)
+{
+    while (count && strcmp(field->name, names[count - 1]) != 0)
+        count--;
+    return count;
+}
+
+/* Marks the terms that evaluating this one may read. */
+static void mark_operands(const struct expr_code *code, const struct term *term, bool *is_read)
+{
+    if (term->op == OP_DEFINED) {
+        is_read[definition_term(code, term->node->definition) - code->terms] = true;
+        return;
+    }
+    const struct term *first = term->operands[0];
+    size_t skipped = SIZE_MAX;
+    if (first->op == OP_LITERAL && term->op == OP_CHOOSE)
+        skipped = value_is_true(first->value) ? 2 : 1;
+    else if (first->op == OP_LITERAL && term->op == (value_is_true(first->value) ? OP_OR : OP_AND))
+        skipped = 1;
+    for (size_t i = 0; i < term->node->operand_count; i++)
+        is_read[term->operands[i] - code->terms] |= i != skipped;
+}
+
+/* A step leads only to earlier steps, and a term reads only earlier terms. */
+bool expr_uses_only(const struct expr_code *code, const char *const *names, size_t count)
+{
+    bool *is_read = mem_alloc(code->expr->node_count + code->step_count, sizeof *is_read);
+    bool *is_reached = is_read + code->expr->node_count, only = true;
+    for (int at = code->entry; at >= 0; at--) {
+        const struct step *step = &code->steps[at];
+        if (at != code->entry && !is_reached[at])
+            continue;
+        for (size_t i = 0; i < COUNT_OF(step->next); i++)
+            if (step->next[i] >= 0)
+                is_reached[step->next[i]] = true;
+        if (step->kind == STEP_RANGE)
+            only &= is_among(step->field, names, count);
+        else
+            is_read[step->term - code->terms] = true;
+    }
+    for (size_t i = code->expr->node_count; i--;) {
+        const struct term *term = &code->terms[i];
+        if (is_read[i] && term->op == OP_FIELD)
+            only &= is_among(term->column.field, names, count);
+        else if (is_read[i] && term->op != OP_LITERAL)
+            mark_operands(code, term, is_read);
+    }
+    free(is_read);
+    return only;
 }
 
 struct gate expr_gate(const struct expr_code *code)

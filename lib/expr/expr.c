@@ -118,21 +118,16 @@ static const char *describe_kinds(unsigned kinds)
                                   : "an array";
 }
 
-static int shown_size(const struct node *node)
-{
-    return (int)MIN(node->end - node->start, 200);
-}
-
 static void describe_misfit(const struct node *node)
 {
     unsigned a = node->misfit_kinds[0], b = node->misfit_kinds[1];
     if (node->seen & SEEN_FIT) {
         error_store("'%.*s' is %s where it is given a string; float() converts text such as 45.5",
-                    shown_size(node), node->start, op_is_test(node->op) ? "false" : "absent");
+                    node_shown_size(node), node->start, op_is_test(node->op) ? "false" : "absent");
         return;
     }
     error_store(
-        "'%.*s' is %s, because it is given %s%s%s; %s", shown_size(node), node->start,
+        "'%.*s' is %s, because it is given %s%s%s; %s", node_shown_size(node), node->start,
         node->op == OP_UNEQUAL ? "never false"
         : op_is_test(node->op) ? "never true"
                                : "always absent",
@@ -169,7 +164,8 @@ static bool describe_missing(const struct node *node)
         error_store("none of the chosen events has the field '%s'%s", node->text.data,
                     node->may_be_word ? "; a string goes in quotes" : "");
     else
-        error_store("no one record has all the fields of '%.*s'%s", shown_size(node), node->start,
+        error_store("no one record has all the fields of '%.*s'%s", node_shown_size(node),
+                    node->start,
                     last->op == OP_FIELD && last->may_be_word ? "; a string goes in quotes" : "");
     return true;
 }
@@ -180,7 +176,7 @@ static bool describe_doubt(const struct node *node)
         describe_misfit(node);
     else if (node->seen & SEEN_UNITLESS)
         error_store("'%.*s' compares with a fraction of a nanosecond; add a unit, as in 1.5ms",
-                    shown_size(node), node->start);
+                    node_shown_size(node), node->start);
     else
         return describe_missing(node);
     return true;

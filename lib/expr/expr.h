@@ -42,6 +42,10 @@ struct expr_code *expr_compile(struct expr *expr, const struct type *type) RETUR
 /* Accepts NULL. */
 void expr_code_free(struct expr_code *code);
 
+/* False, with an error, if the expression has no meaning for the type: it mixes ticks with
+ * nanoseconds. */
+bool expr_check(const struct expr_code *code);
+
 /* Whether the condition holds. */
 bool expr_test(const struct expr_code *code, const struct record *record);
 /* After expr_test on that record: a value for each definition, valid until the next test. */
@@ -52,6 +56,11 @@ enum hint expr_hint(const struct expr_code *code, size_t definition);
 bool expr_applies(const struct expr_code *code, size_t definition);
 /* Whether the condition is false for the type, whatever a row holds. */
 bool expr_is_never(const struct expr_code *code);
+/* Whether it is true of every row of the type. */
+bool expr_is_always(const struct expr_code *code);
+/* Whether the condition reads no field but these, once what the type settles is folded away. That
+ * includes `_event`, `_trace` and whether a field is there. Definitions are followed. */
+bool expr_uses_only(const struct expr_code *code, const char *const *names, size_t count);
 
 /* A range test on some bits of a row, which takes no branch. A zeroed gate lets every row pass. */
 struct gate {

@@ -293,6 +293,8 @@ static bool parse_member(struct parser *parser, struct node *node)
     GROW(node->set, node->set_capacity, node->set_count + 1);
     node->set[node->set_count++] = value;
     node->set_kinds |= kinds_of(value.kind);
+    if (token->hint)
+        node->hint = token->hint;
     return advance(parser);
 }
 

@@ -117,6 +117,12 @@ struct node {
     unsigned seen, misfit_kinds[2];
 };
 
+/* How much of its text a message quotes. */
+static inline int node_shown_size(const struct node *node)
+{
+    return (int)MIN(node->end - node->start, 200);
+}
+
 struct definition {
     char *name;
     const struct node *root;
@@ -144,6 +150,8 @@ struct term {
     enum hint hint;
     unsigned kinds; /* that it may have */
     bool missing;
+    bool counts_ticks; /* unlike the hint, this outlasts int() and float() */
+    bool mixes_clocks; /* one operand counts ticks, and the other nanoseconds */
     struct node *node;
     const struct term *operands[3];
     union {

@@ -53,7 +53,7 @@ static int make_record(void **state __attribute__((unused)))
     static const struct field_spec fields[] = {
         {"n", STORAGE_I8, HINT_NONE},           {"big", STORAGE_U64, HINT_HEX},
         {"s", STORAGE_STRING, HINT_NONE},       {"f", STORAGE_FLOAT, HINT_DURATION},
-        {"load", STORAGE_INT_ARRAY, HINT_NONE},
+        {"load", STORAGE_INT_ARRAY, HINT_NONE}, {"then", STORAGE_U64, HINT_TICK},
     };
     struct buffer encoded = {0};
     type_encode(&encoded, "event", NULL, 0, fields, COUNT_OF(fields));
@@ -151,6 +151,44 @@ TEST(random_regular_expressions)
     buffer_free(&text);
 }
 
+/* What is known of a condition before any row, with `twice` defined as n + n and `late` as
+ * then + 1. */
+static void assert_known(const char *text, bool always, bool uses_only_n, bool is_valid)
+{
+    struct expr *expr = expr_new();
+    assert_true(expr_define(expr, "twice", "n + n") && expr_define(expr, "late", "then + 1") &&
+                expr_set_condition(expr, text));
+    struct expr_code *code = expr_compile(expr, record.type);
+    if (expr_is_always(code) != always || expr_check(code) != is_valid ||
+        expr_uses_only(code, (const char *const[]){"n"}, 1) != uses_only_n)
+        fail_msg("%s", text);
+    expr_code_free(code);
+    expr_free(expr);
+}
+
+TEST(the_fields_that_a_condition_reads)
+{
+    assert_known("_event == 'event' || s == 'a'", true, true, true);
+    assert_known("has(s) && n <= 127", true, true, true);
+    assert_known("_event == 'other' && s == 'a' || n in (1, 2)", false, true, true);
+    assert_known("twice == 4 || none > big", false, true, true);
+    assert_known("(has(s) ? n : big) % 2", false, true, true);
+    assert_known("n == 1 && big & 4", false, false, true);
+    assert_known("n == 1 || s ~ 'a*'", false, false, true);
+    assert_known("late > n", false, false, true);
+}
+
+TEST(ticks_do_not_mix_with_nanoseconds)
+{
+    static const char *const mixed[] = {"then > 1s",         "late - then < 1ms", "then + f",
+                                        "float(then) / 1us", "then in (1, 2s)",   "n ? then : f",
+                                        "max(-then * 2, f)"};
+    for (size_t i = 0; i < COUNT_OF(mixed); i++)
+        assert_known(mixed[i], false, false, false);
+    assert_non_null(strstr(error_text(), "--clock-rate"));
+    assert_known("then > 100 && then * 40ns > 1ms && late / then * f > 1ms", false, false, true);
+}
+
 /* Linux refuses so long an argument, unless its pages are larger than 4 KiB. */
 TEST(text_past_the_limit)
 {
@@ -169,6 +207,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_expressions),
         cmocka_unit_test(random_regular_expressions),
+        cmocka_unit_test(the_fields_that_a_condition_reads),
+        cmocka_unit_test(ticks_do_not_mix_with_nanoseconds),
         cmocka_unit_test(text_past_the_limit),
     };
     return cmocka_run_group_tests(tests, make_record, free_record);
