@@ -230,12 +230,12 @@ class Times(Case):
                 self.same(self.read(None, "--relative", *window, "-e", "t*"),
                           [{**r, "_ts": r["_ts"] - first} for r in inside if r["_event"] == "texts"])
 
-    def test_pages_outside_the_window_are_not_read(self):
+    def test_pages_before_the_window_are_read_and_those_after_it_are_not(self):
         dat = ticks([(0, time) for time in range(1, 60001)], version=6)
         pages = dat.buffer(0).pages
         pages[70] = pages[70][:8] + b"\xff" * 4088
         self.refused(dat, "holds more than a page")
-        self.assertEqual(len(self.read(None, "--from=50001")), 10000)
+        self.refused(None, "holds more than a page", "--from=50001")
         self.assertEqual(len(self.read(None, "--to=101")), 100)
 
 

@@ -3,22 +3,22 @@
 #include <stdlib.h>
 
 #include "base/mem.h"
-#include "read/dat/order.h"
+#include "read/tracepoint/order.h"
 
 enum { SHIFT_INTERPOLATES = 1, SAMPLE_BYTES = 24 };
 
-struct sample {
+struct clock_sample {
     uint64_t time, offset, scaling, fraction_bits;
 };
 
 struct clock_samples {
-    struct sample *items;
+    struct clock_sample *items;
     size_t count;
 };
 
 static int compare_samples(const void *a, const void *b)
 {
-    const struct sample *left = a, *right = b;
+    const struct clock_sample *left = a, *right = b;
     return (left->time > right->time) - (left->time < right->time);
 }
 
@@ -96,7 +96,7 @@ static uint64_t shift_to_host(const struct clock_samples *samples, bool interpol
         size_t middle = low + (high - low) / 2;
         *(samples->items[middle].time <= stamp ? &low : &high) = middle;
     }
-    const struct sample *before = &samples->items[low], *after = before + 1;
+    const struct clock_sample *before = &samples->items[low], *after = before + 1;
     uint64_t offset = before->offset, span = after->time - before->time;
     if (interpolates && span <= INT64_MAX) {
         uint64_t rise = (stamp - before->time) * (after->offset - before->offset) + span / 2;

@@ -1,16 +1,14 @@
 #include "read/dat/dat.h"
 
-#include <stdlib.h>
-
-#include "base/mem.h"
-#include "read/dat/ahead.h"
-#include "read/dat/events.h"
+#include "base/ahead.h"
 #include "read/dat/latency.h"
+#include "read/dat/open.h"
+#include "read/dat/pager.h"
 #include "read/magic.h"
+#include "read/tracepoint/merge.h"
 
 enum {
-    RUN_LENGTH = 256,
-    STEP_BYTES = 256 * 1024, /* of events */
+    BATCHES_AHEAD = 12,
     /* With less data than this, starting a thread costs more than it saves. */
     THREADED_FILE_SIZE = 256 * 1024,
 };
@@ -21,154 +19,121 @@ static const struct counter_kind dropped = {
     "larger one",
     true};
 
-/* The batch that one CPU's buffer has reached. */
-struct lane {
-    const struct entry *next, *end;
-    const char *pages;
-    uint32_t cpu;
-    const struct batch *batch;
-};
-
-/* A tournament: the leaves are the lanes' next times, each node above holds the earlier of its two,
- * and node 1 is the winner. Unlike a heap's, its work has no branch that depends on the times. */
-struct node {
-    int64_t time;
-    size_t lane;
-};
-
 struct dat {
     struct source source;
     struct feed *feed;
     struct dat_file file;
     struct source *text; /* until the text of a latency tracer has been read */
-    struct events *events;
+
+    struct traced_kernel kernel;
+    struct buffer formats[2]; /* the tracers' and the rest, from which the catalogue borrows */
+    struct catalogue catalogue;
+    struct tracepoints *events;
+
+    struct pager *pagers; /* one for each buffer */
+    struct dat_unpacker unpackers[AHEAD_THREAD_LIMIT];
     struct ahead *ahead;
-    struct lane *lanes;
-    struct node *nodes;
-    size_t leaf_count;
-    int64_t first_time;
+    struct ring_merge *merge;
     char *failure; /* held back until the other buffers have given their events */
 };
 
-/* Among equal times the left one wins, which is the lower CPU, as in trace-cmd. */
-static ALWAYS_INLINE size_t replay(struct node *nodes, size_t leaf_count, size_t lane, int64_t time)
+static bool load_table(const void *context, enum kernel_table table, struct buffer *text)
 {
-    size_t at = leaf_count + lane;
-    for (; at > 1; at /= 2) {
-        struct node other = nodes[at ^ 1];
-        nodes[at] = (struct node){time, lane};
-        size_t loses = -(size_t)(other.time < time + (int64_t)(at & 1));
-        lane ^= (lane ^ other.lane) & loses;
-        time = MIN(time, other.time);
-    }
-    nodes[1] = (struct node){time, lane};
-    return lane;
+    return dat_load_text(context, table == KERNEL_SYMBOLS ? SECTION_KALLSYMS : SECTION_PRINTK,
+                         text);
 }
 
-/* Enters a lane's next time, from its next batch if need be. */
-static void advance(struct dat *dat, size_t index)
+static int64_t time_of(const void *context, uint32_t cpu, uint64_t stamp)
 {
-    struct lane *lane = &dat->lanes[index];
-    while (lane->next == lane->end && (lane->batch = ahead_next(dat->ahead, index))) {
-        const struct batch *batch = lane->batch;
-        lane->next = lane->end = batch->entries;
-        if (batch->count)
-            lane->end += batch->count;
-        lane->pages = batch->pages.data;
-        dat->feed->progress += batch->file_bytes;
-        if (batch->failure && !dat->failure)
-            dat->failure = mem_string(batch->failure);
-    }
-    replay(dat->nodes, dat->leaf_count, index, lane->batch ? lane->next->time : TIME_NEVER);
+    return dat_clock_time(&((const struct dat_file *)context)->clock, cpu, stamp);
 }
 
-/* Merges until the run is full, a gap comes next, or a lane needs another batch, which must wait
- * until the run has been used. The winner's time is then still to be entered. */
-static size_t take_run(struct dat *dat, struct occurrence *run, size_t *bytes)
+static uint64_t duration_of(const void *context, uint64_t stamps)
 {
-    struct node *nodes = dat->nodes;
-    struct lane *lanes = dat->lanes;
-    size_t count = 0, size = 0, leaf_count = dat->leaf_count;
-    for (size_t winner = nodes[1].lane; lanes[winner].next->size;) {
-        struct lane *lane = &lanes[winner];
-        const struct entry *entry = lane->next++;
-        const char *data = lane->pages + entry->offset;
-        __builtin_prefetch(data + 32);
-        run[count++] = (struct occurrence){entry->time, data, entry->size, lane->cpu};
-        size += entry->size;
-        if (lane->next == lane->end || count == RUN_LENGTH)
-            break;
-        winner = replay(nodes, leaf_count, winner, entry[1].time);
-    }
-    *bytes += size;
-    return count;
+    return dat_clock_scale(&((const struct dat_file *)context)->clock, stamps);
 }
 
-static void put_gap(struct dat *dat, struct lane *lane)
+static bool load_formats(struct dat *dat, enum section_name name, struct buffer *store)
 {
-    struct loss loss;
-    memcpy(&loss, lane->batch->losses.data + lane->next++->offset, sizeof loss);
-    /* A buffer that was overwritten has lacked its events since before the trace began. */
-    if (!loss.ts.kind && dat->first_time != TIME_NEVER)
-        loss.ts = value_int(dat->first_time);
-    feed_loss(dat->feed, loss);
+    const struct dat_file *file = &dat->file;
+    if (!dat_load_extent(file, file->sections[name], store))
+        return false;
+    struct cursor bytes = {store->data, store->data + store->size, false};
+    catalogue_take(&dat->catalogue, &bytes, file->big_endian, name == SECTION_FTRACE_FORMATS);
+    return !bytes.overrun || !store->size ||
+           dat_damage(file, file->sections[name].offset, "the event formats end too soon");
 }
 
-static int64_t first_time_in(const struct batch *batch)
+static bool start_decoder(struct dat *dat)
 {
-    for (size_t i = 0; batch && i < batch->count; i++)
-        if (batch->entries[i].size)
-            return batch->entries[i].time;
-    return TIME_NEVER;
+    const struct dat_file *file = &dat->file;
+    dat->kernel =
+        (struct traced_kernel){.name = file->name,
+                               .big_endian = file->big_endian,
+                               .long_size = file->layout.long_size,
+                               .version = file->kernel_version,
+                               .context = file,
+                               .load = load_table,
+                               .time_of = dat_clock_is_plain(&file->clock) ? NULL : time_of,
+                               .duration_of = duration_of};
+    for (size_t i = 0; i < file->buffer_count; i++)
+        dat->kernel.last_cpu = MAX(dat->kernel.last_cpu, file->buffers[i].cpu);
+    dat->events = tracepoints_new(&dat->kernel, &dat->catalogue, dat->feed);
+    struct buffer names = {0};
+    bool ok = load_formats(dat, SECTION_FTRACE_FORMATS, &dat->formats[0]) &&
+              load_formats(dat, SECTION_EVENT_FORMATS, &dat->formats[1]) &&
+              dat_load_text(file, SECTION_CMDLINES, &names);
+    if (ok)
+        tasks_learn_cmdlines(tracepoints_tasks(dat->events), NAME_SAVED,
+                             span_of(buffer_text(&names)));
+    buffer_free(&names);
+    return ok;
 }
 
-/* --relative counts from the first event, even if that is passed over. */
-static void seek_window(struct dat *dat, struct pager *pagers)
+/* On any thread. */
+static int64_t fill_batch(void *context, size_t buffer, void *batch, size_t thread)
 {
-    struct unpacker unpacker = {0};
-    struct batch batch = {0};
-    for (size_t i = 0; i < dat->file.buffer_count; i++) {
-        struct pager copy = pagers[i];
-        pager_fill(&copy, &unpacker, &batch);
-        dat->first_time = MIN(dat->first_time, first_time_in(&batch));
-    }
-    if (dat->first_time != TIME_NEVER) {
-        feed_observe(dat->feed, dat->first_time);
-        for (size_t i = 0; i < dat->file.buffer_count; i++)
-            pager_seek(&pagers[i], &unpacker, dat->feed->from);
-    }
-    batch_release(&batch);
-    unpacker_free(&unpacker);
+    struct dat *dat = context;
+    struct pager *pager = &dat->pagers[buffer];
+    return pager_fill(pager, &dat->unpackers[thread], batch) ? pager->reader.latest : AHEAD_END;
 }
 
-static void start(struct dat *dat)
+static void release_batch(void *item)
+{
+    struct dat_batch *batch = item;
+    page_batch_free(&batch->events);
+    free(batch->failure);
+}
+
+static const struct page_batch *next_batch(void *context, size_t buffer)
+{
+    struct dat *dat = context;
+    const struct dat_batch *batch = ahead_next(dat->ahead, buffer);
+    if (!batch)
+        return NULL;
+    dat->feed->progress += batch->file_bytes;
+    if (batch->failure && !dat->failure)
+        dat->failure = mem_string(batch->failure);
+    return &batch->events;
+}
+
+static void start_reading(struct dat *dat)
 {
     const struct dat_file *file = &dat->file;
     struct feed *feed = dat->feed;
-    struct pager *pagers = mem_alloc(file->buffer_count, sizeof *pagers);
-    dat->lanes = mem_alloc(file->buffer_count, sizeof *dat->lanes);
-    for (size_t i = 0; i < file->buffer_count; i++) {
-        pagers[i] = pager_start(file, &file->buffers[i], feed->options->piece_size);
-        dat->lanes[i].cpu = file->buffers[i].cpu;
+    size_t count = file->buffer_count, piece_size = feed->options->piece_size;
+    dat->pagers = mem_alloc(count, sizeof *dat->pagers);
+    dat->ahead = ahead_new((struct ahead_work){count, BATCHES_AHEAD, sizeof(struct dat_batch), dat,
+                                               fill_batch, release_batch});
+    for (size_t i = 0; i < count; i++) {
+        dat->pagers[i] = pager_start(file, &file->buffers[i], &dat->kernel, piece_size);
+        ahead_open(dat->ahead, i, INT64_MIN);
         feed->progress_total += MIN(file->buffers[i].extent.size, file->size);
     }
-    dat->first_time = TIME_NEVER;
-    if (feed->options->from.given)
-        seek_window(dat, pagers);
-    bool is_small = feed->progress_total < THREADED_FILE_SIZE && !feed->options->piece_size;
-    size_t jobs = is_small ? 1 : (size_t)feed->options->jobs;
-    dat->ahead = ahead_start(pagers, file->buffer_count, jobs);
-    free(pagers);
-
-    for (dat->leaf_count = 1; dat->leaf_count < file->buffer_count;)
-        dat->leaf_count *= 2;
-    dat->nodes = mem_alloc(2 * dat->leaf_count, sizeof *dat->nodes);
-    for (size_t i = 0; i < 2 * dat->leaf_count; i++)
-        dat->nodes[i].time = TIME_NEVER;
-    for (size_t i = 0; i < file->buffer_count; i++) {
-        advance(dat, i);
-        dat->first_time = MIN(dat->first_time, first_time_in(dat->lanes[i].batch));
-    }
+    if (feed->progress_total >= THREADED_FILE_SIZE || piece_size)
+        ahead_start_threads(dat->ahead, MIN((size_t)feed->options->jobs, count + 1));
+    dat->merge = ring_merge_new(dat->events, feed, count, next_batch, dat);
+    ring_merge_resume(dat->merge);
     counters_add_at(feed->counters, &dropped, file->dropped, "%s", feed->trace);
 }
 
@@ -190,36 +155,30 @@ static enum step finish(const struct dat *dat)
 static enum step step(struct source *source)
 {
     struct dat *dat = (struct dat *)source;
-    struct occurrence run[RUN_LENGTH];
     enum step result = dat->text ? dat->text->step(dat->text) : STEP_DONE;
     if (result != STEP_DONE)
         return result;
     close_text(dat);
     if (!dat->ahead)
-        start(dat);
-    for (size_t bytes = 0; bytes < STEP_BYTES; bytes += sizeof(struct loss)) {
-        int64_t time = dat->nodes[1].time;
-        if (time == TIME_NEVER || (feed_is_past_window(dat->feed) && time > dat->feed->last))
-            return finish(dat);
-        size_t count = take_run(dat, run, &bytes), winner = dat->nodes[1].lane;
-        if (!count)
-            put_gap(dat, &dat->lanes[winner]);
-        else if (!events_put(dat->events, run, count))
-            return STEP_FAILED;
-        advance(dat, winner);
-    }
-    return STEP_MORE;
+        start_reading(dat);
+    result = ring_merge_step(dat->merge, INT64_MAX);
+    return result == STEP_DONE ? finish(dat) : result;
 }
 
 static void close_dat(struct source *source)
 {
     struct dat *dat = (struct dat *)source;
     close_text(dat);
-    ahead_stop(dat->ahead);
-    events_close(dat->events);
+    ring_merge_free(dat->merge);
+    ahead_free(dat->ahead);
+    for (size_t i = 0; i < COUNT_OF(dat->unpackers); i++)
+        unpacker_free(&dat->unpackers[i]);
+    free(dat->pagers);
+    tracepoints_free(dat->events);
+    catalogue_free(&dat->catalogue);
+    for (size_t i = 0; i < COUNT_OF(dat->formats); i++)
+        buffer_free(&dat->formats[i]);
     dat_file_close(&dat->file);
-    free(dat->lanes);
-    free(dat->nodes);
     free(dat->failure);
     free(dat);
 }
@@ -229,8 +188,7 @@ static struct source *open_dat(struct input *input, struct feed *feed)
     struct dat *dat = NEW(struct dat);
     dat->source = (struct source){.step = step, .close = close_dat};
     dat->feed = feed;
-    if (input_make_seekable(input) && dat_file_open(&dat->file, input) &&
-        (dat->events = events_open(&dat->file, feed)) &&
+    if (input_make_seekable(input) && dat_file_open(&dat->file, input) && start_decoder(dat) &&
         (!dat->file.text.size || (dat->text = latency_text_open(&dat->file, feed))))
         return &dat->source;
     close_dat(&dat->source);

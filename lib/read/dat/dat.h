@@ -1,11 +1,8 @@
 /* trace-cmd's trace.dat, versions 6 and 7.
  *
- * file         the container: its sections, its options, and where each CPU's pages lie
- * pages        one CPU's pages to batches of timed events; `ahead` does that on threads
- * dat          merges the CPUs by time
- * description  an event's fields, from its text in the `catalogue`
- * values       what a field holds, with `symbols` and `evaluate` for what needs a lookup
- * events       an event to a record; `plans` is the quick way, for plain events */
+ * open   finds the sections, the options and each CPU's pages, and so makes a `file`
+ * pager  reads one CPU's pages, which it does on threads
+ * dat    hands them, and what the file says of its kernel, to the decoder in read/tracepoint */
 #ifndef TK_READ_DAT_DAT_H
 #define TK_READ_DAT_DAT_H
 

@@ -15,7 +15,7 @@ struct latency_text {
 
     const struct dat_file *file;
     uint64_t offset, left; /* in bytes or, if they are compressed, in blocks */
-    struct unpacker unpacker;
+    struct dat_unpacker unpacker;
     struct buffer piece;
     size_t given;
 };

@@ -1,25 +1,25 @@
 /* Version 6: the metadata in a fixed order, then options, then the list of CPUs. */
 #include <inttypes.h>
 
-#include "read/dat/walk.h"
+#include "read/dat/versions.h"
 
 enum { LABEL_SIZE = 10 };
 
-static void skip_sized(struct walk *walk, size_t width)
+static void skip_sized(struct dat_walk *walk, size_t width)
 {
     walk_skip(walk, walk_number(walk, width));
 }
 
-static void skip_formats(struct walk *walk)
+static void skip_formats(struct dat_walk *walk)
 {
     for (uint64_t count = walk_number(walk, 4); count && !walk->failed; count--)
         skip_sized(walk, 8);
 }
 
 /* Version 6 has the same sections, one after another and with nothing to say how long they are. */
-static void skip_v6_section(struct walk *walk, enum section_name name)
+static void skip_v6_section(struct dat_walk *walk, enum section_name name)
 {
-    char word[WORD_LIMIT];
+    char word[DAT_WORD_LIMIT];
     if (name == SECTION_HEADERS) {
         for (int i = 0; i < 2; i++) {
             walk_word(walk, word);
@@ -37,7 +37,7 @@ static void skip_v6_section(struct walk *walk, enum section_name name)
     }
 }
 
-static bool take_label(struct walk *walk, const char *wanted)
+static bool take_label(struct dat_walk *walk, const char *wanted)
 {
     const char *label = walk_take(walk, LABEL_SIZE);
     if (label && strncmp(label, wanted, strlen(wanted)) == 0)
@@ -47,7 +47,7 @@ static bool take_label(struct walk *walk, const char *wanted)
 }
 
 /* Adds where each further instance begins to `instances`. */
-static bool read_v6_options(struct walk *walk, struct buffer *instances)
+static bool read_v6_options(struct dat_walk *walk, struct buffer *instances)
 {
     for (unsigned id; (id = (unsigned)walk_number(walk, 2));) {
         uint64_t size = walk_number(walk, 4), place = walk->offset;
@@ -62,10 +62,11 @@ static bool read_v6_options(struct walk *walk, struct buffer *instances)
     return !walk->failed;
 }
 
-static bool read_v6_buffers(struct walk *walk)
+static bool read_v6_buffers(struct dat_walk *walk)
 {
     if (take_label(walk, "latency")) {
-        walk->file->text = (struct region){walk->offset, walk->file->size - walk->offset, false};
+        walk->file->text =
+            (struct dat_region){walk->offset, walk->file->size - walk->offset, false};
         return true;
     }
     if (!take_label(walk, "flyrecord"))
@@ -80,13 +81,13 @@ static bool read_v6_buffers(struct walk *walk)
     return true;
 }
 
-bool walk_v6(struct walk *walk)
+bool walk_v6(struct dat_walk *walk)
 {
     struct dat_file *file = walk->file;
     for (enum section_name name = 0; name < SECTION_COUNT; name++) {
         uint64_t start = walk->offset;
         skip_v6_section(walk, name);
-        file->sections[name] = (struct region){start, walk->offset - start, false};
+        file->sections[name] = (struct dat_region){start, walk->offset - start, false};
     }
     walk->cpu_count = (uint32_t)walk_number(walk, 4);
     if (walk->cpu_count > CPU_ID_LIMIT)

@@ -3,12 +3,14 @@
 #include <stdlib.h>
 
 #include "base/mem.h"
-#include "read/dat/walk.h"
+#include "read/dat/unpack.h"
+#include "read/dat/versions.h"
 
 enum { SECTION_IS_COMPRESSED = 1 };
 
 /* Reads a version 7 section's header. What follows it is not checked to be there. */
-static bool find_section(struct walk *walk, uint64_t offset, unsigned id, struct region *extent)
+static bool find_section(struct dat_walk *walk, uint64_t offset, unsigned id,
+                         struct dat_region *extent)
 {
     walk->offset = offset;
     uint64_t found = walk_number(walk, 2);
@@ -23,10 +25,10 @@ static bool find_section(struct walk *walk, uint64_t offset, unsigned id, struct
     return found == id || dat_damage(walk->file, offset, "section %u is not there", id);
 }
 
-static bool read_v7_buffer(struct walk *walk, unsigned id, struct cursor *option)
+static bool read_v7_buffer(struct dat_walk *walk, unsigned id, struct cursor *option)
 {
     bool big_endian = walk->file->big_endian;
-    struct region section;
+    struct dat_region section;
     if (!find_section(walk, order_take(option, 8, big_endian), id, &section))
         return false;
     if (id == OPTION_BUFFER_TEXT) {
@@ -46,7 +48,7 @@ static bool read_v7_buffer(struct walk *walk, unsigned id, struct cursor *option
     return true;
 }
 
-static bool read_option(struct walk *walk, unsigned id, struct cursor option, uint64_t place)
+static bool read_option(struct dat_walk *walk, unsigned id, struct cursor option, uint64_t place)
 {
     struct dat_file *file = walk->file;
     bool ok = true;
@@ -58,7 +60,7 @@ static bool read_option(struct walk *walk, unsigned id, struct cursor option, ui
         walk->has_buffer_list = true;
         ok = read_v7_buffer(walk, id, &option);
     } else if (id >= OPTION_FIRST_SECTION && id < OPTION_FIRST_SECTION + SECTION_COUNT) {
-        struct region *section = &file->sections[id - OPTION_FIRST_SECTION];
+        struct dat_region *section = &file->sections[id - OPTION_FIRST_SECTION];
         ok = find_section(walk, order_take(&option, 8, file->big_endian), id, section) &&
              dat_holds(file, section->offset, section->size);
     } else {
@@ -67,7 +69,7 @@ static bool read_option(struct walk *walk, unsigned id, struct cursor option, ui
     return option.overrun ? dat_damage(file, place, "option %u is malformed", id) : ok;
 }
 
-static bool read_option_section(struct walk *walk, struct region section)
+static bool read_option_section(struct dat_walk *walk, struct dat_region section)
 {
     const struct dat_file *file = walk->file;
     struct buffer bytes = {0};
@@ -90,7 +92,7 @@ static bool read_option_section(struct walk *walk, struct region section)
 /* Only the sections' descriptions follow the last options. They are not needed, but a file that
  * ends inside them has been cut. So has one whose writer was stopped before it listed its pages;
  * a whole recording of no events has no such list either, but it has the descriptions. */
-static bool check_tail(struct walk *walk, uint64_t offset)
+static bool check_tail(struct dat_walk *walk, uint64_t offset)
 {
     uint64_t id = OPTION_DONE;
     if (offset < walk->file->size) {
@@ -110,7 +112,7 @@ static bool check_tail(struct walk *walk, uint64_t offset)
 /* Finds the buffers of a section whose list of CPUs has been cut off. Compressed ones tell their
  * own length, and each begins on a page. A CPU without events has none, so their numbers are known
  * only if all are there. */
-static void salvage_buffers(struct walk *walk, uint64_t offset)
+static void salvage_buffers(struct dat_walk *walk, uint64_t offset)
 {
     struct dat_file *file = walk->file;
     struct cpu_buffer buffer = {.page_size = walk->page_size};
@@ -137,11 +139,11 @@ static void salvage_buffers(struct walk *walk, uint64_t offset)
 }
 
 /* `*end` is where the last whole section of options ends. */
-static bool read_option_chain(struct walk *walk, uint64_t *end)
+static bool read_option_chain(struct dat_walk *walk, uint64_t *end)
 {
     uint64_t total = 0;
     for (size_t count = 0; !count || walk->next_options; count++) {
-        struct region section;
+        struct dat_region section;
         if (count == OPTION_SECTION_LIMIT || total > walk->file->size)
             return dat_damage(walk->file, walk->next_options,
                               "the options go round in a loop, or past the limit of %d sections",
@@ -155,10 +157,10 @@ static bool read_option_chain(struct walk *walk, uint64_t *end)
     return true;
 }
 
-bool walk_v7(struct walk *walk)
+bool walk_v7(struct dat_walk *walk)
 {
     struct dat_file *file = walk->file;
-    char method[WORD_LIMIT], version[WORD_LIMIT];
+    char method[DAT_WORD_LIMIT], version[DAT_WORD_LIMIT];
     walk_word(walk, method);
     walk_word(walk, version);
     walk->next_options = walk_number(walk, 8);

@@ -6,37 +6,21 @@
 #include "base/file.h"
 #include "base/mem.h"
 #include "kernel/task_state.h"
-#include "read/dat/unpack.h"
 
 enum { WINDOW_SIZE = 32 * 1024 };
 
-bool dat_holds(const struct dat_file *file, uint64_t offset, uint64_t size)
-{
-    return (offset <= file->size && size <= file->size - offset) ||
-           error_set("%s: the file is cut short or damaged: it ends at offset %" PRIu64
-                     ", before the %" PRIu64 " bytes that belong at %" PRIu64,
-                     file->name, file->size, size, offset);
-}
-
-static bool is_small_enough(const struct dat_file *file, uint64_t offset, uint64_t size)
-{
-    return size <= DAT_SECTION_LIMIT ||
-           dat_damage(file, offset, "a section of %" PRIu64 " bytes is past the limit of %d MiB",
-                      size, DAT_SECTION_LIMIT >> 20);
-}
-
-void walk_skip(struct walk *walk, uint64_t size)
+void walk_skip(struct dat_walk *walk, uint64_t size)
 {
     walk->failed = walk->failed || !dat_holds(walk->file, walk->offset, size);
     walk->offset += size;
 }
 
-const char *walk_take(struct walk *walk, uint64_t size)
+const char *walk_take(struct dat_walk *walk, uint64_t size)
 {
     const struct dat_file *file = walk->file;
     uint64_t start = walk->offset;
     walk_skip(walk, size);
-    if (walk->failed || (walk->failed = !is_small_enough(file, start, size)))
+    if (walk->failed || (walk->failed = !dat_is_small_enough(file, start, size)))
         return NULL;
     if (start < walk->window_offset || start + size > walk->window_offset + walk->window.size) {
         size_t amount = (size_t)MIN(MAX(size, WINDOW_SIZE), file->size - start);
@@ -49,36 +33,22 @@ const char *walk_take(struct walk *walk, uint64_t size)
     return walk->window.data + (start - walk->window_offset);
 }
 
-uint64_t walk_number(struct walk *walk, size_t size)
+uint64_t walk_number(struct dat_walk *walk, size_t size)
 {
     const char *at = walk_take(walk, size);
     return at ? order_load(at, size, walk->file->big_endian) : 0;
 }
 
-void walk_word(struct walk *walk, char word[WORD_LIMIT])
+void walk_word(struct dat_walk *walk, char word[DAT_WORD_LIMIT])
 {
     size_t size = 0;
     while ((word[size] = (char)walk_number(walk, 1)))
-        if (++size == WORD_LIMIT - 1)
+        if (++size == DAT_WORD_LIMIT - 1)
             walk->failed = !dat_damage(walk->file, walk->offset,
-                                       "a name is past the limit of %d bytes", WORD_LIMIT - 2);
+                                       "a name is past the limit of %d bytes", DAT_WORD_LIMIT - 2);
 }
 
-bool dat_load_extent(const struct dat_file *file, struct region extent, struct buffer *out)
-{
-    struct unpacker unpacker = {0};
-    out->size = 0;
-    bool ok = extent.compressed
-                  ? unpack_block(&unpacker, file, &extent.offset, DAT_SECTION_LIMIT, out)
-                  : is_small_enough(file, extent.offset, extent.size) &&
-                        file_read_at(file->fd, file->name, buffer_extend(out, (size_t)extent.size),
-                                     (size_t)extent.size, extent.offset);
-    unpacker_free(&unpacker);
-    buffer_text(out);
-    return ok;
-}
-
-bool walk_add_buffer(struct walk *walk, struct cpu_buffer buffer)
+bool walk_add_buffer(struct dat_walk *walk, struct cpu_buffer buffer)
 {
     struct dat_file *file = walk->file;
     if (!buffer.extent.size)
@@ -98,21 +68,14 @@ bool walk_add_buffer(struct walk *walk, struct cpu_buffer buffer)
     return true;
 }
 
-uint64_t dat_number_after(const char *text, const char *context, const char *label)
-{
-    const char *at = strstr(text, context);
-    at = at ? strstr(at, label) : NULL;
-    return at ? strtoull(at + strlen(label), NULL, 0) : 0;
-}
-
 static void read_text_option(struct dat_file *file, unsigned id, const struct cursor *option)
 {
     char *text = mem_copy(option->at, cursor_left(option));
     if (id == OPTION_DATE || id == OPTION_OFFSET) {
         file->clock.offset += strtoull(text, NULL, 0) * (id == OPTION_DATE ? 1000 : 1);
     } else if (id == OPTION_CPUSTAT) {
-        file->dropped += dat_number_after(text, "", "commit overrun:");
-        file->dropped += dat_number_after(text, "", "dropped events:");
+        file->dropped += number_after(text, "", "commit overrun:");
+        file->dropped += number_after(text, "", "dropped events:");
     } else {
         /* The system, the host, the release and the machine. */
         const char *host = strchr(text, ' '), *release = host ? strchr(host + 1, ' ') : NULL;
@@ -121,7 +84,7 @@ static void read_text_option(struct dat_file *file, unsigned id, const struct cu
     free(text);
 }
 
-bool walk_common_option(struct walk *walk, unsigned id, struct cursor option, uint64_t place)
+bool walk_common_option(struct dat_walk *walk, unsigned id, struct cursor option, uint64_t place)
 {
     struct dat_file *file = walk->file;
     bool ok = true;

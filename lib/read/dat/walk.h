@@ -1,9 +1,9 @@
-/* What opening a file of either version takes. Only file.c and its two versions use this. */
+/* The steps of opening a file that both versions have in common. */
 #ifndef TK_READ_DAT_WALK_H
 #define TK_READ_DAT_WALK_H
 
 #include "read/dat/file.h"
-#include "read/dat/order.h"
+#include "read/tracepoint/order.h"
 
 enum option {
     OPTION_DONE = 0, /* also the id of a section of options */
@@ -21,14 +21,13 @@ enum option {
 };
 
 enum {
-    WORD_LIMIT = 256, /* room for a version or for the name of a system */
+    DAT_WORD_LIMIT = 256, /* room for a version or for the name of a system */
     OPTION_SECTION_LIMIT = 4096,
     CPU_ID_LIMIT = 65536,
-    SMALLEST_PAGE = 64,
 };
 
 /* Reads the file in order. The first failure sticks, and what follows it reads as zeros. */
-struct walk {
+struct dat_walk {
     struct dat_file *file;
     uint64_t offset, window_offset;
     struct buffer window;
@@ -40,26 +39,15 @@ struct walk {
     bool has_buffer_list;
 };
 
-void walk_skip(struct walk *walk, uint64_t size);
+void walk_skip(struct dat_walk *walk, uint64_t size);
 /* The bytes last until the next call. NULL on failure. */
-const char *walk_take(struct walk *walk, uint64_t size);
-uint64_t walk_number(struct walk *walk, size_t size);
-void walk_word(struct walk *walk, char word[WORD_LIMIT]);
+const char *walk_take(struct dat_walk *walk, uint64_t size);
+uint64_t walk_number(struct dat_walk *walk, size_t size);
+void walk_word(struct dat_walk *walk, char word[DAT_WORD_LIMIT]);
 
 /* An empty one is left out. One that the file is too short for is added, and is the file's flaw. */
-bool walk_add_buffer(struct walk *walk, struct cpu_buffer buffer);
+bool walk_add_buffer(struct dat_walk *walk, struct cpu_buffer buffer);
 /* Reads an option that both versions have, and passes over any other. `place` is for messages. */
-bool walk_common_option(struct walk *walk, unsigned id, struct cursor option, uint64_t place);
-
-/* All that follows the page size. The buffers that were found before a failure stay. */
-bool walk_v6(struct walk *walk);
-bool walk_v7(struct walk *walk);
-
-/* Fails unless the file has those bytes. */
-bool dat_holds(const struct dat_file *file, uint64_t offset, uint64_t size);
-/* Replaces `out` with the bytes, and a NUL after them. */
-bool dat_load_extent(const struct dat_file *file, struct region extent, struct buffer *out);
-/* The number after `label`, which is looked for after `context`; or 0. */
-uint64_t dat_number_after(const char *text, const char *context, const char *label);
+bool walk_common_option(struct dat_walk *walk, unsigned id, struct cursor option, uint64_t place);
 
 #endif

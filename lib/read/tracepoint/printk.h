@@ -1,8 +1,8 @@
 /* The kernel's printf: its conversions, and the arguments that trace_printk stores in binary. */
-#ifndef TK_READ_DAT_PRINTK_H
-#define TK_READ_DAT_PRINTK_H
+#ifndef TK_READ_TRACEPOINT_PRINTK_H
+#define TK_READ_TRACEPOINT_PRINTK_H
 
-#include "read/dat/symbols.h"
+#include "read/tracepoint/symbols.h"
 
 enum { STAR = -2, UNSET = -1 };
 

@@ -1,19 +1,19 @@
-#include "read/dat/values.h"
+#include "read/tracepoint/values.h"
 
 #include <arpa/inet.h>
 #include <inttypes.h>
 
 #include "kernel/task_state.h"
-#include "read/dat/evaluate.h"
+#include "read/tracepoint/evaluate.h"
 
 enum { LABEL_CACHE_LIMIT = 256 };
 
-struct label {
+struct cached_label {
     bool is_known;
     char text[LABEL_ROOM];
 };
 
-bool field_bytes(const struct dat_field *field, const struct occurrence *event, bool big_endian,
+bool field_bytes(const struct event_field *field, const struct occurrence *event, bool big_endian,
                  struct span *bytes)
 {
     size_t offset = field->offset, size = field->size;
@@ -31,14 +31,14 @@ bool field_bytes(const struct dat_field *field, const struct occurrence *event, 
     return true;
 }
 
-static const struct label *find_label(struct dat_field *field, uint64_t number)
+static const struct cached_label *find_label(struct event_field *field, uint64_t number)
 {
-    struct label *label = int_map_find(&field->labels, (int64_t)number);
+    struct cached_label *label = int_map_find(&field->labels, (int64_t)number);
     if (label)
         return label;
     if (field->labels.count % LABEL_CACHE_LIMIT == 0) {
         int_map_free(&field->labels);
-        field->labels = INT_MAP_OF(struct label);
+        field->labels = INT_MAP_OF(struct cached_label);
     }
     label = int_map_add(&field->labels, (int64_t)number);
     label->is_known = field->expression.at &&
@@ -47,11 +47,11 @@ static const struct label *find_label(struct dat_field *field, uint64_t number)
 }
 
 /* A label that cannot be worked out is absent, since its number is there beside it. */
-static struct value add_label(struct dat_field *field, uint64_t number, int kernel_version,
+static struct value add_label(struct event_field *field, uint64_t number, int kernel_version,
                               struct buffer *scratch)
 {
     char room[TASK_STATE_ROOM];
-    const struct label *label = find_label(field, number);
+    const struct cached_label *label = find_label(field, number);
     struct value value = label->is_known ? value_text(label->text) : NO_VALUE;
     if (field->style == STYLE_TASK_STATE && !value.size)
         value = task_state_decode((int64_t)number, kernel_version, room);
@@ -62,7 +62,7 @@ static struct value add_label(struct dat_field *field, uint64_t number, int kern
 }
 
 /* The value that counts if nothing is added to `scratch`. */
-static bool number_value(struct dat_field *field, uint64_t number, struct symbols *symbols,
+static bool number_value(struct event_field *field, uint64_t number, struct symbols *symbols,
                          struct buffer *scratch, struct value *value)
 {
     struct value text;
@@ -79,13 +79,13 @@ static bool number_value(struct dat_field *field, uint64_t number, struct symbol
         *value = text.kind ? text : *value;
         return true;
     default:
-        *value = add_label(field, number, symbols->file->kernel_version, scratch);
+        *value = add_label(field, number, symbols->kernel->version, scratch);
         return true;
     }
 }
 
 /* A stack ends at its last caller, which a word of zeros or of ones may follow. */
-static size_t count_elements(const struct dat_field *field, struct span bytes, bool big_endian)
+static size_t count_elements(const struct event_field *field, struct span bytes, bool big_endian)
 {
     size_t count = span_size(bytes) / field->element;
     for (size_t i = 0; field->style != STYLE_ARRAY && i < count; i++) {
@@ -96,7 +96,7 @@ static size_t count_elements(const struct dat_field *field, struct span bytes, b
     return count;
 }
 
-static void add_array(const struct dat_field *field, struct span bytes, bool big_endian,
+static void add_array(const struct event_field *field, struct span bytes, bool big_endian,
                       struct buffer *scratch)
 {
     size_t size = field->element;
@@ -108,10 +108,10 @@ static void add_array(const struct dat_field *field, struct span bytes, bool big
 
 /* A kernel stack says how many callers it has in the int that begins its fields. Older kernels fill
  * the declared 8 with whatever was there. */
-static bool add_stack(const struct dat_field *field, const struct occurrence *event,
+static bool add_stack(const struct event_field *field, const struct occurrence *event,
                       struct span bytes, struct symbols *symbols, struct buffer *scratch)
 {
-    bool big_endian = symbols->file->big_endian;
+    bool big_endian = symbols->kernel->big_endian;
     size_t count = count_elements(field, bytes, big_endian);
     if (count && field->offset >= COMMON_SIZE + 4) {
         size_t told = (size_t)order_load(event->data + COMMON_SIZE, 4, big_endian);
@@ -133,16 +133,17 @@ static bool add_stack(const struct dat_field *field, const struct occurrence *ev
 }
 
 /* As the kernel prints one: words of 32 bits, the highest first. It is stored as longs. */
-static void add_bitmask(struct span bytes, const struct dat_file *file, struct buffer *scratch)
+static void add_bitmask(struct span bytes, const struct traced_kernel *kernel,
+                        struct buffer *scratch)
 {
     size_t count = span_size(bytes) / 4;
-    size_t swap = file->big_endian && file->long_size == 8 && count % 2 == 0;
+    size_t swap = kernel->big_endian && kernel->long_size == 8 && count % 2 == 0;
     for (size_t i = count; i--;)
         buffer_format(scratch, "%08" PRIx64 "%s",
-                      order_load(bytes.at + 4 * (i ^ swap), 4, file->big_endian), i ? "," : "");
+                      order_load(bytes.at + 4 * (i ^ swap), 4, kernel->big_endian), i ? "," : "");
 }
 
-static void add_address(const struct dat_field *field, struct span bytes, struct buffer *scratch)
+static void add_address(const struct event_field *field, struct span bytes, struct buffer *scratch)
 {
     char text[INET6_ADDRSTRLEN];
     if (field->style == STYLE_MAC_ADDRESS)
@@ -153,12 +154,12 @@ static void add_address(const struct dat_field *field, struct span bytes, struct
 }
 
 /* Sets the kind of what is added to `scratch`, or the whole of a value that is not. */
-static bool bytes_value(const struct dat_field *field, const struct occurrence *event,
+static bool bytes_value(const struct event_field *field, const struct occurrence *event,
                         struct symbols *symbols, struct buffer *scratch, struct value *value)
 {
-    const struct dat_file *file = symbols->file;
+    const struct traced_kernel *kernel = symbols->kernel;
     struct span bytes;
-    if (!field_bytes(field, event, file->big_endian, &bytes))
+    if (!field_bytes(field, event, kernel->big_endian, &bytes))
         return false;
     *value = value_text("");
     switch (field->style) {
@@ -166,7 +167,7 @@ static bool bytes_value(const struct dat_field *field, const struct occurrence *
         *value = value_string(bytes.at, strnlen(bytes.at, span_size(bytes)));
         return true;
     case STYLE_BITMASK:
-        add_bitmask(bytes, file, scratch);
+        add_bitmask(bytes, kernel, scratch);
         return true;
     case STYLE_IP_ADDRESS:
     case STYLE_MAC_ADDRESS:
@@ -177,19 +178,20 @@ static bool bytes_value(const struct dat_field *field, const struct occurrence *
         return add_stack(field, event, bytes, symbols, scratch);
     default:
         value->kind = field->is_signed || field->element < 8 ? VALUE_INT_ARRAY : VALUE_UINT_ARRAY;
-        add_array(field, bytes, file->big_endian, scratch);
+        add_array(field, bytes, kernel->big_endian, scratch);
         return true;
     }
 }
 
-bool field_value(struct dat_field *field, const struct occurrence *event, struct symbols *symbols,
+bool field_value(struct event_field *field, const struct occurrence *event, struct symbols *symbols,
                  struct buffer *scratch, struct value *value)
 {
     size_t start = scratch->size;
-    bool ok = style_is_number(field->style)
-                  ? number_value(field, field_number(field, event->data, symbols->file->big_endian),
-                                 symbols, scratch, value)
-                  : bytes_value(field, event, symbols, scratch, value);
+    bool ok =
+        style_is_number(field->style)
+            ? number_value(field, field_number(field, event->data, symbols->kernel->big_endian),
+                           symbols, scratch, value)
+            : bytes_value(field, event, symbols, scratch, value);
     if (ok && scratch->size > start)
         *value = value_bytes(MAX(value->kind, VALUE_STRING), scratch->data + start,
                              scratch->size - start);

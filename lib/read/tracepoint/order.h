@@ -1,6 +1,6 @@
 /* Numbers in the byte order of the machine that was traced. */
-#ifndef TK_READ_DAT_ORDER_H
-#define TK_READ_DAT_ORDER_H
+#ifndef TK_READ_TRACEPOINT_ORDER_H
+#define TK_READ_TRACEPOINT_ORDER_H
 
 #include "base/buffer.h"
 

@@ -1,13 +1,13 @@
-#include "read/dat/printk.h"
+#include "read/tracepoint/printk.h"
 
 #include <inttypes.h>
 
 #include "base/number.h"
-#include "read/dat/order.h"
+#include "read/tracepoint/order.h"
 
-enum { WIDTH_LIMIT = 4096, TEXT_LIMIT = 1 << 20 };
+enum { PRINTK_WIDTH_LIMIT = 4096, PRINTK_TEXT_LIMIT = 1 << 20 };
 
-struct printer {
+struct printk_state {
     struct buffer *out;
     struct cursor *arguments;
     const char *start; /* of the arguments, from which they are aligned */
@@ -35,7 +35,8 @@ static int take_width(struct span *format)
     if (span_take(format, "*"))
         return STAR;
     struct span digits = span_take_all(format, is_digit);
-    return parse_uint(digits.at, span_size(digits), &width) ? (int)MIN(width, WIDTH_LIMIT) : UNSET;
+    return parse_uint(digits.at, span_size(digits), &width) ? (int)MIN(width, PRINTK_WIDTH_LIMIT)
+                                                            : UNSET;
 }
 
 static char take_length(struct span *format)
@@ -67,11 +68,11 @@ static bool has_flag(const struct conversion *conversion, const char *flag)
 }
 
 /* A number is aligned to its own size, but never to more than 4. */
-static uint64_t take_number(struct printer *printer, size_t size)
+static uint64_t take_number(struct printk_state *printer, size_t size)
 {
     size_t used = (size_t)(printer->arguments->at - printer->start);
     cursor_take(printer->arguments, -used & (MIN(size, 4) - 1));
-    return order_take(printer->arguments, size, printer->symbols->file->big_endian);
+    return order_take(printer->arguments, size, printer->symbols->kernel->big_endian);
 }
 
 /* Pads what has been added since `start`, with zeros after its first `prefix` bytes if asked. */
@@ -88,11 +89,11 @@ static void pad(struct buffer *out, size_t start, int width, bool zeros, size_t 
 }
 
 /* Returns the size of the sign or the 0x. */
-static size_t add_integer(struct printer *printer, const struct conversion *conversion)
+static size_t add_integer(struct printk_state *printer, const struct conversion *conversion)
 {
     struct buffer *out = printer->out;
     char length = conversion->length, letter = conversion->letter;
-    size_t size = length == 'l'   ? printer->symbols->file->long_size
+    size_t size = length == 'l'   ? printer->symbols->kernel->long_size
                   : length == 'L' ? 8
                   : length == 'h' ? 2
                   : length == 'H' ? 1
@@ -121,16 +122,16 @@ static size_t add_integer(struct printer *printer, const struct conversion *conv
     return strlen(prefix);
 }
 
-static void add_string(struct printer *printer, int precision)
+static void add_string(struct printk_state *printer, int precision)
 {
     const char *text = order_take_text(printer->arguments);
     buffer_add(printer->out, text, precision < 0 ? strlen(text) : strnlen(text, (size_t)precision));
 }
 
 /* Since Linux 4.16 what a pointer points to is formatted at once, and stored as a string. */
-static bool is_stored_as_text(const struct printer *printer, struct span suffix)
+static bool is_stored_as_text(const struct printk_state *printer, struct span suffix)
 {
-    int version = printer->symbols->file->kernel_version;
+    int version = printer->symbols->kernel->version;
     const struct cursor *arguments = printer->arguments;
     if (span_is_empty(suffix) || (strchr("SsFfxKe", *suffix.at) && !span_begins(suffix, "fw")))
         return false;
@@ -138,9 +139,9 @@ static bool is_stored_as_text(const struct printer *printer, struct span suffix)
                    : cursor_left(arguments) && *arguments->at >= ' ' && *arguments->at <= '~';
 }
 
-static bool add_pointer(struct printer *printer, struct span suffix)
+static bool add_pointer(struct printk_state *printer, struct span suffix)
 {
-    unsigned size = printer->symbols->file->long_size;
+    unsigned size = printer->symbols->kernel->long_size;
     if (is_stored_as_text(printer, suffix)) {
         add_string(printer, UNSET);
         return true;
@@ -158,13 +159,13 @@ static bool add_pointer(struct printer *printer, struct span suffix)
     return true;
 }
 
-static int take_star(struct printer *printer)
+static int take_star(struct printk_state *printer)
 {
     int64_t number = sign_extend(take_number(printer, 4), 4);
-    return (int)MAX(MIN(number, WIDTH_LIMIT), -WIDTH_LIMIT);
+    return (int)MAX(MIN(number, PRINTK_WIDTH_LIMIT), -PRINTK_WIDTH_LIMIT);
 }
 
-static bool add_conversion(struct printer *printer, struct conversion conversion)
+static bool add_conversion(struct printk_state *printer, struct conversion conversion)
 {
     size_t start = printer->out->size, prefix = 0;
     int width = conversion.width == STAR ? take_star(printer) : MAX(conversion.width, 0);
@@ -197,13 +198,13 @@ static bool add_conversion(struct printer *printer, struct conversion conversion
 bool printk_format(struct buffer *out, struct span format, struct cursor *arguments,
                    struct symbols *symbols)
 {
-    struct printer printer = {out, arguments, arguments->at, symbols};
+    struct printk_state printer = {out, arguments, arguments->at, symbols};
     while (!span_is_empty(format) && !arguments->overrun) {
         struct span literal = span_take_all(&format, is_literal);
         buffer_add(out, literal.at, span_size(literal));
         if (span_take(&format, "%") && !add_conversion(&printer, printk_take_conversion(&format)))
             return false;
-        arguments->overrun |= out->size > TEXT_LIMIT;
+        arguments->overrun |= out->size > PRINTK_TEXT_LIMIT;
     }
     return true;
 }

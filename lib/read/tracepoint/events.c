@@ -1,13 +1,14 @@
-#include "read/dat/events.h"
+#include "read/tracepoint/events.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/mem.h"
 #include "kernel/trace_flags.h"
-#include "read/dat/plans.h"
-#include "read/dat/printk.h"
 #include "read/payload/payload.h"
+#include "read/tracepoint/parse.h"
+#include "read/tracepoint/plans.h"
+#include "read/tracepoint/printk.h"
 
 static const struct counter_kind unknown_events = {
     "unknown_events", "events skipped because the file does not describe them", true};
@@ -25,25 +26,25 @@ enum handling {
 };
 
 /* One kind of event. */
-struct kind {
+struct tracepoint {
     enum handling handling;
     size_t least_size;
     char *name;
     struct description description;
     bool has_task_names;
     struct shape *shape;
-    struct dat_field *ip, *text, *arguments;   /* of a printk */
-    const struct dat_field *called, *returned; /* of a function's exit */
+    struct event_field *ip, *text, *arguments;   /* of a printk */
+    const struct event_field *called, *returned; /* of a function's exit */
 };
 
-struct events {
-    const struct dat_file *file;
+struct tracepoints {
+    const struct traced_kernel *kernel;
     struct feed *feed;
-    struct kind **kinds; /* by id */
+    struct tracepoint **kinds; /* by id */
     size_t kind_count;
-    struct catalogue catalogue;
+    const struct catalogue *catalogue;
     struct symbols symbols;
-    struct comms comms;
+    struct task_cache tasks;
     struct payloads *payloads;
     struct buffer scratch, text;
     struct value values[ENVELOPE_COUNT + DESCRIPTION_FIELD_LIMIT + 2];
@@ -51,24 +52,30 @@ struct events {
     struct planner planner;
 };
 
-struct events *events_open(const struct dat_file *file, struct feed *feed)
+struct tracepoints *tracepoints_new(const struct traced_kernel *kernel,
+                                    const struct catalogue *catalogue, struct feed *feed)
 {
-    struct events *events = NEW(struct events);
-    events->file = events->symbols.file = file;
+    struct tracepoints *events = NEW(struct tracepoints);
+    events->kernel = kernel;
+    events->catalogue = catalogue;
     events->feed = feed;
-    events->planner.writer = feed->writer;
-    events->planner.trace = feed->trace;
-    events->planner.comms = &events->comms;
-    events->planner.symbols = &events->symbols;
-    for (size_t i = 0; i < file->buffer_count; i++)
-        events->planner.last_cpu = MAX(events->planner.last_cpu, file->buffers[i].cpu);
-    if (catalogue_load(&events->catalogue, file) && comms_load(&events->comms, file))
-        return events;
-    events_close(events);
-    return NULL;
+    symbols_init(&events->symbols, kernel);
+    plans_init(&events->planner, feed, &events->tasks, &events->symbols);
+    return events;
 }
 
-static void free_kind(struct kind *kind)
+struct task_table *tracepoints_tasks(struct tracepoints *events)
+{
+    return &events->tasks.table;
+}
+
+void tracepoints_learn_task(struct tracepoints *events, int32_t pid, int32_t tgid,
+                            enum name_rank rank, struct span name)
+{
+    task_cache_learn(&events->tasks, pid, tgid, rank, name.at, span_size(name));
+}
+
+static void free_kind(struct tracepoint *kind)
 {
     if (!kind)
         return;
@@ -78,16 +85,15 @@ static void free_kind(struct kind *kind)
     free(kind);
 }
 
-void events_close(struct events *events)
+void tracepoints_free(struct tracepoints *events)
 {
     if (!events)
         return;
     for (size_t i = 0; i < events->kind_count; i++)
         free_kind(events->kinds[i]);
     free(events->kinds);
-    catalogue_free(&events->catalogue);
     symbols_free(&events->symbols);
-    comms_free(&events->comms);
+    tasks_free(&events->tasks.table);
     payloads_free(events->payloads);
     buffer_free(&events->scratch);
     buffer_free(&events->text);
@@ -95,13 +101,14 @@ void events_close(struct events *events)
     free(events);
 }
 
-static struct dat_field *find_field(const struct kind *kind, const char *name, bool is_number)
+static struct event_field *find_field(const struct tracepoint *kind, const char *name,
+                                      bool is_number)
 {
-    struct dat_field *field = description_find(&kind->description, span_of(name));
+    struct event_field *field = description_find(&kind->description, span_of(name));
     return field && style_is_number(field->style) == is_number ? field : NULL;
 }
 
-static bool bind_printk(struct kind *kind)
+static bool bind_printk(struct tracepoint *kind)
 {
     kind->ip = find_field(kind, "ip", true);
     if (strcmp(kind->name, "print") == 0) {
@@ -118,7 +125,7 @@ static bool bind_printk(struct kind *kind)
     return kind->ip && kind->text;
 }
 
-static void bind_fields(struct events *events, unsigned id, struct kind *kind)
+static void bind_fields(struct tracepoints *events, unsigned id, struct tracepoint *kind)
 {
     const struct description *description = &kind->description;
     kind->shape = shape_new_event(kind->name, events->feed->trace);
@@ -132,13 +139,13 @@ static void bind_fields(struct events *events, unsigned id, struct kind *kind)
         shape_add(kind->shape, "dur", HINT_DURATION);
     }
     kind->handling = HANDLING_FIELDS;
-    if (!events->file->big_endian && !kind->returned && !description->tgid.size &&
-        events->planner.last_cpu != CPU_UNKNOWN)
+    if (!events->kernel->big_endian && !kind->returned && !description->tgid.size &&
+        events->kernel->last_cpu != CPU_UNKNOWN)
         plans_add(&events->planner, id, kind->name, description);
 }
 
 /* An event that is not wanted is looked at only for the names of tasks, which others need. */
-static bool learn_kind(struct events *events, unsigned id, struct kind *kind,
+static bool learn_kind(struct tracepoints *events, unsigned id, struct tracepoint *kind,
                        const struct catalogue_entry *entry)
 {
     struct span name = entry->name;
@@ -146,12 +153,13 @@ static bool learn_kind(struct events *events, unsigned id, struct kind *kind,
     kind->handling = HANDLING_UNWANTED;
     bool may_print = span_is(name, "print") || span_is(name, "bputs") || span_is(name, "bprint");
     bool is_wanted = !may_print && feed_wants(events->feed, kind->name);
-    if (!may_print && !is_wanted && !description_names_tasks(name))
+    if (!may_print && !is_wanted && !tasks_event_names(name))
         return true;
-    if (!description_parse(&kind->description, entry, events->file->long_size))
-        return error_wrap("%s: the format of event %s is damaged", events->file->name, kind->name);
+    if (!description_parse(&kind->description, entry, events->kernel->long_size))
+        return error_wrap("%s: the format of event %s is damaged", events->kernel->name,
+                          kind->name);
     kind->least_size = kind->description.least_size;
-    kind->has_task_names = description_names_tasks(name);
+    kind->has_task_names = tasks_event_names(name);
     if (may_print && !bind_printk(kind)) {
         kind->handling = HANDLING_UNWANTED;
         is_wanted = feed_wants(events->feed, kind->name);
@@ -162,61 +170,64 @@ static bool learn_kind(struct events *events, unsigned id, struct kind *kind,
 }
 
 /* "trace.dat: at 1.500000000s on CPU 2", in `events->text`. */
-static const char *place_of(struct events *events, const struct occurrence *event)
+static const char *place_of(struct tracepoints *events, const struct occurrence *event)
 {
     char time[NUMBER_ROOM];
     *put_seconds(time, event->time) = '\0';
     events->text.size = 0;
-    buffer_format(&events->text, "%s: at %ss", events->file->name, time);
+    buffer_format(&events->text, "%s: at %ss", events->kernel->name, time);
     if (event->cpu != CPU_UNKNOWN)
         buffer_format(&events->text, " on CPU %" PRIu32, event->cpu);
     return buffer_text(&events->text);
 }
 
-static bool blame(struct events *events, const struct kind *kind, const struct occurrence *event)
+static bool blame(struct tracepoints *events, const struct tracepoint *kind,
+                  const struct occurrence *event)
 {
     return error_wrap("%s: cannot read a %s event", place_of(events, event), kind->name);
 }
 
-static int32_t pid_at(const struct events *events, const struct occurrence *event, size_t offset)
+static int32_t pid_at(const struct tracepoints *events, const struct occurrence *event,
+                      size_t offset)
 {
-    return (int32_t)order_load(event->data + offset, 4, events->file->big_endian);
+    return (int32_t)order_load(event->data + offset, 4, events->kernel->big_endian);
 }
 
-static bool learn_names(struct events *events, const struct kind *kind,
+static bool learn_names(struct tracepoints *events, const struct tracepoint *kind,
                         const struct occurrence *event)
 {
-    const struct dat_field *field = kind->description.fields;
+    const struct event_field *field = kind->description.fields;
     for (size_t i = 0; i < kind->description.count; i++, field++) {
         struct span name;
         if (!field->pid)
             continue;
         int32_t pid = pid_at(events, event, field->pid->offset);
         if (field->place == PLACE_FIXED && field->size == COMM_SIZE)
-            comms_see(&events->comms, pid, event->cpu, event->data + field->offset);
-        else if (field_bytes(field, event, events->file->big_endian, &name))
-            comms_learn(&events->comms, pid, name.at, span_size(name));
+            task_cache_see(&events->tasks, pid, event->cpu, event->data + field->offset);
+        else if (field_bytes(field, event, events->kernel->big_endian, &name))
+            task_cache_learn(&events->tasks, pid, 0, NAME_CURRENT, name.at, span_size(name));
         else
             return false;
     }
     return true;
 }
 
-static void fill_envelope(struct events *events, const struct kind *kind,
+static void fill_envelope(struct tracepoints *events, const struct tracepoint *kind,
                           const struct occurrence *event, int64_t ts)
 {
-    const struct dat_field *tgid = &kind->description.tgid;
+    const struct event_field *common_tgid = &kind->description.tgid;
     struct value *values = events->values;
     unsigned flags = (uint8_t)event->data[COMMON_FLAGS];
-    int32_t pid = pid_at(events, event, COMMON_PID);
+    int32_t pid = pid_at(events, event, COMMON_PID), tgid;
     values[ENVELOPE_TS] = value_int(ts);
     values[ENVELOPE_CPU] = cpu_value(event->cpu);
     values[ENVELOPE_PID] = value_int(pid);
-    values[ENVELOPE_TGID] =
-        tgid->size ? value_int((int64_t)field_number(tgid, event->data, events->file->big_endian))
-                   : NO_VALUE;
-    values[ENVELOPE_COMM] = comms_name(&events->comms, pid);
-    values[ENVELOPE_CONTEXT] = value_text(trace_flags_context(flags, events->file->kernel_version));
+    values[ENVELOPE_COMM] = task_cache_name(&events->tasks, pid, &tgid);
+    values[ENVELOPE_TGID] = tgid ? value_int(tgid) : NO_VALUE;
+    if (common_tgid->size)
+        values[ENVELOPE_TGID] =
+            value_int((int64_t)field_number(common_tgid, event->data, events->kernel->big_endian));
+    values[ENVELOPE_CONTEXT] = value_text(trace_flags_context(flags, events->kernel->version));
     values[ENVELOPE_IRQS_OFF] = value_int(trace_flags_irqs_off(flags));
     values[ENVELOPE_PREEMPT_COUNT] =
         value_int(trace_preempt_count((uint8_t)event->data[COMMON_PREEMPT]));
@@ -224,19 +235,21 @@ static void fill_envelope(struct events *events, const struct kind *kind,
 
 /* The exit is stamped a little after `rettime`, perhaps by another clock, so only the difference of
  * the two is used. */
-static void fill_interval(const struct events *events, const struct kind *kind,
+static void fill_interval(const struct tracepoints *events, const struct tracepoint *kind,
                           const struct occurrence *event, int64_t ts, struct value *values)
 {
-    const struct dat_file *file = events->file;
-    uint64_t called = field_number(kind->called, event->data, file->big_endian);
-    uint64_t returned = field_number(kind->returned, event->data, file->big_endian);
-    int64_t duration = (int64_t)dat_clock_scale(&file->clock, returned - called);
+    const struct traced_kernel *kernel = events->kernel;
+    uint64_t called = field_number(kind->called, event->data, kernel->big_endian);
+    uint64_t returned = field_number(kind->returned, event->data, kernel->big_endian);
+    uint64_t stamps = returned - called;
+    int64_t duration =
+        (int64_t)(kernel->duration_of ? kernel->duration_of(kernel->context, stamps) : stamps);
     bool is_known = returned >= called && duration >= 0;
     values[0] = is_known ? value_int(time_subtract(ts, duration)) : NO_VALUE;
     values[1] = is_known ? value_int(duration) : NO_VALUE;
 }
 
-static bool put_fields(struct events *events, const struct kind *kind,
+static bool put_fields(struct tracepoints *events, const struct tracepoint *kind,
                        const struct occurrence *event, int64_t ts)
 {
     struct buffer *scratch = &events->scratch;
@@ -263,10 +276,10 @@ static bool put_fields(struct events *events, const struct kind *kind,
 }
 
 /* `*whole` is false if the file lacks the format, or the event some of its arguments. */
-static bool find_text(struct events *events, const struct kind *kind,
+static bool find_text(struct tracepoints *events, const struct tracepoint *kind,
                       const struct occurrence *event, struct span *text, bool *whole)
 {
-    bool big_endian = events->file->big_endian;
+    bool big_endian = events->kernel->big_endian;
     *whole = true;
     if (kind->handling == HANDLING_PRINT)
         return field_bytes(kind->text, event, big_endian, text);
@@ -296,7 +309,7 @@ static bool find_text(struct events *events, const struct kind *kind,
     return true;
 }
 
-static bool put_printk(struct events *events, const struct kind *kind,
+static bool put_printk(struct tracepoints *events, const struct tracepoint *kind,
                        const struct occurrence *event)
 {
     struct span text;
@@ -319,30 +332,30 @@ static bool put_printk(struct events *events, const struct kind *kind,
 }
 
 /* NULL if the file has no such format. */
-static struct kind *add_kind(struct events *events, unsigned id, bool *ok)
+static struct tracepoint *add_kind(struct tracepoints *events, unsigned id, bool *ok)
 {
-    const struct catalogue_entry *entry = catalogue_find(&events->catalogue, id);
+    const struct catalogue_entry *entry = catalogue_find(events->catalogue, id);
     if (!entry)
         return NULL;
     GROW(events->kinds, events->kind_count, id + 1);
-    *ok = learn_kind(events, id, events->kinds[id] = NEW(struct kind), entry);
+    *ok = learn_kind(events, id, events->kinds[id] = NEW(struct tracepoint), entry);
     return events->kinds[id];
 }
 
-static bool skip_unknown(struct events *events, unsigned id, const struct occurrence *event)
+static bool skip_unknown(struct tracepoints *events, unsigned id, const struct occurrence *event)
 {
     feed_observe(events->feed, event->time);
-    if (events->catalogue.has_unreadable)
+    if (events->catalogue->has_unreadable)
         return error_set("%s: event %u has no format, and one of the file's formats is damaged or "
                          "has a name past the limit of %d bytes",
                          place_of(events, event), id, EVENT_NAME_LIMIT);
     return feed_skip(events->feed, &unknown_events, "%s, id %u", place_of(events, event), id);
 }
 
-static bool put_any(struct events *events, const struct occurrence *event)
+static bool put_any(struct tracepoints *events, const struct occurrence *event)
 {
-    unsigned id = (unsigned)order_load(event->data + COMMON_TYPE, 2, events->file->big_endian);
-    struct kind *kind = id < events->kind_count ? events->kinds[id] : NULL;
+    unsigned id = (unsigned)order_load(event->data + COMMON_TYPE, 2, events->kernel->big_endian);
+    struct tracepoint *kind = id < events->kind_count ? events->kinds[id] : NULL;
     bool ok = true;
     if (!kind && !(kind = add_kind(events, id, &ok)))
         return skip_unknown(events, id, event);
@@ -369,26 +382,23 @@ static bool put_any(struct events *events, const struct occurrence *event)
     return ok || blame(events, kind, event);
 }
 
-/* Whether feed_admit would take them all and have nothing to say, and their times can be moved
- * without overflow. */
-static bool is_regular(const struct feed *feed, const struct occurrence *run, size_t count)
+static bool are_plain(struct plain_times plain, const struct occurrence *run, size_t count)
 {
     bool steps_back = false;
     for (size_t i = 1; i < count; i++)
         steps_back |= run[i].time < run[i - 1].time;
-    return !steps_back && feed->started && feed->origin >= 0 && run->time >= 0 &&
-           run->time >= MAX(feed->admitted, feed->from) && run[count - 1].time <= feed->last;
+    return !steps_back && run->time >= plain.least && run[count - 1].time <= plain.most;
 }
 
-bool events_put(struct events *events, const struct occurrence *run, size_t count)
+bool tracepoints_put(struct tracepoints *events, const struct occurrence *run, size_t count)
 {
-    struct feed *feed = events->feed;
-    bool is_quick = is_regular(feed, run, count);
+    struct plain_times plain = feed_plain_times(events->feed);
+    bool is_quick = are_plain(plain, run, count);
     for (const struct occurrence *end = run + count; run < end;) {
         const struct occurrence *next =
-            is_quick ? plans_put(&events->planner, run, end, feed->origin) : run;
+            is_quick ? plans_put(&events->planner, run, end, plain.origin) : run;
         if (next > run)
-            feed->latest = feed->admitted = next[-1].time;
+            feed_admit_run(events->feed, next[-1].time);
         run = next;
         if (run < end && !put_any(events, run++))
             return false;

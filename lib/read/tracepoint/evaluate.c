@@ -1,10 +1,10 @@
-#include "read/dat/evaluate.h"
+#include "read/tracepoint/evaluate.h"
 
 #include <stdlib.h>
 
 #include "base/number.h"
 
-enum { DEPTH_LIMIT = 200 };
+enum { LABEL_DEPTH_LIMIT = 200 };
 
 /* The first failure sticks, and takes away the rest of the text. */
 struct evaluation {
@@ -15,13 +15,13 @@ struct evaluation {
     bool failed;
 };
 
-struct term {
+struct label_term {
     bool is_text;
     uint64_t number;
     char text[LABEL_ROOM];
 };
 
-static struct term conditional(struct evaluation *state);
+static struct label_term conditional(struct evaluation *state);
 
 static void require(struct evaluation *state, bool condition)
 {
@@ -42,7 +42,7 @@ static void expect(struct evaluation *state, const char *token)
     require(state, take(state, token));
 }
 
-static uint64_t as_number(struct evaluation *state, struct term term)
+static uint64_t as_number(struct evaluation *state, struct label_term term)
 {
     require(state, !term.is_text);
     return term.number;
@@ -65,9 +65,9 @@ static bool is_in_string(char c)
 
 /* The list of __print_flags, which has a separator, or of __print_symbolic. What no entry names is
  * given in hexadecimal, as the kernel does. */
-static struct term look_up(struct evaluation *state, bool is_flags)
+static struct label_term look_up(struct evaluation *state, bool is_flags)
 {
-    struct term result = {.is_text = true}, separator = {0};
+    struct label_term result = {.is_text = true}, separator = {0};
     uint64_t number = as_number(state, conditional(state));
     if (is_flags) {
         expect(state, ",");
@@ -79,7 +79,7 @@ static struct term look_up(struct evaluation *state, bool is_flags)
             continue;
         uint64_t key = as_number(state, conditional(state));
         expect(state, ",");
-        struct term name = conditional(state);
+        struct label_term name = conditional(state);
         expect(state, "}");
         if (name.is_text &&
             (is_flags ? number && (number & key) == key : !found && number == key)) {
@@ -107,10 +107,10 @@ static uint64_t literal(struct evaluation *state)
     return number;
 }
 
-static struct term operand(struct evaluation *state)
+static struct label_term operand(struct evaluation *state)
 {
-    struct term term = {0};
-    require(state, ++state->depth < DEPTH_LIMIT);
+    struct label_term term = {0};
+    require(state, ++state->depth < LABEL_DEPTH_LIMIT);
     if (take(state, "((void *)0)") || take(state, "NULL")) {
         term.number = 0;
     } else if (take(state, "(")) {
@@ -180,9 +180,9 @@ static uint64_t apply(char code, uint64_t a, uint64_t b)
     }
 }
 
-static struct term binary(struct evaluation *state, int least)
+static struct label_term binary(struct evaluation *state, int least)
 {
-    for (struct term left = operand(state);;) {
+    for (struct label_term left = operand(state);;) {
         size_t i = 0;
         span_take_all(&state->rest, is_blank);
         while (i < COUNT_OF(operators) && !span_begins(state->rest, operators[i].spelling))
@@ -195,14 +195,14 @@ static struct term binary(struct evaluation *state, int least)
     }
 }
 
-static struct term conditional(struct evaluation *state)
+static struct label_term conditional(struct evaluation *state)
 {
-    require(state, ++state->depth < DEPTH_LIMIT);
-    struct term term = binary(state, 0);
+    require(state, ++state->depth < LABEL_DEPTH_LIMIT);
+    struct label_term term = binary(state, 0);
     if (take(state, "?")) {
-        struct term yes = conditional(state);
+        struct label_term yes = conditional(state);
         expect(state, ":");
-        struct term no = conditional(state);
+        struct label_term no = conditional(state);
         term = as_number(state, term) ? yes : no;
     }
     state->depth--;
@@ -215,7 +215,7 @@ bool evaluate_label(struct span arguments, const char *variable, uint64_t number
     struct evaluation state = {.rest = arguments, .variable = variable, .number = number};
     *label = '\0';
     do {
-        struct term term = conditional(&state);
+        struct label_term term = conditional(&state);
         require(&state, term.is_text);
         append(&state, label, span_of(term.text));
     } while (take(&state, ","));

@@ -1,23 +1,22 @@
 /* The quick way from an event to a record: each description is compiled to a plan that copies its
  * bytes straight into a row. It gives the same records as the general way in events.c, which takes
  * over whenever this declines. */
-#ifndef TK_READ_DAT_PLANS_H
-#define TK_READ_DAT_PLANS_H
+#ifndef TK_READ_TRACEPOINT_PLANS_H
+#define TK_READ_TRACEPOINT_PLANS_H
 
-#include "read/dat/comms.h"
-#include "read/dat/values.h"
+#include "read/feed.h"
+#include "read/tracepoint/task_cache.h"
+#include "read/tracepoint/values.h"
 
 enum { FLAG_COMBINATIONS = 256, MEMO_BITS = 12 };
 
-/* Set the first five and zero the rest. */
 struct planner {
     struct writer *writer;
     const char *trace;
-    struct comms *comms;
+    struct task_cache *tasks;
     struct symbols *symbols;
-    uint32_t last_cpu;
 
-    struct plan **plans; /* by event id; NULL where there is none */
+    struct row_plan **plans; /* by event id; NULL where there is none */
     size_t plan_count;
     struct buffer scratch;
     /* `_context` and `_irqs_off` as they lie in a row, by common_flags. */
@@ -26,12 +25,16 @@ struct planner {
         uint32_t bytes;
     } flags[FLAG_COMBINATIONS];
     struct text_memo {
-        const struct dat_field *field;
+        const struct event_field *field;
         uint64_t number;
         unsigned epoch;
         uint16_t id;
     } texts[1 << MEMO_BITS];
 };
+
+/* For a zeroed planner. The arguments outlive it. */
+void plans_init(struct planner *planner, const struct feed *feed, struct task_cache *tasks,
+                struct symbols *symbols);
 
 /* For little-endian events only. The name and the description outlive `planner`. */
 void plans_add(struct planner *planner, unsigned id, const char *event,

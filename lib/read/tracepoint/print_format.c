@@ -1,6 +1,6 @@
-#include "read/dat/print_format.h"
+#include "read/tracepoint/print_format.h"
 
-#include "read/dat/printk.h"
+#include "read/tracepoint/printk.h"
 
 enum { LABEL_NAME_LIMIT = 128 };
 
@@ -48,8 +48,8 @@ static struct span take_argument(struct span *text)
 }
 
 /* The field whose name follows the first `before` in the text, which then follows that name. */
-static struct dat_field *field_after(const struct description *description, struct span *text,
-                                     const char *before)
+static struct event_field *field_after(const struct description *description, struct span *text,
+                                       const char *before)
 {
     const char *at = span_find(*text, before);
     if (!at)
@@ -59,19 +59,19 @@ static struct dat_field *field_after(const struct description *description, stru
 }
 
 /* The field that the argument is, apart from casts; or NULL. */
-static struct dat_field *plain_field(const struct description *description, struct span argument)
+static struct event_field *plain_field(const struct description *description, struct span argument)
 {
     struct span rest = argument, casts = span_take_all(&rest, is_cast_part);
     if (!span_ends(casts, "REC") || (span_size(casts) > 3 && *casts.at != '('))
         return NULL;
     rest.at -= 3;
-    struct dat_field *field =
+    struct event_field *field =
         span_begins(rest, "REC->") ? field_after(description, &rest, "REC->") : NULL;
     span_take_all(&rest, is_closing);
     return span_is_empty(rest) ? field : NULL;
 }
 
-static void refine_number(struct dat_field *field, const struct conversion *conversion)
+static void refine_number(struct event_field *field, const struct conversion *conversion)
 {
     char letter = conversion->letter;
     struct span suffix = conversion->suffix;
@@ -87,7 +87,7 @@ static void refine_number(struct dat_field *field, const struct conversion *conv
         field->is_signed = true; /* so that a -1 kept in a u32 reads as it does in text */
 }
 
-static void refine_bytes(struct dat_field *field, const struct conversion *conversion)
+static void refine_bytes(struct event_field *field, const struct conversion *conversion)
 {
     struct span suffix = conversion->suffix;
     if (field->element != 1)
@@ -116,9 +116,9 @@ static void refine_by_call(const struct description *description, struct span ar
     };
     for (size_t i = 0; i < COUNT_OF(calls); i++) {
         struct span rest = argument;
-        struct dat_field *field = span_begins(rest, calls[i].call)
-                                      ? field_after(description, &rest, calls[i].call)
-                                      : NULL;
+        struct event_field *field = span_begins(rest, calls[i].call)
+                                        ? field_after(description, &rest, calls[i].call)
+                                        : NULL;
         if (field && !style_is_number(field->style))
             field->style = calls[i].style;
     }
@@ -131,10 +131,10 @@ static void add_label(struct description *description, struct span key, struct s
     if (span_is_empty(key) || span_size(key) > LABEL_NAME_LIMIT ||
         !span_begins(argument, "__print_symbolic(REC->"))
         return;
-    const struct dat_field *number = field_after(description, &rest, "REC->");
-    struct dat_field *label = number && number->style == STYLE_NUMBER && span_begins(rest, ",")
-                                  ? description_add(description, key, number)
-                                  : NULL;
+    const struct event_field *number = field_after(description, &rest, "REC->");
+    struct event_field *label = number && number->style == STYLE_NUMBER && span_begins(rest, ",")
+                                    ? description_add(description, key, number)
+                                    : NULL;
     if (label) {
         label->style = STYLE_LABEL;
         label->hint = HINT_NONE;
@@ -146,7 +146,7 @@ static void add_label(struct description *description, struct span key, struct s
 void print_format_apply(struct description *description, struct span text, size_t room)
 {
     struct span format = take_argument(&text);
-    struct dat_field *state = NULL;
+    struct event_field *state = NULL;
     for (;;) {
         struct span literal = span_take_all(&format, is_literal), key = literal;
         if (!span_take(&format, "%"))
@@ -168,7 +168,7 @@ void print_format_apply(struct description *description, struct span text, size_
                 span_is_empty(literal) && state->expression.at ? state->expression.at : argument.at,
                 argument.end};
 
-        struct dat_field *field = plain_field(description, argument);
+        struct event_field *field = plain_field(description, argument);
         if (field && field->style == STYLE_NUMBER)
             refine_number(field, &conversion);
         else if (field && !style_is_number(field->style))

@@ -1,8 +1,9 @@
 /* What an event's format says: where each field lies, and what it holds. */
-#ifndef TK_READ_DAT_DESCRIPTION_H
-#define TK_READ_DAT_DESCRIPTION_H
+#ifndef TK_READ_TRACEPOINT_DESCRIPTION_H
+#define TK_READ_TRACEPOINT_DESCRIPTION_H
 
-#include "read/dat/catalogue.h"
+#include "base/int_map.h"
+#include "read/span.h"
 #include "stream/format.h"
 
 /* Every event begins with these. */
@@ -35,7 +36,7 @@ enum style {
     STYLE_USER_STACK,
 };
 
-struct dat_field {
+struct event_field {
     char *name;
     uint16_t offset, size;
     uint8_t element; /* the size of the number, or of each in an array: 1, 2, 4 or 8 */
@@ -49,28 +50,22 @@ struct dat_field {
     const char *variable;
     struct int_map labels; /* kept by values.c */
 
-    const struct dat_field *pid; /* of the task whose name this field holds, if it does */
+    const struct event_field *pid; /* of the task whose name this field holds, if it does */
 };
 
 struct description {
-    struct dat_field *fields;
+    struct event_field *fields;
     size_t count;
-    struct dat_field tgid; /* has a size if the kernel puts one in every event */
-    size_t least_size;     /* of an event that holds every field */
+    struct event_field tgid; /* has a size if the kernel puts one in every event */
+    size_t least_size;       /* of an event that holds every field */
 };
 
-/* Borrows from the entry. Free it even if this fails; the error does not name the file. */
-bool description_parse(struct description *description, const struct catalogue_entry *entry,
-                       unsigned long_size);
 /* NULL if there is none. */
-struct dat_field *description_find(const struct description *description, struct span name);
+struct event_field *description_find(const struct description *description, struct span name);
 /* Adds a copy of a field that has no labels yet, where there is room. NULL if the name is taken. */
-struct dat_field *description_add(struct description *description, struct span name,
-                                  const struct dat_field *model);
+struct event_field *description_add(struct description *description, struct span name,
+                                    const struct event_field *model);
 void description_free(struct description *description);
-
-/* Whether the event is one of those from which the names of tasks are learned. */
-bool description_names_tasks(struct span event);
 
 static inline bool style_is_number(enum style style)
 {

@@ -1,7 +1,7 @@
 /* Works out arguments of a print format that depend on one number, such as a task's state. They are
  * C expressions with __print_flags and __print_symbolic. */
-#ifndef TK_READ_DAT_EVALUATE_H
-#define TK_READ_DAT_EVALUATE_H
+#ifndef TK_READ_TRACEPOINT_EVALUATE_H
+#define TK_READ_TRACEPOINT_EVALUATE_H
 
 #include "read/span.h"
 

@@ -1,26 +1,30 @@
 /* What the kernel's addresses stand for: functions, from kallsyms, and constant strings, from
  * printk_formats. Each table is loaded when first asked, so a call can fail. */
-#ifndef TK_READ_DAT_SYMBOLS_H
-#define TK_READ_DAT_SYMBOLS_H
+#ifndef TK_READ_TRACEPOINT_SYMBOLS_H
+#define TK_READ_TRACEPOINT_SYMBOLS_H
 
-#include "read/dat/file.h"
 #include "read/span.h"
+#include "read/tracepoint/kernel.h"
 
 struct symbol_table {
     bool loaded;
     struct buffer text;
-    struct symbol {
+    struct kernel_symbol {
         uint64_t address;
         uint32_t offset, size;
     } * items; /* by address */
     size_t count;
 };
 
-/* Set `file` and zero the rest. */
 struct symbols {
-    const struct dat_file *file;
+    const struct traced_kernel *kernel;
     struct symbol_table functions, strings;
 };
+
+static inline void symbols_init(struct symbols *symbols, const struct traced_kernel *kernel)
+{
+    *symbols = (struct symbols){.kernel = kernel};
+}
 
 /* Appends the name of the function that holds the address, or nothing if none is known to. With
  * `with_offset` it is as the kernel's %pS gives it: name+0x1c/0x40. */

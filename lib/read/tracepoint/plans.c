@@ -1,12 +1,22 @@
-#include "read/dat/plans.h"
+#include "read/tracepoint/plans.h"
 
 #include <stdlib.h>
 
 #include "base/mem.h"
 #include "kernel/trace_flags.h"
 
-/* The envelope of a plan's type, in the order that plans_put relies on. */
-enum { ROW_TS, ROW_CPU, ROW_PID, ROW_COMM, ROW_CONTEXT, ROW_IRQS_OFF, ROW_PREEMPT, ROW_FIELDS };
+/* The envelope of a plan's type, in the order that plans_put relies on. Some lack `_tgid`. */
+enum {
+    ROW_TS,
+    ROW_CPU,
+    ROW_PID,
+    ROW_TGID,
+    ROW_COMM,
+    ROW_CONTEXT,
+    ROW_IRQS_OFF,
+    ROW_PREEMPT,
+    ROW_FIELDS
+};
 
 /* An integer fits its place in the row if it has none of the bits in `excess`. */
 struct int_step {
@@ -20,13 +30,13 @@ struct name_step {
 
 /* Any other field, which becomes the id of a string or an array. */
 struct text_step {
-    struct dat_field *field;
+    struct event_field *field;
     uint64_t mask; /* of the number that stands for the text, if one does */
     uint32_t from, to;
     enum value_kind kind;
 };
 
-struct plan {
+struct row_plan {
     unsigned epoch; /* in which the steps hold; 0 if there are none */
     uint32_t least_size, comm_to;
     uint16_t type_id, row_size;
@@ -38,49 +48,74 @@ struct plan {
     const char *event;
     const struct description *description;
     uint64_t *most; /* of the bits of `_pid` and of each field, so that they only ever widen */
+    bool has_tgid;
+    struct row_plan *with_tgid; /* the same event's plan for a task whose process is known */
 };
 
-static const struct dat_field common_pid = {
+static const struct event_field common_pid = {
     .offset = COMMON_PID, .size = 4, .element = 4, .is_signed = true};
+
+void plans_init(struct planner *planner, const struct feed *feed, struct task_cache *tasks,
+                struct symbols *symbols)
+{
+    planner->writer = feed->writer;
+    planner->trace = feed->trace;
+    planner->tasks = tasks;
+    planner->symbols = symbols;
+}
+
+static struct row_plan *new_plan(const char *event, const struct description *description,
+                                 bool has_tgid)
+{
+    size_t count = description->count;
+    struct row_plan *plan = NEW(struct row_plan);
+    *plan = (struct row_plan){.least_size = (uint32_t)description->least_size,
+                              .ints = mem_alloc(count + 1, sizeof *plan->ints),
+                              .names = mem_alloc(count, sizeof *plan->names),
+                              .texts = mem_alloc(count, sizeof *plan->texts),
+                              .most = mem_alloc(count + 1, sizeof *plan->most),
+                              .event = event,
+                              .description = description,
+                              .has_tgid = has_tgid};
+    return plan;
+}
 
 void plans_add(struct planner *planner, unsigned id, const char *event,
                const struct description *description)
 {
-    size_t count = description->count;
     GROW(planner->plans, planner->plan_count, id + 1);
-    struct plan *plan = planner->plans[id] = NEW(struct plan);
-    *plan = (struct plan){.least_size = (uint32_t)description->least_size,
-                          .ints = mem_alloc(count + 1, sizeof *plan->ints),
-                          .names = mem_alloc(count, sizeof *plan->names),
-                          .texts = mem_alloc(count, sizeof *plan->texts),
-                          .most = mem_alloc(count + 1, sizeof *plan->most),
-                          .event = event,
-                          .description = description};
+    planner->plans[id] = new_plan(event, description, false);
+    if (planner->symbols->kernel->has_tgids)
+        planner->plans[id]->with_tgid = new_plan(event, description, true);
+}
+
+static void free_plan(struct row_plan *plan)
+{
+    if (!plan)
+        return;
+    free_plan(plan->with_tgid);
+    free(plan->ints);
+    free(plan->names);
+    free(plan->texts);
+    free(plan->most);
+    free(plan);
 }
 
 void plans_free(struct planner *planner)
 {
-    for (size_t i = 0; i < planner->plan_count; i++) {
-        struct plan *plan = planner->plans[i];
-        if (!plan)
-            continue;
-        free(plan->ints);
-        free(plan->names);
-        free(plan->texts);
-        free(plan->most);
-        free(plan);
-    }
+    for (size_t i = 0; i < planner->plan_count; i++)
+        free_plan(planner->plans[i]);
     free(planner->plans);
     buffer_free(&planner->scratch);
 }
 
-static uint64_t mask_of(const struct dat_field *field)
+static uint64_t mask_of(const struct event_field *field)
 {
     return UINT64_MAX >> (64 - 8 * field->element);
 }
 
 /* A field that has had its top bit set is stored as it is. Until then its low bytes will do. */
-static enum storage widen(uint64_t *most, const struct dat_field *field, const char *data)
+static enum storage widen(uint64_t *most, const struct event_field *field, const char *data)
 {
     *most = MAX(*most, order_load(data + field->offset, field->element, false));
     if (*most <= mask_of(field) >> 1)
@@ -89,7 +124,7 @@ static enum storage widen(uint64_t *most, const struct dat_field *field, const c
                           __builtin_ctz(field->element));
 }
 
-static enum storage text_storage(const struct dat_field *field)
+static enum storage text_storage(const struct event_field *field)
 {
     if (field->style == STYLE_KERNEL_STACK)
         return STORAGE_STRING_ARRAY;
@@ -98,7 +133,8 @@ static enum storage text_storage(const struct dat_field *field)
     return field->is_signed || field->element < 8 ? STORAGE_INT_ARRAY : STORAGE_UINT_ARRAY;
 }
 
-static void add_int_step(struct plan *plan, const struct dat_field *from, const struct field *to)
+static void add_int_step(struct row_plan *plan, const struct event_field *from,
+                         const struct field *to)
 {
     uint64_t mask = mask_of(from), excess = mask & ~to->mask;
     if (from->is_signed != (to->sign != 0))
@@ -106,18 +142,19 @@ static void add_int_step(struct plan *plan, const struct dat_field *from, const 
     *plan->ints_end++ = (struct int_step){excess, from->offset, to->offset};
 }
 
-static void add_steps(struct plan *plan, const struct type *type)
+static void add_steps(struct row_plan *plan, const struct type *type)
 {
+    size_t lacking = !plan->has_tgid;
     plan->type_id = type->id;
     plan->row_size = type->row_size;
-    plan->comm_to = type->fields[ROW_COMM].offset;
+    plan->comm_to = type->fields[ROW_COMM - lacking].offset;
     plan->ints_end = plan->ints;
     plan->names_end = plan->names;
     plan->texts_end = plan->texts;
     add_int_step(plan, &common_pid, &type->fields[ROW_PID]);
     for (size_t i = 0; i < plan->description->count; i++) {
-        struct dat_field *from = &plan->description->fields[i];
-        const struct field *to = &type->fields[ROW_FIELDS + i];
+        struct event_field *from = &plan->description->fields[i];
+        const struct field *to = &type->fields[ROW_FIELDS - lacking + i];
         bool is_number = style_is_number(from->style);
         if (from->style == STYLE_NUMBER)
             add_int_step(plan, from, to);
@@ -133,14 +170,16 @@ static void add_steps(struct plan *plan, const struct type *type)
 /* The rest of this file is the hot loop, and before it what the loop needs only now and then. */
 
 /* Declares a type that holds this event's integers, and those of all before it. */
-static NEVER_INLINE bool declare(struct plan *plan, struct planner *planner, const char *data)
+static NEVER_INLINE bool declare(struct row_plan *plan, struct planner *planner, const char *data)
 {
     const struct description *description = plan->description;
     struct field_spec *specs = mem_alloc(ROW_FIELDS + description->count, sizeof *specs);
     const struct field_spec envelope[ROW_FIELDS] = {
         {envelope_names[ENVELOPE_TS], STORAGE_I64, HINT_TIME},
-        {envelope_names[ENVELOPE_CPU], storage_for_range(0, planner->last_cpu), HINT_NONE},
+        {envelope_names[ENVELOPE_CPU], storage_for_range(0, planner->symbols->kernel->last_cpu),
+         HINT_NONE},
         {envelope_names[ENVELOPE_PID], widen(plan->most, &common_pid, data), HINT_NONE},
+        {envelope_names[ENVELOPE_TGID], STORAGE_I32, HINT_NONE},
         {envelope_names[ENVELOPE_COMM], STORAGE_STRING, HINT_NONE},
         {envelope_names[ENVELOPE_CONTEXT], STORAGE_STRING, HINT_NONE},
         {envelope_names[ENVELOPE_IRQS_OFF], STORAGE_U8, HINT_NONE},
@@ -148,13 +187,16 @@ static NEVER_INLINE bool declare(struct plan *plan, struct planner *planner, con
     };
     memcpy(specs, envelope, sizeof envelope);
     for (size_t i = 0; i < description->count; i++) {
-        const struct dat_field *field = &description->fields[i];
+        const struct event_field *field = &description->fields[i];
         enum storage storage = field->style == STYLE_NUMBER ? widen(&plan->most[i + 1], field, data)
                                                             : text_storage(field);
         specs[ROW_FIELDS + i] = (struct field_spec){field->name, storage, field->hint};
     }
-    const struct type *type = writer_declare(planner->writer, plan->event, planner->trace, 0, specs,
-                                             ROW_FIELDS + description->count);
+    size_t count = ROW_FIELDS + description->count;
+    if (!plan->has_tgid)
+        memmove(specs + ROW_TGID, specs + ROW_COMM, (count-- - ROW_COMM) * sizeof *specs);
+    const struct type *type =
+        writer_declare(planner->writer, plan->event, planner->trace, 0, specs, count);
     free(specs);
     plan->epoch = type ? writer_epoch(planner->writer) : 0;
     if (type)
@@ -166,15 +208,15 @@ static NEVER_INLINE bool declare(struct plan *plan, struct planner *planner, con
 static NEVER_INLINE bool intern_text(const struct text_step *step, struct planner *planner,
                                      const struct occurrence *event, struct text_memo *memo)
 {
-    struct dat_field *field = step->field;
+    struct event_field *field = step->field;
     struct value value;
     planner->scratch.size = 0;
     if (!field_value(field, event, planner->symbols, &planner->scratch, &value) ||
         value.kind != step->kind)
         return false;
     if (field->pid)
-        comms_learn(planner->comms, (int32_t)load_u32(event->data + field->pid->offset),
-                    value.bytes, value.size);
+        task_cache_learn(planner->tasks, (int32_t)load_u32(event->data + field->pid->offset), 0,
+                         NAME_CURRENT, value.bytes, value.size);
     *memo = (struct text_memo){field, load_u64(event->data + step->from) & step->mask,
                                step->mask ? writer_epoch(planner->writer) : 0,
                                writer_string(planner->writer, value.bytes, value.size)};
@@ -183,17 +225,17 @@ static NEVER_INLINE bool intern_text(const struct text_step *step, struct planne
 
 static NEVER_INLINE void intern_flags(struct planner *planner, unsigned flags)
 {
-    const char *context = trace_flags_context(flags, planner->symbols->file->kernel_version);
+    const char *context = trace_flags_context(flags, planner->symbols->kernel->version);
     uint32_t id = writer_string(planner->writer, context, strlen(context));
     planner->flags[flags] = (struct flags_memo){writer_epoch(planner->writer),
                                                 id | (uint32_t)trace_flags_irqs_off(flags) << 16};
 }
 
 /* Stores into a row may change anything, for all that the compiler knows, so the loop keeps what it
- * needs in locals, of which this is one. */
-struct job {
+ * needs in local variables, such as this struct. */
+struct row_job {
     struct planner *planner;
-    struct task_slot *slots;
+    struct task_cache *tasks;
     const char *data;
     char *row;
     uint32_t cpu;
@@ -201,7 +243,7 @@ struct job {
 };
 
 /* Each store is 8 bytes wide, and later ones overwrite the excess. False if one did not fit. */
-static ALWAYS_INLINE bool copy_ints(struct job job, const struct plan *plan, int64_t ts)
+static ALWAYS_INLINE bool copy_ints(struct row_job job, const struct row_plan *plan, int64_t ts)
 {
     const struct int_step *step = plan->ints, *end = plan->ints_end;
     uint64_t excess = 0;
@@ -215,19 +257,19 @@ static ALWAYS_INLINE bool copy_ints(struct job job, const struct plan *plan, int
     return !excess;
 }
 
-static ALWAYS_INLINE void copy_names(struct job job, const struct plan *plan)
+static ALWAYS_INLINE void copy_names(struct row_job job, const struct row_plan *plan)
 {
     for (const struct name_step *step = plan->names, *end = plan->names_end; step < end; step++) {
         const char *name = job.data + step->from;
         uint32_t pid = load_u32(job.data + step->pid_from);
-        const struct task_slot *slot = task_slot(job.slots, pid, job.cpu);
+        const struct cached_task *slot = task_slot(job.tasks, pid, job.cpu);
         if (UNLIKELY(task_slot_difference(slot, name) | (slot->tag ^ task_tag(job.epoch, pid))))
-            comms_intern(job.planner->comms, (int32_t)pid, job.cpu, name, job.planner->writer);
+            task_cache_intern(job.tasks, (int32_t)pid, job.cpu, name, job.planner->writer);
         store_u16(job.row + step->to, slot->words_id);
     }
 }
 
-static ALWAYS_INLINE bool copy_texts(struct job job, const struct plan *plan,
+static ALWAYS_INLINE bool copy_texts(struct row_job job, const struct row_plan *plan,
                                      const struct occurrence *event)
 {
     for (const struct text_step *step = plan->texts, *end = plan->texts_end; step < end; step++) {
@@ -243,54 +285,76 @@ static ALWAYS_INLINE bool copy_texts(struct job job, const struct plan *plan,
     return true;
 }
 
-/* False if the task has no name. */
-static ALWAYS_INLINE bool copy_envelope(struct job job, const struct plan *plan)
+/* The task that the event happened in. */
+static ALWAYS_INLINE const struct cached_task *own_task(struct row_job job)
 {
     uint32_t pid = load_u32(job.data + COMMON_PID);
+    const struct cached_task *slot = task_slot(job.tasks, pid, job.cpu);
+    if (UNLIKELY(slot->tag != task_tag(job.epoch, pid)))
+        task_cache_intern(job.tasks, (int32_t)pid, job.cpu, NULL, job.planner->writer);
+    return slot;
+}
+
+/* False if the task has no name. */
+static ALWAYS_INLINE bool copy_envelope(struct row_job job, const struct row_plan *plan,
+                                        int32_t tgid)
+{
     unsigned flags = (uint8_t)job.data[COMMON_FLAGS];
     uint32_t preempt = (uint32_t)trace_preempt_count((uint8_t)job.data[COMMON_PREEMPT]);
-    const struct task_slot *slot = task_slot(job.slots, pid, job.cpu);
     const struct flags_memo *memo = &job.planner->flags[flags];
-    if (UNLIKELY(slot->tag != task_tag(job.epoch, pid)))
-        comms_intern(job.planner->comms, (int32_t)pid, job.cpu, NULL, job.planner->writer);
+    uint16_t comm_id = own_task(job)->comm_id;
     if (UNLIKELY(memo->epoch != job.epoch))
         intern_flags(job.planner, flags);
     char *rest = job.row + plan->comm_to;
-    uint16_t comm_id = slot->comm_id;
+    if (tgid)
+        store_u32(rest - 4, (uint32_t)tgid);
     store_u32(rest + 2, memo->bytes | preempt << 24);
     store_u16(rest, comm_id);
     store_u16(job.row, plan->type_id);
     return comm_id;
 }
 
-const struct occurrence *plans_put(struct planner *planner, const struct occurrence *event,
-                                   const struct occurrence *end, int64_t origin)
+static ALWAYS_INLINE const struct occurrence *put_rows(struct planner *planner,
+                                                       const struct occurrence *event,
+                                                       const struct occurrence *end, int64_t origin,
+                                                       bool has_tgids)
 {
     struct writer *writer = planner->writer;
-    struct job job = {planner, planner->comms->slots, .row = writer->row_at,
-                      .epoch = writer_epoch(writer)};
+    struct row_job job = {planner, planner->tasks, .row = writer_room(writer).at,
+                          .epoch = writer_epoch(writer)};
     for (; event < end; event++) {
         job.data = event->data;
         job.cpu = event->cpu;
         size_t id = load_u16(job.data + COMMON_TYPE);
-        struct plan *plan = LIKELY(id < planner->plan_count) ? planner->plans[id] : NULL;
+        struct row_plan *plan = LIKELY(id < planner->plan_count) ? planner->plans[id] : NULL;
         if (UNLIKELY(!plan || event->size < plan->least_size))
             break;
-        if (UNLIKELY(job.row >= writer->row_limit)) {
-            writer->row_at = job.row;
+        /* The limit is read each time, since interning a string may pull it back. */
+        if (UNLIKELY(job.row >= writer_room(writer).limit)) {
+            writer_add_rows(writer, job.row);
             writer_prepare(writer);
-            job.row = writer->row_at;
+            job.row = writer_room(writer).at;
             job.epoch = writer_epoch(writer);
         }
+        int32_t tgid = has_tgids ? own_task(job)->tgid : 0;
+        if (tgid)
+            plan = plan->with_tgid;
         int64_t ts = event->time - origin;
         if (UNLIKELY(plan->epoch != job.epoch || !copy_ints(job, plan, ts)) &&
             !(declare(plan, planner, job.data) && copy_ints(job, plan, ts)))
             break;
         copy_names(job, plan);
-        if (UNLIKELY(!copy_texts(job, plan, event) || !copy_envelope(job, plan)))
+        if (UNLIKELY(!copy_texts(job, plan, event) || !copy_envelope(job, plan, tgid)))
             break;
         job.row += plan->row_size;
     }
-    writer->row_at = job.row;
+    writer_add_rows(writer, job.row);
     return event;
+}
+
+const struct occurrence *plans_put(struct planner *planner, const struct occurrence *event,
+                                   const struct occurrence *end, int64_t origin)
+{
+    return planner->symbols->kernel->has_tgids ? put_rows(planner, event, end, origin, true)
+                                               : put_rows(planner, event, end, origin, false);
 }

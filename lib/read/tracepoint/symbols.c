@@ -1,4 +1,4 @@
-#include "read/dat/symbols.h"
+#include "read/tracepoint/symbols.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -51,7 +51,7 @@ static uint64_t take_address(char **at)
 /* Of names for one address, the kernel shows the first. */
 static int compare_symbols(const void *a, const void *b)
 {
-    const struct symbol *left = a, *right = b;
+    const struct kernel_symbol *left = a, *right = b;
     return left->address != right->address
                ? (left->address > right->address) - (left->address < right->address)
                : (left->offset > right->offset) - (left->offset < right->offset);
@@ -73,16 +73,16 @@ static void sort_symbols(struct symbol_table *table)
         qsort(table->items + sorted, table->count - sorted, sizeof *table->items, compare_symbols);
 }
 
-static bool load(struct symbol_table *table, const struct dat_file *file, enum section_name section,
-                 struct span (*parse)(char *at, char *end))
+static bool load(struct symbol_table *table, const struct traced_kernel *kernel,
+                 enum kernel_table which, struct span (*parse)(char *at, char *end))
 {
-    char *at;
     size_t capacity = 0;
     if (table->loaded)
         return true;
-    if (!dat_file_text(file, section, &table->text, &at))
+    if (!kernel->load(kernel->context, which, &table->text))
         return false;
-    while (*at) {
+    buffer_text(&table->text);
+    for (char *at = table->text.data; *at;) {
         uint64_t address = take_address(&at);
         char *end = strchrnul(at, '\n');
         struct span text = parse(at, end);
@@ -94,7 +94,7 @@ static bool load(struct symbol_table *table, const struct dat_file *file, enum s
             table->items =
                 mem_resize(table->items, capacity = 2 * capacity + table->text.size / 32 + 1,
                            sizeof *table->items);
-        table->items[table->count++] = (struct symbol){
+        table->items[table->count++] = (struct kernel_symbol){
             address, (uint32_t)(text.at - table->text.data), (uint32_t)span_size(text)};
     }
     sort_symbols(table);
@@ -120,12 +120,12 @@ bool symbols_add_name(struct symbols *symbols, uint64_t address, bool with_offse
                       struct buffer *out)
 {
     struct symbol_table *table = &symbols->functions;
-    if (!load(table, symbols->file, SECTION_KALLSYMS, function_name))
+    if (!load(table, symbols->kernel, KERNEL_SYMBOLS, function_name))
         return false;
     size_t next = count_up_to(table, address);
     if (!next || address - table->items[next - 1].address >= FUNCTION_SIZE_LIMIT)
         return true;
-    const struct symbol *symbol = &table->items[next - 1];
+    const struct kernel_symbol *symbol = &table->items[next - 1];
     if (next > 1 && symbol[-1].address == symbol->address)
         symbol = &table->items[count_up_to(table, symbol->address - 1)];
     buffer_add(out, table->text.data + symbol->offset, symbol->size);
@@ -139,10 +139,10 @@ bool symbols_add_name(struct symbols *symbols, uint64_t address, bool with_offse
 bool symbols_find_string(struct symbols *symbols, uint64_t address, struct value *text)
 {
     struct symbol_table *table = &symbols->strings;
-    if (!load(table, symbols->file, SECTION_PRINTK, unescaped_string))
+    if (!load(table, symbols->kernel, KERNEL_STRINGS, unescaped_string))
         return false;
     size_t next = count_up_to(table, address);
-    const struct symbol *found = next ? &table->items[next - 1] : NULL;
+    const struct kernel_symbol *found = next ? &table->items[next - 1] : NULL;
     *text = found && found->address == address
                 ? value_string(table->text.data + found->offset, found->size)
                 : NO_VALUE;
