@@ -22,7 +22,7 @@ TARGETS = {
     "stream": (6000, ["sched", "spans", "stream", "write"]),
     "text": (4000, ["read/text", "read/payload"]),
     "systrace": (3000, ["read/systrace", "read/atrace", "read/unreadable"]),
-    "dat": (12000, ["read/dat"]),
+    "dat": (12000, ["read/dat", "read/tracepoint"]),
     "perfetto": (4000, ["read/perfetto"]),
     "csv": (2000, ["read/csv", "sched", "spans"]),
     "expr": (600, ["expr"]),
