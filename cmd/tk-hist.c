@@ -1,6 +1,7 @@
 #include "agg/hist.h"
 #include "base/error.h"
 #include "common/tool.h"
+#include "draw/svg.h"
 
 static struct hist_settings settings;
 static bool linear, decades, octaves, records;
@@ -25,7 +26,7 @@ static const struct command command = {
     .operands = "FIELD [FILE...]",
     .summary = "draw the distribution of a field, with the record at each percentile",
     .examples = "tk-read trace.dat | tk-latency | tk-hist latency\n"
-                "tk-read trace.dat | tk-latency | tk-hist --svg -g prio latency -o latency.svg\n"
+                "tk-read trace.dat | tk-latency | tk-hist -g prio latency -o latency.svg\n"
                 "tk-read trace.dat | tk-hist --count _event\n",
     .options = options,
     .writes_stream = &records,
@@ -43,7 +44,8 @@ int main(int argc, char **argv)
                      : decades ? SCALE_LOG
                      : octaves ? SCALE_LOG2
                                : SCALE_DEFAULT;
-    if (!hist_check(&settings, records))
+    if (!svg_choose_by_name(arguments.output_path, &settings.svg) ||
+        !hist_check(&settings, records))
         usage_error("%s", error_text());
     return tool_run(records ? hist_records_new(&settings, tool_writer())
                             : hist_new(&settings, tool_output()),

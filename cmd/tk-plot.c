@@ -1,6 +1,7 @@
 #include "agg/plot.h"
 #include "base/error.h"
 #include "common/tool.h"
+#include "draw/svg.h"
 
 static struct plot_settings settings;
 static bool linear, decades;
@@ -22,7 +23,7 @@ static const struct command command = {
     .operands = "FIELD [FILE...]",
     .summary = "draw a field over time, in the terminal or as SVG",
     .examples = "tk-read trace.dat | tk-latency | tk-plot -g comm latency\n"
-                "tk-read -e cpu_idle trace.dat | tk-plot --svg -g cpu_id state -o idle.svg\n"
+                "tk-read -e cpu_idle trace.dat | tk-plot -g cpu_id state -o idle.svg\n"
                 "tk-read trace.dat | tk-latency | tk-plot --heatmap latency -o heat.svg\n",
     .options = options,
 };
@@ -37,7 +38,7 @@ int main(int argc, char **argv)
     settings.field = arguments.operands[0];
     settings.style = (enum plot_style)(STYLE_DOTS + style);
     settings.scale = linear ? SCALE_LINEAR : decades ? SCALE_LOG : SCALE_DEFAULT;
-    if (!plot_check(&settings))
+    if (!svg_choose_by_name(arguments.output_path, &settings.svg) || !plot_check(&settings))
         usage_error("%s", error_text());
     return tool_run(plot_new(&settings, tool_output()), arguments.operands + 1,
                     arguments.count - 1);

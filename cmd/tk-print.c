@@ -21,7 +21,7 @@ static const struct option_spec options[] = {
     {0},
 };
 
-static const struct command command = {
+static struct command command = {
     .name = "tk-print",
     .operands = "[FILE...]",
     .summary = "print a stream for people, or as CSV, TSV or JSON Lines",
@@ -29,7 +29,6 @@ static const struct command command = {
                 "tk-read trace.dat | tk-latency | tk-print --csv -f _ts,comm,latency\n"
                 "tk-read trace.dat | tk-print --csv --split tables\n",
     .options = options,
-    .suffixes = ".csv .tsv",
 };
 
 static struct stage *choose_printer(void)
@@ -50,6 +49,13 @@ int main(int argc, char **argv)
     struct arguments arguments = tool_start(&command, argc, argv);
     if (csv + tsv + json > 1)
         usage_error("choose one of --csv, --tsv and --json");
+    if (!csv && !tsv && !json) {
+        const char *path = arguments.output_path;
+        csv = path_ends_with(path, ".csv");
+        tsv = path_ends_with(path, ".tsv");
+        json = path_ends_with(path, ".json") || path_ends_with(path, ".jsonl");
+    }
+    command.suffixes = csv ? ".csv" : tsv ? ".tsv" : NULL;
     if (settings.split && arguments.output_path)
         usage_error("--split names its own files, so it takes no -o");
     if (json && settings.fill)

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/mem.h"
 #include "base/text.h"
+#include "stream/type.h"
 
 #define DIGITS "0123456789"
 
@@ -137,7 +138,7 @@ enum hint aggregate_hint(const struct aggregate *aggregate, enum hint hint)
         return HINT_NONE;
     case FUNCTION_SUM:
     case FUNCTION_STDDEV:
-        return hint == HINT_TIME || hint == HINT_DURATION ? HINT_DURATION : HINT_NONE;
+        return hint_is_point(hint) || hint_is_length(hint) ? hint_length(hint) : HINT_NONE;
     case FUNCTION_MEAN:
         return hint == HINT_HEX ? HINT_NONE : hint;
     default:

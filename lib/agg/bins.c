@@ -231,9 +231,8 @@ void bins_make(struct bins *bins, struct bounds extent, enum domain domain, enum
         return;
     double low = float_of(bins, extent.least), high = float_of(bins, extent.most);
     if (scale == SCALE_DEFAULT)
-        scale = hint == HINT_DURATION && low >= 0 && (high >= 5 * low || high == low)
-                    ? SCALE_LOG
-                    : SCALE_LINEAR;
+        scale = hint_is_length(hint) && low >= 0 && (high >= 5 * low || high == low) ? SCALE_LOG
+                                                                                     : SCALE_LINEAR;
     if (scale != SCALE_LINEAR && high > 0 && count != 1)
         make_log(bins, extent, scale, count);
     else if (domain == DOMAIN_FLOAT)

@@ -280,7 +280,7 @@ static bool emit(struct intake *intake, int index)
     free(panels.items);
     sample_clear(&store->sample);
     witnesses_clear(&store->witnesses);
-    return ok;
+    return ok && (hist->output || summary_end(&hist->summary, intake));
 }
 
 static void close_hist(struct stage *stage)
@@ -333,8 +333,8 @@ struct stage *hist_records_new(const struct hist_settings *settings, struct writ
 bool hist_check(const struct hist_settings *settings, bool as_records)
 {
     const char *taken[8] = {"count"}, **next = taken + 1;
-    if (settings->svg + settings->vertical + as_records > 1)
-        return error_set("choose one of --vertical, --svg and --records");
+    if (as_records && (settings->svg || settings->vertical))
+        return error_set("--records writes a stream, so it does not go with --vertical or SVG");
     if (settings->svg && settings->every)
         return error_set("one picture cannot show --every; try tk-plot --heatmap");
     if (settings->count && (settings->bins || settings->scale))

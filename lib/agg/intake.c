@@ -1,5 +1,6 @@
 #include "agg/intake.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -11,8 +12,6 @@
 static const struct counter_kind
     lacking = {"values_absent", "values left out because the record lacks the field", false},
     not_numbers = {"values_not_numbers", "values left out because they are not numbers", true},
-    late = {"records_late", "records left out because time stepped back into a finished period",
-            true},
     untimed = {"records_untimed", "records left out because they have no time", true};
 
 /* What types with records say outweighs what mere declarations do. */
@@ -23,6 +22,15 @@ static void learn_hint(struct intake_field *field, const struct field *found, bo
     field->hint =
         field->is_bound && field->hint != found->hint ? HINT_NONE : (enum hint)found->hint;
     field->is_bound = has_records && found->storage;
+}
+
+static bool check_clock(struct intake_field *field, const struct field *found)
+{
+    unsigned hint = found && found->storage ? found->hint : HINT_NONE;
+    field->has_ticks |= hint_counts_ticks(hint);
+    field->has_nanoseconds |= hint_is_temporal(hint);
+    return !field->has_ticks || !field->has_nanoseconds ||
+           error_set("%s is in nanoseconds in one trace, and in another " TICKS_CURE, field->name);
 }
 
 static struct intake_field *field_at(struct intake *intake, size_t i)
@@ -71,14 +79,17 @@ const struct intake_binding *intake_bind_new(struct intake *intake, const struct
     for (size_t i = 0; i < count; i++) {
         binding->columns[i] = type_column(type, field_at(intake, i)->name);
         learn_hint(field_at(intake, i), binding->columns[i].field, true);
+        if (!check_clock(field_at(intake, i), binding->columns[i].field))
+            return NULL;
     }
     group_plan_init(&binding->plan, binding->columns, intake->key_count);
     binding->values = binding->columns + intake->key_count;
-    binding->ts = type_find_int(type, "_ts");
-    binding->start = type_find_int(type, "start");
-    binding->dur = type_find_int(type, "dur");
+    binding->timing = timing_find(type);
+    if (binding->timing.ts)
+        intake->clock = hint_point(binding->timing.ts->hint);
     bind_task(binding, type);
-    return binding;
+    return !intake->has_one_clock || check_clock(&intake->time, binding->timing.ts) ? binding
+                                                                                    : NULL;
 }
 
 const char *intake_trace_name(const struct intake *intake, uint32_t trace)
@@ -121,8 +132,14 @@ static bool emit_periods(struct intake *intake, bool all)
 {
     int first = intake->batches[1].start < intake->batches[0].start;
     for (int i = 0; i < BATCH_COUNT; i++) {
-        const struct batch *batch = &intake->batches[i ^ first];
-        if (batch->is_open && (all || batch->end < intake->now) && !emit(intake, i ^ first))
+        struct batch *batch = &intake->batches[i ^ first];
+        if (!batch->is_open || !(all || batch->end < intake->now))
+            continue;
+        struct extent told = intake->stage.facts.extent;
+        int64_t last = told.last > INT64_MIN && all ? told.last : intake->now;
+        batch->start = MAX(batch->start, MIN(told.first, intake->seen.first));
+        batch->end = MIN(batch->end, MAX(last, intake->seen.last));
+        if (!emit(intake, i ^ first))
             return false;
     }
     return true;
@@ -135,35 +152,41 @@ static bool tick(struct stage *stage, int64_t now)
     return emit_periods(intake, false);
 }
 
-/* Stored input can be sorted and read again. Live input cannot, so the rest of it goes on. */
+/* Stored input can be sorted and read again. Live input cannot, so it goes on, and fails at its
+ * end.
+ */
 static int refuse_late(struct intake *intake, const struct record *record, int64_t ts)
 {
-    char time[NUMBER_ROOM];
-    *put_seconds(time, ts) = '\0';
-    if (intake->is_live) {
-        counters_add_at(&intake->stage.counters, &late, 1, "%ss", time);
+    struct buffer time = {0};
+    if (intake->late++)
         return BATCH_NONE;
-    }
-    error_store("time steps back to %ss%s%s, into a period of --every that is finished; "
+    print_readably(&time, value_int(ts), intake->clock);
+    error_store("time steps back to %s%s%s, into a period of --every that is finished; "
                 "put 'tk-sort _ts' before this stage",
-                time, *record->type->trace ? " in " : "", record->type->trace);
-    return BATCH_FAILED;
+                buffer_text(&time), *record->type->trace ? " in " : "", record->type->trace);
+    buffer_free(&time);
+    if (intake->is_live)
+        report_warning("%s", error_text());
+    return intake->is_live ? BATCH_NONE : BATCH_FAILED;
 }
 
 int intake_place(struct intake *intake, const struct intake_binding *binding, struct record record)
 {
-    if (!binding->ts) {
+    struct interval when;
+    if (!timing_read(&binding->timing, &record, &when)) {
         intake->untimed++;
         return BATCH_NONE;
     }
-    int64_t ts = record_int(&record, binding->ts);
-    if (!tick(&intake->stage, ts))
+    if (!tick(&intake->stage, when.end))
         return BATCH_FAILED;
-    bool is_interval = binding->start && record_int_or(&record, binding->dur, 0) > 0;
-    int64_t start = time_floor(time_subtract(ts, is_interval), intake->every);
+    int64_t start = time_floor(when.end - (when.start < when.end), intake->every);
     int64_t end = time_add(start, intake->every);
     if (end < intake->now)
-        return refuse_late(intake, &record, ts);
+        return refuse_late(intake, &record, when.end);
+    /* Where the trace's start was not told, an interval shows only that it came earlier. */
+    if (intake->stage.facts.extent.first > when.end && when.start < when.end)
+        extent_add(&intake->seen, start);
+    extent_add(&intake->seen, when.end);
     struct batch *batches = intake->batches;
     int index = batches[1].is_open ? batches[1].start == start
                                    : batches[0].is_open && batches[0].start != start;
@@ -178,10 +201,15 @@ static bool begin_trace(struct stage *stage, struct segment segment)
     struct intake *intake = (struct intake *)stage;
     intake->is_live = segment.live;
     intake->now = INT64_MIN;
+    intake->seen = NO_EXTENT;
     if (intake->every) {
         type_cache_free(&intake->bindings);
         intake->last_trace = NO_KEY;
         intake->traces_differ = false;
+        for (size_t i = 0; i < intake->key_count + intake->value_count; i++) {
+            struct intake_field *field = field_at(intake, i);
+            field->is_bound = field->has_ticks = field->has_nanoseconds = false;
+        }
     }
     return true;
 }
@@ -189,7 +217,9 @@ static bool begin_trace(struct stage *stage, struct segment segment)
 /* The next trace has a clock of its own. */
 static bool end_trace(struct stage *stage)
 {
-    return emit_periods((struct intake *)stage, true);
+    struct intake *intake = (struct intake *)stage;
+    facts_merge(&intake->facts, &stage->facts);
+    return emit_periods(intake, true);
 }
 
 static bool finish(struct stage *stage)
@@ -207,7 +237,11 @@ static bool finish(struct stage *stage)
                         field->name);
     }
     counters_add(&stage->counters, &untimed, intake->untimed);
-    return emit_periods(intake, true) && (intake->has_emitted || emit(intake, 0));
+    return emit_periods(intake, true) && (intake->has_emitted || emit(intake, 0)) &&
+           (!intake->late ||
+            error_set("the rows of --every lack %" PRIu64 " of the records, as time stepped back; "
+                      "store the input, and put 'tk-sort _ts' before this stage",
+                      intake->late));
 }
 
 struct value intake_other_number(struct intake_field *field, struct value value, bool finite)
@@ -233,6 +267,10 @@ void intake_init(struct intake *intake, const struct list *keys, int64_t every)
                                         .finish = finish},
                               .every = every,
                               .now = INT64_MIN,
+                              .clock = HINT_TIME,
+                              .time.name = "_ts",
+                              .facts = NO_FACTS,
+                              .seen = NO_EXTENT,
                               .last_trace = NO_KEY};
     for (size_t i = 0; i < keys->count; i++)
         intake_add_key(intake, keys->items[i]);
@@ -278,5 +316,6 @@ void intake_free(struct intake *intake)
         groups_free(&intake->batches[i].groups);
     type_cache_free(&intake->bindings);
     key_set_free(&intake->traces);
+    facts_free(&intake->facts);
     free(intake->values);
 }

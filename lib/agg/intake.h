@@ -9,6 +9,7 @@
 #define TK_AGG_INTAKE_H
 
 #include "agg/groups.h"
+#include "stream/interval.h"
 #include "stream/stage.h"
 #include "stream/type_cache.h"
 
@@ -16,13 +17,14 @@ enum { BATCH_COUNT = 2, BATCH_NONE = -1, BATCH_FAILED = -2, TRACE_LIMIT = 100000
 
 struct batch {
     bool is_open;
-    int64_t start, end; /* of its period */
+    int64_t start, end; /* of its period; clipped to the trace's extent when it is emitted */
     struct groups groups;
 };
 
 struct intake_binding {
     bool is_marker;
-    const struct field *ts, *start, *dur, *pid, *comm;
+    struct timing timing;
+    const struct field *pid, *comm;
     uint32_t trace; /* its number in `traces` */
     struct group_plan plan;
     const struct column *values;
@@ -33,7 +35,7 @@ struct intake_binding {
 struct intake_field {
     const char *name;
     enum hint hint; /* none if the input's types disagree */
-    bool is_bound, has_numbers;
+    bool is_bound, has_numbers, has_ticks, has_nanoseconds;
     uint64_t absent, not_numbers;
 };
 
@@ -49,14 +51,19 @@ struct intake {
     struct intake_field keys[GROUP_FIELD_LIMIT + 1], *values;
     size_t key_count, value_count;
     bool warns_of_absence;
+    bool has_one_clock;       /* all times go on one axis, so they must be in one unit */
+    struct intake_field time; /* serves that check */
     struct key_set traces;
+    enum hint clock;    /* of `_ts`, in the latest type that has it */
+    struct facts facts; /* of all traces that have ended */
 
     struct type_cache bindings;
     int64_t now;
     int current;
     bool is_live, has_emitted, traces_differ;
     uint32_t last_trace; /* NO_KEY if none yet */
-    uint64_t untimed;
+    uint64_t untimed, late;
+    struct extent seen; /* how far the records of this trace reach, with a period */
 };
 
 /* Names must outlive the intake. There are at most GROUP_FIELD_LIMIT keys, and room for one more.
@@ -82,7 +89,7 @@ void intake_describe(const struct intake *intake, struct buffer *out, const stru
 
 const struct intake_binding *intake_bind_new(struct intake *intake, const struct type *type);
 
-/* NULL, with an error, past the limit on traces. */
+/* NULL, with an error, past the limit on traces, or if a field would mix ticks with nanoseconds. */
 static inline const struct intake_binding *intake_bind(struct intake *intake,
                                                        const struct type *type)
 {
@@ -102,10 +109,12 @@ static ALWAYS_INLINE int intake_batch(struct intake *intake, const struct intake
     if (!intake->every)
         return 0;
     const struct batch *batch = &intake->batches[intake->current];
-    int64_t ts = record_int_or(record, binding->ts, INT64_MIN);
-    if (LIKELY(batch->is_open && ts > batch->start && ts < batch->end &&
-               intake->now > batch->start))
+    int64_t ts = record_int_or(record, binding->timing.ts, INT64_MIN);
+    if (LIKELY(batch->is_open && ts > batch->start && ts < batch->end && ts >= intake->seen.first &&
+               intake->now > batch->start)) {
+        intake->seen.last = MAX(intake->seen.last, ts);
         return intake->current;
+    }
     return intake_place(intake, binding, *record);
 }
 

@@ -51,13 +51,13 @@ static bool take(struct stage *stage, struct rows *rows)
             continue;
         struct value number =
             intake_number(intake->values, record_column(&record, binding->values[0]), true);
-        intake->untimed += number.kind && !binding->ts;
-        if (!number.kind || !binding->ts)
+        intake->untimed += number.kind && !binding->timing.ts;
+        if (!number.kind || !binding->timing.ts)
             continue;
-        int64_t ts = record_int(&record, binding->ts);
+        int64_t ts = record_int(&record, binding->timing.ts);
         if (!plot->count)
             plot->grid.is_log = settings->scale ? settings->scale != SCALE_LINEAR
-                                                : intake->values->hint == HINT_DURATION;
+                                                : hint_is_length(intake->values->hint);
         note_extremes(plot, ts, number);
         if (settings->heatmap) {
             grid_add(&plot->grid, ts, number);
@@ -94,7 +94,7 @@ static const char *summarize(struct plot *plot)
     buffer_add_text(text, plot->count == 1 ? " value, max " : " values, max ");
     print_readably(text, plot->most, plot->intake.values->hint);
     buffer_add_text(text, " at ");
-    print_readably(text, value_int(plot->most_at), HINT_TIME);
+    print_readably(text, value_int(plot->most_at), plot->intake.clock);
     if (plot->settings->scale == SCALE_LOG && !plot->settings->heatmap && plot->not_positive &&
         plot->not_positive < plot->count) {
         buffer_add_text(text, "; ");
@@ -149,7 +149,7 @@ static void draw_chart(struct plot *plot, const char *field)
 {
     const struct plot_settings *settings = plot->settings;
     enum hint hint = plot->intake.values->hint;
-    enum plot_style usual = hint == HINT_DURATION ? STYLE_DOTS : STYLE_STEPS;
+    enum plot_style usual = hint_is_length(hint) ? STYLE_DOTS : STYLE_STEPS;
     struct chart chart = {.field = field,
                           .summary = summarize(plot),
                           .from = plot->curves.ruler.least,
@@ -158,6 +158,7 @@ static void draw_chart(struct plot *plot, const char *field)
                           .most = value_to_float(plot->most),
                           .least_positive = plot->least_positive,
                           .hint = hint,
+                          .clock = plot->intake.clock,
                           .style = settings->style ? settings->style : usual,
                           .is_log = settings->scale == SCALE_LOG};
     add_curves(plot, &chart);
@@ -183,7 +184,10 @@ static bool emit(struct intake *intake, int batch)
         draw_chart(plot, field);
         return true;
     }
-    struct heat heat = {.field = field, .summary = summarize(plot), .hint = intake->values->hint};
+    struct heat heat = {.field = field,
+                        .summary = summarize(plot),
+                        .hint = intake->values->hint,
+                        .clock = intake->clock};
     uint64_t *counts = grid_to_heat(&plot->grid, &heat);
     heat_draw_svg(&heat, &plot->output->buffer);
     free(counts);
@@ -206,6 +210,7 @@ struct stage *plot_new(const struct plot_settings *settings, struct output *outp
     struct plot *plot = NEW(struct plot);
     intake_init(&plot->intake, &settings->groups, 0);
     intake_add_value(&plot->intake, settings->field);
+    plot->intake.has_one_clock = true;
     if (!list_has(&settings->groups, "_trace"))
         intake_add_key(&plot->intake, "_trace");
     plot->intake.stage.take = take;

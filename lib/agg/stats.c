@@ -284,7 +284,7 @@ static bool emit(struct intake *intake, int batch)
         ok = put_row(stats, batch, order[i]);
     free(order);
     clear_table(stats, batch);
-    return ok;
+    return ok && summary_end(&stats->summary, intake);
 }
 
 static void close_stats(struct stage *stage)

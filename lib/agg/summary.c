@@ -11,7 +11,7 @@ static void make_shape(struct summary *summary, const struct intake *intake)
     shape_free(summary->shape);
     struct shape *shape = summary->shape = shape_new(summary->event, summary->trace, TYPE_TABLE);
     for (size_t i = 0; intake->every && i < COUNT_OF(period); i++)
-        shape_add(shape, period[i], i < 2 ? HINT_TIME : HINT_DURATION);
+        shape_add(shape, period[i], HINT_NONE);
     summary->first_key = shape_count(shape);
     for (size_t i = 0; i < intake->key_count; i++)
         shape_add(shape, intake->keys[i].name, HINT_NONE);
@@ -37,6 +37,8 @@ void summary_begin(struct summary *summary, const struct intake *intake, const s
         summary->is_approximate = is_approximate;
         make_shape(summary, intake);
     }
+    for (size_t i = 0; i < summary->first_key; i++)
+        shape_set_hint(summary->shape, i, i < 2 ? intake->clock : hint_length(intake->clock));
     for (size_t i = 0; i < intake->key_count; i++)
         shape_set_hint(summary->shape, summary->first_key + i, intake->keys[i].hint);
     for (size_t i = 0; i < summary->names.count; i++)
@@ -46,8 +48,17 @@ void summary_begin(struct summary *summary, const struct intake *intake, const s
         summary->values[1] = value_int(batch->start);
         summary->values[2] = value_int(time_subtract(batch->end, batch->start));
     }
+    if (!intake->stage.mirror)
+        writer_tell_facts(summary->writer, &intake->facts);
     if (!intake->has_emitted)
         shape_declare(summary->shape, summary->writer);
+}
+
+bool summary_end(struct summary *summary, const struct intake *intake)
+{
+    if (!intake->stage.mirror)
+        writer_tell(summary->writer, (struct fact){FACT_LAST, intake->facts.extent.last, NULL});
+    return writer_ok(summary->writer);
 }
 
 struct value *summary_row(struct summary *summary, const struct batch *batch, uint32_t group)

@@ -26,6 +26,9 @@ struct summary {
 void summary_begin(struct summary *summary, const struct intake *intake, const struct batch *batch,
                    const enum hint *hints, bool is_approximate);
 
+/* Call after them. A table of all traces passes on the facts of them all. Returns writer_ok. */
+bool summary_end(struct summary *summary, const struct intake *intake);
+
 /* Fills in the keys, unless the group is NO_KEY, and returns the places of the stage's columns. */
 struct value *summary_row(struct summary *summary, const struct batch *batch, uint32_t group);
 

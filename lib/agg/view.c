@@ -52,9 +52,9 @@ void view_period(struct view *view, const struct batch *batch)
     const char *trace = intake_trace(view->intake);
     struct buffer text = {0};
     buffer_add_text(&text, "== ");
-    label_number(&text, value_int(batch->start), HINT_TIME);
+    label_number(&text, value_int(batch->start), view->intake->clock);
     buffer_add_text(&text, " to ");
-    label_number(&text, value_int(batch->end), HINT_TIME);
+    label_number(&text, value_int(batch->end), view->intake->clock);
     if (*trace && view->intake->traces.count > 1) {
         buffer_add_text(&text, " in ");
         print_readably(&text, value_text(trace), HINT_NONE);
@@ -84,8 +84,8 @@ struct list view_labels(const struct view *view, const struct bins *bins)
 static void describe_witness(const struct view *view, const struct witness *witness,
                              struct mark *mark, struct list *texts, struct buffer *text)
 {
-    if (witness->has_ts)
-        print_readably(text, value_int(witness->ts), HINT_TIME);
+    if (witness->clock)
+        print_readably(text, value_int(witness->ts), witness->clock);
     mark->cells[MARK_TIME] = keep(texts, text);
     text_escape(text, witness->name, witness->name_size);
     if (witness->has_pid) {
@@ -93,7 +93,7 @@ static void describe_witness(const struct view *view, const struct witness *witn
         value_format(text, value_int(witness->pid));
     }
     mark->cells[MARK_TASK] = keep(texts, text);
-    if (view->intake->traces_differ || !(witness->has_ts || witness->has_pid || witness->has_name))
+    if (view->intake->traces_differ || !(witness->clock || witness->has_pid || witness->has_name))
         print_readably(text, value_text(intake_trace_name(view->intake, witness->trace)),
                        HINT_NONE);
     mark->cells[MARK_TRACE] = keep(texts, text);

@@ -36,10 +36,11 @@ uint64_t witnesses_add(struct witnesses *witnesses, const struct intake_binding 
                        struct record record, struct recent_origin wanted)
 {
     struct value name = record_value(&record, binding->comm);
+    const struct field *ts = binding->timing.ts;
     struct witness origin = {.ts = (int64_t)(wanted.rest & ~LOW_TIME),
                              .pid = wanted.pid,
                              .trace = binding->trace,
-                             .has_ts = binding->ts,
+                             .clock = (uint8_t)(ts ? hint_point(ts->hint) : HINT_NONE),
                              .has_pid = binding->pid,
                              .has_name = binding->comm,
                              .name_size = (uint8_t)MIN(name.size, WITNESS_NAME_SIZE)};

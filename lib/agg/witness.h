@@ -12,7 +12,8 @@ enum { TAG_TIME_BITS = 40, RECENT_ORIGIN_COUNT = 4096, WITNESS_NAME_SIZE = 40 };
 struct witness {
     int64_t ts, pid;
     uint32_t trace;
-    bool has_ts, has_pid, has_name;
+    bool has_pid, has_name;
+    uint8_t clock;     /* the hint of `ts`; none if the record has no time */
     uint8_t name_size; /* a longer name is cut */
     char name[WITNESS_NAME_SIZE];
 };
@@ -50,11 +51,11 @@ static ALWAYS_INLINE struct witness_plan witness_plan_of(const struct witnesses 
                                                          const struct record *record)
 {
     static const struct field none;
-    return (struct witness_plan){*(binding->ts ? binding->ts : &none),
+    return (struct witness_plan){*(binding->timing.ts ? binding->timing.ts : &none),
                                  *(binding->pid ? binding->pid : &none),
                                  *(binding->comm ? binding->comm : &none),
                                  (binding->comm ? 0 : 1U << 16) | (binding->pid ? 0 : 1U << 17) |
-                                     (binding->ts ? 0 : 1U << 18),
+                                     (binding->timing.ts ? 0 : 1U << 18),
                                  (uint64_t)record->strings->epoch << 32 | binding->trace,
                                  witnesses->recent};
 }

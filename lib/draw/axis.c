@@ -49,7 +49,10 @@ void label_number(struct buffer *out, struct value number, enum hint hint)
     if (number.kind == VALUE_INT && hint_is_temporal(hint))
         label_time(out, number.i, hint == HINT_TIME);
     else if (number.kind == VALUE_FLOAT)
-        buffer_format(out, "%.15g%s", number.f, hint_is_temporal(hint) ? "ns" : "");
+        buffer_format(out, "%.15g%s", number.f,
+                      hint_is_temporal(hint) ? "ns"
+                      : hint == HINT_TICKS   ? "ticks"
+                                             : "");
     else
         print_readably(out, number, hint);
 }
@@ -151,7 +154,7 @@ void axis_around(struct axis *axis, double low, double high, bool is_log, enum h
     axis_over(axis, MAX(low, -DBL_MAX), MIN(high, DBL_MAX), is_log, hint, most);
 }
 
-void axis_of_time(struct axis *axis, int64_t from, int64_t to, size_t characters)
+void axis_of_time(struct axis *axis, int64_t from, int64_t to, enum hint clock, size_t characters)
 {
     *axis = (struct axis){.high = MAX(time_distance(from, to), 1)};
     for (size_t most = 12; most; most--) {
@@ -163,7 +166,7 @@ void axis_of_time(struct axis *axis, int64_t from, int64_t to, size_t characters
         for (int64_t time = time_floor(from, step); time <= to && time < INT64_MAX;
              time = time_add(time, step))
             if (time >= from)
-                add_tick(axis, time_distance(from, time), value_int(time), HINT_TIME);
+                add_tick(axis, time_distance(from, time), value_int(time), clock);
         for (size_t i = 0; i < axis->count; i++)
             widest = MAX(widest, strlen(axis->ticks[i].label));
         if ((double)(widest + 3) <= (double)step / axis->high * (double)characters)

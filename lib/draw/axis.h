@@ -2,8 +2,7 @@
 #ifndef TK_DRAW_AXIS_H
 #define TK_DRAW_AXIS_H
 
-#include "stream/format.h"
-#include "stream/value.h"
+#include "stream/type.h"
 
 /* x * 10^power, so that 3 and -1 give the double that reads 0.3. */
 double times_ten_to(double x, int power);
@@ -40,9 +39,9 @@ void axis_over(struct axis *axis, double low, double high, bool is_log, enum hin
 /* The same, widened to round ends. */
 void axis_around(struct axis *axis, double low, double high, bool is_log, enum hint hint,
                  size_t most);
-/* Times in ns, with labels that fit side by side in that many characters. Places on it are those of
+/* Times, with labels that fit side by side in that many characters. Places on it are those of
  * the distance from `from`. */
-void axis_of_time(struct axis *axis, int64_t from, int64_t to, size_t characters);
+void axis_of_time(struct axis *axis, int64_t from, int64_t to, enum hint clock, size_t characters);
 
 /* From 0 to 1; what lies outside is put at the nearer end. */
 double axis_place(const struct axis *axis, double x);

@@ -46,7 +46,7 @@ struct chart {
     const char *keys; /* what the names of the curves are values of */
     int64_t from, to;
     double least, most, least_positive;
-    enum hint hint;
+    enum hint hint, clock; /* of the values, and of time */
     enum plot_style style; /* not the default */
     bool is_log;
     struct curve curves[CURVE_LIMIT + 1];
@@ -58,7 +58,7 @@ static inline void chart_y_axis(const struct chart *chart, struct axis *axis, si
 {
     bool is_log = chart->is_log && chart->most > 0;
     bool from_zero =
-        chart->least > 0 && (chart->hint == HINT_DURATION || chart->least < chart->most / 4);
+        chart->least > 0 && (hint_is_length(chart->hint) || chart->least < chart->most / 4);
     double low = is_log ? chart->least_positive : from_zero ? 0 : chart->least;
     axis_around(axis, low, chart->most, is_log, chart->hint, most_ticks);
 }

@@ -107,7 +107,8 @@ void chart_draw_svg(const struct chart *chart, struct buffer *out)
         chart_y_axis(chart, &picture.y_axis, 8);
         double left = svg_left_margin(&picture.y_axis), width = SVG_WIDTH - left - 2 * SVG_MARGIN;
         picture.frame = (struct frame){left, TOP, width, HEIGHT};
-        axis_of_time(&picture.x_axis, chart->from, chart->to, (size_t)width / SVG_CHARACTER_WIDTH);
+        axis_of_time(&picture.x_axis, chart->from, chart->to, chart->clock,
+                     (size_t)width / SVG_CHARACTER_WIDTH);
         svg_y_axis(out, picture.frame, &picture.y_axis, chart->field);
         svg_x_axis(out, picture.frame, &picture.x_axis, "time");
         for (size_t i = chart->curve_count; i--;)

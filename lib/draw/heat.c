@@ -44,7 +44,7 @@ static void describe_cell(const struct heat *heat, struct buffer *text, size_t r
     text->size = 0;
     label_count(text, heat->counts[row * heat->columns + column]);
     buffer_add_text(text, " at ");
-    label_number(text, value_int(column_edge(heat, column)), HINT_TIME);
+    label_number(text, value_int(column_edge(heat, column)), heat->clock);
     buffer_add_text(text, row == heat->rows ? ", 0 or less" : ", ");
     for (size_t i = 0; row < heat->rows && i < 2; i++) {
         buffer_repeat(text, " to ", i);
@@ -107,7 +107,7 @@ static void draw_map(const struct heat *heat, struct buffer *out)
     axis_over(&y_axis, row_edge(heat, 0), row_edge(heat, heat->rows), heat->is_log, heat->hint, 12);
     double left = svg_left_margin(&y_axis);
     struct frame outer = {left, TOP, SVG_WIDTH - left - SCALE_ROOM, HEIGHT}, frame = outer;
-    axis_of_time(&x_axis, heat->from, column_edge(heat, heat->columns),
+    axis_of_time(&x_axis, heat->from, column_edge(heat, heat->columns), heat->clock,
                  (size_t)frame.width / SVG_CHARACTER_WIDTH);
     if (has_zeros) {
         frame.height -= 2 * ZERO_ROW_HEIGHT;
@@ -117,7 +117,7 @@ static void draw_map(const struct heat *heat, struct buffer *out)
     draw_cells(heat, out, frame, &scale);
     struct buffer name = {0};
     buffer_add_text(&name, "time, in columns of ");
-    label_number(&name, value_int(heat->width), HINT_DURATION);
+    label_number(&name, value_int(heat->width), hint_length(heat->clock));
     svg_x_axis(out, outer, &x_axis, buffer_text(&name));
     buffer_free(&name);
     draw_scale(out, &scale);

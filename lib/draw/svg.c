@@ -1,6 +1,19 @@
 #include "draw/svg.h"
 
+#include "base/error.h"
+#include "write/print.h"
+
 #define GRID_COLOUR "#e4e7eb"
+
+bool svg_choose_by_name(const char *path, bool *svg)
+{
+    static const char *const others[] = {".png", ".jpg", ".jpeg", ".gif", ".pdf"};
+    for (size_t i = 0; !*svg && i < COUNT_OF(others); i++)
+        if (path_ends_with(path, others[i]))
+            return error_set("pictures are written as SVG; end the name with .svg");
+    *svg |= path_ends_with(path, ".svg");
+    return true;
+}
 
 const char *svg_colour(size_t number)
 {

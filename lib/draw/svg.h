@@ -31,6 +31,10 @@ static inline double frame_y(struct frame frame, double place)
     return frame.top + (1 - place) * frame.height;
 }
 
+/* Sets `svg` if the output's path, which may be NULL, is that of an SVG file. Fails for the name of
+ * another kind of picture. */
+bool svg_choose_by_name(const char *path, bool *svg);
+
 const char *svg_colour(size_t number);
 
 void svg_begin(struct buffer *out, double height, const char *title);

@@ -173,6 +173,11 @@ static bool take(struct stage *stage, struct rows *rows)
     return true;
 }
 
+static bool declare(struct stage *stage, const struct type *type)
+{
+    return print_check_clock(((struct delimited *)stage)->options, type);
+}
+
 static void close_delimited(struct stage *stage)
 {
     struct delimited *csv = (struct delimited *)stage;
@@ -187,7 +192,10 @@ struct stage *delimited_new(struct output *output, const struct print_options *o
 {
     struct delimited *csv = NEW(struct delimited);
     *csv = (struct delimited){
-        .stage = {.take = take, .finish = write_header, .close = close_delimited},
+        .stage = {.declare = declare,
+                  .take = take,
+                  .finish = write_header,
+                  .close = close_delimited},
         .output = output,
         .options = options,
         .header = header,

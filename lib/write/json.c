@@ -121,6 +121,11 @@ static bool take(struct stage *stage, struct rows *rows)
     return true;
 }
 
+static bool declare(struct stage *stage, const struct type *type)
+{
+    return print_check_clock(((struct json *)stage)->options, type);
+}
+
 static void close_json(struct stage *stage)
 {
     type_cache_free(&((struct json *)stage)->bindings);
@@ -130,7 +135,9 @@ static void close_json(struct stage *stage)
 struct stage *json_new(struct output *output, const struct print_options *options)
 {
     struct json *json = NEW(struct json);
-    *json =
-        (struct json){{.take = take, .close = close_json}, output, options, {.release = release}};
+    *json = (struct json){{.declare = declare, .take = take, .close = close_json},
+                          output,
+                          options,
+                          {.release = release}};
     return &json->stage;
 }

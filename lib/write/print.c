@@ -1,5 +1,8 @@
 #include "write/print.h"
 
+#include <strings.h>
+
+#include "base/error.h"
 #include "base/number.h"
 
 static const char *const printed_envelope[] = {
@@ -30,12 +33,27 @@ size_t print_order(const struct type *type, const struct field *fields[PRINTED_L
     return count;
 }
 
+bool path_ends_with(const char *path, const char *suffix)
+{
+    const char *point = path ? strrchr(path, '.') : NULL;
+    return point && strcasecmp(point, suffix) == 0;
+}
+
+bool print_check_clock(const struct print_options *options, const struct type *type)
+{
+    for (size_t i = 0; options->seconds && i < type->field_count; i++)
+        if (hint_counts_ticks(type->fields[i].hint) &&
+            (!options->fields.count || list_has(&options->fields, type->fields[i].name)))
+            return error_set("--seconds needs nanoseconds, but " TICKS_CURE);
+    return true;
+}
+
 static void end_number(struct buffer *out, const char *end)
 {
     out->size = (size_t)(end - out->data);
 }
 
-/* A float of nanoseconds, such as a mean, as the nearest integer if there is one. */
+/* A float of nanoseconds or ticks, such as a mean, as the nearest integer if there is one. */
 static struct value whole_ns(struct value value)
 {
     if (value.kind == VALUE_FLOAT && value.f > -9e18 && value.f < 9e18)
@@ -46,7 +64,7 @@ static struct value whole_ns(struct value value)
 void print_readably(struct buffer *out, struct value value, unsigned hint)
 {
     char *at = buffer_room(out, NUMBER_ROOM);
-    if (hint_is_temporal(hint))
+    if (hint_is_point(hint) || hint_is_length(hint))
         value = whole_ns(value);
     if (value_is_array(value)) {
         struct value element;
@@ -69,6 +87,7 @@ void print_readably(struct buffer *out, struct value value, unsigned hint)
         end_number(out, put_hex(at, value.u));
     } else {
         value_format(out, value);
+        buffer_repeat(out, "ticks", hint == HINT_TICKS && value.kind);
     }
 }
 

@@ -25,6 +25,13 @@ size_t print_order(const struct type *type, const struct field *fields[PRINTED_L
 /* Where an envelope field prints among its kind, from 0; -1 for any other name. */
 int print_rank(const char *name);
 
+/* Whatever the case. False for a NULL path. */
+bool path_ends_with(const char *path, const char *suffix);
+
+/* For a printer's `declare`: fails if `seconds` would have to print ticks of this type. */
+bool print_check_clock(const struct print_options *options, const struct type *type);
+
+/* Whether it stands for nanoseconds. */
 static inline bool hint_is_temporal(unsigned hint)
 {
     return hint == HINT_TIME || hint == HINT_DURATION;

@@ -137,7 +137,7 @@ static void print_event(struct readable *readable, const struct binding *binding
         readable->trace = mem_string(type->trace);
     }
     if (binding->ts) {
-        print_readably(out, record_value(record, binding->ts), HINT_TIME);
+        print_readably(out, record_value(record, binding->ts), hint_point(binding->ts->hint));
         buffer_add_byte(out, ' ');
     }
     if (binding->cpu)
@@ -175,6 +175,11 @@ static bool take(struct stage *stage, struct rows *rows)
     return true;
 }
 
+static bool declare(struct stage *stage, const struct type *type)
+{
+    return print_check_clock(((struct readable *)stage)->options, type);
+}
+
 static bool begin_trace(struct stage *stage, struct segment segment)
 {
     ((struct readable *)stage)->live = segment.live;
@@ -210,6 +215,7 @@ struct stage *readable_new(struct output *output, const struct print_options *op
     static const struct print_options defaults = {0};
     struct readable *readable = NEW(struct readable);
     readable->stage = (struct stage){.begin_trace = begin_trace,
+                                     .declare = declare,
                                      .take = take,
                                      .pause = pause_table,
                                      .finish = finish,

@@ -119,7 +119,7 @@ static bool declare(struct stage *stage, const struct type *type)
     bool spare = !sheets->options->split && strcmp(type->event, SPARE_COLUMNS_EVENT) == 0;
     for (size_t i = 0; spare && i < type->field_count && sheets->spare.count <= COLUMN_LIMIT; i++)
         map_put(&sheets->spare, type->fields[i].name, strlen(type->fields[i].name), NULL);
-    return true;
+    return print_check_clock(sheets->options, type);
 }
 
 /* Whatever bytes an event's name holds, its file is a visible one, directly in the folder. */

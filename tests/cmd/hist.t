@@ -96,7 +96,7 @@ $ tk-read "$DATA/board.dat" | tk-latency | tk-hist --records -g comm latency | s
 $ story '0 a x=1' '5 a x=3' '25 a x=8' | tk-read | tk-hist --every 10us x | grep -e == -e value
 == 1s to 1.00001s
 x: 2 values, min 1, mean 2
-== 1.00002s to 1.00003s
+== 1.00002s to 1.000025s
 x: 1 value, min 8, mean 8
 
 ## the trace is named when there are several, and a table's task

@@ -71,3 +71,13 @@ tk-plot: warning: records left out because they have no time: 1
 tk-plot: the records with count have no time to plot it against; tk-hist draws its distribution
 1
 2
+
+## a picture's name gets a picture
+$ story '0 a x=1' | tk-read > t.tk
+$ for tool in tk-plot tk-hist; do $tool x t.tk -o a.SVG; head -c 4 a.SVG; $tool x t.tk -o a.png; echo " $?"; done
+$ tk-hist --records x t.tk -o b.svg; echo $?; ls
+<svg 2
+<svg 2
+2
+a.SVG
+t.tk

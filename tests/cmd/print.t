@@ -75,3 +75,13 @@ $ need script; story '1 work n=1' > a; script -qec 'tk-read a' /dev/null | tr -d
 $ story '1 heat a=-1.5 b=-1.5+2 c=- d=-x' | tk-read | tk-print --csv -f a,b,c,d
 a,b,c,d
 -1.5,'-1.5+2,-,'-x
+
+## the output's name chooses the form, and no other form replaces a table
+$ printf 'x,y\n1,a\n' > t.csv; tk-read t.csv > t.tk
+$ for name in a.csv a.tsv a.jsonl; do tk-print -f x,y t.tk -o $name; tail -n 1 $name | tr '\t' '|'; done
+$ tk-read t.csv | tk-print --json -o t.csv; echo $?; head -n 1 t.csv
+1,a
+1|a
+{"x":1,"y":"a"}
+2
+x,y

@@ -59,7 +59,7 @@ tk-stats: warning: values left out because they are not numbers: 1 (first at fie
 $ printf '%s\n' _ts,start,dur 5,0,5 10,10,0 10,5,5 11,10,1 40,30,10 | tk-read --format csv |
 $   tk-stats --every 10ns 'n=count,total=sum(dur)' | tk-print --csv
 _ts,start,dur,n,total
-10,0,10,2,10
+10,5,5,2,10
 20,10,10,2,1
 40,30,10,1,10
 
@@ -75,11 +75,14 @@ two,1000000000,2
 ## time that steps back into a finished period
 $ story '5 a' '3 a' '25 a' '8 a' '26 a' > back
 $ tk-read -q back | tk-stats --every 10us count 2>&1 > /dev/null; echo $?
-$ cat back | tk-read -q | tk-stats --every 10us count 2> warnings | cells count | xargs; cat warnings
+$ cat back | tk-read -q | tk-stats --every 10us count 2> errors > rows.tk; echo $?; cut -c1-70 errors
+$ cells count < rows.tk | xargs
 tk-stats: time steps back to 1.000008000s in back, into a period of --every that is finished; put 'tk-sort _ts' before this stage
 1
-2 2
-tk-stats: warning: records left out because time stepped back into a finished period: 1 (first at 1.000008000s)
+1
+tk-stats: warning: time steps back to 1.000008000s in -, into a period
+tk-stats: the rows of --every lack 1 of the records, as time stepped b
+2 2 tk-print failed
 
 ## live input gets a period's row once time has passed it
 $ mkfifo in out
@@ -103,3 +106,16 @@ tk-stats: sum(a+b): an aggregate takes one field; compute it first with tk-selec
 tk-stats: two columns would be called count; put NAME= before the aggregate
 2
 tk-stats: no record has the field 'sise'; did you mean size?
+
+## the first and last period are as long as the trace has them, whichever records remain
+$ story '3 other' '5 a' '15 a' '21 a' '24 other' > t
+$ tk-read -e a t | tk-stats --every 10us count | cells start,dur | xargs
+$ tk-read -e a t | tk-hist --records --count --every 10us _event | cells start,dur | xargs
+$ tk-read -e a t | tk-stats --every 10us count | tk-stats --every 20us 'sum(dur)' | cells dur,sum_dur | xargs
+1000003000,7000 1000010000,10000 1000020000,4000
+1000003000,7000 1000010000,10000 1000020000,4000
+17000,17000 4000,4000
+
+## an event's own start and dur do not make it an interval
+$ story '0 a' '10 a start=5 dur=3' '12 a' | tk-read | tk-stats --every 10us count | cells count | xargs
+1 2

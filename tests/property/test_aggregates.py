@@ -53,6 +53,10 @@ def tables(seed):
         yield kind, rows, stream("_ts,_pid,k,x", rows)
 
 
+def period(time, length):
+    return max(time // length * length, 10**9)
+
+
 def grouped(rows, key):
     groups = defaultdict(list)
     for row in rows:
@@ -82,7 +86,7 @@ class Aggregates(unittest.TestCase):
             names += "".join(f",p{p}(x)" for p in reversed(PERCENTS))
             names += "" if kind in ("signed", "unsigned", "times", "vast") else ",sum(x)"
             for option, key in [("", lambda row: (None, "")), ("-g k", lambda row: (None, row[2] or "")),
-                                ("-g k --every 70us", lambda row: (row[0] // 70000 * 70000, row[2] or ""))]:
+                                ("-g k --every 70us", lambda row: (period(row[0], 70000), row[2] or ""))]:
                 groups, got = grouped(rows, key), table(f"tk-stats {option} {names}", data)
                 self.assertEqual([(g.get("start"), g.get("k") or "") for g in got], sorted(groups))
                 for each, name in zip(got, sorted(groups)):
