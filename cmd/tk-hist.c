@@ -1,7 +1,7 @@
-#include "agg/hist.h"
 #include "base/error.h"
 #include "common/tool.h"
 #include "draw/svg.h"
+#include "hist/hist.h"
 
 static struct hist_settings settings;
 static bool linear, decades, octaves, records;

@@ -1,7 +1,7 @@
-#include "agg/plot.h"
 #include "base/error.h"
 #include "common/tool.h"
 #include "draw/svg.h"
+#include "plot/plot.h"
 
 static struct plot_settings settings;
 static bool linear, decades;

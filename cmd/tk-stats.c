@@ -1,6 +1,6 @@
-#include "agg/stats.h"
 #include "base/error.h"
 #include "common/tool.h"
+#include "stats/stats.h"
 
 static struct stats_settings settings;
 

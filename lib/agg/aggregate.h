@@ -1,5 +1,5 @@
-/* The aggregates of tk-stats, as the user writes them. To add one, give it a function here, a line
- * in the table of aggregate.c, and a case in stats.c. */
+/* The aggregates of tk-stats and tk-diff, as the user writes them. To add one, give it a function
+ * here, a line in the table of aggregate.c, and a case in aggregator.c. */
 #ifndef TK_AGG_AGGREGATE_H
 #define TK_AGG_AGGREGATE_H
 

@@ -35,7 +35,7 @@ uint32_t groups_look_up(struct groups *groups, const struct group_plan *plan, st
     if (wanted.group == NO_KEY) {
         error_store("more than the limit of %d groups, or of %d MiB of their keys; "
                     "group by fewer fields, or keep fewer records with tk-select",
-                    KEY_LIMIT, KEY_BYTES_LIMIT >> 20);
+                    KEY_SET_LIMIT, KEY_BYTES_LIMIT >> 20);
     } else if (plan->is_short && plan->count) {
         if (!groups->recent)
             groups->recent = mem_alloc(1 << RECENT_GROUP_BITS, sizeof *groups->recent);

@@ -9,8 +9,8 @@
 
 enum { GROUP_FIELD_LIMIT = 32, RECENT_GROUP_BITS = 12 };
 
-/* Where one type holds the keys. Most take so few bytes of a row, as small integers and string ids,
- * that those bytes can stand for the group, and no string is looked at. */
+/* Where one type holds the keys. If they fit in 64 bits of the row, as small integers and string
+ * ids do, those bits index a cache of recent groups, and no string is compared. */
 struct group_plan {
     const struct column *columns;
     size_t count;

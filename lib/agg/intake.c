@@ -14,7 +14,7 @@ static const struct counter_kind
     not_numbers = {"values_not_numbers", "values left out because they are not numbers", true},
     untimed = {"records_untimed", "records left out because they have no time", true};
 
-/* What types with records say outweighs what mere declarations do. */
+/* The unit in a type that has records wins over one that was only declared. */
 static void learn_hint(struct intake_field *field, const struct field *found, bool has_records)
 {
     if (!found || (field->is_bound && !(has_records && found->storage)))
@@ -69,9 +69,9 @@ const struct intake_binding *intake_bind_new(struct intake *intake, const struct
     if (binding->is_marker)
         return binding;
     binding->trace = key_set_put(&intake->traces, type->trace, strlen(type->trace) + 1);
-    if (binding->trace >= TRACE_LIMIT) {
+    if (binding->trace >= TRACE_NAME_LIMIT) {
         error_store("more than the limit of %d traces in one stream, or of %d MiB of their names",
-                    TRACE_LIMIT, KEY_BYTES_LIMIT >> 20);
+                    TRACE_NAME_LIMIT, KEY_BYTES_LIMIT >> 20);
         return NULL;
     }
     intake->traces_differ |= intake->last_trace != NO_KEY && intake->last_trace != binding->trace;
@@ -121,8 +121,8 @@ void intake_describe(const struct intake *intake, struct buffer *out, const stru
 static bool emit(struct intake *intake, int index)
 {
     bool ok = intake->emit(intake, index);
-    groups_clear(&intake->batches[index].groups);
-    intake->batches[index].is_open = false;
+    groups_clear(&intake->periods[index].groups);
+    intake->periods[index].is_open = false;
     intake->has_emitted = true;
     return ok;
 }
@@ -130,15 +130,15 @@ static bool emit(struct intake *intake, int index)
 /* Emits the periods that end before `now`, or all of them, the earlier first. */
 static bool emit_periods(struct intake *intake, bool all)
 {
-    int first = intake->batches[1].start < intake->batches[0].start;
-    for (int i = 0; i < BATCH_COUNT; i++) {
-        struct batch *batch = &intake->batches[i ^ first];
-        if (!batch->is_open || !(all || batch->end < intake->now))
+    int first = intake->periods[1].start < intake->periods[0].start;
+    for (int i = 0; i < PERIOD_COUNT; i++) {
+        struct period *period = &intake->periods[i ^ first];
+        if (!period->is_open || !(all || period->end < intake->now))
             continue;
         struct extent told = intake->stage.facts.extent;
         int64_t last = told.last > INT64_MIN && all ? told.last : intake->now;
-        batch->start = MAX(batch->start, MIN(told.first, intake->seen.first));
-        batch->end = MIN(batch->end, MAX(last, intake->seen.last));
+        period->start = MAX(period->start, MIN(told.first, intake->seen.first));
+        period->end = MIN(period->end, MAX(last, intake->seen.last));
         if (!emit(intake, i ^ first))
             return false;
     }
@@ -159,7 +159,7 @@ static int refuse_late(struct intake *intake, const struct record *record, int64
 {
     struct buffer time = {0};
     if (intake->late++)
-        return BATCH_NONE;
+        return PERIOD_NONE;
     print_readably(&time, value_int(ts), intake->clock);
     error_store("time steps back to %s%s%s, into a period of --every that is finished; "
                 "put 'tk-sort _ts' before this stage",
@@ -167,7 +167,7 @@ static int refuse_late(struct intake *intake, const struct record *record, int64
     buffer_free(&time);
     if (intake->is_live)
         report_warning("%s", error_text());
-    return intake->is_live ? BATCH_NONE : BATCH_FAILED;
+    return intake->is_live ? PERIOD_NONE : PERIOD_FAILED;
 }
 
 int intake_place(struct intake *intake, const struct intake_binding *binding, struct record record)
@@ -175,10 +175,10 @@ int intake_place(struct intake *intake, const struct intake_binding *binding, st
     struct interval when;
     if (!timing_read(&binding->timing, &record, &when)) {
         intake->untimed++;
-        return BATCH_NONE;
+        return PERIOD_NONE;
     }
     if (!tick(&intake->stage, when.end))
-        return BATCH_FAILED;
+        return PERIOD_FAILED;
     int64_t start = time_floor(when.end - (when.start < when.end), intake->every);
     int64_t end = time_add(start, intake->every);
     if (end < intake->now)
@@ -187,12 +187,12 @@ int intake_place(struct intake *intake, const struct intake_binding *binding, st
     if (intake->stage.facts.extent.first > when.end && when.start < when.end)
         extent_add(&intake->seen, start);
     extent_add(&intake->seen, when.end);
-    struct batch *batches = intake->batches;
-    int index = batches[1].is_open ? batches[1].start == start
-                                   : batches[0].is_open && batches[0].start != start;
-    batches[index].is_open = true;
-    batches[index].start = start;
-    batches[index].end = end;
+    struct period *periods = intake->periods;
+    int index = periods[1].is_open ? periods[1].start == start
+                                   : periods[0].is_open && periods[0].start != start;
+    periods[index].is_open = true;
+    periods[index].start = start;
+    periods[index].end = end;
     return intake->current = index;
 }
 
@@ -258,13 +258,17 @@ struct value intake_other_number(struct intake_field *field, struct value value,
     return NO_VALUE;
 }
 
-void intake_init(struct intake *intake, const struct list *keys, int64_t every)
+void intake_init(struct intake *intake, const struct intake_calls *calls, const struct list *keys,
+                 int64_t every)
 {
     *intake = (struct intake){.stage = {.begin_trace = begin_trace,
                                         .declare = declare,
                                         .tick = tick,
                                         .end_trace = end_trace,
-                                        .finish = finish},
+                                        .take = calls->take,
+                                        .finish = finish,
+                                        .close = calls->close},
+                              .emit = calls->emit,
                               .every = every,
                               .now = INT64_MIN,
                               .clock = HINT_TIME,
@@ -312,8 +316,8 @@ bool intake_check_keys(const struct list *keys, const char *const *taken)
 
 void intake_free(struct intake *intake)
 {
-    for (size_t i = 0; i < BATCH_COUNT; i++)
-        groups_free(&intake->batches[i].groups);
+    for (size_t i = 0; i < PERIOD_COUNT; i++)
+        groups_free(&intake->periods[i].groups);
     type_cache_free(&intake->bindings);
     key_set_free(&intake->traces);
     facts_free(&intake->facts);

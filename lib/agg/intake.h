@@ -1,10 +1,10 @@
 /* What the stages that summarise have in common: they bind key and value fields to types, learn
  * their units, sort records into periods and groups, and count what they leave out.
  *
- * Without a period there is one batch, which ends with the input. With one, a batch is a period of
- * one trace, and ends once time has passed its end. A moment on a boundary belongs to the period
- * after it, but an interval that ends there belongs to the one before: so two can be open at once.
- * Periods that hold no record have no batch. */
+ * Without `every`, all the input is one period. With it, a period is a stretch of one trace, and
+ * ends once time has passed it. A moment on a boundary belongs to the period after it, but an
+ * interval that ends there belongs to the one before: so two can be open at once. Periods that hold
+ * no record are skipped. */
 #ifndef TK_AGG_INTAKE_H
 #define TK_AGG_INTAKE_H
 
@@ -13,9 +13,9 @@
 #include "stream/stage.h"
 #include "stream/type_cache.h"
 
-enum { BATCH_COUNT = 2, BATCH_NONE = -1, BATCH_FAILED = -2, TRACE_LIMIT = 1000000 };
+enum { PERIOD_COUNT = 2, PERIOD_NONE = -1, PERIOD_FAILED = -2, TRACE_NAME_LIMIT = 1000000 };
 
-struct batch {
+struct period {
     bool is_open;
     int64_t start, end; /* of its period; clipped to the trace's extent when it is emitted */
     struct groups groups;
@@ -39,15 +39,23 @@ struct intake_field {
     uint64_t absent, not_numbers;
 };
 
-/* Put it first in the stage's own struct, and set `stage.take`, `stage.close` and `emit`. */
+struct intake;
+
+struct intake_calls {
+    bool (*take)(struct stage *stage, struct rows *rows);
+    /* Gives the results of a period and forgets them. Its groups are cleared afterwards. If no
+     * period had records, it is called once with one that is not open. */
+    bool (*emit)(struct intake *intake, int period);
+    void (*close)(struct stage *stage);
+};
+
+/* Put it first in the stage's own struct. */
 struct intake {
     struct stage stage;
-    /* Gives the results of a batch and forgets them. Its groups are cleared afterwards. It is
-     * called once with an empty batch, which is not open, if the input had nothing for any. */
-    bool (*emit)(struct intake *intake, int batch);
+    bool (*emit)(struct intake *intake, int period);
 
     int64_t every;
-    struct batch batches[BATCH_COUNT];
+    struct period periods[PERIOD_COUNT];
     struct intake_field keys[GROUP_FIELD_LIMIT + 1], *values;
     size_t key_count, value_count;
     bool warns_of_absence;
@@ -68,7 +76,8 @@ struct intake {
 
 /* Names must outlive the intake. There are at most GROUP_FIELD_LIMIT keys, and room for one more.
  */
-void intake_init(struct intake *intake, const struct list *keys, int64_t every);
+void intake_init(struct intake *intake, const struct intake_calls *calls, const struct list *keys,
+                 int64_t every);
 void intake_add_key(struct intake *intake, const char *name);
 /* Returns the field's index, which is the same each time for one name. */
 size_t intake_add_value(struct intake *intake, const char *name);
@@ -78,7 +87,7 @@ void intake_free(struct intake *intake);
  * NULL. */
 bool intake_check_keys(const struct list *keys, const char *const *taken);
 
-/* The one trace that the records of the batch came from; "" if there were several. */
+/* The one trace that the records of the period came from; "" if there were several. */
 const char *intake_trace(const struct intake *intake);
 const char *intake_trace_name(const struct intake *intake, uint32_t trace);
 
@@ -97,21 +106,21 @@ static inline const struct intake_binding *intake_bind(struct intake *intake,
     return LIKELY(binding) ? binding : intake_bind_new(intake, type);
 }
 
-/* The index of the record's batch, after those that it ends have been emitted. BATCH_NONE if it has
- * been counted as left out. */
+/* The index of the record's period, after those that it ends have been emitted. PERIOD_NONE if it
+ * has been counted as left out. */
 int intake_place(struct intake *intake, const struct intake_binding *binding, struct record record);
 
-static ALWAYS_INLINE int intake_batch(struct intake *intake, const struct intake_binding *binding,
-                                      const struct record *record)
+static ALWAYS_INLINE int intake_period(struct intake *intake, const struct intake_binding *binding,
+                                       const struct record *record)
 {
     if (UNLIKELY(binding->is_marker))
-        return BATCH_NONE;
+        return PERIOD_NONE;
     if (!intake->every)
         return 0;
-    const struct batch *batch = &intake->batches[intake->current];
+    const struct period *period = &intake->periods[intake->current];
     int64_t ts = record_int_or(record, binding->timing.ts, INT64_MIN);
-    if (LIKELY(batch->is_open && ts > batch->start && ts < batch->end && ts >= intake->seen.first &&
-               intake->now > batch->start)) {
+    if (LIKELY(period->is_open && ts > period->start && ts < period->end &&
+               ts >= intake->seen.first && intake->now > period->start)) {
         intake->seen.last = MAX(intake->seen.last, ts);
         return intake->current;
     }
@@ -122,20 +131,21 @@ static ALWAYS_INLINE int intake_batch(struct intake *intake, const struct intake
 struct intake_row {
     struct record record;
     const struct intake_binding *binding;
-    int batch;
+    int period;
 };
 
-/* The next record that belongs in a batch. False at the end, and on failure, when the row's batch
- * is BATCH_FAILED. */
+/* The next record that belongs in a period. False at the end, and on failure, when the row's period
+ * is PERIOD_FAILED. */
 static ALWAYS_INLINE bool intake_next(struct intake *intake, struct rows *rows,
                                       struct intake_row *row)
 {
     while (rows_next(rows, &row->record)) {
         row->binding = intake_bind(intake, row->record.type);
-        row->batch = row->binding ? intake_batch(intake, row->binding, &row->record) : BATCH_FAILED;
-        if (LIKELY(row->batch >= 0))
+        row->period =
+            row->binding ? intake_period(intake, row->binding, &row->record) : PERIOD_FAILED;
+        if (LIKELY(row->period >= 0))
             return true;
-        if (row->batch == BATCH_FAILED)
+        if (row->period == PERIOD_FAILED)
             break;
     }
     return false;
@@ -144,7 +154,7 @@ static ALWAYS_INLINE bool intake_next(struct intake *intake, struct rows *rows,
 /* NO_KEY, with an error, past the limit. */
 static ALWAYS_INLINE uint32_t intake_group(struct intake *intake, const struct intake_row *row)
 {
-    return groups_find(&intake->batches[row->batch].groups, &row->binding->plan, &row->record);
+    return groups_find(&intake->periods[row->period].groups, &row->binding->plan, &row->record);
 }
 
 static ALWAYS_INLINE struct value intake_value(const struct intake_row *row, size_t index)

@@ -49,7 +49,7 @@ uint32_t key_set_put(struct key_set *set, const char *key, size_t size)
     uint32_t hash = hash_bytes(key, size), *slot = find_slot(set, key, size, hash);
     if (*slot)
         return (*slot & NUMBER_MASK) - 1;
-    if (set->count == KEY_LIMIT || size > KEY_BYTES_LIMIT - set->bytes.size)
+    if (set->count == KEY_SET_LIMIT || size > KEY_BYTES_LIMIT - set->bytes.size)
         return NO_KEY;
     buffer_room(&set->bytes, size);
     buffer_add(&set->bytes, key, size);

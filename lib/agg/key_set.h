@@ -5,7 +5,7 @@
 
 #include "stream/value.h"
 
-enum { KEY_LIMIT = 4000000, KEY_BYTES_LIMIT = 256 << 20 };
+enum { KEY_SET_LIMIT = 4000000, KEY_BYTES_LIMIT = 256 << 20 };
 
 #define NO_KEY UINT32_MAX
 

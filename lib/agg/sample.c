@@ -3,13 +3,11 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#include "agg/cells.h"
-#include "agg/percentile.h"
 #include "base/error.h"
 #include "base/mem.h"
 
-/* Arrays double up to SMALL numbers, and then go straight to their full size, of which only what is
- * touched costs memory. After a fold they need only be large enough to make the next one cheap. */
+/* Arrays grow in steps up to SMALL numbers, and then go straight to their full size: untouched
+ * pages cost nothing. After a fold they shrink to about twice the number of buckets. */
 enum { SMALL = 1 << 16, FOLDED_CAPACITY = 1 << 18, PAGE = 1 << 16 };
 
 static const struct counter_kind approximated = {
@@ -17,15 +15,7 @@ static const struct counter_kind approximated = {
     "results whose percentiles are approximate, to within 0.1%, as they are past 2 million values",
     true};
 
-uint64_t key_of_number(enum domain domain, struct value number)
-{
-    if (domain != DOMAIN_FLOAT)
-        return domain == DOMAIN_INT ? number.u ^ KEY_SIGN : number.u;
-    uint64_t bits = float_bits(value_to_float(number) + 0.0); /* which makes -0 into 0 */
-    return bits & KEY_SIGN ? ~bits : bits | KEY_SIGN;
-}
-
-/* Faults of small pages would cost more than all the rest of the work. */
+/* Asks for huge pages, since page faults would otherwise be most of the cost. */
 static void *move_array(void *old, size_t count, size_t capacity, size_t size)
 {
     char *array = mem_resize(NULL, capacity, size);
@@ -38,7 +28,7 @@ static void *move_array(void *old, size_t count, size_t capacity, size_t size)
     return array;
 }
 
-static void resize(struct sample *sample, size_t capacity)
+static void resize(struct number_sample *sample, size_t capacity)
 {
     sample->keys = move_array(sample->keys, sample->count, capacity, sizeof *sample->keys);
     if (sample->on_fold)
@@ -57,7 +47,7 @@ static void swap(uint64_t *array, size_t a, size_t b)
 }
 
 /* Brings each series together, in place and in order of arrival, and notes where it ends. */
-static void arrange(struct sample *sample)
+static void arrange(struct number_sample *sample)
 {
     free(sample->ends);
     uint32_t *ends = sample->ends = mem_alloc(sample->series_count + 1, sizeof *ends);
@@ -90,7 +80,7 @@ static void arrange(struct sample *sample)
     }
 }
 
-static struct series fresh_series(const struct sample *sample, uint32_t series)
+static struct series fresh_series(const struct number_sample *sample, uint32_t series)
 {
     size_t start = series ? sample->ends[series - 1] : 0, count = sample->ends[series] - start;
     return (struct series){.keys = sample->keys + start,
@@ -99,35 +89,35 @@ static struct series fresh_series(const struct sample *sample, uint32_t series)
                            .total = count};
 }
 
-static bool fold(struct sample *sample, bool is_last)
+static bool fold(struct number_sample *sample, bool is_last)
 {
-    struct cell_table table = {0};
+    struct bucket_table table = {0};
     arrange(sample);
-    GROW(sample->cells, sample->cells_capacity, sample->series_count);
-    for (uint32_t i = 0; i < sample->series_count && sample->cell_total <= FOLDED_LIMIT; i++) {
+    GROW(sample->buckets, sample->buckets_capacity, sample->series_count);
+    for (uint32_t i = 0; i < sample->series_count && sample->bucket_total <= FOLDED_LIMIT; i++) {
         struct series series = fresh_series(sample, i);
-        struct cells *cells = &sample->cells[i];
-        sample->cell_total -= cells->count;
-        if (series.count || (is_last && cells->count > 1))
-            cells_add(cells, &series, sample->domain, &table, is_last);
-        sample->cell_total += cells->count;
+        struct buckets *buckets = &sample->buckets[i];
+        sample->bucket_total -= buckets->count;
+        if (series.count || (is_last && buckets->count > 1))
+            buckets_add(buckets, &series, sample->domain, &table, is_last);
+        sample->bucket_total += buckets->count;
     }
-    cell_table_free(&table);
+    bucket_table_free(&table);
     sample->count = 0;
     sample->is_approximate = true;
-    if (sample->cell_total > FOLDED_LIMIT)
+    if (sample->bucket_total > FOLDED_LIMIT)
         return error_set("the percentiles of so many groups need more than the limit of %d "
                          "different values; group by fewer fields, or use --every",
                          FOLDED_LIMIT);
     if (is_last)
         return true;
-    size_t capacity = MIN(MAX(2 * sample->cell_total, FOLDED_CAPACITY), EXACT_LIMIT);
+    size_t capacity = MIN(MAX(2 * sample->bucket_total, FOLDED_CAPACITY), EXACT_LIMIT);
     if (capacity != sample->capacity)
         resize(sample, capacity);
     return !sample->on_fold || sample->on_fold(sample, sample->context);
 }
 
-static uint64_t convert(struct sample *sample, enum domain from, uint64_t key)
+static uint64_t convert(struct number_sample *sample, enum domain from, uint64_t key)
 {
     struct value number = number_of_key(from, key);
     key = key_of_number(sample->domain, number);
@@ -135,32 +125,32 @@ static uint64_t convert(struct sample *sample, enum domain from, uint64_t key)
     return key;
 }
 
-static void change_domain(struct sample *sample, enum domain domain)
+static void change_domain(struct number_sample *sample, enum domain domain)
 {
     enum domain from = sample->domain;
     sample->domain = domain;
     for (size_t i = 0; i < sample->count; i++)
         sample->keys[i] = convert(sample, from, sample->keys[i]);
-    for (size_t i = 0; i < sample->cells_capacity; i++) {
-        struct cells *cells = &sample->cells[i];
-        for (size_t j = 0; j < cells->count; j++)
-            cells->words[j] = convert(sample, from, cells->words[j]);
-        cells->least.key = convert(sample, from, cells->least.key);
-        cells->most.key = convert(sample, from, cells->most.key);
+    for (size_t i = 0; i < sample->buckets_capacity; i++) {
+        struct buckets *buckets = &sample->buckets[i];
+        for (size_t j = 0; j < buckets->count; j++)
+            buckets->words[j] = convert(sample, from, buckets->words[j]);
+        buckets->least.key = convert(sample, from, buckets->least.key);
+        buckets->most.key = convert(sample, from, buckets->most.key);
     }
 }
 
-static bool has_negatives(const struct sample *sample)
+static bool has_negatives(const struct number_sample *sample)
 {
     bool found = false;
     for (size_t i = 0; i < sample->count; i++)
         found |= sample->keys[i] < KEY_SIGN;
-    for (size_t i = 0; i < sample->cells_capacity; i++)
-        found |= sample->cells[i].count && sample->cells[i].least.key < KEY_SIGN;
+    for (size_t i = 0; i < sample->buckets_capacity; i++)
+        found |= sample->buckets[i].count && sample->buckets[i].least.key < KEY_SIGN;
     return found;
 }
 
-static uint64_t make_key(struct sample *sample, struct value number)
+static uint64_t make_key(struct number_sample *sample, struct value number)
 {
     if (sample->domain == DOMAIN_INT && number.kind == VALUE_UINT)
         change_domain(sample, has_negatives(sample) ? DOMAIN_FLOAT : DOMAIN_UINT);
@@ -174,7 +164,8 @@ static uint64_t make_key(struct sample *sample, struct value number)
     return key_of_number(sample->domain, number);
 }
 
-bool sample_add_any(struct sample *sample, uint32_t series, struct value number, uint64_t tag)
+bool sample_add_any(struct number_sample *sample, uint32_t series, struct value number,
+                    uint64_t tag)
 {
     if (!sample->capacity)
         resize(sample, 1024);
@@ -188,29 +179,29 @@ bool sample_add_any(struct sample *sample, uint32_t series, struct value number,
         sample->owners[sample->count] = series;
     if (++sample->count < sample->capacity)
         return true;
-    if (sample->cells || sample->count > EXACT_LIMIT)
+    if (sample->buckets || sample->count > EXACT_LIMIT)
         return fold(sample, false);
     resize(sample, sample->capacity < SMALL / 4 ? sample->capacity * 4 : EXACT_LIMIT + 1);
     return true;
 }
 
-void sample_retag(struct sample *sample, uint64_t (*change)(void *context, uint64_t tag),
+void sample_retag(struct number_sample *sample, uint64_t (*change)(void *context, uint64_t tag),
                   void *context)
 {
-    for (size_t i = 0; i < sample->cells_capacity; i++) {
-        struct cells *cells = &sample->cells[i];
-        if (!cells->count)
+    for (size_t i = 0; i < sample->buckets_capacity; i++) {
+        struct buckets *buckets = &sample->buckets[i];
+        if (!buckets->count)
             continue;
-        for (size_t j = 2 * cells->count; j < 3 * cells->count; j++)
-            cells->words[j] = change(context, cells->words[j]);
-        cells->least.tag = change(context, cells->least.tag);
-        cells->most.tag = change(context, cells->most.tag);
+        for (size_t j = 2 * buckets->count; j < 3 * buckets->count; j++)
+            buckets->words[j] = change(context, buckets->words[j]);
+        buckets->least.tag = change(context, buckets->least.tag);
+        buckets->most.tag = change(context, buckets->most.tag);
     }
 }
 
-bool sample_close(struct sample *sample, struct counters *counters)
+bool sample_close(struct number_sample *sample, struct counters *counters)
 {
-    if (!sample->cells)
+    if (!sample->buckets)
         arrange(sample);
     else if (!fold(sample, true))
         return false;
@@ -218,53 +209,34 @@ bool sample_close(struct sample *sample, struct counters *counters)
     return true;
 }
 
-struct series sample_series(const struct sample *sample, uint32_t series)
+struct series sample_series(const struct number_sample *sample, uint32_t series)
 {
-    if (series >= sample->series_count || (sample->cells && !sample->cells[series].count))
+    if (series >= sample->series_count || (sample->buckets && !sample->buckets[series].count))
         return (struct series){0};
-    if (!sample->cells)
+    if (!sample->buckets)
         return fresh_series(sample, series);
-    const struct cells *cells = &sample->cells[series];
-    return (struct series){.keys = cells->words,
-                           .weights = cells->words + cells->count,
-                           .tags = sample->tags ? cells->words + 2 * cells->count : NULL,
-                           .count = cells->count,
-                           .total = cells->total,
-                           .least = cells->least,
-                           .most = cells->most};
+    const struct buckets *buckets = &sample->buckets[series];
+    return (struct series){.keys = buckets->words,
+                           .weights = buckets->words + buckets->count,
+                           .tags = sample->tags ? buckets->words + 2 * buckets->count : NULL,
+                           .count = buckets->count,
+                           .total = buckets->total,
+                           .least = buckets->least,
+                           .most = buckets->most};
 }
 
-void series_pick(const struct series *series, const double *percents, size_t count,
-                 struct pick *picks)
+void sample_clear(struct number_sample *sample)
 {
-    uint64_t ranks[PERCENT_LIMIT];
-    size_t places[PERCENT_LIMIT], place = 0;
-    for (size_t i = 0; i < count; i++)
-        ranks[i] = percentile_index(percents[i], series->total);
-    if (count && !series->weights)
-        select_ranks(series->keys, series->count, ranks, count, places);
-    for (uint64_t i = 0, below = 0; i < count; i++) {
-        while (series->weights && below + series->weights[place] <= ranks[i])
-            below += series->weights[place++];
-        size_t at = series->weights ? place : places[i];
-        picks[i] = (struct pick){series->keys[at], series->tags ? series->tags[at] : 0};
-        if (series->weights && (!ranks[i] || ranks[i] == series->total - 1))
-            picks[i] = ranks[i] ? series->most : series->least;
-    }
-}
-
-void sample_clear(struct sample *sample)
-{
-    for (size_t i = 0; i < sample->cells_capacity; i++)
-        free(sample->cells[i].words);
-    free(sample->cells);
-    sample->cells = NULL;
-    sample->cells_capacity = sample->cell_total = sample->count = sample->series_count = 0;
+    for (size_t i = 0; i < sample->buckets_capacity; i++)
+        free(sample->buckets[i].words);
+    free(sample->buckets);
+    sample->buckets = NULL;
+    sample->buckets_capacity = sample->bucket_total = sample->count = sample->series_count = 0;
     sample->domain = DOMAIN_INT;
     sample->is_approximate = false;
 }
 
-void sample_free(struct sample *sample)
+void sample_free(struct number_sample *sample)
 {
     sample_clear(sample);
     free(sample->keys);

@@ -5,6 +5,13 @@
 #include "base/mem.h"
 #include "base/number.h"
 
+void summary_init(struct summary *summary, struct intake *intake, struct writer *writer,
+                  const char *event)
+{
+    *summary = (struct summary){.intake = intake, .writer = writer, .event = event};
+    intake->stage.mirror = intake->every ? writer : NULL;
+}
+
 static void make_shape(struct summary *summary, const struct intake *intake)
 {
     static const char *const period[] = {PERIOD_COLUMNS};
@@ -26,9 +33,10 @@ static void make_shape(struct summary *summary, const struct intake *intake)
     summary->values[last] = value_int(1);
 }
 
-void summary_begin(struct summary *summary, const struct intake *intake, const struct batch *batch,
-                   const enum hint *hints, bool is_approximate)
+void summary_begin(struct summary *summary, const struct period *period, const enum hint *hints,
+                   bool is_approximate)
 {
+    const struct intake *intake = summary->intake;
     const char *trace = intake_trace(intake);
     if (!summary->shape || summary->is_approximate != is_approximate ||
         strcmp(summary->trace, trace) != 0) {
@@ -43,10 +51,10 @@ void summary_begin(struct summary *summary, const struct intake *intake, const s
         shape_set_hint(summary->shape, summary->first_key + i, intake->keys[i].hint);
     for (size_t i = 0; i < summary->names.count; i++)
         shape_set_hint(summary->shape, summary->first_column + i, hints[i]);
-    if (batch->is_open) {
-        summary->values[0] = value_int(batch->end);
-        summary->values[1] = value_int(batch->start);
-        summary->values[2] = value_int(time_subtract(batch->end, batch->start));
+    if (period->is_open) {
+        summary->values[0] = value_int(period->end);
+        summary->values[1] = value_int(period->start);
+        summary->values[2] = value_int(time_subtract(period->end, period->start));
     }
     if (!intake->stage.mirror)
         writer_tell_facts(summary->writer, &intake->facts);
@@ -54,17 +62,18 @@ void summary_begin(struct summary *summary, const struct intake *intake, const s
         shape_declare(summary->shape, summary->writer);
 }
 
-bool summary_end(struct summary *summary, const struct intake *intake)
+bool summary_end(struct summary *summary)
 {
+    const struct intake *intake = summary->intake;
     if (!intake->stage.mirror)
         writer_tell(summary->writer, (struct fact){FACT_LAST, intake->facts.extent.last, NULL});
     return writer_ok(summary->writer);
 }
 
-struct value *summary_row(struct summary *summary, const struct batch *batch, uint32_t group)
+struct value *summary_row(struct summary *summary, const struct period *period, uint32_t group)
 {
     if (group != NO_KEY)
-        groups_key(&batch->groups, group, summary->values + summary->first_key);
+        groups_key(&period->groups, group, summary->values + summary->first_key);
     return summary->values + summary->first_column;
 }
 

@@ -9,8 +9,8 @@
 #define APPROXIMATE_COLUMN "approximate"
 #define PERIOD_COLUMNS "_ts", "start", "dur"
 
-/* Set the first three and zero the rest. */
 struct summary {
+    const struct intake *intake;
     struct writer *writer;
     const char *event;
     struct list names; /* of the stage's own columns */
@@ -22,19 +22,30 @@ struct summary {
     size_t first_key, first_column;
 };
 
-/* Call before the rows of each batch; `hints` has one for each of the stage's columns. */
-void summary_begin(struct summary *summary, const struct intake *intake, const struct batch *batch,
-                   const enum hint *hints, bool is_approximate);
+/* The arguments outlive the summary. With periods, each trace stays one in the output. */
+void summary_init(struct summary *summary, struct intake *intake, struct writer *writer,
+                  const char *event);
+
+static inline void summary_add_column(struct summary *summary, const char *name)
+{
+    list_add(&summary->names, name, strlen(name));
+}
+
+/* Call before the rows of each period; `hints` has one for each of the stage's columns. */
+void summary_begin(struct summary *summary, const struct period *period, const enum hint *hints,
+                   bool is_approximate);
 
 /* Call after them. A table of all traces passes on the facts of them all. Returns writer_ok. */
-bool summary_end(struct summary *summary, const struct intake *intake);
+bool summary_end(struct summary *summary);
 
 /* Fills in the keys, unless the group is NO_KEY, and returns the places of the stage's columns. */
-struct value *summary_row(struct summary *summary, const struct batch *batch, uint32_t group);
+struct value *summary_row(struct summary *summary, const struct period *period, uint32_t group);
 
-static inline void summary_put(struct summary *summary)
+/* Returns writer_ok. */
+static inline bool summary_put(struct summary *summary)
 {
     shape_put(summary->shape, summary->writer, summary->values);
+    return writer_ok(summary->writer);
 }
 
 void summary_free(struct summary *summary);

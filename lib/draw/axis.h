@@ -4,6 +4,8 @@
 
 #include "stream/type.h"
 
+enum scale { SCALE_DEFAULT, SCALE_LINEAR, SCALE_LOG, SCALE_LOG2 };
+
 /* x * 10^power, so that 3 and -1 give the double that reads 0.3. */
 double times_ten_to(double x, int power);
 

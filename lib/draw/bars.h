@@ -10,7 +10,7 @@ enum { MARK_LIMIT = 8 };
 enum mark_cell { MARK_NAME, MARK_VALUE, MARK_TIME, MARK_TASK, MARK_TRACE, MARK_CELL_COUNT };
 
 /* A percentile, and the record that stands there. */
-struct mark {
+struct percentile_mark {
     const char *cells[MARK_CELL_COUNT]; /* "" where there is nothing to say */
     double place;                       /* in bars: 2.5 is the middle of the third */
 };
@@ -27,7 +27,7 @@ struct bars {
     size_t count;
     bool are_ranges, are_numbers;
 
-    struct mark marks[MARK_LIMIT];
+    struct percentile_mark marks[MARK_LIMIT];
     size_t mark_count;
 };
 

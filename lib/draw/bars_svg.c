@@ -3,7 +3,7 @@
 
 enum { ROW_HEIGHT = 17, MARK_ROOM = 30, NAME_LENGTH = 24 };
 
-static void draw_bars(const struct bars *bars, struct buffer *out, struct frame frame,
+static void draw_bars(const struct bars *bars, struct buffer *out, struct box frame,
                       const struct axis *axis, const char *colour)
 {
     struct buffer tooltip = {0};
@@ -17,8 +17,8 @@ static void draw_bars(const struct bars *bars, struct buffer *out, struct frame 
         buffer_format(&tooltip, "%s%s%s: ", bars->labels[i], bars->are_ranges ? " to " : "",
                       bars->are_ranges ? bars->labels[i + 1] : "");
         label_count(&tooltip, bars->counts[i]);
-        struct frame box = {frame.left + (double)i * pitch + gap / 2, frame_y(frame, 0) - height,
-                            MAX(pitch - gap, 0.5), height};
+        struct box box = {frame.left + (double)i * pitch + gap / 2, box_y(frame, 0) - height,
+                          MAX(pitch - gap, 0.5), height};
         svg_rectangle(out, box, colour, buffer_text(&tooltip));
         if (pitch >= 6.0 * (double)strlen(strrchr(tooltip.data, ' ')))
             svg_text(out, box.left + box.width / 2, box.top - 4,
@@ -28,12 +28,12 @@ static void draw_bars(const struct bars *bars, struct buffer *out, struct frame 
 }
 
 /* Names that do not fit side by side are slanted. Returns the height that the labels take. */
-static double draw_labels(const struct bars *bars, struct buffer *out, struct frame frame)
+static double draw_labels(const struct bars *bars, struct buffer *out, struct box frame)
 {
     size_t count = bars->count + bars->are_ranges, widest = 0;
     for (size_t i = 0; i < count; i++)
         widest = MAX(widest, text_width(bars->labels[i], strlen(bars->labels[i])));
-    double pitch = frame.width / (double)bars->count, y = frame_y(frame, 0);
+    double pitch = frame.width / (double)bars->count, y = box_y(frame, 0);
     double need = (double)(widest + 1) * SVG_CHARACTER_WIDTH;
     bool slants = !bars->are_numbers && need > pitch;
     size_t stride = (size_t)((slants ? 13 : need - 1) / pitch) + 1;
@@ -53,11 +53,11 @@ static double draw_labels(const struct bars *bars, struct buffer *out, struct fr
 }
 
 /* Names go above the frame, each pushed clear of the one after it. */
-static void draw_mark_lines(const struct bars *bars, struct buffer *out, struct frame frame)
+static void draw_mark_lines(const struct bars *bars, struct buffer *out, struct box frame)
 {
     double places[MARK_LIMIT], limit = SVG_WIDTH - 4;
     for (size_t i = bars->mark_count; i--;) {
-        double x = frame_x(frame, bars->marks[i].place / (double)bars->count);
+        double x = box_x(frame, bars->marks[i].place / (double)bars->count);
         double half = (double)strlen(bars->marks[i].cells[MARK_NAME]) * 3 + 3;
         places[i] = MIN(x, limit - half);
         limit = places[i] - half;
@@ -65,13 +65,13 @@ static void draw_mark_lines(const struct bars *bars, struct buffer *out, struct 
     limit = SVG_MARGIN;
     for (size_t i = 0; i < bars->mark_count; i++) {
         const char *name = bars->marks[i].cells[MARK_NAME];
-        double x = frame_x(frame, bars->marks[i].place / (double)bars->count);
+        double x = box_x(frame, bars->marks[i].place / (double)bars->count);
         double half = (double)strlen(name) * 3 + 3, at = MAX(places[i], limit + half);
         limit = at + half;
         buffer_format(out,
                       "<path d=\"M%.1f %.1fL%.1f %.1fV%.1f\" fill=\"none\" stroke=\"" INK
                       "\" stroke-opacity=\".45\" stroke-dasharray=\"3 3\"/>\n",
-                      at, frame.top - 20, x, frame.top - 12, frame_y(frame, 0));
+                      at, frame.top - 20, x, frame.top - 12, box_y(frame, 0));
         svg_text(out, at, frame.top - 24, SVG_MIDDLE " font-size=\"11\"", name);
     }
 }
@@ -81,7 +81,8 @@ static double draw_mark_table(const struct bars *bars, struct buffer *out, doubl
     const char *heading[MARK_CELL_COUNT] = {"", bars->field, "time", "task", "trace"};
     for (int i = 0; i < MARK_CELL_COUNT && left < SVG_WIDTH - 4 * SVG_MARGIN; i++) {
         size_t widest = 0, room = (size_t)(SVG_WIDTH - SVG_MARGIN - left) / SVG_CHARACTER_WIDTH;
-        for (const struct mark *mark = bars->marks; mark < bars->marks + bars->mark_count; mark++)
+        for (const struct percentile_mark *mark = bars->marks;
+             mark < bars->marks + bars->mark_count; mark++)
             widest = MAX(widest, text_width(mark->cells[i], strlen(mark->cells[i])));
         if (!widest)
             continue;
@@ -105,7 +106,7 @@ static void draw_title(const struct bars *bars, struct buffer *out, double y, co
 {
     double x = SVG_MARGIN;
     if (*bars->group) {
-        svg_rectangle(out, (struct frame){x, y - 12, 13, 13}, colour, NULL);
+        svg_rectangle(out, (struct box){x, y - 12, 13, 13}, colour, NULL);
         x += 20;
     }
     svg_cut_text(out, x, y, SVG_TITLE, *bars->group ? bars->group : bars->field, 90, false);
@@ -125,13 +126,13 @@ double bars_draw_svg(const struct bars *bars, struct buffer *out, double top, si
     axis_around(&axis, 0, (double)tallest, false, HINT_NONE,
                 tallest < most_ticks ? (size_t)tallest : most_ticks);
     /* All panels of a picture have one frame, so that their bins line up. */
-    struct frame frame = {100, top + 70 + (bars->mark_count ? MARK_ROOM : 0), SVG_WIDTH - 140,
-                          *bars->group ? 110 : 260};
+    struct box frame = {100, top + 70 + (bars->mark_count ? MARK_ROOM : 0), SVG_WIDTH - 140,
+                        *bars->group ? 110 : 260};
     svg_y_axis(out, frame, &axis, "count");
     draw_bars(bars, out, frame, &axis, svg_colour(number));
     draw_mark_lines(bars, out, frame);
-    double y = frame_y(frame, 0) + draw_labels(bars, out, frame) + 16;
-    svg_text(out, frame_x(frame, 0.5), y, SVG_MIDDLE " " SVG_FAINT, bars->field);
+    double y = box_y(frame, 0) + draw_labels(bars, out, frame) + 16;
+    svg_text(out, box_x(frame, 0.5), y, SVG_MIDDLE " " SVG_FAINT, bars->field);
     y = bars->mark_count ? draw_mark_table(bars, out, frame.left, y + 18) : y + 14;
     if (bars->note) {
         svg_text(out, frame.left, y + 6, SVG_FAINT, bars->note);

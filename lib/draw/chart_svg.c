@@ -6,19 +6,19 @@ enum { TOP = 70, HEIGHT = 340, LEGEND_COLUMNS = 2, LEGEND_ROW_HEIGHT = 19, NAME_
 struct picture {
     const struct chart *chart;
     struct buffer *out;
-    struct frame frame;
+    struct box frame;
     struct axis x_axis, y_axis;
 };
 
 static double x_of(const struct picture *picture, struct point point)
 {
-    return frame_x(picture->frame,
-                   axis_place(&picture->x_axis, time_distance(picture->chart->from, point.ts)));
+    return box_x(picture->frame,
+                 axis_place(&picture->x_axis, time_distance(picture->chart->from, point.ts)));
 }
 
 static double y_of(const struct picture *picture, struct point point)
 {
-    return frame_y(picture->frame, axis_place(&picture->y_axis, point.y));
+    return box_y(picture->frame, axis_place(&picture->y_axis, point.y));
 }
 
 static const char *colour_of(const struct chart *chart, size_t curve)
@@ -87,7 +87,7 @@ static void draw_legend(const struct picture *picture, double top, size_t rows)
         size_t column = i / rows;
         double x = picture->frame.left + (double)column * width;
         double y = top + (double)(i % rows + 1) * LEGEND_ROW_HEIGHT;
-        svg_rectangle(picture->out, (struct frame){x, y - 10, 11, 11}, colour_of(chart, i), NULL);
+        svg_rectangle(picture->out, (struct box){x, y - 10, 11, 11}, colour_of(chart, i), NULL);
         svg_cut_text(picture->out, x + 18, y, "", chart->curves[i].name, length, true);
         x += 24 + (double)length * 7.6;
         svg_text(picture->out, x, y, SVG_FAINT, "max");
@@ -106,7 +106,7 @@ void chart_draw_svg(const struct chart *chart, struct buffer *out)
         struct picture picture = {.chart = chart, .out = out};
         chart_y_axis(chart, &picture.y_axis, 8);
         double left = svg_left_margin(&picture.y_axis), width = SVG_WIDTH - left - 2 * SVG_MARGIN;
-        picture.frame = (struct frame){left, TOP, width, HEIGHT};
+        picture.frame = (struct box){left, TOP, width, HEIGHT};
         axis_of_time(&picture.x_axis, chart->from, chart->to, chart->clock,
                      (size_t)width / SVG_CHARACTER_WIDTH);
         svg_y_axis(out, picture.frame, &picture.y_axis, chart->field);

@@ -52,7 +52,7 @@ static void describe_cell(const struct heat *heat, struct buffer *text, size_t r
     }
 }
 
-static void draw_cells(const struct heat *heat, struct buffer *out, struct frame frame,
+static void draw_cells(const struct heat *heat, struct buffer *out, struct box frame,
                        const struct axis *scale)
 {
     struct buffer tooltip = {0};
@@ -63,11 +63,11 @@ static void draw_cells(const struct heat *heat, struct buffer *out, struct frame
             uint64_t count = heat->counts[row * heat->columns + column];
             if (!count)
                 continue;
-            struct frame box = {frame.left + (double)column * width,
-                                frame_y(frame, 0) - (double)(row + 1) * height, width + 0.1,
-                                height + 0.1};
+            struct box box = {frame.left + (double)column * width,
+                              box_y(frame, 0) - (double)(row + 1) * height, width + 0.1,
+                              height + 0.1};
             if (row == heat->rows) {
-                box.top = frame_y(frame, 0) + ZERO_ROW_HEIGHT;
+                box.top = box_y(frame, 0) + ZERO_ROW_HEIGHT;
                 box.height = ZERO_ROW_HEIGHT;
             }
             char colour[8];
@@ -82,16 +82,16 @@ static void draw_cells(const struct heat *heat, struct buffer *out, struct frame
 
 static void draw_scale(struct buffer *out, const struct axis *scale)
 {
-    struct frame frame = {SVG_WIDTH - SCALE_ROOM + 24, TOP + 20, 14, 200};
+    struct box frame = {SVG_WIDTH - SCALE_ROOM + 24, TOP + 20, 14, 200};
     double height = frame.height / SCALE_STEPS;
     svg_text(out, frame.left, TOP + 8, SVG_FAINT, "count");
     for (int i = 0; i < SCALE_STEPS; i++) {
         char colour[8];
-        struct frame box = {frame.left, frame.top + i * height, frame.width, height + 0.5};
+        struct box box = {frame.left, frame.top + i * height, frame.width, height + 0.5};
         svg_rectangle(out, box, shade(colour, 1 - (i + 0.5) / SCALE_STEPS), NULL);
     }
     for (const struct tick *tick = scale->ticks; tick < scale->ticks + scale->count; tick++)
-        svg_text(out, frame.left + 20, frame_y(frame, tick->place) + 4, "", tick->label);
+        svg_text(out, frame.left + 20, box_y(frame, tick->place) + 4, "", tick->label);
 }
 
 static void draw_map(const struct heat *heat, struct buffer *out)
@@ -106,12 +106,12 @@ static void draw_map(const struct heat *heat, struct buffer *out)
     axis_over(&scale, 1, (double)most, true, HINT_NONE, 8);
     axis_over(&y_axis, row_edge(heat, 0), row_edge(heat, heat->rows), heat->is_log, heat->hint, 12);
     double left = svg_left_margin(&y_axis);
-    struct frame outer = {left, TOP, SVG_WIDTH - left - SCALE_ROOM, HEIGHT}, frame = outer;
+    struct box outer = {left, TOP, SVG_WIDTH - left - SCALE_ROOM, HEIGHT}, frame = outer;
     axis_of_time(&x_axis, heat->from, column_edge(heat, heat->columns), heat->clock,
                  (size_t)frame.width / SVG_CHARACTER_WIDTH);
     if (has_zeros) {
         frame.height -= 2 * ZERO_ROW_HEIGHT;
-        svg_text(out, left - 8, frame_y(outer, 0), SVG_END, "≤ 0");
+        svg_text(out, left - 8, box_y(outer, 0), SVG_END, "≤ 0");
     }
     svg_y_axis(out, frame, &y_axis, heat->field);
     draw_cells(heat, out, frame, &scale);

@@ -97,7 +97,7 @@ void svg_cut_text(struct buffer *out, double x, double y, const char *attributes
     buffer_add_text(out, "</text>\n");
 }
 
-void svg_rectangle(struct buffer *out, struct frame box, const char *colour, const char *tooltip)
+void svg_rectangle(struct buffer *out, struct box box, const char *colour, const char *tooltip)
 {
     buffer_format(out, "<rect x=\"%.1f\" y=\"%.1f\" width=\"%.2f\" height=\"%.2f\" fill=\"%s\"%s",
                   box.left, box.top, box.width, box.height, colour, tooltip ? ">" : "/>\n");
@@ -121,29 +121,29 @@ double svg_left_margin(const struct axis *axis)
     return (double)(SVG_MARGIN + 24 + widest * SVG_CHARACTER_WIDTH);
 }
 
-void svg_y_axis(struct buffer *out, struct frame frame, const struct axis *axis, const char *name)
+void svg_y_axis(struct buffer *out, struct box frame, const struct axis *axis, const char *name)
 {
     for (const struct tick *tick = axis->ticks; tick < axis->ticks + axis->count; tick++) {
-        double y = frame_y(frame, tick->place);
+        double y = box_y(frame, tick->place);
         svg_line(out, frame.left - 4, y, frame.left + frame.width, y, GRID_COLOUR);
         svg_text(out, frame.left - 8, y + 4, SVG_END, tick->label);
     }
     buffer_format(out, "<g transform=\"translate(%d %.1f) rotate(-90)\">", SVG_MARGIN + 8,
-                  frame_y(frame, 0.5));
+                  box_y(frame, 0.5));
     svg_cut_text(out, 0, 0, SVG_MIDDLE " " SVG_FAINT, name,
                  (size_t)frame.height / SVG_CHARACTER_WIDTH, false);
     buffer_add_text(out, "</g>\n");
 }
 
-void svg_x_axis(struct buffer *out, struct frame frame, const struct axis *axis, const char *name)
+void svg_x_axis(struct buffer *out, struct box frame, const struct axis *axis, const char *name)
 {
-    double y = frame_y(frame, 0);
+    double y = box_y(frame, 0);
     svg_line(out, frame.left, y, frame.left + frame.width, y, FAINT_INK);
     for (const struct tick *tick = axis->ticks; tick < axis->ticks + axis->count; tick++) {
-        double x = frame_x(frame, tick->place);
+        double x = box_x(frame, tick->place);
         double half = (double)strlen(tick->label) * SVG_CHARACTER_WIDTH / 2;
         svg_line(out, x, y, x, y + 4, FAINT_INK);
         svg_text(out, MIN(x, SVG_WIDTH - half), y + 18, SVG_MIDDLE, tick->label);
     }
-    svg_text(out, frame_x(frame, 0.5), y + 36, SVG_MIDDLE " " SVG_FAINT, name);
+    svg_text(out, box_x(frame, 0.5), y + 36, SVG_MIDDLE " " SVG_FAINT, name);
 }

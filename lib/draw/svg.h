@@ -16,17 +16,17 @@ enum { SVG_WIDTH = 960, SVG_MARGIN = 20, SVG_CHARACTER_WIDTH = 7, COLOUR_COUNT =
 #define SVG_MIDDLE "text-anchor=\"middle\""
 #define SVG_END "text-anchor=\"end\""
 
-/* The area inside the axes. */
-struct frame {
+/* A rectangle, such as the frame: the area inside the axes. */
+struct box {
     double left, top, width, height;
 };
 
-static inline double frame_x(struct frame frame, double place)
+static inline double box_x(struct box frame, double place)
 {
     return frame.left + place * frame.width;
 }
 
-static inline double frame_y(struct frame frame, double place)
+static inline double box_y(struct box frame, double place)
 {
     return frame.top + (1 - place) * frame.height;
 }
@@ -46,12 +46,12 @@ void svg_text(struct buffer *out, double x, double y, const char *attributes, co
 void svg_cut_text(struct buffer *out, double x, double y, const char *attributes, const char *text,
                   size_t characters, bool keeps_end);
 /* `tooltip` may be NULL. */
-void svg_rectangle(struct buffer *out, struct frame box, const char *colour, const char *tooltip);
+void svg_rectangle(struct buffer *out, struct box box, const char *colour, const char *tooltip);
 void svg_line(struct buffer *out, double x1, double y1, double x2, double y2, const char *colour);
 
 /* How far from the picture's left edge a frame must start, to leave room for this axis. */
 double svg_left_margin(const struct axis *axis);
-void svg_y_axis(struct buffer *out, struct frame frame, const struct axis *axis, const char *name);
-void svg_x_axis(struct buffer *out, struct frame frame, const struct axis *axis, const char *name);
+void svg_y_axis(struct buffer *out, struct box frame, const struct axis *axis, const char *name);
+void svg_x_axis(struct buffer *out, struct box frame, const struct axis *axis, const char *name);
 
 #endif

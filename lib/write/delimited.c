@@ -13,15 +13,15 @@ enum { PLANS_CAP = 4 << 20 };
 enum piece_kind { PIECE_INT, PIECE_STRING, PIECE_OTHER, PIECE_END };
 
 /* The text that is the same in every row of the type, up to a cell that is not; then that cell. */
-struct piece {
+struct row_piece {
     enum piece_kind kind;
     size_t text_at, text_size;
     struct column column;
 };
 
-struct plan {
+struct row_plan {
     struct buffer text;
-    struct piece pieces[];
+    struct row_piece pieces[];
 };
 
 struct delimited {
@@ -57,7 +57,7 @@ static void add_cell(struct delimited *csv, struct buffer *out, struct value val
 
 static void release(void *entry)
 {
-    buffer_free(&((struct plan *)entry)->text);
+    buffer_free(&((struct row_plan *)entry)->text);
 }
 
 static enum piece_kind kind_of(const struct delimited *csv, struct column column)
@@ -70,7 +70,7 @@ static enum piece_kind kind_of(const struct delimited *csv, struct column column
                                                                                       : PIECE_OTHER;
 }
 
-static struct plan *make_plan(struct delimited *csv, const struct record *record)
+static struct row_plan *make_plan(struct delimited *csv, const struct record *record)
 {
     const struct list *header = csv->header;
     struct buffer text = {0}, pieces = {0};
@@ -83,19 +83,19 @@ static struct plan *make_plan(struct delimited *csv, const struct record *record
             add_cell(csv, &text, record_column(record, column), HINT_NONE);
             continue;
         }
-        struct piece piece = {kind_of(csv, column), start, text.size - start, column};
+        struct row_piece piece = {kind_of(csv, column), start, text.size - start, column};
         buffer_add(&pieces, &piece, sizeof piece);
         start = text.size;
     }
     buffer_add_byte(&text, '\n');
-    struct piece end = {.kind = PIECE_END, .text_at = start, .text_size = text.size - start};
+    struct row_piece end = {.kind = PIECE_END, .text_at = start, .text_size = text.size - start};
     buffer_add(&pieces, &end, sizeof end);
     if (csv->plans_size > PLANS_CAP) {
         type_cache_free(&csv->plans);
         csv->plans_size = 0;
     }
     csv->plans_size += text.size;
-    struct plan *plan = type_cache_add(&csv->plans, record->type, sizeof *plan + pieces.size);
+    struct row_plan *plan = type_cache_add(&csv->plans, record->type, sizeof *plan + pieces.size);
     plan->text = text;
     memcpy(plan->pieces, pieces.data, pieces.size);
     buffer_free(&pieces);
@@ -129,11 +129,11 @@ static inline void add_string(struct delimited *csv, struct buffer *out,
         cell_add(out, csv->style, text.bytes, text.size);
 }
 
-static inline void add_row(struct delimited *csv, const struct plan *plan,
+static inline void add_row(struct delimited *csv, const struct row_plan *plan,
                            const struct record *record)
 {
     struct buffer *out = &csv->output->buffer;
-    for (const struct piece *piece = plan->pieces;; piece++) {
+    for (const struct row_piece *piece = plan->pieces;; piece++) {
         char *at = add_padded(out, plan->text.data + piece->text_at, piece->text_size, NUMBER_ROOM);
         const struct field *field = piece->column.field;
         if (piece->kind == PIECE_INT)
@@ -165,7 +165,7 @@ static bool take(struct stage *stage, struct rows *rows)
     for (struct record record; rows_next(rows, &record);) {
         if (record.type->flags & TYPE_MARKER)
             continue;
-        const struct plan *plan = type_cache_get(&csv->plans, record.type);
+        const struct row_plan *plan = type_cache_get(&csv->plans, record.type);
         add_row(csv, plan ? plan : make_plan(csv, &record), &record);
         if (!output_drain(csv->output))
             return false;

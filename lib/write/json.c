@@ -6,15 +6,15 @@
 #include "base/mem.h"
 #include "stream/type_cache.h"
 
-struct member {
+struct json_member {
     struct column column;
     size_t key_at, key_size;
 };
 
-struct binding {
+struct json_binding {
     struct buffer keys; /* "name": for each member */
     size_t count;
-    struct member members[];
+    struct json_member members[];
 };
 
 struct json {
@@ -71,17 +71,17 @@ static void add_value(struct buffer *out, struct value value, unsigned hint)
 
 static void release(void *entry)
 {
-    buffer_free(&((struct binding *)entry)->keys);
+    buffer_free(&((struct json_binding *)entry)->keys);
 }
 
 /* Chosen fields and a table's columns are always there, as null if need be. */
-static struct binding *bind(struct json *json, const struct type *type)
+static struct json_binding *bind(struct json *json, const struct type *type)
 {
     const struct list *chosen = &json->options->fields;
     const struct field *fields[PRINTED_LIMIT];
     size_t count = chosen->count ? chosen->count : print_order(type, fields);
-    struct binding *binding =
-        type_cache_add(&json->bindings, type, sizeof *binding + count * sizeof(struct member));
+    struct json_binding *binding =
+        type_cache_add(&json->bindings, type, sizeof *binding + count * sizeof(struct json_member));
     for (size_t i = 0; i < count; i++) {
         if (!chosen->count && !fields[i]->storage && !(type->flags & TYPE_TABLE))
             continue;
@@ -91,7 +91,7 @@ static struct binding *bind(struct json *json, const struct type *type)
         json_add_string(&binding->keys, name, strlen(name));
         buffer_add_byte(&binding->keys, ':');
         binding->members[binding->count++] =
-            (struct member){type_column(type, name), start, binding->keys.size - start};
+            (struct json_member){type_column(type, name), start, binding->keys.size - start};
     }
     return binding;
 }
@@ -103,12 +103,12 @@ static bool take(struct stage *stage, struct rows *rows)
     for (struct record record; rows_next(rows, &record);) {
         if (record.type->flags & TYPE_MARKER)
             continue;
-        const struct binding *binding = type_cache_get(&json->bindings, record.type);
+        const struct json_binding *binding = type_cache_get(&json->bindings, record.type);
         if (!binding)
             binding = bind(json, record.type);
         buffer_add_byte(out, '{');
         for (size_t i = 0; i < binding->count; i++) {
-            const struct member *member = &binding->members[i];
+            const struct json_member *member = &binding->members[i];
             const struct field *field = member->column.field;
             buffer_add(out, binding->keys.data + member->key_at, member->key_size);
             add_value(out, record_column(&record, member->column),

@@ -10,7 +10,7 @@
 /* How much of a table gathers before its widths are fixed. */
 enum { BATCH_SIZE = 256 * 1024, TASK_WIDTH = 23, COMM_WIDTH = 16 };
 
-struct binding {
+struct readable_binding {
     char *heading; /* the names of the columns, if it prints as a table */
     const struct field *ts, *cpu, *pid, *comm;
     size_t count;
@@ -30,15 +30,15 @@ struct readable {
 
 static void release(void *entry)
 {
-    free(((struct binding *)entry)->heading);
+    free(((struct readable_binding *)entry)->heading);
 }
 
-static struct binding *bind(struct readable *readable, const struct type *type)
+static struct readable_binding *bind(struct readable *readable, const struct type *type)
 {
     const struct list *chosen = &readable->options->fields;
     const struct field *fields[PRINTED_LIMIT];
     size_t count = chosen->count ? chosen->count : print_order(type, fields);
-    struct binding *binding =
+    struct readable_binding *binding =
         type_cache_add(&readable->bindings, type, sizeof *binding + count * sizeof(struct column));
     bool table = chosen->count || type->flags & TYPE_TABLE;
     struct buffer heading = {0};
@@ -79,7 +79,7 @@ static void end_table(struct readable *readable)
     readable->heading = NULL;
 }
 
-static void print_row(struct readable *readable, const struct binding *binding,
+static void print_row(struct readable *readable, const struct readable_binding *binding,
                       const struct record *record)
 {
     if (!readable->heading || strcmp(readable->heading, binding->heading) != 0) {
@@ -104,7 +104,7 @@ static void print_row(struct readable *readable, const struct binding *binding,
 }
 
 /* The task as ftrace shows it, with the dashes of all lines below one another. */
-static void print_task(struct readable *readable, const struct binding *binding,
+static void print_task(struct readable *readable, const struct readable_binding *binding,
                        const struct record *record)
 {
     struct buffer *out = &readable->output->buffer, *text = &readable->text;
@@ -119,7 +119,7 @@ static void print_task(struct readable *readable, const struct binding *binding,
         buffer_repeat(out, " ", TASK_WIDTH - COMM_WIDTH + 2);
 }
 
-static void print_event(struct readable *readable, const struct binding *binding,
+static void print_event(struct readable *readable, const struct readable_binding *binding,
                         const struct record *record)
 {
     struct buffer *out = &readable->output->buffer;
@@ -165,7 +165,7 @@ static bool take(struct stage *stage, struct rows *rows)
     for (struct record record; rows_next(rows, &record);) {
         if (record.type->flags & TYPE_MARKER)
             continue;
-        const struct binding *binding = type_cache_get(&readable->bindings, record.type);
+        const struct readable_binding *binding = type_cache_get(&readable->bindings, record.type);
         if (!binding)
             binding = bind(readable, record.type);
         (binding->heading ? print_row : print_event)(readable, binding, &record);

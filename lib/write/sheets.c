@@ -22,15 +22,15 @@ struct sheet {
     struct stage *printer;
 };
 
-struct array {
+struct array_column {
     const struct field *field;
     struct header_column *column;
     size_t length;
 };
 
-struct binding {
+struct sheet_binding {
     size_t array_count;
-    struct array arrays[];
+    struct array_column arrays[];
 };
 
 struct sheets {
@@ -50,7 +50,7 @@ static const char *sheet_key(const struct sheets *sheets, const struct type *typ
     return sheets->options->split ? type->event : "";
 }
 
-static struct binding *bind(struct sheets *sheets, const struct type *type)
+static struct sheet_binding *bind(struct sheets *sheets, const struct type *type)
 {
     const char *key = sheet_key(sheets, type);
     struct sheet *sheet = map_put(&sheets->by_event, key, strlen(key), NULL);
@@ -61,18 +61,18 @@ static struct binding *bind(struct sheets *sheets, const struct type *type)
     bool surveyed = !sheets->options->fields.count && sheets->options->form != PRINT_JSON;
     if (surveyed && !header_add_type(&sheet->header, type))
         return NULL;
-    struct binding *binding = type_cache_add(
-        &sheets->bindings, type, sizeof *binding + type->field_count * sizeof(struct array));
+    struct sheet_binding *binding = type_cache_add(
+        &sheets->bindings, type, sizeof *binding + type->field_count * sizeof(struct array_column));
     for (size_t i = 0; surveyed && i < type->field_count; i++)
         if (storage_is_array(type->fields[i].storage))
             binding->arrays[binding->array_count++] =
-                (struct array){.field = &type->fields[i],
-                               .column = header_column(&sheet->header, &type->fields[i])};
+                (struct array_column){.field = &type->fields[i],
+                                      .column = header_column(&sheet->header, &type->fields[i])};
     return binding;
 }
 
 /* An element whose column name means something else in its own record would be lost. */
-static bool lengthen(struct array *array, const struct type *type, size_t length)
+static bool lengthen(struct array_column *array, const struct type *type, size_t length)
 {
     for (bool clash = false; array->length < MIN(length, COLUMN_LIMIT + 1); array->length++) {
         char *name = mem_format("%s%zu", array->field->name, array->length);
@@ -96,11 +96,11 @@ static bool take(struct stage *stage, struct rows *rows)
     for (struct record record; rows_next(rows, &record);) {
         if (record.type->flags & TYPE_MARKER)
             continue;
-        struct binding *binding = type_cache_get(&sheets->bindings, record.type);
+        struct sheet_binding *binding = type_cache_get(&sheets->bindings, record.type);
         if (!binding && !(binding = bind(sheets, record.type)))
             return false;
-        for (struct array *array = binding->arrays; array < binding->arrays + binding->array_count;
-             array++) {
+        for (struct array_column *array = binding->arrays;
+             array < binding->arrays + binding->array_count; array++) {
             size_t length = value_length(record_value(&record, array->field));
             if (length > array->length && !lengthen(array, record.type, length))
                 return false;

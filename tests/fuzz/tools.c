@@ -3,19 +3,19 @@
 
 #include <stdlib.h>
 
-#include "agg/hist.h"
-#include "agg/plot.h"
-#include "agg/stats.h"
 #include "base/error.h"
 #include "base/mem.h"
 #include "base/number.h"
+#include "hist/hist.h"
 #include "info/info.h"
 #include "join/attach.h"
 #include "join/pair.h"
+#include "plot/plot.h"
 #include "sched/latency.h"
 #include "select/select.h"
 #include "sort/sort.h"
 #include "spans/spans.h"
+#include "stats/stats.h"
 #include "write/delimited.h"
 #include "write/json.h"
 #include "write/perfetto/perfetto.h"

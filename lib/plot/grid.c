@@ -1,4 +1,4 @@
-#include "agg/grid.h"
+#include "plot/grid.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -11,19 +11,20 @@ enum { COLUMNS = 1024, ROWS = 256, SHOWN_COLUMNS = 160, SHOWN_ROWS = 48 };
 #define LEVEL_LIMIT 1e15
 
 /* Where cells go: the first part, how many old parts make a new one, and how many there are. */
-struct layout {
+struct grid_layout {
     int64_t first, factor;
     size_t count;
 };
 
-static size_t place(struct layout layout, int64_t part)
+static size_t place(struct grid_layout layout, int64_t part)
 {
     return (size_t)(((uint64_t)floor_divide(part, layout.factor) - (uint64_t)layout.first) %
                     layout.count);
 }
 
 /* Copies the cells that lie within the two rulers of `from`. */
-static uint64_t *merge_cells(const struct grid *from, struct layout columns, struct layout rows)
+static uint64_t *merge_cells(const struct grid *from, struct grid_layout columns,
+                             struct grid_layout rows)
 {
     uint64_t *counts = mem_alloc(columns.count * (rows.count + 1), sizeof *counts);
     if (!from->times.length)
@@ -45,8 +46,8 @@ static uint64_t *merge_cells(const struct grid *from, struct layout columns, str
 
 static void coarsen(struct grid *grid, const struct grid *before, int64_t across, int64_t up)
 {
-    uint64_t *counts =
-        merge_cells(before, (struct layout){0, across, COLUMNS}, (struct layout){0, up, ROWS});
+    uint64_t *counts = merge_cells(before, (struct grid_layout){0, across, COLUMNS},
+                                   (struct grid_layout){0, up, ROWS});
     free(grid->counts);
     grid->counts = counts;
 }
@@ -95,7 +96,7 @@ void grid_add(struct grid *grid, int64_t ts, struct value number)
 }
 
 /* The shortest round multiple of the ruler's parts, of at least `least`, that gives few enough. */
-static struct layout fit(const struct ruler *ruler, double least, uint64_t most)
+static struct grid_layout fit(const struct ruler *ruler, double least, uint64_t most)
 {
     static const int64_t leads[] = {1, 2, 5};
     int64_t length = ruler->length;
@@ -106,8 +107,8 @@ static struct layout fit(const struct ruler *ruler, double least, uint64_t most)
         if ((double)length >= least && ruler_span(ruler, length) < most)
             break;
     }
-    return (struct layout){floor_divide(ruler->least, length), length / ruler->length,
-                           (size_t)ruler_span(ruler, length) + 1};
+    return (struct grid_layout){floor_divide(ruler->least, length), length / ruler->length,
+                                (size_t)ruler_span(ruler, length) + 1};
 }
 
 uint64_t *grid_to_heat(const struct grid *grid, struct heat *heat)
@@ -117,8 +118,8 @@ uint64_t *grid_to_heat(const struct grid *grid, struct heat *heat)
     struct ruler levels = grid->levels.length ? grid->levels : (struct ruler){1000, 0, 0};
     /* A row narrower than 1 would leave gaps between integers. */
     bool is_whole = !grid->is_log && (!grid->has_floats || levels.least == levels.most);
-    struct layout columns = fit(&grid->times, 1, SHOWN_COLUMNS);
-    struct layout rows = fit(&levels, is_whole ? 0.99 / grid->unit : 1, SHOWN_ROWS);
+    struct grid_layout columns = fit(&grid->times, 1, SHOWN_COLUMNS);
+    struct grid_layout rows = fit(&levels, is_whole ? 0.99 / grid->unit : 1, SHOWN_ROWS);
     uint64_t *counts = merge_cells(grid, columns, rows);
     heat->columns = columns.count;
     heat->width = MAX(columns.factor * grid->times.length, 1);

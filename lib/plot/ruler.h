@@ -1,7 +1,7 @@
 /* Cuts a range that is not known in advance into at most so many equal parts. As the range grows,
  * parts get 5 and 2 times as long in turn, so that their length stays round. */
-#ifndef TK_AGG_RULER_H
-#define TK_AGG_RULER_H
+#ifndef TK_PLOT_RULER_H
+#define TK_PLOT_RULER_H
 
 #include "base/compiler.h"
 #include "base/number.h"
@@ -22,21 +22,21 @@ static inline int64_t ruler_part(const struct ruler *ruler, int64_t x)
     return floor_divide(x, ruler->length);
 }
 
-/* How many parts of that length it takes, less one. */
+/* The number of the last part less that of the first, with parts of that length. */
 static inline uint64_t ruler_span(const struct ruler *ruler, int64_t length)
 {
     return (uint64_t)floor_divide(ruler->most, length) -
            (uint64_t)floor_divide(ruler->least, length);
 }
 
-/* Returns how many of the parts so far make up one from now on. `limit` is 100 or more. */
+/* Widens the range to `x`. Returns how many old parts make one new part. `limit` is 100 or more. */
 static inline int64_t ruler_take(struct ruler *ruler, int64_t x, uint64_t limit)
 {
     if (UNLIKELY(!ruler->length))
         *ruler = (struct ruler){1, x, x};
     ruler->least = MIN(ruler->least, x);
     ruler->most = MAX(ruler->most, x);
-    /* Short of this the parts are few enough, and no division is needed to see it. */
+    /* The usual case: the range is well within the limit. */
     if (LIKELY(((uint64_t)ruler->most - (uint64_t)ruler->least) / limit <
                (uint64_t)ruler->length / 2))
         return 1;

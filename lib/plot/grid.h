@@ -1,10 +1,10 @@
 /* Counts values by time and size for a heat map, in a fixed 2 MiB: its cells merge as the ranges
- * grow. Set `is_log` and zero the rest. */
-#ifndef TK_AGG_GRID_H
-#define TK_AGG_GRID_H
+ * grow. */
+#ifndef TK_PLOT_GRID_H
+#define TK_PLOT_GRID_H
 
-#include "agg/ruler.h"
 #include "draw/heat.h"
+#include "plot/ruler.h"
 
 struct grid {
     bool is_log;
@@ -14,6 +14,11 @@ struct grid {
     bool has_floats;
     uint64_t *counts;
 };
+
+static inline struct grid grid_new(bool is_log)
+{
+    return (struct grid){.is_log = is_log};
+}
 
 void grid_add(struct grid *grid, int64_t ts, struct value number);
 

@@ -1,4 +1,4 @@
-#include "agg/bins.h"
+#include "hist/bins.h"
 
 #include <float.h>
 #include <math.h>
@@ -6,28 +6,27 @@
 
 #include "agg/percentile.h"
 #include "base/mem.h"
-#include "draw/axis.h"
 
 enum { LINEAR_BINS = 20, LOG_BINS = 24, SLOT_BITS = 5 };
 
-static void extent_add_key(struct bounds *extent, uint64_t key, uint64_t one)
+static void bounds_add_key(struct bounds *bounds, uint64_t key, uint64_t one)
 {
-    extent->least = MIN(extent->least, key);
-    extent->most = MAX(extent->most, key);
-    extent->least_positive = MIN(extent->least_positive, key < one ? UINT64_MAX : key);
+    bounds->least = MIN(bounds->least, key);
+    bounds->most = MAX(bounds->most, key);
+    bounds->least_positive = MIN(bounds->least_positive, key < one ? UINT64_MAX : key);
 }
 
-void bounds_add(struct bounds *extent, const struct series *series, enum domain domain)
+void bounds_add(struct bounds *bounds, const struct series *series, enum domain domain)
 {
     uint64_t one = key_of_number(domain, value_int(0)) + 1;
-    struct bounds local = *extent;
+    struct bounds local = *bounds;
     for (size_t i = 0; i < series->count; i++)
-        extent_add_key(&local, series->keys[i], one);
+        bounds_add_key(&local, series->keys[i], one);
     if (series->weights) {
-        extent_add_key(&local, series->least.key, one);
-        extent_add_key(&local, series->most.key, one);
+        bounds_add_key(&local, series->least.key, one);
+        bounds_add_key(&local, series->most.key, one);
     }
-    *extent = local;
+    *bounds = local;
 }
 
 static double float_of(const struct bins *bins, uint64_t key)
@@ -53,22 +52,22 @@ static struct value edge_at(enum domain domain, double x)
 
 /* Takes edges in rising order, and is false once one has closed the last bin. An edge at or below
  * the least number replaces those before it, so that the first bin is not empty. */
-static bool add_edge(struct bins *bins, const struct bounds *extent, double x)
+static bool add_edge(struct bins *bins, const struct bounds *bounds, double x)
 {
     bins->top = edge_at(bins->domain, x);
-    if (value_compare(bins->top, number_of_key(bins->domain, extent->most)) > 0)
+    if (value_compare(bins->top, number_of_key(bins->domain, bounds->most)) > 0)
         return false;
     uint64_t key = key_of_number(bins->domain, bins->top);
-    if (key <= extent->least)
+    if (key <= bounds->least)
         bins->count = 0;
     else if (!bins->count)
-        add_low(bins, extent->least);
+        add_low(bins, bounds->least);
     add_low(bins, key);
     return true;
 }
 
 /* Rungs in a decade, as tenths: the finest ladder that gives few enough bins is used. */
-static void add_ladder(struct bins *bins, const struct bounds *extent, double low, double high)
+static void add_ladder(struct bins *bins, const struct bounds *bounds, double low, double high)
 {
     static const int ladders[][11] = {{10, 12, 15, 20, 25, 30, 40, 50, 60, 80},
                                       {10, 15, 20, 30, 50, 70},
@@ -86,7 +85,7 @@ static void add_ladder(struct bins *bins, const struct bounds *extent, double lo
         for (const int *rung = rungs; *rung; rung++) {
             double x = times_ten_to(*rung, power), next = rung[1] ? rung[1] : 100;
             bool too_low = stride == 1 && times_ten_to(next, power) <= low;
-            if (!too_low && !add_edge(bins, extent, x))
+            if (!too_low && !add_edge(bins, bounds, x))
                 return;
         }
         if (power == (int)floor(log10(low)) - 1)
@@ -94,17 +93,17 @@ static void add_ladder(struct bins *bins, const struct bounds *extent, double lo
     }
 }
 
-static void add_powers_of_two(struct bins *bins, const struct bounds *extent, double low,
+static void add_powers_of_two(struct bins *bins, const struct bounds *bounds, double low,
                               double high, size_t count)
 {
     int first = ilogb(low), span = ilogb(high) - first + 1;
     int stride = count ? (span + (int)count - 1) / (int)count : 1;
-    for (int power = first; add_edge(bins, extent, ldexp(1, power));)
+    for (int power = first; add_edge(bins, bounds, ldexp(1, power));)
         power += stride;
 }
 
 /* `count` equal ratios, with the edges rounded to as few digits as keep them apart. */
-static void add_ratios(struct bins *bins, const struct bounds *extent, double low, double high,
+static void add_ratios(struct bins *bins, const struct bounds *bounds, double low, double high,
                        size_t count)
 {
     double step = (log10(high) - log10(low)) / (double)count;
@@ -115,28 +114,28 @@ static void add_ratios(struct bins *bins, const struct bounds *extent, double lo
         int power = (int)floor(log10(x)) - digits + 1;
         double lead = times_ten_to(x, -power);
         lead = !i ? floor(lead) : i == count ? floor(lead) + 1 : round(lead);
-        if (!add_edge(bins, extent,
+        if (!add_edge(bins, bounds,
                       !i ? MIN(times_ten_to(lead, power), low) : times_ten_to(lead, power)))
             return;
     }
 }
 
-static void make_log(struct bins *bins, struct bounds extent, enum scale scale, size_t count)
+static void make_log(struct bins *bins, struct bounds bounds, enum scale scale, size_t count)
 {
-    double low = float_of(bins, extent.least_positive), high = float_of(bins, extent.most);
+    double low = float_of(bins, bounds.least_positive), high = float_of(bins, bounds.most);
     uint64_t zero = key_of_number(bins->domain, value_int(0));
-    if (extent.least < zero)
-        add_low(bins, extent.least);
-    if (extent.least <= zero)
+    if (bounds.least < zero)
+        add_low(bins, bounds.least);
+    if (bounds.least <= zero)
         add_low(bins, zero);
     if (count)
         count = count > bins->count ? count - bins->count : 1;
     if (scale == SCALE_LOG2)
-        add_powers_of_two(bins, &extent, low, high, count);
+        add_powers_of_two(bins, &bounds, low, high, count);
     else if (count)
-        add_ratios(bins, &extent, low, high, count);
+        add_ratios(bins, &bounds, low, high, count);
     else
-        add_ladder(bins, &extent, low, high);
+        add_ladder(bins, &bounds, low, high);
 }
 
 /* The greatest key at or below `key` whose number is a multiple of `unit`, or the least key. */
@@ -148,16 +147,16 @@ static uint64_t floor_key(const struct bins *bins, uint64_t key, uint64_t unit)
 }
 
 /* In integers, since addresses and times have more digits than a double. */
-static void make_even_integers(struct bins *bins, struct bounds extent, enum hint hint,
+static void make_even_integers(struct bins *bins, struct bounds bounds, enum hint hint,
                                size_t count)
 {
-    uint64_t span = extent.most - extent.least, width = 1, low = extent.least;
+    uint64_t span = bounds.most - bounds.least, width = 1, low = bounds.least;
     if (count && span >= count) {
         uint64_t unit = 1;
         while (span / count / unit >= 100)
             unit *= 10;
         low = floor_key(bins, low, unit);
-        uint64_t units = (extent.most - low) / count / unit + 1;
+        uint64_t units = (bounds.most - low) / count / unit + 1;
         width = units > UINT64_MAX / unit ? UINT64_MAX : units * unit;
     } else if (!count) {
         for (int step = 0; span / width >= (width == 1 ? LOG_BINS : LINEAR_BINS); step++)
@@ -175,13 +174,13 @@ static void make_even_integers(struct bins *bins, struct bounds extent, enum hin
             return;
         }
         bins->top = number_of_key(bins->domain, high);
-        more = count && span >= count ? bins->count < count : high <= extent.most;
+        more = count && span >= count ? bins->count < count : high <= bounds.most;
     }
 }
 
-static void make_even_floats(struct bins *bins, struct bounds extent, size_t count)
+static void make_even_floats(struct bins *bins, struct bounds bounds, size_t count)
 {
-    double low = float_of(bins, extent.least), high = float_of(bins, extent.most);
+    double low = float_of(bins, bounds.least), high = float_of(bins, bounds.most);
     double parts = count ? (double)count : LINEAR_BINS, size = MAX(fabs(low), fabs(high));
     double need = low == high ? size / 100 : MAX(high / parts - low / parts, size * 1e-14);
     need = MIN(MAX(need, 1e-300), DBL_MAX / 2);
@@ -194,7 +193,7 @@ static void make_even_floats(struct bins *bins, struct bounds extent, size_t cou
     }
     for (size_t i = 0; i <= (count ? count : 2 * LINEAR_BINS); i++) {
         double x = MAX(times_ten_to(first + step.lead * (double)i, step.power), -DBL_MAX);
-        bool more = add_edge(bins, &extent, i ? x : MIN(x, low));
+        bool more = add_edge(bins, &bounds, i ? x : MIN(x, low));
         if (!more && (bins->count >= count || low == high || !isfinite(x)))
             return;
         if (!more)
@@ -223,28 +222,28 @@ static void index_bins(struct bins *bins, uint64_t most)
     }
 }
 
-void bins_make(struct bins *bins, struct bounds extent, enum domain domain, enum scale scale,
+void bins_make(struct bins *bins, struct bounds bounds, enum domain domain, enum scale scale,
                enum hint hint, size_t count)
 {
     *bins = (struct bins){.domain = domain};
-    if (extent.least > extent.most)
+    if (bounds.least > bounds.most)
         return;
-    double low = float_of(bins, extent.least), high = float_of(bins, extent.most);
+    double low = float_of(bins, bounds.least), high = float_of(bins, bounds.most);
     if (scale == SCALE_DEFAULT)
         scale = hint_is_length(hint) && low >= 0 && (high >= 5 * low || high == low) ? SCALE_LOG
                                                                                      : SCALE_LINEAR;
     if (scale != SCALE_LINEAR && high > 0 && count != 1)
-        make_log(bins, extent, scale, count);
+        make_log(bins, bounds, scale, count);
     else if (domain == DOMAIN_FLOAT)
-        make_even_floats(bins, extent, count);
+        make_even_floats(bins, bounds, count);
     else
-        make_even_integers(bins, extent, hint, count);
+        make_even_integers(bins, bounds, hint, count);
     /* Rounding at the ends of the range must leave no number outside. */
     if (!bins->count)
-        add_low(bins, extent.least);
-    if (value_compare(bins->top, number_of_key(domain, extent.most)) <= 0)
+        add_low(bins, bounds.least);
+    if (value_compare(bins->top, number_of_key(domain, bounds.most)) <= 0)
         bins->top = edge_at(domain, nextafter(high, INFINITY));
-    index_bins(bins, extent.most);
+    index_bins(bins, bounds.most);
 }
 
 struct value bins_edge(const struct bins *bins, size_t index)

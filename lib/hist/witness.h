@@ -1,8 +1,9 @@
-/* The time, task and trace of each record, in a tag of 64 bits: the low bits of the time, and the
- * number of an origin that holds the rest and that most records share with others. Origins past the
- * first 4 MiB go to a scratch file. A zeroed set of witnesses is empty. */
-#ifndef TK_AGG_WITNESS_H
-#define TK_AGG_WITNESS_H
+/* Remembers the time, task and trace of each record, so that a percentile can name its witness: the
+ * record that stands there. A tag of 64 bits holds the low bits of the time and the number of an
+ * origin. The origin holds the rest, and is shared by many records. Origins past the first 4 MiB go
+ * to a scratch file. A zeroed set of witnesses is empty. */
+#ifndef TK_HIST_WITNESS_H
+#define TK_HIST_WITNESS_H
 
 #include "agg/intake.h"
 #include "agg/sample.h"
@@ -101,7 +102,7 @@ static ALWAYS_INLINE uint64_t witnesses_tag(struct witnesses *witnesses,
 bool witnesses_read(const struct witnesses *witnesses, uint64_t tag, struct witness *witness);
 
 /* For a sample's on_fold, with its witnesses as the context: drops origins that no tag needs. */
-bool witnesses_collect(struct sample *sample, void *context);
+bool witnesses_collect(struct number_sample *sample, void *context);
 
 /* Says that no tag is needed any more. */
 void witnesses_clear(struct witnesses *witnesses);

@@ -1,17 +1,17 @@
-#include "agg/hist.h"
+#include "hist/hist.h"
 
 #include <stdlib.h>
 
 #include "agg/summary.h"
-#include "agg/view.h"
 #include "base/error.h"
 #include "base/mem.h"
+#include "hist/view.h"
 
 static const struct counter_kind not_drawn = {
     "groups_not_drawn", "groups left out of the picture, which holds the largest 100", true};
 
-struct store {
-    struct sample sample; /* a series for each group */
+struct hist_store {
+    struct number_sample sample; /* a series for each group */
     struct witnesses witnesses;
     /* With --count the field is the last key, so these are by group and value. */
     uint64_t *tallies;
@@ -21,18 +21,18 @@ struct store {
 struct hist {
     struct intake intake;
     const struct hist_settings *settings;
-    struct store stores[BATCH_COUNT];
+    struct hist_store stores[PERIOD_COUNT];
     struct output *output; /* NULL when it writes records */
     struct view view;
     struct summary summary;
 };
 
-/* One histogram of integers is the usual case. So after such a record, this takes those of its type
- * that follow, with all that it needs in registers, up to the first that asks for anything more. */
-static const char *take_run(struct store *store, const struct intake_binding *binding,
+/* The fast path for one histogram of integers. It takes the records of the same type that follow
+ * `first`, until one needs a new origin or the sample is full. Returns where it stopped. */
+static const char *take_run(struct hist_store *store, const struct intake_binding *binding,
                             const struct record *first, const char *end)
 {
-    struct sample *sample = &store->sample;
+    struct number_sample *sample = &store->sample;
     const struct field field = *binding->values[0].field;
     const struct witness_plan plan = witness_plan_of(&store->witnesses, binding, first);
     const size_t size = first->type->row_size;
@@ -59,7 +59,7 @@ static bool take_numbers(struct stage *stage, struct rows *rows)
         struct value number = intake_number(intake->values, intake_value(&row, 0), true);
         if (!number.kind)
             continue;
-        struct store *store = &hist->stores[row.batch];
+        struct hist_store *store = &hist->stores[row.period];
         uint32_t group = intake_group(intake, &row);
         uint64_t tag =
             hist->output ? witnesses_tag(&store->witnesses, row.binding, &row.record) : 0;
@@ -72,7 +72,7 @@ static bool take_numbers(struct stage *stage, struct rows *rows)
             local.at = take_run(store, row.binding, &row.record, local.end);
     }
     *rows = local;
-    return row.batch != BATCH_FAILED;
+    return row.period != PERIOD_FAILED;
 }
 
 static bool take_tallies(struct stage *stage, struct rows *rows)
@@ -86,7 +86,7 @@ static bool take_tallies(struct stage *stage, struct rows *rows)
             intake->values[0].absent++;
             continue;
         }
-        struct store *store = &hist->stores[row.batch];
+        struct hist_store *store = &hist->stores[row.period];
         uint32_t group = intake_group(intake, &row);
         if (group == NO_KEY)
             return false;
@@ -95,7 +95,7 @@ static bool take_tallies(struct stage *stage, struct rows *rows)
         store->tallies[group]++;
     }
     *rows = local;
-    return row.batch != BATCH_FAILED;
+    return row.period != PERIOD_FAILED;
 }
 
 /* One histogram's groups, from `first` in the order of keys: a single one, unless they are tallies.
@@ -133,7 +133,7 @@ static int compare_by_size(const void *a, const void *b)
 }
 
 static struct panels find_panels(const struct hist *hist, const struct groups *groups,
-                                 const struct store *store)
+                                 const struct hist_store *store)
 {
     const struct hist_settings *settings = hist->settings;
     struct panels panels = {.order = groups_in_order(groups)};
@@ -157,14 +157,14 @@ static struct panels find_panels(const struct hist *hist, const struct groups *g
     return panels;
 }
 
-static void draw_tallies(struct hist *hist, const struct groups *groups, const struct store *store,
-                         const uint32_t *members, size_t count)
+static void draw_tallies(struct hist *hist, const struct groups *groups,
+                         const struct hist_store *store, const uint32_t *members, size_t count)
 {
     struct value keys[GROUP_FIELD_LIMIT + 1];
-    struct tally *tallies = mem_alloc(count, sizeof *tallies);
+    struct value_count *tallies = mem_alloc(count, sizeof *tallies);
     for (size_t i = 0; i < count; i++) {
         size_t key_count = groups_key(groups, members[i], keys);
-        tallies[i] = (struct tally){keys[key_count - 1], store->tallies[members[i]]};
+        tallies[i] = (struct value_count){keys[key_count - 1], store->tallies[members[i]]};
     }
     view_tallies(&hist->view, keys, tallies, count);
     free(tallies);
@@ -175,26 +175,26 @@ static bool is_written(struct hist *hist)
     return hist->output ? output_drain(hist->output) : writer_ok(hist->summary.writer);
 }
 
-static bool emit_tallies(struct hist *hist, const struct batch *batch, struct store *store,
+static bool emit_tallies(struct hist *hist, const struct period *period, struct hist_store *store,
                          const struct panels *panels)
 {
     if (!hist->output)
-        summary_begin(&hist->summary, &hist->intake, batch, &(enum hint){HINT_NONE}, false);
-    for (uint32_t i = 0; !hist->output && i < batch->groups.keys.count; i++) {
-        *summary_row(&hist->summary, batch, panels->order[i]) =
+        summary_begin(&hist->summary, period, &(enum hint){HINT_NONE}, false);
+    for (uint32_t i = 0; !hist->output && i < period->groups.keys.count; i++) {
+        *summary_row(&hist->summary, period, panels->order[i]) =
             value_uint(store->tallies[panels->order[i]]);
         summary_put(&hist->summary);
     }
     for (size_t i = 0; hist->output && i < panels->count && is_written(hist); i++)
-        draw_tallies(hist, &batch->groups, store, panels->order + panels->items[i].first,
+        draw_tallies(hist, &period->groups, store, panels->order + panels->items[i].first,
                      panels->items[i].count);
-    for (uint32_t i = 0; i < batch->groups.keys.count; i++)
+    for (uint32_t i = 0; i < period->groups.keys.count; i++)
         store->tallies[i] = 0;
     return is_written(hist);
 }
 
 /* A group's empty bins at either end are left out, unless the user chose how many there are. */
-static void put_bins(struct hist *hist, const struct batch *batch, uint32_t group,
+static void put_bins(struct hist *hist, const struct period *period, uint32_t group,
                      const struct bins *bins, const uint64_t *counts)
 {
     size_t first = 0, end = bins->count;
@@ -202,7 +202,7 @@ static void put_bins(struct hist *hist, const struct batch *batch, uint32_t grou
         first++;
     while (!hist->settings->bins && !counts[end - 1])
         end--;
-    struct value *columns = summary_row(&hist->summary, batch, group);
+    struct value *columns = summary_row(&hist->summary, period, group);
     for (size_t i = first; i < end; i++) {
         columns[0] = bins_edge(bins, i);
         columns[1] = bins_edge(bins, i + 1);
@@ -212,24 +212,25 @@ static void put_bins(struct hist *hist, const struct batch *batch, uint32_t grou
 }
 
 /* All groups have the same bins, so that they can be compared. */
-static void make_bins(const struct hist *hist, const struct sample *sample, struct bins *bins)
+static void make_bins(const struct hist *hist, const struct number_sample *sample,
+                      struct bins *bins)
 {
-    struct bounds extent = NO_BOUNDS;
+    struct bounds bounds = NO_BOUNDS;
     for (uint32_t i = 0; i < sample->series_count; i++) {
         struct series series = sample_series(sample, i);
-        bounds_add(&extent, &series, sample->domain);
+        bounds_add(&bounds, &series, sample->domain);
     }
-    bins_make(bins, extent, sample->domain, hist->settings->scale, hist->intake.values[0].hint,
+    bins_make(bins, bounds, sample->domain, hist->settings->scale, hist->intake.values[0].hint,
               (size_t)hist->settings->bins);
 }
 
-static bool emit_bins(struct hist *hist, const struct batch *batch, struct store *store,
+static bool emit_bins(struct hist *hist, const struct period *period, struct hist_store *store,
                       const struct panels *panels)
 {
-    const struct sample *sample = &store->sample;
+    const struct number_sample *sample = &store->sample;
     enum hint hint = hist->intake.values[0].hint;
     if (!hist->output)
-        summary_begin(&hist->summary, &hist->intake, batch, (enum hint[]){hint, hint, HINT_NONE},
+        summary_begin(&hist->summary, period, (enum hint[]){hint, hint, HINT_NONE},
                       sample->is_approximate);
     if (!panels->count)
         return true;
@@ -243,14 +244,14 @@ static bool emit_bins(struct hist *hist, const struct batch *batch, struct store
         struct value keys[GROUP_FIELD_LIMIT];
         struct series series = sample_series(sample, group);
         double mean = bins_count(&bins, &series, counts);
-        groups_key(&batch->groups, group, keys);
+        groups_key(&period->groups, group, keys);
         if (hist->output)
             ok = view_distribution(&hist->view,
                                    &(struct distribution){keys, &bins, &labels, counts, &series,
                                                           &store->witnesses, mean,
                                                           sample->is_approximate});
         else
-            put_bins(hist, batch, group, &bins, counts);
+            put_bins(hist, period, group, &bins, counts);
         ok = ok && is_written(hist);
     }
     free(counts);
@@ -262,14 +263,14 @@ static bool emit_bins(struct hist *hist, const struct batch *batch, struct store
 static bool emit(struct intake *intake, int index)
 {
     struct hist *hist = (struct hist *)intake;
-    const struct batch *batch = &intake->batches[index];
-    struct store *store = &hist->stores[index];
+    const struct period *period = &intake->periods[index];
+    struct hist_store *store = &hist->stores[index];
     if (!sample_close(&store->sample, &intake->stage.counters))
         return false;
-    struct panels panels = find_panels(hist, &batch->groups, store);
-    if (hist->output && batch->is_open)
-        view_period(&hist->view, batch);
-    bool ok = (hist->settings->count ? emit_tallies : emit_bins)(hist, batch, store, &panels);
+    struct panels panels = find_panels(hist, &period->groups, store);
+    if (hist->output && period->is_open)
+        view_period(&hist->view, period);
+    bool ok = (hist->settings->count ? emit_tallies : emit_bins)(hist, period, store, &panels);
     if (ok && hist->output) {
         if (!panels.count)
             view_nothing(&hist->view);
@@ -280,13 +281,13 @@ static bool emit(struct intake *intake, int index)
     free(panels.items);
     sample_clear(&store->sample);
     witnesses_clear(&store->witnesses);
-    return ok && (hist->output || summary_end(&hist->summary, intake));
+    return ok && (hist->output || summary_end(&hist->summary));
 }
 
 static void close_hist(struct stage *stage)
 {
     struct hist *hist = (struct hist *)stage;
-    for (size_t i = 0; i < BATCH_COUNT; i++) {
+    for (size_t i = 0; i < PERIOD_COUNT; i++) {
         sample_free(&hist->stores[i].sample);
         witnesses_free(&hist->stores[i].witnesses);
         free(hist->stores[i].tallies);
@@ -301,13 +302,11 @@ static struct hist *make_hist(const struct hist_settings *settings)
 {
     struct hist *hist = NEW(struct hist);
     hist->settings = settings;
-    intake_init(&hist->intake, &settings->groups, settings->every);
+    struct intake_calls calls = {settings->count ? take_tallies : take_numbers, emit, close_hist};
+    intake_init(&hist->intake, &calls, &settings->groups, settings->every);
     intake_add_value(&hist->intake, settings->field);
     if (settings->count)
         intake_add_key(&hist->intake, settings->field);
-    hist->intake.stage.take = settings->count ? take_tallies : take_numbers;
-    hist->intake.stage.close = close_hist;
-    hist->intake.emit = emit;
     return hist;
 }
 
@@ -316,16 +315,16 @@ struct stage *hist_new(const struct hist_settings *settings, struct output *outp
     struct hist *hist = make_hist(settings);
     hist->output = output;
     view_init(&hist->view, settings, &hist->intake, output);
-    for (struct store *store = hist->stores; store < hist->stores + BATCH_COUNT; store++)
-        store->sample = (struct sample){.on_fold = witnesses_collect, .context = &store->witnesses};
+    for (struct hist_store *store = hist->stores; store < hist->stores + PERIOD_COUNT; store++)
+        store->sample =
+            (struct number_sample){.on_fold = witnesses_collect, .context = &store->witnesses};
     return &hist->intake.stage;
 }
 
 struct stage *hist_records_new(const struct hist_settings *settings, struct writer *writer)
 {
     struct hist *hist = make_hist(settings);
-    hist->intake.stage.mirror = settings->every ? writer : NULL;
-    hist->summary = (struct summary){.writer = writer, .event = "hist"};
+    summary_init(&hist->summary, &hist->intake, writer, "hist");
     list_split(&hist->summary.names, settings->count ? "count" : "low,high,count");
     return &hist->intake.stage;
 }

@@ -1,12 +1,12 @@
 /* Points over time by group, thinned as they come: of each group's points in a slice of time it
  * keeps the first, the last, the least and the greatest, so no spike is lost. When that is still
  * too much, the groups with the lowest peaks are pooled. A zeroed set of curves is empty. */
-#ifndef TK_AGG_CURVES_H
-#define TK_AGG_CURVES_H
+#ifndef TK_PLOT_CURVES_H
+#define TK_PLOT_CURVES_H
 
-#include "agg/ruler.h"
 #include "base/int_map.h"
 #include "draw/chart.h"
+#include "plot/ruler.h"
 
 #define OTHER_GROUPS UINT32_MAX
 

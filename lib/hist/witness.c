@@ -1,4 +1,4 @@
-#include "agg/witness.h"
+#include "hist/witness.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -10,7 +10,7 @@
 
 enum { MEMORY_CAP = 4 << 20, WORTH_DROPPING = 16384 };
 
-/* The origins that collecting keeps, and those of one more round of the sample. */
+/* At most one origin for each bucket, and one for each number that is not yet folded. */
 _Static_assert(FOLDED_LIMIT + EXACT_LIMIT + 1 < 1 << (64 - TAG_TIME_BITS),
                "an origin's number fits");
 
@@ -86,7 +86,7 @@ static uint64_t move_tag(void *context, uint64_t tag)
     return (uint64_t)(*move - 1) << TAG_TIME_BITS | (tag & LOW_TIME);
 }
 
-bool witnesses_collect(struct sample *sample, void *context)
+bool witnesses_collect(struct number_sample *sample, void *context)
 {
     struct witnesses *witnesses = context;
     if (witnesses->failed || witnesses->count < WORTH_DROPPING)

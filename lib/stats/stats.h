@@ -1,6 +1,6 @@
 /* The stage of tk-stats: a table with a row for each group, in the order of their keys. */
-#ifndef TK_AGG_STATS_H
-#define TK_AGG_STATS_H
+#ifndef TK_STATS_STATS_H
+#define TK_STATS_STATS_H
 
 #include "agg/aggregate.h"
 #include "stream/stage.h"

@@ -1,9 +1,10 @@
 /* The stage of tk-plot: one field over time, as curves by group or as a heat map. */
-#ifndef TK_AGG_PLOT_H
-#define TK_AGG_PLOT_H
+#ifndef TK_PLOT_PLOT_H
+#define TK_PLOT_PLOT_H
 
-#include "agg/hist.h"
+#include "base/text.h"
 #include "draw/chart.h"
+#include "stream/stage.h"
 
 struct plot_settings {
     const char *field;

@@ -1,4 +1,4 @@
-#include "agg/view.h"
+#include "hist/view.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -47,14 +47,14 @@ static void draw(struct view *view, struct bars *bars, const struct value *keys,
     buffer_free(text);
 }
 
-void view_period(struct view *view, const struct batch *batch)
+void view_period(struct view *view, const struct period *period)
 {
     const char *trace = intake_trace(view->intake);
     struct buffer text = {0};
     buffer_add_text(&text, "== ");
-    label_number(&text, value_int(batch->start), view->intake->clock);
+    label_number(&text, value_int(period->start), view->intake->clock);
     buffer_add_text(&text, " to ");
-    label_number(&text, value_int(batch->end), view->intake->clock);
+    label_number(&text, value_int(period->end), view->intake->clock);
     if (*trace && view->intake->traces.count > 1) {
         buffer_add_text(&text, " in ");
         print_readably(&text, value_text(trace), HINT_NONE);
@@ -82,7 +82,7 @@ struct list view_labels(const struct view *view, const struct bins *bins)
 }
 
 static void describe_witness(const struct view *view, const struct witness *witness,
-                             struct mark *mark, struct list *texts, struct buffer *text)
+                             struct percentile_mark *mark, struct list *texts, struct buffer *text)
 {
     if (witness->clock)
         print_readably(text, value_int(witness->ts), witness->clock);
@@ -131,13 +131,13 @@ bool view_distribution(struct view *view, const struct distribution *distributio
                         .count = bins->count,
                         .are_ranges = distribution->labels->count > bins->count,
                         .are_numbers = true};
-    struct pick picks[COUNT_OF(percents)];
+    struct tagged_key picks[COUNT_OF(percents)];
     struct list texts = {0};
     struct buffer text = {0};
     bool ok = true;
     series_pick(distribution->series, percents, COUNT_OF(percents), picks);
     for (size_t i = 1; ok && i < COUNT_OF(percents); i++) {
-        struct mark *mark = &bars.marks[bars.mark_count++];
+        struct percentile_mark *mark = &bars.marks[bars.mark_count++];
         struct witness witness = {0};
         ok = witnesses_read(distribution->witnesses, picks[i].tag, &witness);
         mark->place = place_of(distribution, picks[i].key);
@@ -166,12 +166,13 @@ bool view_distribution(struct view *view, const struct distribution *distributio
 
 static int compare_tallies(const void *first, const void *second)
 {
-    const struct tally *a = first, *b = second;
+    const struct value_count *a = first, *b = second;
     return a->count != b->count ? (a->count < b->count ? 1 : -1)
                                 : value_compare(a->value, b->value);
 }
 
-void view_tallies(struct view *view, const struct value *keys, struct tally *tallies, size_t count)
+void view_tallies(struct view *view, const struct value *keys, struct value_count *tallies,
+                  size_t count)
 {
     bool is_cut = view->settings->svg && count > TALLY_BAR_LIMIT;
     struct bars bars = {.count = is_cut ? TALLY_BAR_LIMIT : count,

@@ -1,13 +1,13 @@
-#include "agg/plot.h"
+#include "plot/plot.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-#include "agg/curves.h"
-#include "agg/grid.h"
 #include "agg/intake.h"
 #include "base/error.h"
 #include "base/mem.h"
+#include "plot/curves.h"
+#include "plot/grid.h"
 #include "write/print.h"
 
 struct plot {
@@ -56,14 +56,14 @@ static bool take(struct stage *stage, struct rows *rows)
             continue;
         int64_t ts = record_int(&record, binding->timing.ts);
         if (!plot->count)
-            plot->grid.is_log = settings->scale ? settings->scale != SCALE_LINEAR
-                                                : hint_is_length(intake->values->hint);
+            plot->grid = grid_new(settings->scale ? settings->scale != SCALE_LINEAR
+                                                  : hint_is_length(intake->values->hint));
         note_extremes(plot, ts, number);
         if (settings->heatmap) {
             grid_add(&plot->grid, ts, number);
             continue;
         }
-        uint32_t group = groups_find(&intake->batches[0].groups, &binding->plan, &record);
+        uint32_t group = groups_find(&intake->periods[0].groups, &binding->plan, &record);
         if (group == NO_KEY)
             return false;
         curves_add(&plot->curves, group, ts, number);
@@ -117,7 +117,7 @@ static void add_curve(struct plot *plot, struct chart *chart, uint32_t group, st
 static void add_curves(struct plot *plot, struct chart *chart)
 {
     const struct intake *intake = &plot->intake;
-    const struct groups *groups = &intake->batches[0].groups;
+    const struct groups *groups = &intake->periods[0].groups;
     size_t key_count = intake->traces_differ ? intake->key_count : plot->settings->groups.count;
     for (size_t i = 0; i < key_count; i++) {
         buffer_repeat(&plot->text, ", ", i > 0);
@@ -171,9 +171,9 @@ static void draw_chart(struct plot *plot, const char *field)
         free((void *)chart.curves[i].slices);
 }
 
-static bool emit(struct intake *intake, int batch)
+static bool emit(struct intake *intake, int period)
 {
-    (void)batch;
+    (void)period;
     struct plot *plot = (struct plot *)intake;
     if (intake->untimed && !plot->count)
         return error_set("the records with %s have no time to plot it against; "
@@ -208,14 +208,12 @@ static void close_plot(struct stage *stage)
 struct stage *plot_new(const struct plot_settings *settings, struct output *output)
 {
     struct plot *plot = NEW(struct plot);
-    intake_init(&plot->intake, &settings->groups, 0);
+    intake_init(&plot->intake, &(struct intake_calls){take, emit, close_plot}, &settings->groups,
+                0);
     intake_add_value(&plot->intake, settings->field);
     plot->intake.has_one_clock = true;
     if (!list_has(&settings->groups, "_trace"))
         intake_add_key(&plot->intake, "_trace");
-    plot->intake.stage.take = take;
-    plot->intake.stage.close = close_plot;
-    plot->intake.emit = emit;
     plot->settings = settings;
     plot->output = output;
     plot->least = plot->least_positive = INFINITY;

@@ -1,9 +1,9 @@
 /* The bins of a histogram. Each holds its low edge and not its high one. */
-#ifndef TK_AGG_BINS_H
-#define TK_AGG_BINS_H
+#ifndef TK_HIST_BINS_H
+#define TK_HIST_BINS_H
 
-#include "agg/hist.h"
-#include "agg/sample.h"
+#include "agg/series.h"
+#include "draw/axis.h"
 
 /* Of some finite numbers, as keys. Start from NO_BOUNDS. */
 struct bounds {
@@ -12,19 +12,19 @@ struct bounds {
 
 #define NO_BOUNDS ((struct bounds){UINT64_MAX, 0, UINT64_MAX})
 
-void bounds_add(struct bounds *extent, const struct series *series, enum domain domain);
+void bounds_add(struct bounds *bounds, const struct series *series, enum domain domain);
 
 struct bins {
     enum domain domain;
     size_t count, capacity;
     uint64_t *lows; /* keys; the last bin takes all that is above its own */
     struct value top;
-    uint16_t *first_bins; /* a way in, by log_slot of a key less the first low */
+    uint16_t *first_bins; /* the bin to start searching at, by log_slot(key - lows[0]) */
 };
 
-/* Round bins that cover the extent: `count` of them if that is not 0 and the numbers allow it. On a
+/* Round bins that cover the bounds: `count` of them if that is not 0 and the numbers allow it. On a
  * log scale, the negative numbers share one bin and zero has one. */
-void bins_make(struct bins *bins, struct bounds extent, enum domain domain, enum scale scale,
+void bins_make(struct bins *bins, struct bounds bounds, enum domain domain, enum scale scale,
                enum hint hint, size_t count);
 
 /* `index` runs up to `count`. */

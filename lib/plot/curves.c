@@ -1,10 +1,10 @@
-#include "agg/curves.h"
+#include "plot/curves.h"
 
 #include <stdlib.h>
 
 #include "base/mem.h"
 
-/* A fifth of the parts is still about one for each pixel. */
+/* Even just after the parts have grown fivefold, there is about one for each pixel. */
 enum { PART_LIMIT = 4096, SLICE_CAP = 1 << 16, KEPT_WHEN_FULL = 12 };
 
 _Static_assert((KEPT_WHEN_FULL + 2) * PART_LIMIT < SLICE_CAP, "pooling makes room");

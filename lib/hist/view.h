@@ -1,11 +1,12 @@
 /* Turns what the histogram stage has counted into drawings: one for each group, in text or as the
  * panels of one SVG picture. */
-#ifndef TK_AGG_VIEW_H
-#define TK_AGG_VIEW_H
+#ifndef TK_HIST_VIEW_H
+#define TK_HIST_VIEW_H
 
-#include "agg/bins.h"
-#include "agg/witness.h"
 #include "draw/bars.h"
+#include "hist/bins.h"
+#include "hist/settings.h"
+#include "hist/witness.h"
 
 enum { PANEL_LIMIT = 100, TALLY_BAR_LIMIT = 50 };
 
@@ -22,7 +23,7 @@ void view_init(struct view *view, const struct hist_settings *settings, const st
                struct output *output);
 
 /* Heads the drawings of a period. */
-void view_period(struct view *view, const struct batch *batch);
+void view_period(struct view *view, const struct period *period);
 
 /* The edges of the bins as text; or their values, if each holds only one. */
 struct list view_labels(const struct view *view, const struct bins *bins);
@@ -40,13 +41,14 @@ struct distribution {
 
 bool view_distribution(struct view *view, const struct distribution *distribution);
 
-struct tally {
+struct value_count {
     struct value value;
     uint64_t count;
 };
 
 /* Takes tallies in the order of their values. Text is drawn by falling count instead. */
-void view_tallies(struct view *view, const struct value *keys, struct tally *tallies, size_t count);
+void view_tallies(struct view *view, const struct value *keys, struct value_count *tallies,
+                  size_t count);
 
 void view_nothing(struct view *view);
 
