@@ -84,7 +84,8 @@ int main(int argc, char **argv)
     check_usage();
 
     struct batch batch = {0};
-    struct session session = {.batch = &batch, .output = tool_output(), .verbatim = verbatim};
+    struct session session;
+    session_init(&session, &batch, tool_output(), verbatim);
     if (stream)
         tool_writer(); /* so that the next stage hears of any failure */
     bool ok = (!query_file || sql_split_file(query_file, &statements)) &&

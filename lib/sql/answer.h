@@ -6,7 +6,7 @@
 
 enum answer_form { ANSWER_CSV, ANSWER_TABLE, ANSWER_HISTOGRAM, ANSWER_VHISTOGRAM, ANSWER_COUNT };
 
-/* What lasts from one query to the next. Set the first three and zero the rest. */
+/* What lasts from one query to the next. */
 struct session {
     struct batch *batch;
     struct output *output;
@@ -14,9 +14,10 @@ struct session {
 
     struct list definitions; /* the statements that made views and tables */
     size_t failed_count;     /* the most traces on which one query has failed */
-    struct map answers;      /* small ones, which the same query gets again without running */
-    size_t answers_size;
 };
+
+void session_init(struct session *session, struct batch *batch, struct output *output,
+                  bool verbatim);
 
 /* These fail as query_run does. */
 bool answer_print(struct session *session, const struct list *statements, enum answer_form form);

@@ -286,9 +286,8 @@ bool batch_find_part(const struct batch *batch, const struct batch_trace *trace,
            error_set("cannot make %s: %s", table->name, stream->failure);
 }
 
-bool batch_warn(struct batch *batch)
+void batch_warn(struct batch *batch)
 {
-    bool lacks = false;
     counters_warn(&batch->unreported);
     counters_free(&batch->unreported);
     for (size_t i = 0; i < batch->table_count; i++) {
@@ -300,8 +299,6 @@ bool batch_warn(struct batch *batch)
         if (count)
             report_warning("%s is empty in %zu of %zu traces: %s", table->name, count, batch->count,
                            first->streams[table->analysis].failure);
-        lacks |= count > 0;
     }
     map_free(&batch->used);
-    return lacks;
 }

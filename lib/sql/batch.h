@@ -63,8 +63,7 @@ struct table_part {
 bool batch_find_part(const struct batch *batch, const struct batch_trace *trace,
                      const struct sql_table *table, struct table_part *part);
 
-/* After a query: warns of what the analyses dropped, and of traces that had nothing for them.
- * True if there were such traces. */
-bool batch_warn(struct batch *batch);
+/* After a query: warns of what the analyses dropped, and of traces that had nothing for them. */
+void batch_warn(struct batch *batch);
 
 #endif

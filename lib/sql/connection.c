@@ -16,24 +16,15 @@ static const struct sql_table *find_open_table(const struct connection *connecti
     return NULL;
 }
 
-static bool is_volatile(const char *function)
-{
-    static const char *const patterns[] = {"random%", "%date%", "%time%", "julianday", "unixepoch"};
-    for (size_t i = 0; i < COUNT_OF(patterns); i++)
-        if (sqlite3_strlike(patterns[i], function, 0) == 0)
-            return true;
-    return false;
-}
-
 /* SQLite's authorizer, which forbids nothing here, but learns what a statement does. */
 static int watch(void *context, int action, const char *table, const char *name,
                  const char *database, const char *view)
 {
+    (void)name;
     (void)database;
     (void)view;
     struct connection *connection = context;
     connection->select_count += action == SQLITE_SELECT;
-    connection->is_volatile |= action == SQLITE_FUNCTION && is_volatile(name);
     /* SQLite reads its own schema as it connects a table. */
     if (action == SQLITE_READ && strcmp(table, "sqlite_master") != 0)
         connection->reads_own_table |= !find_open_table(connection, table);
@@ -44,8 +35,7 @@ void connection_open(struct connection *connection, struct batch *batch,
                      const struct batch_trace *trace)
 {
     sqlite3 *database = database_open();
-    *connection =
-        (struct connection){.database = database, .vtables = {.batch = batch, .trace = trace}};
+    *connection = (struct connection){.database = database};
     /* Otherwise a misspelt "name" is a string, and the answer is silently wrong. */
     sqlite3_db_config(database, SQLITE_DBCONFIG_DQS_DML, 0, NULL);
     sqlite3_db_config(database, SQLITE_DBCONFIG_DQS_DDL, 0, NULL);
@@ -53,7 +43,7 @@ void connection_open(struct connection *connection, struct batch *batch,
     sqlite3_limit(database, SQLITE_LIMIT_ATTACHED, 0);
     sqlite3_set_authorizer(database, watch, connection);
     aggregates_install(database, &connection->saw_fraction);
-    vtables_install(&connection->vtables, database);
+    vtables_install(&connection->vtables, database, batch, trace);
 }
 
 void connection_close(struct connection *connection)

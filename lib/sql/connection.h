@@ -9,7 +9,6 @@ struct connection {
     sqlite3 *database;
     struct vtables vtables;
     bool saw_fraction; /* as aggregates_install says */
-    bool is_volatile;  /* a statement calls for chance or the clock */
     /* Of the latest statement: how many SELECTs it has, and whether it reads a user's table. */
     size_t select_count;
     bool reads_own_table;

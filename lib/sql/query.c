@@ -21,7 +21,7 @@ struct run {
 
     /* Only the trace whose turn it is touches these. */
     char *fault; /* why it stopped */
-    bool saw_fraction, is_volatile;
+    bool saw_fraction;
     struct list changes;
     size_t valueless_count;
     const char *first_valueless;
@@ -157,7 +157,6 @@ static void conclude(struct attempt *attempt, bool ok)
         run->first_valueless = attempt->trace->path;
     }
     run->saw_fraction |= attempt->connection.saw_fraction;
-    run->is_volatile |= attempt->connection.is_volatile;
     if (ok && !attempt->index) {
         run->changes = attempt->changes;
         attempt->changes = (struct list){0};
@@ -208,12 +207,10 @@ static bool report_failures(const struct run *run)
     return true;
 }
 
-static void wrap_up(const struct run *run, bool has_warned)
+static void wrap_up(const struct run *run)
 {
     struct query *query = run->query;
     bool lacks_values = query->result->form == RESULT_VALUE && run->valueless_count;
-    query->is_repeatable = !(has_warned || lacks_values || run->saw_fraction || run->is_volatile ||
-                             run->changes.count || query->failed_count);
     if (run->saw_fraction)
         report_warning("percentile(X, P) takes a percentage: the 99th is 99, not 0.99");
     if (lacks_values)
@@ -234,9 +231,10 @@ bool query_run(struct query *query)
                       .turn_passed = PTHREAD_COND_INITIALIZER};
     bool ok = pool_run(&(struct pool_task){run_on_trace, &run, batch->count, batch->jobs, NULL}) &&
               (!run.fault || error_set("%s", run.fault));
-    bool has_warned = ok && batch_warn(batch);
+    if (ok)
+        batch_warn(batch);
     if ((ok = ok && report_failures(&run)))
-        wrap_up(&run, has_warned);
+        wrap_up(&run);
     for (size_t i = 0; i < batch->count; i++)
         free(run.failures[i]);
     free(run.failures);

@@ -14,7 +14,6 @@ struct query {
     struct list *definitions;
     struct result *result; /* with RESULT_VALUE, a trace may give one value at most */
     size_t failed_count;   /* traces on which it failed; each has been reported */
-    bool is_repeatable;    /* running it again would give the same rows, and say nothing else */
 };
 
 /* False if the query itself is at fault, if it fails alike on all traces, if the result cannot be

@@ -9,6 +9,11 @@
 /* A column without AS is named by its whole expression. */
 enum { HEADING_LIMIT = 1024 };
 
+void result_init(struct result *result, enum result_form form)
+{
+    *result = (struct result){.form = form};
+}
+
 void result_add_column(struct result *result, const char *name, enum hint hint)
 {
     int size = (int)strnlen(name, HEADING_LIMIT);

@@ -13,10 +13,9 @@ enum result_form {
     RESULT_VALUE,  /* an event with units and without PATH_COLUMN, for a histogram */
 };
 
-/* Set `form` and `writer`, and zero the rest. */
 struct result {
     enum result_form form;
-    struct writer *writer;
+    struct writer *writer; /* the caller sets it before the first trace */
     /* The fields' names, complete before the first row is written. They all differ. */
     struct list header;
     uint64_t rows;
@@ -28,6 +27,8 @@ struct result {
     struct shape *shape;
     struct value *values;
 };
+
+void result_init(struct result *result, enum result_form form);
 
 /* Once for each column, before the first trace. */
 void result_add_column(struct result *result, const char *name, enum hint hint);

@@ -247,9 +247,10 @@ static const sqlite3_module module = {
     .xRowid = give_rowid,
 };
 
-void vtables_install(struct vtables *vtables, sqlite3 *database)
+void vtables_install(struct vtables *vtables, sqlite3 *database, struct batch *batch,
+                     const struct batch_trace *trace)
 {
-    const struct batch *batch = vtables->batch;
+    *vtables = (struct vtables){.batch = batch, .trace = trace};
     vtables->names = mem_alloc(batch->table_count, sizeof *vtables->names);
     for (size_t i = 0; i < batch->table_count; i++) {
         vtables->names[i] = (struct vtable_name){vtables, batch->tables[i]};

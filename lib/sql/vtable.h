@@ -14,8 +14,9 @@ struct vtables {
     size_t count, capacity;
 };
 
-/* `vtables` has `batch` and `trace` set and the rest zeroed; free it after the database. */
-void vtables_install(struct vtables *vtables, sqlite3 *database);
+/* Initialises `vtables`, which must not move, and is freed after the database. */
+void vtables_install(struct vtables *vtables, sqlite3 *database, struct batch *batch,
+                     const struct batch_trace *trace);
 void vtables_free(struct vtables *vtables);
 
 /* Drops the indexes made for a statement, once that is finalized. */

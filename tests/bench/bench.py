@@ -104,19 +104,6 @@ def compare(name, ours, peer, target):
          ratio(target), "ok" if measured >= target else "MISS", memory(ours), widths=WIDTHS)
 
 
-def repeat_query():
-    """The shell remembers the answer to the same words. Other words show what running it again costs."""
-    repeats = 20
-    Path("once.sql").write_text(f"{QUERY};\n")
-    Path("same.sql").write_text(f"{QUERY};\n" * (repeats + 1))
-    Path("other.sql").write_text("".join(f"{QUERY} limit {i + 1};\n" for i in range(repeats + 1)))
-    once, *more = medians([f"tk-sql big.dat < {name}.sql" for name in ("once", "same", "other")], ROUNDS)
-    for name, time in zip(("the query again", "again, in other words"), more):
-        again = max(time - once, 0) / repeats
-        show(f"tk-sql, {name}", seconds(again), "the first", seconds(once), f"{again / once:.2f} of it",
-             "0.1 of it", "ok" if again <= once / 10 else "MISS", widths=WIDTHS)
-
-
 def main():
     build, traces, words = Path(sys.argv[1]).resolve(), Path(sys.argv[2]).resolve(), sys.argv[3:]
     os.environ["PATH"] = f"{build / 'bin'}:{os.environ['PATH']}"
@@ -132,8 +119,6 @@ def main():
     for name, ours, peer, target in ROWS:
         if is_chosen(name) and is_ready(name, ours, peer):
             compare(name, ours, peer, target)
-    if is_chosen("tk-sql, the query again"):
-        repeat_query()
     for name, ours in ALONE:
         if is_chosen(name) and is_ready(name, ours):
             show(name, seconds(medians([ours], 3)[0]), "", "", "", "", "", memory(ours), widths=WIDTHS)

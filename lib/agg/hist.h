@@ -1,2 +1,0 @@
-/* Moved. */
-#include "hist/hist.h"
