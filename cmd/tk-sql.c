@@ -83,7 +83,7 @@ int main(int argc, char **argv)
     interactive |= !sql && !query_file;
     check_usage();
 
-    struct batch batch = {0};
+    struct sql_batch batch = {0};
     struct session session;
     session_init(&session, &batch, tool_output(), verbatim);
     if (stream)

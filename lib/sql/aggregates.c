@@ -6,22 +6,22 @@
 #include "base/error.h"
 #include "base/mem.h"
 
-enum { HELD_LIMIT = 1 << 20 };
+enum { SAMPLE_MEMORY_LIMIT = 1 << 20 };
 
 #define SIGN_BIT (UINT64_C(1) << 63)
 
-struct sample {
+struct percentile_sample {
     double percent;
     uint64_t total;
     bool has_floats, failed;
     struct value *held;
     size_t count, capacity;
-    /* Past HELD_LIMIT, all values are in a table of this database. */
+    /* Past SAMPLE_MEMORY_LIMIT, all values are in a table of this database. */
     sqlite3 *spill;
     sqlite3_stmt *insert;
 };
 
-static bool spill_held(struct sample *sample)
+static bool spill_held(struct percentile_sample *sample)
 {
     if (!sample->spill) {
         sample->spill = database_open();
@@ -40,7 +40,8 @@ static bool spill_held(struct sample *sample)
     return true;
 }
 
-static bool add(struct sample *sample, struct value value, struct value percent, bool *saw_fraction)
+static bool add(struct percentile_sample *sample, struct value value, struct value percent,
+                bool *saw_fraction)
 {
     double p = value_is_number(percent) ? value_to_float(percent) : -1;
     if (p < 0 || p > 100)
@@ -52,7 +53,7 @@ static bool add(struct sample *sample, struct value value, struct value percent,
     if (!value_is_number(value))
         return error_set("a percentile is of numbers, and '%.*s' is text", (int)MIN(value.size, 40),
                          value.bytes);
-    if (sample->count == HELD_LIMIT && !spill_held(sample))
+    if (sample->count == SAMPLE_MEMORY_LIMIT && !spill_held(sample))
         return false;
     if (sample->count == sample->capacity)
         GROW(sample->held, sample->capacity, sample->count + 1);
@@ -66,7 +67,7 @@ static bool add(struct sample *sample, struct value value, struct value percent,
 
 static void step(sqlite3_context *context, int count, sqlite3_value **arguments)
 {
-    struct sample *sample = sqlite3_aggregate_context(context, sizeof *sample);
+    struct percentile_sample *sample = sqlite3_aggregate_context(context, sizeof *sample);
     if (!sample)
         mem_exhausted();
     sample->failed =
@@ -83,7 +84,7 @@ static uint64_t key_of(struct value value, bool as_float)
     return as_float && bits & SIGN_BIT ? ~bits : bits ^ SIGN_BIT;
 }
 
-static struct value pick_held(const struct sample *sample, uint64_t rank)
+static struct value pick_held(const struct percentile_sample *sample, uint64_t rank)
 {
     uint64_t *keys = mem_resize(NULL, sample->count, sizeof *keys);
     for (size_t i = 0; i < sample->count; i++)
@@ -94,7 +95,7 @@ static struct value pick_held(const struct sample *sample, uint64_t rank)
     return sample->held[place];
 }
 
-static bool pick_spilled(struct sample *sample, uint64_t rank, struct value *value)
+static bool pick_spilled(struct percentile_sample *sample, uint64_t rank, struct value *value)
 {
     sqlite3_stmt *sorted = NULL;
     if (!spill_held(sample))
@@ -112,7 +113,7 @@ static bool pick_spilled(struct sample *sample, uint64_t rank, struct value *val
 
 static void finish(sqlite3_context *context)
 {
-    struct sample *sample = sqlite3_aggregate_context(context, 0);
+    struct percentile_sample *sample = sqlite3_aggregate_context(context, 0);
     if (!sample)
         return;
     if (sample->total && !sample->failed) {

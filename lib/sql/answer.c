@@ -6,13 +6,13 @@
 #include "write/delimited.h"
 #include "write/readable.h"
 
-void session_init(struct session *session, struct batch *batch, struct output *output,
+void session_init(struct session *session, struct sql_batch *batch, struct output *output,
                   bool verbatim)
 {
     *session = (struct session){.batch = batch, .output = output, .verbatim = verbatim};
 }
 
-static bool run(struct session *session, const struct list *statements, struct result *result)
+static bool run(struct session *session, const struct list *statements, struct sql_result *result)
 {
     struct query query = {.batch = session->batch,
                           .statements = statements,
@@ -25,7 +25,7 @@ static bool run(struct session *session, const struct list *statements, struct r
 
 bool answer_stream(struct session *session, const struct list *statements, struct writer *writer)
 {
-    struct result result;
+    struct sql_result result;
     result_init(&result, RESULT_STREAM);
     result.writer = writer;
     bool ok = run(session, statements, &result);
@@ -34,8 +34,8 @@ bool answer_stream(struct session *session, const struct list *statements, struc
 }
 
 /* Runs the query into a sink, and ends the stream. */
-static bool run_into(struct session *session, const struct list *statements, struct result *result,
-                     struct sink sink)
+static bool run_into(struct session *session, const struct list *statements,
+                     struct sql_result *result, struct sink sink)
 {
     result->writer = writer_new(sink);
     bool ok = run(session, statements, result) && writer_end(result->writer, STATUS_OK, NULL, NULL);
@@ -47,7 +47,7 @@ static bool print_rows(struct session *session, const struct list *statements,
                        enum answer_form form)
 {
     struct print_options options = {.form = PRINT_CSV, .verbatim = session->verbatim};
-    struct result result;
+    struct sql_result result;
     result_init(&result, RESULT_TEXT);
     struct stage *printer = form == ANSWER_CSV
                                 ? delimited_new(session->output, &options, &result.header)
@@ -63,8 +63,8 @@ static bool print_rows(struct session *session, const struct list *statements,
     return ok;
 }
 
-static bool draw(const struct result *result, const struct buffer *stream, enum answer_form form,
-                 struct output *output)
+static bool draw(const struct sql_result *result, const struct buffer *stream,
+                 enum answer_form form, struct output *output)
 {
     if (result->has_text && form != ANSWER_COUNT)
         return error_set("a histogram takes numbers, and the query gives text; 'count' takes both");
@@ -86,7 +86,7 @@ static bool print_values(struct session *session, const struct list *statements,
                          enum answer_form form)
 {
     struct buffer stream = {0};
-    struct result result;
+    struct sql_result result;
     result_init(&result, RESULT_VALUE);
     bool ok = run_into(session, statements, &result, sink_to_buffer(&stream)) &&
               (result.rows || error_set("no trace gives a value")) &&

@@ -8,7 +8,7 @@ enum answer_form { ANSWER_CSV, ANSWER_TABLE, ANSWER_HISTOGRAM, ANSWER_VHISTOGRAM
 
 /* What lasts from one query to the next. */
 struct session {
-    struct batch *batch;
+    struct sql_batch *batch;
     struct output *output;
     bool verbatim; /* as in struct print_options */
 
@@ -16,7 +16,7 @@ struct session {
     size_t failed_count;     /* the most traces on which one query has failed */
 };
 
-void session_init(struct session *session, struct batch *batch, struct output *output,
+void session_init(struct session *session, struct sql_batch *batch, struct output *output,
                   bool verbatim);
 
 /* These fail as query_run does. */

@@ -14,14 +14,14 @@
 enum { WARNED_TRACES = 10 };
 
 struct job {
-    struct batch *batch;
+    struct sql_batch *batch;
     const char *reader;            /* for loading */
     const struct sql_table *table; /* for an analysis */
     struct counters *counters;     /* one for each trace, so that "first in" is the first given */
 };
 
 /* Ends the making of a stream, and takes over the catalog of it. */
-static void settle(struct batch *batch, size_t index, struct kept_stream *stream,
+static void settle(struct sql_batch *batch, size_t index, struct kept_stream *stream,
                    struct sql_catalog *own, bool ok)
 {
     stream->is_made = ok || !interrupt_seen();
@@ -34,13 +34,13 @@ static void settle(struct batch *batch, size_t index, struct kept_stream *stream
     if (!ok && stream->is_made)
         stream->failure = mem_string(error_text());
     if (!ok)
-        shelf_discard(&batch->shelf, &stream->parcel);
+        scratch_discard(&batch->scratch, &stream->area);
 }
 
 static bool run_job(struct job *job, void (*work)(void *, size_t), const char *progress,
                     struct counters *total)
 {
-    const struct batch *batch = job->batch;
+    const struct sql_batch *batch = job->batch;
     job->counters = mem_alloc(batch->count, sizeof *job->counters);
     bool ok = pool_run(&(struct pool_task){work, job, batch->count, batch->jobs, progress});
     for (size_t i = 0; i < batch->count; i++) {
@@ -54,15 +54,15 @@ static bool run_job(struct job *job, void (*work)(void *, size_t), const char *p
 static void load_one(void *context, size_t index)
 {
     const struct job *job = context;
-    struct batch *batch = job->batch;
+    struct sql_batch *batch = job->batch;
     struct batch_trace *trace = &batch->traces[index];
     struct sql_catalog own = {0};
-    struct stage *survey = survey_new(&own, false);
+    struct stage *survey = sql_survey_new(&own, false);
     bool ok = load_trace(&(struct load){.reader = job->reader,
                                         .path = trace->path,
                                         .jobs = MAX(batch->jobs / batch->count, 1),
-                                        .shelf = &batch->shelf,
-                                        .parcel = &trace->streams[ANALYSIS_NONE].parcel,
+                                        .scratch = &batch->scratch,
+                                        .area = &trace->streams[ANALYSIS_NONE].area,
                                         .stage = survey,
                                         .warnings = &trace->warnings});
     if (ok) {
@@ -79,14 +79,14 @@ static void load_one(void *context, size_t index)
 static void free_trace(struct batch_trace *trace)
 {
     for (size_t i = 0; i < ANALYSIS_COUNT; i++) {
-        free(trace->streams[i].parcel.extents);
+        free(trace->streams[i].area.ranges);
         free(trace->streams[i].tally.entries);
         free(trace->streams[i].failure);
     }
     list_free(&trace->warnings);
 }
 
-static void report_and_drop_broken(struct batch *batch)
+static void report_and_drop_broken(struct sql_batch *batch)
 {
     size_t kept = 0, warned = 0;
     for (size_t i = 0; i < batch->count; i++) {
@@ -117,7 +117,7 @@ static void add_standing_tables(struct sql_catalog *catalog)
 {
     for (const struct result_table *each = result_tables; each->name; each++)
         sql_catalog_table(catalog, each->name, each->analysis);
-    struct stage *survey = survey_new(catalog, false);
+    struct stage *survey = sql_survey_new(catalog, false);
     struct stage_link link;
     struct writer *writer = writer_new(stage_link_open(&link, survey));
     loss_declare(writer, NULL, false);
@@ -128,7 +128,7 @@ static void add_standing_tables(struct sql_catalog *catalog)
 }
 
 /* Ctrl-C is how a live source ends. If it has cut nothing else short, the queries go ahead. */
-static bool excuse_interrupt(const struct batch *batch)
+static bool excuse_interrupt(const struct sql_batch *batch)
 {
     for (size_t i = 0; i < batch->count; i++)
         if (!batch->traces[i].streams[ANALYSIS_NONE].is_made)
@@ -138,19 +138,19 @@ static bool excuse_interrupt(const struct batch *batch)
     return batch->saw_live;
 }
 
-bool batch_open(struct batch *batch, const struct list *paths, size_t jobs)
+bool batch_open(struct sql_batch *batch, const struct list *paths, size_t jobs)
 {
-    *batch = (struct batch){.jobs = MIN(jobs, BATCH_JOB_LIMIT),
-                            .traces = mem_alloc(paths->count, sizeof *batch->traces),
-                            .count = paths->count,
-                            .catalog_lock = PTHREAD_MUTEX_INITIALIZER,
-                            .making_lock = PTHREAD_MUTEX_INITIALIZER};
+    *batch = (struct sql_batch){.jobs = MIN(jobs, BATCH_JOB_LIMIT),
+                                .traces = mem_alloc(paths->count, sizeof *batch->traces),
+                                .count = paths->count,
+                                .catalog_lock = PTHREAD_MUTEX_INITIALIZER,
+                                .making_lock = PTHREAD_MUTEX_INITIALIZER};
     for (size_t i = 0; i < paths->count; i++)
         batch->traces[i].path = paths->items[i];
     add_standing_tables(&batch->catalog);
     char *reader = load_find_reader();
     struct job job = {.batch = batch, .reader = reader};
-    bool ok = reader && shelf_open(&batch->shelf) &&
+    bool ok = reader && scratch_open(&batch->scratch) &&
               (run_job(&job, load_one, "loading", &batch->counters) || excuse_interrupt(batch));
     free(reader);
     if (!ok)
@@ -163,7 +163,7 @@ bool batch_open(struct batch *batch, const struct list *paths, size_t jobs)
     return batch->count || error_set("no trace could be read");
 }
 
-void batch_close(struct batch *batch)
+void batch_close(struct sql_batch *batch)
 {
     for (size_t i = 0; i < batch->count; i++)
         free_trace(&batch->traces[i]);
@@ -173,7 +173,7 @@ void batch_close(struct batch *batch)
     counters_free(&batch->unreported);
     sql_catalog_free(&batch->catalog);
     map_free(&batch->used);
-    shelf_close(&batch->shelf);
+    scratch_close(&batch->scratch);
 }
 
 /* A stored stream may hold results already, and then those are the table. */
@@ -185,15 +185,15 @@ static enum analysis source_of(const struct batch_trace *trace, const struct sql
 }
 
 struct keeper {
-    struct shelf *shelf;
-    struct parcel *parcel;
+    struct sql_scratch *scratch;
+    struct scratch_area *area;
     struct sink survey;
 };
 
 static bool keep(void *context, const char *bytes, size_t size)
 {
     const struct keeper *keeper = context;
-    return shelf_append(keeper->shelf, keeper->parcel, bytes, size) &&
+    return scratch_append(keeper->scratch, keeper->area, bytes, size) &&
            keeper->survey.take(keeper->survey.context, bytes, size);
 }
 
@@ -209,18 +209,18 @@ static void take_counters(struct counters *counters, const struct counters *more
 static void analyse_one(void *context, size_t index)
 {
     const struct job *job = context;
-    struct batch *batch = job->batch;
+    struct sql_batch *batch = job->batch;
     struct batch_trace *trace = &batch->traces[index];
     struct kept_stream *stream = &trace->streams[source_of(trace, job->table)];
     if (stream->is_made)
         return;
     struct sql_catalog own = {0};
-    struct stage *survey = survey_new(&own, true);
+    struct stage *survey = sql_survey_new(&own, true);
     struct stage_link link;
-    struct keeper keeper = {&batch->shelf, &stream->parcel, stage_link_open(&link, survey)};
+    struct keeper keeper = {&batch->scratch, &stream->area, stage_link_open(&link, survey)};
     struct writer *writer = writer_new((struct sink){keep, &keeper});
     struct stage *analysis = analysis_new(job->table->analysis, writer);
-    struct input *input = shelf_input(&batch->shelf, &trace->streams[ANALYSIS_NONE].parcel);
+    struct input *input = scratch_input(&batch->scratch, &trace->streams[ANALYSIS_NONE].area);
 
     bool read = stage_read(analysis, input, (struct idle_hook){0});
     bool finished = stage_finish(analysis, read);
@@ -240,7 +240,7 @@ static void analyse_one(void *context, size_t index)
 }
 
 /* How many traces lack the events for a result, and the first of them. */
-static size_t count_lacking(const struct batch *batch, const struct sql_table *table,
+static size_t count_lacking(const struct sql_batch *batch, const struct sql_table *table,
                             const struct batch_trace **first)
 {
     size_t count = 0;
@@ -251,7 +251,7 @@ static size_t count_lacking(const struct batch *batch, const struct sql_table *t
     return count;
 }
 
-static bool make_result(struct batch *batch, const struct sql_table *table)
+static bool make_result(struct sql_batch *batch, const struct sql_table *table)
 {
     struct job job = {.batch = batch, .table = table};
     const struct batch_trace *first = NULL;
@@ -263,7 +263,7 @@ static bool make_result(struct batch *batch, const struct sql_table *table)
     return true;
 }
 
-bool batch_make_table(struct batch *batch, struct sql_table *table)
+bool batch_make_table(struct sql_batch *batch, struct sql_table *table)
 {
     pthread_mutex_lock(&batch->making_lock);
     bool ok = table->columns || !table->analysis || make_result(batch, table);
@@ -275,18 +275,18 @@ bool batch_make_table(struct batch *batch, struct sql_table *table)
     return ok;
 }
 
-bool batch_find_part(const struct batch *batch, const struct batch_trace *trace,
+bool batch_find_part(const struct sql_batch *batch, const struct batch_trace *trace,
                      const struct sql_table *table, struct table_part *part)
 {
     const struct kept_stream *stream = &trace->streams[source_of(trace, table)];
     const struct tally_entry *entry = tally_find(&stream->tally, table);
-    *part = (struct table_part){&batch->shelf, &stream->parcel, table, entry ? entry->rows : 0,
+    *part = (struct table_part){&batch->scratch, &stream->area, table, entry ? entry->rows : 0,
                                 stream->tally.rows};
     return !stream->failure || stream->lacks_events ||
            error_set("cannot make %s: %s", table->name, stream->failure);
 }
 
-void batch_warn(struct batch *batch)
+void batch_warn(struct sql_batch *batch)
 {
     counters_warn(&batch->unreported);
     counters_free(&batch->unreported);

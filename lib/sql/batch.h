@@ -5,14 +5,14 @@
 #include <pthread.h>
 
 #include "sql/catalog.h"
-#include "sql/shelf.h"
+#include "sql/scratch.h"
 
 /* Each job takes a handful of descriptors, of which there may be only 1,024. */
 enum { BATCH_JOB_LIMIT = 64 };
 
 struct kept_stream {
-    struct parcel parcel;
-    struct tally tally;
+    struct scratch_area area;
+    struct row_tally tally;
     bool is_made;
     bool lacks_events; /* the analysis found nothing to work on, as `failure` says */
     char *failure;
@@ -25,7 +25,7 @@ struct batch_trace {
     struct list warnings;
 };
 
-struct batch {
+struct sql_batch {
     size_t jobs;
     struct batch_trace *traces; /* those that could be read, in the order given */
     size_t count, broken_count;
@@ -35,7 +35,7 @@ struct batch {
     enum status status;
     bool saw_live;
 
-    struct shelf shelf;
+    struct sql_scratch scratch;
     struct sql_catalog catalog;
     struct counters unreported; /* of analyses */
     pthread_mutex_t catalog_lock, making_lock;
@@ -44,26 +44,26 @@ struct batch {
 
 /* Reads the traces, whose paths outlive the batch, and reports each that is broken. False if none
  * is left, and after a Ctrl-C that did more than end live sources. Close the batch either way. */
-bool batch_open(struct batch *batch, const struct list *paths, size_t jobs);
-void batch_close(struct batch *batch);
+bool batch_open(struct sql_batch *batch, const struct list *paths, size_t jobs);
+void batch_close(struct sql_batch *batch);
 
 /* Gives the table its columns, after running its analysis on all traces if it has one. False if no
  * trace has the events for that. Safe on several threads at once. */
-bool batch_make_table(struct batch *batch, struct sql_table *table);
+bool batch_make_table(struct sql_batch *batch, struct sql_table *table);
 
 /* Where one trace has the rows of a table. */
 struct table_part {
-    const struct shelf *shelf;
-    const struct parcel *parcel;
+    const struct sql_scratch *scratch;
+    const struct scratch_area *area;
     const struct sql_table *table;
     uint64_t rows, stream_rows;
 };
 
 /* For a table that is made. False if its analysis failed on this trace. */
-bool batch_find_part(const struct batch *batch, const struct batch_trace *trace,
+bool batch_find_part(const struct sql_batch *batch, const struct batch_trace *trace,
                      const struct sql_table *table, struct table_part *part);
 
 /* After a query: warns of what the analyses dropped, and of traces that had nothing for them. */
-void batch_warn(struct batch *batch);
+void batch_warn(struct sql_batch *batch);
 
 #endif

@@ -80,10 +80,10 @@ static void merge_fields(struct sql_catalog *catalog, struct sql_table *table,
 }
 
 void sql_catalog_merge(struct sql_catalog *catalog, const struct sql_catalog *more, size_t position,
-                       struct tally *tally)
+                       struct row_tally *tally)
 {
     uint64_t base = ((uint64_t)position + 1) << 32;
-    *tally = (struct tally){.entries = mem_alloc(more->tables.count, sizeof *tally->entries)};
+    *tally = (struct row_tally){.entries = mem_alloc(more->tables.count, sizeof *tally->entries)};
     for (const struct sql_table *from = map_first(&more->tables); from; from = map_next(from)) {
         size_t before = catalog->tables.count;
         struct sql_table *to = sql_catalog_table(catalog, from->event, from->analysis);
@@ -97,7 +97,7 @@ void sql_catalog_merge(struct sql_catalog *catalog, const struct sql_catalog *mo
     }
 }
 
-const struct tally_entry *tally_find(const struct tally *tally, const struct sql_table *table)
+const struct tally_entry *tally_find(const struct row_tally *tally, const struct sql_table *table)
 {
     for (size_t i = 0; i < tally->count; i++)
         if (tally->entries[i].table == table)

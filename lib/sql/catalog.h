@@ -50,7 +50,7 @@ struct sql_catalog {
 };
 
 /* How many rows one stream has for each table. */
-struct tally {
+struct row_tally {
     struct tally_entry {
         const struct sql_table *table;
         uint64_t rows;
@@ -70,7 +70,7 @@ bool sql_catalog_check_size(const struct sql_catalog *catalog);
 
 /* Adds what one stream of the trace at `position` holds, and fills in its tally. */
 void sql_catalog_merge(struct sql_catalog *catalog, const struct sql_catalog *more, size_t position,
-                       struct tally *tally);
+                       struct row_tally *tally);
 
 /* Names the tables, and warns of those that cannot have their event's name. Returns them in
  * alphabetical order, for free(). */
@@ -81,6 +81,6 @@ void sql_catalog_fix_columns(struct sql_table *table);
 void sql_catalog_free(struct sql_catalog *catalog);
 
 /* NULL if the stream does not declare the table. */
-const struct tally_entry *tally_find(const struct tally *tally, const struct sql_table *table);
+const struct tally_entry *tally_find(const struct row_tally *tally, const struct sql_table *table);
 
 #endif

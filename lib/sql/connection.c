@@ -31,7 +31,7 @@ static int watch(void *context, int action, const char *table, const char *name,
     return SQLITE_OK;
 }
 
-void connection_open(struct connection *connection, struct batch *batch,
+void connection_open(struct connection *connection, struct sql_batch *batch,
                      const struct batch_trace *trace)
 {
     sqlite3 *database = database_open();
@@ -93,7 +93,7 @@ static void add_spelt(struct list *known, const char *name, bool may_repeat)
 static void suggest_table(const struct connection *connection, struct buffer *text,
                           const char *name)
 {
-    const struct batch *batch = connection->vtables.batch;
+    const struct sql_batch *batch = connection->vtables.batch;
     struct list known = {0};
     for (size_t i = 0; i < batch->table_count; i++)
         add_spelt(&known, batch->tables[i]->name, false);

@@ -15,7 +15,7 @@ struct connection {
 };
 
 /* It must not move afterwards. */
-void connection_open(struct connection *connection, struct batch *batch,
+void connection_open(struct connection *connection, struct sql_batch *batch,
                      const struct batch_trace *trace);
 void connection_close(struct connection *connection);
 

@@ -29,7 +29,7 @@ static void add_number(struct table *lines, uint64_t number)
     table_cell(lines, text, (size_t)(put_uint(text, number) - text), true);
 }
 
-void describe_tables(const struct batch *batch, struct buffer *out)
+void describe_tables(const struct sql_batch *batch, struct buffer *out)
 {
     struct table lines = {0};
     add_text(&lines, "table", false);
@@ -92,7 +92,7 @@ static void add_columns(const struct sql_table *table, struct buffer *out)
     table_free(&lines);
 }
 
-static struct sql_table *find_table(const struct batch *batch, const char *name)
+static struct sql_table *find_table(const struct sql_batch *batch, const char *name)
 {
     struct nearest nearest = {.name = name};
     struct buffer text = {0};
@@ -114,7 +114,7 @@ static struct sql_table *find_table(const struct batch *batch, const char *name)
     return found;
 }
 
-bool describe_schema(struct batch *batch, const char *name, struct buffer *out)
+bool describe_schema(struct sql_batch *batch, const char *name, struct buffer *out)
 {
     if (*name) {
         struct sql_table *table = find_table(batch, name);

@@ -77,7 +77,7 @@ static ssize_t pull_and_keep(struct input *input, char *into, size_t room)
     if (!input_need(pipe, 1))
         return -1;
     size_t size = MIN(room, input_available(pipe));
-    if (size && !shelf_append(load->shelf, load->parcel, pipe->at, size))
+    if (size && !scratch_append(load->scratch, load->area, pipe->at, size))
         return -1;
     memcpy(into, pipe->at, size);
     pipe->at += size;

@@ -3,16 +3,16 @@
 #ifndef TK_SQL_LOAD_H
 #define TK_SQL_LOAD_H
 
-#include "sql/shelf.h"
+#include "sql/scratch.h"
 #include "stream/stage.h"
 
 struct load {
     const char *reader, *path;
     size_t jobs; /* tk-read's own -j */
-    struct shelf *shelf;
-    struct parcel *parcel; /* takes the stream */
-    struct stage *stage;   /* reads it as it arrives */
-    struct list *warnings; /* takes tk-read's */
+    struct sql_scratch *scratch;
+    struct scratch_area *area; /* takes the stream */
+    struct stage *stage;       /* reads it as it arrives */
+    struct list *warnings;     /* takes tk-read's */
 };
 
 /* The tk-read beside this program, for free(). NULL if there is none. */

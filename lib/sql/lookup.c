@@ -7,7 +7,7 @@
 
 struct lookup {
     sqlite3 *database;
-    struct plan plan;
+    struct sql_plan plan;
     const struct sql_table *table;
     int *places; /* by the table's column; 0 for one that was not copied */
     struct buffer search_text;
@@ -59,7 +59,7 @@ static sqlite3_stmt *prepare(struct lookup *lookup, struct buffer *sql)
     return statement;
 }
 
-static bool copy_row(struct lookup *lookup, struct scan *scan, sqlite3_stmt *insert)
+static bool copy_row(struct lookup *lookup, struct sql_scan *scan, sqlite3_stmt *insert)
 {
     for (size_t i = 0; i < lookup->table->column_count; i++)
         if (lookup->places[i])
@@ -95,7 +95,7 @@ static bool copy(struct lookup *lookup, const struct table_part *part)
     sqlite3_stmt *insert = execute(lookup, &create) ? prepare(lookup, &values) : NULL;
     buffer_free(&values);
 
-    struct scan scan;
+    struct sql_scan scan;
     scan_open(&scan, part);
     bool ok = insert;
     while (ok && (ok = scan_next(&scan)) && !scan.ended)
@@ -118,7 +118,7 @@ static void add_key_name(const struct lookup *lookup, struct buffer *out, int ke
 
 static bool add_index(struct lookup *lookup)
 {
-    const struct plan *plan = &lookup->plan;
+    const struct sql_plan *plan = &lookup->plan;
     struct buffer sql = {0};
     int last = -1;
     for (int i = 0; i < plan->key_count; i++) {
@@ -136,7 +136,7 @@ static bool add_index(struct lookup *lookup)
 
 static void write_search(struct lookup *lookup)
 {
-    const struct plan *plan = &lookup->plan;
+    const struct sql_plan *plan = &lookup->plan;
     struct buffer *sql = &lookup->search_text;
     buffer_add_text(sql, "select rowid, * from t");
     for (int i = 0; i < plan->key_count; i++) {
@@ -149,7 +149,7 @@ static void write_search(struct lookup *lookup)
         buffer_format(sql, " order by c%d%s", plan->order_column, plan->descends ? " desc" : "");
 }
 
-struct lookup *lookup_new(const struct table_part *part, const struct plan *plan)
+struct lookup *lookup_new(const struct table_part *part, const struct sql_plan *plan)
 {
     struct lookup *lookup = NEW(struct lookup);
     *lookup = (struct lookup){.database = database_open(),

@@ -10,7 +10,7 @@
 struct lookup;
 
 /* NULL on failure. */
-struct lookup *lookup_new(const struct table_part *part, const struct plan *plan);
+struct lookup *lookup_new(const struct table_part *part, const struct sql_plan *plan);
 /* Accepts NULL. All searches have been given back. */
 void lookup_free(struct lookup *lookup);
 

@@ -79,7 +79,7 @@ static struct range best_range(sqlite3_index_info *question, const struct sql_ta
     return best;
 }
 
-static void add_key(struct plan *plan, sqlite3_index_info *question, int i)
+static void add_key(struct sql_plan *plan, sqlite3_index_info *question, int i)
 {
     plan->keys[plan->key_count++] =
         (struct plan_key){question->aConstraint[i].iColumn, question->aConstraint[i].op};
@@ -90,9 +90,10 @@ static void add_key(struct plan *plan, sqlite3_index_info *question, int i)
 
 /* The figures are guesses. They need only rank a search for a key or an interval far ahead of a
  * pass over the table. */
-struct plan plan_choose(sqlite3_index_info *question, const struct sql_table *table, uint64_t rows)
+struct sql_plan plan_choose(sqlite3_index_info *question, const struct sql_table *table,
+                            uint64_t rows)
 {
-    struct plan plan = {.used = question->colUsed, .order_column = -1};
+    struct sql_plan plan = {.used = question->colUsed, .order_column = -1};
     double found = (double)rows + 1;
     bool varies = false;
     for (int i = 0; i < question->nConstraint && plan.key_count < PLAN_KEY_LIMIT - 2; i++) {

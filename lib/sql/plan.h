@@ -9,7 +9,7 @@
 enum { PLAN_KEY_LIMIT = 12 };
 
 /* Has no padding, so that equal plans have equal bytes. */
-struct plan {
+struct sql_plan {
     uint64_t used; /* a bit for each column that is read; the last stands for all from there on */
     /* Equalities, then the bounds of one column. Each takes one of SQLite's arguments. */
     struct plan_key {
@@ -21,7 +21,8 @@ struct plan {
 };
 
 /* Answers SQLite's question about a table of that many rows. */
-struct plan plan_choose(sqlite3_index_info *question, const struct sql_table *table, uint64_t rows);
+struct sql_plan plan_choose(sqlite3_index_info *question, const struct sql_table *table,
+                            uint64_t rows);
 
 /* As SQL: "=", "<" and so on. NULL for what is no key. */
 const char *plan_operator(int op);
@@ -34,7 +35,7 @@ static inline bool plan_is_loose(const struct sql_table *table, int column)
     return kinds >> VALUE_STRING || kinds == (1U << VALUE_INT | 1U << VALUE_FLOAT);
 }
 
-static inline bool plan_uses(const struct plan *plan, size_t column)
+static inline bool plan_uses(const struct sql_plan *plan, size_t column)
 {
     return plan->used >> MIN(column, 63) & 1;
 }

@@ -14,7 +14,7 @@
 enum { HISTORY_SIZE = 1000, COMMAND_LIMIT = 16 << 20 };
 
 struct prompt {
-    const struct batch *batch;
+    const struct sql_batch *batch;
     const char *const *words;
     bool continues;
     bool is_abandoned;   /* the line being edited, by Ctrl-C */
@@ -143,7 +143,7 @@ static void open_editor(struct prompt *prompt)
     read_ctrl_c_as_a_key(prompt->editor);
 }
 
-struct prompt *prompt_open(const struct batch *batch, const char *const *words)
+struct prompt *prompt_open(const struct sql_batch *batch, const char *const *words)
 {
     struct prompt *prompt = NEW(struct prompt);
     *prompt = (struct prompt){.batch = batch, .words = words};

@@ -10,7 +10,7 @@ struct prompt;
 
 /* Tab completes `words`, which ends with NULL, and the batch's tables and fields. NULL on failure.
  */
-struct prompt *prompt_open(const struct batch *batch, const char *const *words);
+struct prompt *prompt_open(const struct sql_batch *batch, const char *const *words);
 void prompt_close(struct prompt *prompt);
 
 /* Replaces `command` with the next line, and those that a last backslash joins to it. */

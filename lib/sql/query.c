@@ -11,7 +11,7 @@
 /* A trace gathers this much of its rows, then waits for its turn and writes them as they come. */
 enum { GATHER_SIZE = 1 << 20 };
 
-struct run {
+struct query_work {
     struct query *query;
     char **failures; /* by trace */
     pthread_mutex_t lock;
@@ -29,7 +29,7 @@ struct run {
 
 /* The work on one trace. */
 struct attempt {
-    struct run *run;
+    struct query_work *run;
     size_t index;
     const struct batch_trace *trace;
     struct connection connection;
@@ -42,7 +42,7 @@ struct attempt {
 /* False if an earlier trace has stopped the run. */
 static bool await_turn(struct attempt *attempt)
 {
-    struct run *run = attempt->run;
+    struct query_work *run = attempt->run;
     pthread_mutex_lock(&run->lock);
     while (run->turn != attempt->index)
         pthread_cond_wait(&run->turn_passed, &run->lock);
@@ -50,7 +50,7 @@ static bool await_turn(struct attempt *attempt)
     return !run->stopped;
 }
 
-static void pass_turn(struct run *run)
+static void pass_turn(struct query_work *run)
 {
     pthread_mutex_lock(&run->lock);
     run->turn++;
@@ -66,7 +66,7 @@ static bool fatal(struct attempt *attempt)
 
 static bool write_rows(struct attempt *attempt, sqlite3_stmt *statement)
 {
-    struct result *result = attempt->run->query->result;
+    struct sql_result *result = attempt->run->query->result;
     if (!await_turn(attempt))
         return false;
     if (sqlite3_column_count(statement) >= FIELD_LIMIT)
@@ -147,7 +147,7 @@ static bool execute(struct attempt *attempt, const struct list *statements, bool
 /* In its turn. */
 static void conclude(struct attempt *attempt, bool ok)
 {
-    struct run *run = attempt->run;
+    struct query_work *run = attempt->run;
     if (!ok && attempt->is_fatal) {
         run->fault = mem_string(error_text());
         run->stopped = true;
@@ -165,12 +165,12 @@ static void conclude(struct attempt *attempt, bool ok)
 
 static int should_stop(void *context)
 {
-    return ((struct run *)context)->stopped || interrupt_seen();
+    return ((struct query_work *)context)->stopped || interrupt_seen();
 }
 
 static void run_on_trace(void *context, size_t index)
 {
-    struct run *run = context;
+    struct query_work *run = context;
     const struct query *query = run->query;
     struct attempt attempt = {.run = run, .index = index, .trace = &query->batch->traces[index]};
     bool ok = false;
@@ -189,7 +189,7 @@ static void run_on_trace(void *context, size_t index)
     buffer_free(&attempt.rows);
 }
 
-static bool report_failures(const struct run *run)
+static bool report_failures(const struct query_work *run)
 {
     struct query *query = run->query;
     size_t count = query->batch->count, alike = 0;
@@ -207,7 +207,7 @@ static bool report_failures(const struct run *run)
     return true;
 }
 
-static void wrap_up(const struct run *run)
+static void wrap_up(const struct query_work *run)
 {
     struct query *query = run->query;
     bool lacks_values = query->result->form == RESULT_VALUE && run->valueless_count;
@@ -224,11 +224,11 @@ static void wrap_up(const struct run *run)
 
 bool query_run(struct query *query)
 {
-    struct batch *batch = query->batch;
-    struct run run = {.query = query,
-                      .failures = mem_alloc(batch->count, sizeof *run.failures),
-                      .lock = PTHREAD_MUTEX_INITIALIZER,
-                      .turn_passed = PTHREAD_COND_INITIALIZER};
+    struct sql_batch *batch = query->batch;
+    struct query_work run = {.query = query,
+                             .failures = mem_alloc(batch->count, sizeof *run.failures),
+                             .lock = PTHREAD_MUTEX_INITIALIZER,
+                             .turn_passed = PTHREAD_COND_INITIALIZER};
     bool ok = pool_run(&(struct pool_task){run_on_trace, &run, batch->count, batch->jobs, NULL}) &&
               (!run.fault || error_set("%s", run.fault));
     if (ok)

@@ -7,13 +7,13 @@
 #include "sql/result.h"
 
 struct query {
-    struct batch *batch;
+    struct sql_batch *batch;
     const struct list *statements;
     /* Earlier statements that changed the database, which run first. If the query succeeds on all
      * traces, those of its own are added. */
     struct list *definitions;
-    struct result *result; /* with RESULT_VALUE, a trace may give one value at most */
-    size_t failed_count;   /* traces on which it failed; each has been reported */
+    struct sql_result *result; /* with RESULT_VALUE, a trace may give one value at most */
+    size_t failed_count;       /* traces on which it failed; each has been reported */
 };
 
 /* False if the query itself is at fault, if it fails alike on all traces, if the result cannot be

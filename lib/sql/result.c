@@ -9,12 +9,12 @@
 /* A column without AS is named by its whole expression. */
 enum { HEADING_LIMIT = 1024 };
 
-void result_init(struct result *result, enum result_form form)
+void result_init(struct sql_result *result, enum result_form form)
 {
-    *result = (struct result){.form = form};
+    *result = (struct sql_result){.form = form};
 }
 
-void result_add_column(struct result *result, const char *name, enum hint hint)
+void result_add_column(struct sql_result *result, const char *name, enum hint hint)
 {
     int size = (int)strnlen(name, HEADING_LIMIT);
     char *unique = mem_copy(name, (size_t)size);
@@ -29,7 +29,7 @@ void result_add_column(struct result *result, const char *name, enum hint hint)
     result->hints[result->column_count++] = result->form == RESULT_TEXT ? HINT_NONE : hint;
 }
 
-void result_begin_trace(struct result *result, const char *path)
+void result_begin_trace(struct sql_result *result, const char *path)
 {
     bool has_path = result->form != RESULT_VALUE;
     if (!result->values) {
@@ -52,14 +52,14 @@ void result_begin_trace(struct result *result, const char *path)
 }
 
 /* A stream has room only for text under these two names. */
-static bool check_names(const struct result *result, const char *name)
+static bool check_names(const struct sql_result *result, const char *name)
 {
     ptrdiff_t index = shape_find(result->shape, name);
     return index < 0 || !value_is_number(result->values[index]) ||
            error_set("a column called %s must hold text; give it another name with AS", name);
 }
 
-bool result_put_packed(struct result *result, struct buffer *packed)
+bool result_put_packed(struct sql_result *result, struct buffer *packed)
 {
     bool has_names = list_has(&result->header, "_event") || list_has(&result->header, "_trace");
     const char *at = buffer_text(packed), *end = at + packed->size;
@@ -77,7 +77,7 @@ bool result_put_packed(struct result *result, struct buffer *packed)
     return writer_ok(result->writer);
 }
 
-void result_free(struct result *result)
+void result_free(struct sql_result *result)
 {
     list_free(&result->header);
     shape_free(result->shape);

@@ -13,7 +13,7 @@ enum result_form {
     RESULT_VALUE,  /* an event with units and without PATH_COLUMN, for a histogram */
 };
 
-struct result {
+struct sql_result {
     enum result_form form;
     struct writer *writer; /* the caller sets it before the first trace */
     /* The fields' names, complete before the first row is written. They all differ. */
@@ -28,16 +28,16 @@ struct result {
     struct value *values;
 };
 
-void result_init(struct result *result, enum result_form form);
+void result_init(struct sql_result *result, enum result_form form);
 
 /* Once for each column, before the first trace. */
-void result_add_column(struct result *result, const char *name, enum hint hint);
+void result_add_column(struct sql_result *result, const char *name, enum hint hint);
 
-void result_begin_trace(struct result *result, const char *path);
+void result_begin_trace(struct sql_result *result, const char *path);
 /* Writes rows that value_pack has made, and empties the buffer. False if the writer has failed,
  * and after Ctrl-C. */
-bool result_put_packed(struct result *result, struct buffer *packed);
+bool result_put_packed(struct sql_result *result, struct buffer *packed);
 
-void result_free(struct result *result);
+void result_free(struct sql_result *result);
 
 #endif

@@ -4,36 +4,36 @@
 
 #include "write/json.h"
 
-struct binding {
+struct scan_binding {
     bool belongs;
     struct column columns[];
 };
 
-void scan_open(struct scan *scan, const struct table_part *part)
+void scan_open(struct sql_scan *scan, const struct table_part *part)
 {
-    *scan = (struct scan){.part = *part};
+    *scan = (struct sql_scan){.part = *part};
     if (!part->rows)
         return;
-    scan->input = shelf_input(part->shelf, part->parcel);
+    scan->input = scratch_input(part->scratch, part->area);
     decoder_init(&scan->decoder);
 }
 
-void scan_close(struct scan *scan)
+void scan_close(struct sql_scan *scan)
 {
     if (scan->input)
         decoder_free(&scan->decoder);
     input_close(scan->input);
     type_cache_free(&scan->bindings);
     buffer_free(&scan->text);
-    *scan = (struct scan){0};
+    *scan = (struct sql_scan){0};
 }
 
-static const struct binding *bind(struct scan *scan, const struct type *type)
+static const struct scan_binding *bind(struct sql_scan *scan, const struct type *type)
 {
     const struct sql_table *table = scan->part.table;
     bool belongs = strcmp(type->event, table->event) == 0 && analysis_of(type) == table->analysis;
     size_t count = belongs ? table->column_count : 0;
-    struct binding *binding =
+    struct scan_binding *binding =
         type_cache_add(&scan->bindings, type, sizeof *binding + count * sizeof(struct column));
     binding->belongs = belongs;
     for (size_t i = 0; i < count; i++) {
@@ -44,12 +44,12 @@ static const struct binding *bind(struct scan *scan, const struct type *type)
     return binding;
 }
 
-static bool seek_in_frame(struct scan *scan)
+static bool seek_in_frame(struct sql_scan *scan)
 {
     struct rows rows = scan->decoder.rows;
     bool found = false;
     for (struct record record; !found && rows_next(&rows, &record);) {
-        const struct binding *binding = type_cache_get(&scan->bindings, record.type);
+        const struct scan_binding *binding = type_cache_get(&scan->bindings, record.type);
         if (UNLIKELY(!binding))
             binding = bind(scan, record.type);
         if ((found = binding->belongs)) {
@@ -62,7 +62,7 @@ static bool seek_in_frame(struct scan *scan)
     return found;
 }
 
-bool scan_seek(struct scan *scan)
+bool scan_seek(struct sql_scan *scan)
 {
     scan->record.type = NULL;
     scan->ended = scan->number >= scan->part.rows;
@@ -85,7 +85,7 @@ static void add_json(struct buffer *out, struct value value)
         value_format(out, value.kind == VALUE_UINT ? value_int(value.i) : value);
 }
 
-struct value scan_array_text(struct scan *scan, struct value array)
+struct value scan_array_text(struct sql_scan *scan, struct value array)
 {
     struct buffer *text = &scan->text;
     text->size = 0;

@@ -5,7 +5,7 @@
 #include "sql/batch.h"
 #include "stream/type_cache.h"
 
-struct scan {
+struct sql_scan {
     uint64_t number; /* of the current row, from 1 */
     bool ended;
 
@@ -19,14 +19,14 @@ struct scan {
 };
 
 /* Stands before the first row. */
-void scan_open(struct scan *scan, const struct table_part *part);
+void scan_open(struct sql_scan *scan, const struct table_part *part);
 /* Accepts a zeroed scan, and leaves one. */
-void scan_close(struct scan *scan);
+void scan_close(struct sql_scan *scan);
 
-bool scan_seek(struct scan *scan);
+bool scan_seek(struct sql_scan *scan);
 
 /* Moves to the next row, or sets `ended`. False on an error. */
-static inline bool scan_next(struct scan *scan)
+static inline bool scan_next(struct sql_scan *scan)
 {
     struct rows *rows = &scan->decoder.rows;
     const struct type *type = scan->record.type;
@@ -39,10 +39,10 @@ static inline bool scan_next(struct scan *scan)
     return true;
 }
 
-struct value scan_array_text(struct scan *scan, struct value array);
+struct value scan_array_text(struct sql_scan *scan, struct value array);
 
 /* Never an array: that comes as JSON text, which lasts until the next call. */
-static inline struct value scan_value(struct scan *scan, size_t column)
+static inline struct value scan_value(struct sql_scan *scan, size_t column)
 {
     struct value value = record_column(&scan->record, scan->columns[column]);
     return UNLIKELY(value_is_array(value)) ? scan_array_text(scan, value) : value;

@@ -6,6 +6,6 @@
 
 /* The catalog is complete once the stage is closed. With `results_only`, what is not the result of
  * an analysis is left out. */
-struct stage *survey_new(struct sql_catalog *catalog, bool results_only) RETURNS_NONNULL;
+struct stage *sql_survey_new(struct sql_catalog *catalog, bool results_only) RETURNS_NONNULL;
 
 #endif

@@ -22,8 +22,8 @@ struct vtable_name {
     struct sql_table *table;
 };
 
-struct search {
-    struct plan plan;
+struct vtable_search {
+    struct sql_plan plan;
     uint64_t spent;
     struct lookup *lookup;
 };
@@ -32,7 +32,7 @@ struct vtable {
     sqlite3_vtab base;
     struct table_part part;
     char *failure; /* why this trace has no such part */
-    struct search *searches;
+    struct vtable_search *searches;
     size_t count, capacity;
 };
 
@@ -42,7 +42,7 @@ struct vcursor {
     sqlite3_stmt *found;
     struct lookup *lookup;
     bool ended;
-    struct scan scan;
+    struct sql_scan scan;
 };
 
 static int fail(char **message)
@@ -118,13 +118,13 @@ static int disconnect_table(sqlite3_vtab *base)
 static int choose_plan(sqlite3_vtab *base, sqlite3_index_info *question)
 {
     struct vtable *vtable = (struct vtable *)base;
-    struct plan plan = plan_choose(question, vtable->part.table, vtable->part.rows);
+    struct sql_plan plan = plan_choose(question, vtable->part.table, vtable->part.rows);
     size_t i = 0;
     while (i < vtable->count && memcmp(&vtable->searches[i].plan, &plan, sizeof plan) != 0)
         i++;
     if (i == vtable->count) {
         GROW(vtable->searches, vtable->capacity, i + 1);
-        vtable->searches[vtable->count++] = (struct search){.plan = plan};
+        vtable->searches[vtable->count++] = (struct vtable_search){.plan = plan};
     }
     question->idxNum = (int)i;
     return SQLITE_OK;
@@ -168,7 +168,7 @@ static int next_row(sqlite3_vtab_cursor *base)
     return LIKELY(ok) ? SQLITE_OK : fail(&base->pVtab->zErrMsg);
 }
 
-static bool wants_index(struct search *search, const struct table_part *part)
+static bool wants_index(struct vtable_search *search, const struct table_part *part)
 {
     if (!part->rows)
         return false;
@@ -179,8 +179,8 @@ static bool wants_index(struct search *search, const struct table_part *part)
     return false;
 }
 
-static bool begin_search(struct vcursor *cursor, const struct vtable *vtable, struct search *search,
-                         sqlite3_value **keys)
+static bool begin_search(struct vcursor *cursor, const struct vtable *vtable,
+                         struct vtable_search *search, sqlite3_value **keys)
 {
     if (vtable->failure)
         return error_set("%s", vtable->failure);
@@ -247,7 +247,7 @@ static const sqlite3_module module = {
     .xRowid = give_rowid,
 };
 
-void vtables_install(struct vtables *vtables, sqlite3 *database, struct batch *batch,
+void vtables_install(struct vtables *vtables, sqlite3 *database, struct sql_batch *batch,
                      const struct batch_trace *trace)
 {
     *vtables = (struct vtables){.batch = batch, .trace = trace};

@@ -6,7 +6,7 @@
 #include "sql/database.h"
 
 struct vtables {
-    struct batch *batch;
+    struct sql_batch *batch;
     const struct batch_trace *trace;
     struct vtable_name *names;
     /* The tables that statements have named so far. */
@@ -15,7 +15,7 @@ struct vtables {
 };
 
 /* Initialises `vtables`, which must not move, and is freed after the database. */
-void vtables_install(struct vtables *vtables, sqlite3 *database, struct batch *batch,
+void vtables_install(struct vtables *vtables, sqlite3 *database, struct sql_batch *batch,
                      const struct batch_trace *trace);
 void vtables_free(struct vtables *vtables);
 
