@@ -1,5 +1,6 @@
 #include "info/info.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/mem.h"
@@ -10,7 +11,8 @@
 #include "write/table.h"
 
 static const char *const kind_names[KIND_COUNT] = {
-    "int", "hex", "time", "duration", "float", "string", "int[]", "float[]", "string[]",
+    "int",   "hex",    "time",  "duration", "tick",     "ticks",
+    "float", "string", "int[]", "float[]",  "string[]",
 };
 
 struct info {
@@ -52,16 +54,20 @@ static void end_table(struct info *info)
     table_free(&info->table);
 }
 
+/* An end that was not told, as behind --head, is that of the records. */
 static void add_trace(struct info *info, const struct trace_survey *trace)
 {
-    bool timed = trace->least <= trace->most;
+    struct extent extent = {MIN(trace->extent.first, trace->stamps.first),
+                            MAX(trace->extent.last, trace->stamps.last)};
+    bool timed = !extent_is_empty(extent);
+    enum hint point = trace->counts_ticks ? HINT_TICK : HINT_TIME;
     add_cell(info, value_text(*trace->name ? trace->name : "(no name)"), HINT_NONE);
     add_cell(info, value_uint(trace->count), HINT_NONE);
     add_cell(info, trace->cpu_count ? value_uint(trace->cpu_count) : NO_VALUE, HINT_NONE);
-    add_cell(info, timed ? value_int(trace->least) : NO_VALUE, HINT_TIME);
-    add_cell(info, timed ? value_int(trace->most) : NO_VALUE, HINT_TIME);
-    add_cell(info, timed ? value_int(time_subtract(trace->most, trace->least)) : NO_VALUE,
-             HINT_DURATION);
+    add_cell(info, timed ? value_int(extent.first) : NO_VALUE, point);
+    add_cell(info, timed ? value_int(extent.last) : NO_VALUE, point);
+    add_cell(info, timed ? value_int(time_subtract(extent.last, extent.first)) : NO_VALUE,
+             hint_length(point));
     table_end_row(&info->table);
 }
 
@@ -80,6 +86,74 @@ static void write_traces(struct info *info)
         add_cell(info, value_uint(total), HINT_NONE);
         table_end_row(&info->table);
     }
+    end_table(info);
+}
+
+/* Starts a row of the table of facts, and leaves its second cell open. */
+static void add_fact(struct info *info, const char *title)
+{
+    add_cell(info, value_text(title), HINT_NONE);
+}
+
+static void end_fact(struct info *info)
+{
+    end_cell(info, false);
+    table_end_row(&info->table);
+}
+
+/* The events that lack records for that reason, which is one bit of enum lack. */
+static void add_lacking(struct info *info, const char *title, unsigned reason)
+{
+    const struct map *lacks = &info->survey.facts.lacks;
+    size_t count = 0;
+    for (const unsigned *lack = map_first(lacks); lack; lack = map_next(lack)) {
+        if (!((lack_is_whole(*lack) ? *lack : lack_thinning(*lack)) & reason))
+            continue;
+        const char *event = map_key(lacks, lack, NULL);
+        if (count++)
+            buffer_add_byte(&info->cell, ' ');
+        else
+            add_fact(info, title);
+        print_readably(&info->cell, value_text(*event ? event : "(all events)"), HINT_NONE);
+    }
+    if (count)
+        end_fact(info);
+}
+
+/* Only those in which the stream differs from a whole trace on a clock of nanoseconds. */
+static void write_facts(struct info *info)
+{
+    const struct survey *survey = &info->survey;
+    uint64_t lead_in_count = 0;
+    bool counts_ticks = false;
+    for (size_t i = 0; i < survey->trace_count; i++) {
+        lead_in_count += survey->traces[i].lead_in_count;
+        counts_ticks |= survey->traces[i].counts_ticks;
+    }
+    if (!counts_ticks && !lead_in_count && !survey->facts.lacks.count && !survey->facts.reordered)
+        return;
+    if (counts_ticks) {
+        add_fact(info, "clock:");
+        buffer_add_text(&info->cell,
+                        "ticks of unknown length, which tk-read --clock-rate HZ converts");
+        end_fact(info);
+    }
+    if (lead_in_count) {
+        add_fact(info, "lead-in:");
+        buffer_format(&info->cell, "%" PRIu64 " from before a window, still in force at its start",
+                      lead_in_count);
+        end_fact(info);
+    }
+    add_lacking(info, "left out:", LACK_LEFT_OUT);
+    add_lacking(info, "thinned by CPU:", LACK_BY_CPU);
+    add_lacking(info, "thinned by task:", LACK_BY_TASK);
+    add_lacking(info, "thinned:", LACK_BY_OTHER);
+    if (survey->facts.reordered) {
+        add_fact(info, "reordered:");
+        buffer_add_text(&info->cell, "the records are not in the order in which they happened");
+        end_fact(info);
+    }
+    buffer_add_byte(&info->output->buffer, '\n');
     end_table(info);
 }
 
@@ -238,6 +312,7 @@ static bool finish(struct stage *stage)
         return true;
     }
     write_traces(info);
+    write_facts(info);
     if (shown_events(&info->survey)->count) {
         buffer_add_byte(&info->output->buffer, '\n');
         write_events(info);
@@ -262,6 +337,12 @@ static bool take(struct stage *stage, struct rows *rows)
     return survey_take(&((struct info *)stage)->survey, rows);
 }
 
+static bool end_trace(struct stage *stage)
+{
+    survey_end_trace(&((struct info *)stage)->survey, &stage->facts);
+    return true;
+}
+
 static void close_info(struct stage *stage)
 {
     struct info *info = (struct info *)stage;
@@ -276,6 +357,7 @@ struct stage *info_new(struct output *output, enum info_form form)
     info->stage = (struct stage){.begin_trace = begin_trace,
                                  .declare = declare,
                                  .take = take,
+                                 .end_trace = end_trace,
                                  .finish = finish,
                                  .close = close_info};
     info->output = output;

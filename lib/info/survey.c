@@ -17,6 +17,7 @@ void survey_init(struct survey *survey)
 {
     *survey = (struct survey){.events = MAP_OF(struct event_survey),
                               .declared = MAP_OF(struct event_survey),
+                              .facts = NO_FACTS,
                               .cpus = INT_MAP_OF(char)};
 }
 
@@ -26,7 +27,7 @@ bool survey_begin_trace(struct survey *survey, const char *name)
         return error_set("more than the limit of %d traces", TRACE_COUNT_LIMIT);
     GROW(survey->traces, survey->trace_capacity, survey->trace_count + 1);
     survey->traces[survey->trace_count++] =
-        (struct trace_survey){mem_string(name), .least = INT64_MAX, .most = INT64_MIN};
+        (struct trace_survey){mem_string(name), .stamps = NO_EXTENT, .extent = NO_EXTENT};
     int_map_free(&survey->cpus);
     survey->low_cpus = 0;
     return true;
@@ -34,8 +35,11 @@ bool survey_begin_trace(struct survey *survey, const char *name)
 
 static unsigned kinds_of(const struct field *field)
 {
-    static const enum field_kind by_hint[HINT_COUNT] = {
-        [HINT_TIME] = KIND_TIME, [HINT_DURATION] = KIND_DURATION, [HINT_HEX] = KIND_HEX};
+    static const enum field_kind by_hint[HINT_COUNT] = {[HINT_TIME] = KIND_TIME,
+                                                        [HINT_DURATION] = KIND_DURATION,
+                                                        [HINT_HEX] = KIND_HEX,
+                                                        [HINT_TICK] = KIND_TICK,
+                                                        [HINT_TICKS] = KIND_TICKS};
     static const enum field_kind by_value[] = {
         [VALUE_FLOAT] = KIND_FLOAT,
         [VALUE_STRING] = KIND_STRING,
@@ -107,15 +111,17 @@ bool survey_take(struct survey *survey, struct rows *rows)
             binding = bind(survey, record.type);
         if (UNLIKELY(!binding->event)) {
             struct loss loss = loss_read(&record);
-            loss_count(&survey->losses, record.type->trace, &loss);
+            if (record.type->flags & TYPE_LEAD_IN)
+                trace.lead_in_count++;
+            else if (type_is_loss(record.type))
+                loss_count(&survey->losses, record.type->trace, &loss);
             continue;
         }
         binding->event->count++;
         trace.count++;
         if (binding->ts) {
-            int64_t ts = record_int(&record, binding->ts);
-            trace.least = MIN(trace.least, ts);
-            trace.most = MAX(trace.most, ts);
+            extent_add(&trace.stamps, record_int(&record, binding->ts));
+            trace.counts_ticks = binding->ts->hint == HINT_TICK;
         }
         if (binding->cpu && !note_cpu(survey, record_int(&record, binding->cpu)))
             return false;
@@ -123,6 +129,12 @@ bool survey_take(struct survey *survey, struct rows *rows)
     trace.cpu_count = survey->cpus.count;
     *latest = trace;
     return true;
+}
+
+void survey_end_trace(struct survey *survey, const struct facts *facts)
+{
+    survey->traces[survey->trace_count - 1].extent = facts->extent;
+    facts_merge(&survey->facts, facts);
 }
 
 static void free_events(struct map *events)
@@ -140,6 +152,7 @@ void survey_free(struct survey *survey)
         free(survey->traces[i].name);
     free(survey->traces);
     counters_free(&survey->losses);
+    facts_free(&survey->facts);
     int_map_free(&survey->cpus);
     type_cache_free(&survey->bindings);
 }

@@ -12,6 +12,8 @@ enum field_kind {
     KIND_HEX,
     KIND_TIME,
     KIND_DURATION,
+    KIND_TICK,
+    KIND_TICKS,
     KIND_FLOAT,
     KIND_STRING,
     KIND_INT_ARRAY,
@@ -28,7 +30,10 @@ struct event_survey {
 struct trace_survey {
     char *name;
     uint64_t count;
-    int64_t least, most; /* the wrong way round if it has no times */
+    struct extent stamps; /* of its records */
+    struct extent extent; /* as its facts tell it */
+    uint64_t lead_in_count;
+    bool counts_ticks;
     size_t cpu_count;
 };
 
@@ -38,6 +43,7 @@ struct survey {
     struct trace_survey *traces;
     size_t trace_count, trace_capacity;
     struct counters losses; /* from the markers */
+    struct facts facts;     /* of all traces together */
 
     size_t name_count;
     struct int_map cpus; /* of the latest trace */
@@ -50,6 +56,7 @@ void survey_init(struct survey *survey);
 bool survey_begin_trace(struct survey *survey, const char *name);
 bool survey_declare(struct survey *survey, const struct type *type);
 bool survey_take(struct survey *survey, struct rows *rows);
+void survey_end_trace(struct survey *survey, const struct facts *facts);
 void survey_free(struct survey *survey);
 
 #endif

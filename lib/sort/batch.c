@@ -173,16 +173,23 @@ static void sort_by_rank(struct batch_entry *entries, size_t count)
 static struct value key_value(struct span span, const struct batch_entry *entry)
 {
     struct keyed keyed = batch_keyed(span.batch, entry);
-    return record_column(&keyed.record, keyed.columns[span.key]);
+    return order_value(&keyed.record, keyed.columns[span.key]);
+}
+
+static struct rank rank_of_entry(struct span span, const struct batch_entry *entry)
+{
+    struct keyed keyed = batch_keyed(span.batch, entry);
+    if (!span.depth)
+        return order_rank(span.batch->order, &keyed.record, keyed.columns[span.key]);
+    struct value text = record_column(&keyed.record, keyed.columns[span.key]);
+    return order_rank_value(span.batch->order,
+                            value_string(text.bytes + span.depth, text.size - span.depth));
 }
 
 static void rank_again(struct span span)
 {
     for (struct batch_entry *entry = span.entries; entry < span.entries + span.count; entry++) {
-        struct value value = key_value(span, entry);
-        if (span.depth)
-            value = value_string(value.bytes + span.depth, value.size - span.depth);
-        struct rank rank = order_rank_value(span.batch->order, value);
+        struct rank rank = rank_of_entry(span, entry);
         *entry = (struct batch_entry){rank.number, entry->offset, rank.exact};
     }
 }

@@ -5,12 +5,35 @@
 #define RANK_OF_NAN (UINT64_MAX - 1)
 #define RANK_OF_ABSENT UINT64_MAX
 
+/* How many of the first keys are `_trace` and then a rising `_ts`. */
+static size_t count_time_keys(const struct order *order)
+{
+    const struct list *keys = order->fields;
+    size_t count = strcmp(keys->items[0], "_trace") == 0;
+    return count +
+           (count < keys->count && !order->reverse && strcmp(keys->items[count], "_ts") == 0);
+}
+
+bool order_keeps_time(const struct order *order)
+{
+    for (size_t i = count_time_keys(order); i < order->fields->count; i++)
+        if (strcmp(order->fields->items[i], "_trace") != 0)
+            return false;
+    return true;
+}
+
 const struct column *order_bind(const struct order *order, struct type_cache *cache,
                                 const struct type *type)
 {
-    struct column *columns = type_cache_add(cache, type, order->fields->count * sizeof *columns);
-    for (size_t i = 0; i < order->fields->count; i++)
+    size_t count = order->fields->count;
+    bool is_lead_in = type->flags & TYPE_LEAD_IN;
+    size_t time_keys = count_time_keys(order);
+    struct column *columns = type_cache_add(cache, type, count * sizeof *columns);
+    for (size_t i = 0; i < count; i++) {
         columns[i] = type_column(type, order->fields->items[i]);
+        if (is_lead_in && (i >= time_keys || !columns[i].field))
+            columns[i] = (struct column){.index = LEADING_COLUMN};
+    }
     return columns;
 }
 
@@ -41,20 +64,20 @@ struct rank order_rank_value(const struct order *order, struct value value)
     return order_direct(order, LAST_RANK_OF_VALUES, false);
 }
 
-static int lateness(struct value value)
+static int lateness(struct value value, struct column column)
 {
-    return value.kind ? is_nan(value) : 2;
+    return value.kind ? is_nan(value) : column.index == LEADING_COLUMN ? -1 : 2;
 }
 
 int order_compare(const struct order *order, const struct keyed *a, const struct keyed *b,
                   size_t first)
 {
     for (size_t i = first; i < order->fields->count; i++) {
-        struct value x = record_column(&a->record, a->columns[i]);
-        struct value y = record_column(&b->record, b->columns[i]);
-        if (lateness(x) != lateness(y))
-            return lateness(x) - lateness(y);
-        int sign = order->reverse ? value_compare(y, x) : value_compare(x, y);
+        struct value x = order_value(&a->record, a->columns[i]);
+        struct value y = order_value(&b->record, b->columns[i]);
+        int sign = lateness(x, a->columns[i]) - lateness(y, b->columns[i]);
+        if (!sign)
+            sign = order->reverse ? value_compare(y, x) : value_compare(x, y);
         if (sign)
             return sign;
     }

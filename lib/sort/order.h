@@ -1,5 +1,6 @@
 /* The order of records by some of their fields. It is that of value_compare, or its reverse, except
- * that NaN and then absent values come last both ways. */
+ * that NaN and then absent values come last both ways, text such as 45.5 counts as a number, and a
+ * window's lead-in stays at the start of its trace. */
 #ifndef TK_SORT_ORDER_H
 #define TK_SORT_ORDER_H
 
@@ -14,7 +15,10 @@ struct order {
     bool reverse;
 };
 
-/* A value boiled down to a number. Values whose ranks differ are in that order. Those of one rank
+/* Whether each trace comes out in order of time, with equal times as they were. */
+bool order_keeps_time(const struct order *order);
+
+/* A value reduced to a number. Values whose ranks differ are in that order. Those of one rank
  * are equal if both are exact, and must be compared otherwise. */
 struct rank {
     uint64_t number;
@@ -31,6 +35,18 @@ static inline const struct column *order_columns(const struct order *order,
     const struct column *columns = type_cache_get(cache, type);
     return LIKELY(columns) ? columns : order_bind(order, cache, type);
 }
+
+/* The value that a record is ordered by. */
+static ALWAYS_INLINE struct value order_value(const struct record *record, struct column column)
+{
+    struct value value = record_column(record, column);
+    bool may_be_decimal =
+        value.kind == VALUE_STRING && value.size && value.bytes[0] >= '+' && value.bytes[0] <= '9';
+    return may_be_decimal ? value_read_fraction(value) : value;
+}
+
+/* order_bind gives the lead-in a column with no field and this index, to put it first. */
+#define LEADING_COLUMN SIZE_MAX
 
 struct rank order_rank_value(const struct order *order, struct value value);
 
@@ -59,9 +75,10 @@ static inline struct rank order_rank_int(const struct order *order, int64_t x)
 static inline struct rank order_rank(const struct order *order, const struct record *record,
                                      struct column column)
 {
-    struct value value = record_column(record, column);
-    return value.kind == VALUE_INT ? order_rank_int(order, value.i)
-                                   : order_rank_value(order, value);
+    struct value value = order_value(record, column);
+    if (value.kind == VALUE_INT)
+        return order_rank_int(order, value.i);
+    return column.index == LEADING_COLUMN ? (struct rank){0, true} : order_rank_value(order, value);
 }
 
 /* A record with its columns. */

@@ -120,8 +120,8 @@ static bool seal(struct run *run)
 {
     /* Tables take up to four times as much in memory as in their frames. */
     size_t tables = run->spool.writer->largest_table_size / (1024 / 4);
-    /* Each level's runs stay open, and those of a merge twice, so few descriptors make runs dear.
-     */
+    /* Every run keeps a file open. Under a low limit on open files a run counts as larger, so that
+     * runs are merged sooner. */
     size_t files = MERGE_BUDGET * DESCRIPTOR_SHARES / (size_t)sysconf(_SC_OPEN_MAX);
     run->cost = MIN(MAX(LEAST_COST + tables, files), MOST_COST);
     return spool_seal(&run->spool);

@@ -5,7 +5,6 @@
 #include "sort/outlet.h"
 #include "stream/spool.h"
 
-/* Set the first two and zero the rest. */
 struct runs {
     const struct order *order;
     uint64_t room; /* no run need hold more records than this */
@@ -16,6 +15,11 @@ struct runs {
     } * items;
     size_t count, capacity;
 };
+
+static inline void runs_init(struct runs *runs, const struct order *order, uint64_t room)
+{
+    *runs = (struct runs){.order = order, .room = room};
+}
 
 /* Begins a run, to be written through the outlet. */
 bool runs_begin(struct runs *runs, struct outlet *outlet);

@@ -20,7 +20,8 @@ struct sort {
     struct batch batch;
     struct runs runs;
 
-    uint64_t cut_at; /* a count of entries in the batch */
+    uint64_t record_count; /* without markers */
+    uint64_t cut_at;       /* a count of entries in the batch */
     /* Once the head is full: its last record, which a new one must come before. */
     struct batch bar;
 };
@@ -133,7 +134,10 @@ static bool take(struct stage *stage, struct rows *rows)
         keyed.columns = order_columns(order, &sort->columns, keyed.record.type);
         const struct field *field = keyed.columns->field;
         if (sort->by_time && field && storage_is_int(field->storage))
-            segments_see(&sort->segments, record_int(&keyed.record, field));
+            extent_add(&sort->segments.current->stamps, record_int(&keyed.record, field));
+        else if (sort->by_time && keyed.record.type->flags & TYPE_LEAD_IN)
+            sort->segments.current->stamps.first = INT64_MIN; /* it goes before every time */
+        sort->record_count += !(keyed.record.type->flags & TYPE_MARKER);
         struct rank rank = order_rank(order, &keyed.record, *keyed.columns);
         if (misses_head(sort, &keyed, rank))
             continue;
@@ -152,6 +156,12 @@ static bool begin_trace(struct stage *stage, struct segment segment)
     return true;
 }
 
+static bool end_trace(struct stage *stage)
+{
+    segments_end(&((struct sort *)stage)->segments, &stage->facts);
+    return true;
+}
+
 static bool declare(struct stage *stage, const struct type *type)
 {
     struct sort *sort = (struct sort *)stage;
@@ -159,14 +169,25 @@ static bool declare(struct stage *stage, const struct type *type)
     return writer_ok(sort->writer);
 }
 
-static bool finish(struct stage *stage)
+static bool write_all(struct sort *sort)
 {
-    struct sort *sort = (struct sort *)stage;
     struct outlet outlet = {sort->writer, sort->options->head, &sort->segments};
-    segments_plan(&sort->segments, &sort->options->order, sort->writer, &stage->counters);
     batch_sort(&sort->batch);
     return sort->runs.count ? spill_sorted(sort) && runs_drain(&sort->runs, &outlet)
                             : write_batch(&sort->batch, &outlet);
+}
+
+static bool finish(struct stage *stage)
+{
+    struct sort *sort = (struct sort *)stage;
+    struct segments *segments = &sort->segments;
+    if (sort->record_count > sort->options->head)
+        facts_add(&segments->facts, (struct fact){FACT_LACK, LACK_BY_OTHER, EVERY_EVENT});
+    segments_plan(segments, &sort->options->order, sort->writer, &stage->counters);
+    if (!write_all(sort))
+        return false;
+    segments_finish(segments, sort->writer);
+    return true;
 }
 
 static void close_sort(struct stage *stage)
@@ -188,16 +209,53 @@ struct stage *sort_new(struct writer *writer, const struct sort_options *options
     sort->stage = (struct stage){.begin_trace = begin_trace,
                                  .declare = declare,
                                  .take = take,
+                                 .end_trace = end_trace,
                                  .finish = finish,
                                  .close = close_sort};
     sort->options = options;
     sort->writer = sort->declarations.writer = writer;
     sort->by_time = strcmp(fields->items[0], "_ts") == 0;
-    sort->runs = (struct runs){&options->order, .room = options->head};
+    runs_init(&sort->runs, &options->order, options->head);
+    segments_init(&sort->segments);
     batch_init(&sort->batch, &options->order);
     batch_init(&sort->bar, &options->order);
     plan_cut(sort);
     for (size_t i = 0; i < fields->count; i++)
         names_want_field(&sort->stage.names, fields->items[i]);
     return &sort->stage;
+}
+
+struct time_sort {
+    struct stage_link link;
+    struct writer *writer;
+};
+
+struct time_sort *time_sort_new(struct writer *out)
+{
+    static char *names[] = {"_ts"};
+    static const struct list keys = {names, 1, 0};
+    static const struct sort_options options = {{&keys, false}, UINT64_MAX, 8 << 20};
+    struct time_sort *sort = NEW(struct time_sort);
+    sort->writer = writer_new(stage_link_open(&sort->link, sort_new(out, &options)));
+    return sort;
+}
+
+struct writer *time_sort_writer(const struct time_sort *sort)
+{
+    return sort->writer;
+}
+
+bool time_sort_finish(struct time_sort *sort)
+{
+    return writer_flush(sort->writer) && write_all((struct sort *)sort->link.stage);
+}
+
+void time_sort_free(struct time_sort *sort)
+{
+    if (!sort)
+        return;
+    writer_free(sort->writer);
+    stage_link_close(&sort->link);
+    stage_close(sort->link.stage);
+    free(sort);
 }

@@ -14,4 +14,14 @@ struct sort_options {
 /* The options must outlive the stage. */
 struct stage *sort_new(struct writer *writer, const struct sort_options *options) RETURNS_NONNULL;
 
+/* For a stage that finds the records of a trace out of order: what is written to this one's writer
+ * goes to the open segment of `out` at the finish, in order of `_ts`. */
+struct time_sort;
+
+struct time_sort *time_sort_new(struct writer *out) RETURNS_NONNULL;
+struct writer *time_sort_writer(const struct time_sort *sort);
+bool time_sort_finish(struct time_sort *sort);
+/* Accepts NULL. */
+void time_sort_free(struct time_sort *sort);
+
 #endif

@@ -25,7 +25,7 @@ $ tk-read b a | tk-sort _ts 2> err | tk-latency | cells _trace,latency; wc -l < 
 b,4000
 0
 
-## traces that overlap become one with a warning, unless _trace is the first key
+## traces that overlap are mixed, with a warning, unless _trace is the first key
 $ story '10 waking 7' '30 switch 0 R 7' > a; story '15 waking 7' '20 switch 0 R 7' > b; tk-read a b > t.tk
 $ tk-sort _ts t.tk 2> err | cells _trace | xargs; grep -c 'interleaved several traces' err
 $ tk-sort _event t.tk | tk-sort _ts 2>&1 > /dev/null | grep -c 'interleaved several traces'
@@ -36,6 +36,25 @@ a b b a
 a,20000
 b,5000
 0
+
+## the result says what the sort did to it
+$ story '10 a n=1' '20 b n=2' '30 c n=3' > x; story '15 a n=1' '40 c n=2' > y
+$ facts() { tk-read -e a,b $1 | tk-sort -q $2 | tk-info | sed -n 's/^\([a-z ]*\):  *\([^ ]*\).*/\1=\2/p' | grep -v envelope | xargs; }
+$ facts x _ts; facts 'x y' _trace,_ts; facts x '-r _ts'; facts x _ts,n; facts 'x y' _ts; facts x '--head 2 _ts'; facts x '--head 1 _ts'
+$ tk-read -e a,b y x | tk-sort _trace,_ts | tk-info | awk '/^[xy] / { print $1, $NF }'
+left out=c
+left out=c
+left out=c reordered=the
+left out=c reordered=the
+left out=c reordered=the
+left out=c
+left out=c thinned=(all
+x 20us
+y 25us
+
+## decimals in a trace's text are numbers
+$ story '1 e t=45.5' '2 e t=100.5' '3 e t=x' '4 e t=9.5' '5 e t=50' '6 e t=-0.5' | tk-read | tk-sort t | cells t | xargs
+-0.5 9.5 45.5 50 100.5 x
 
 ## an unknown field is an error, but an empty result is none
 $ printf 'latency,n\n1,2\n' | tk-read | tk-sort latnecy 2>&1 > /dev/null | grep -c latency
