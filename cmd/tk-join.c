@@ -8,7 +8,7 @@ static struct pair_options pairing;
 static struct attach_options attaching;
 static struct list pair_events, keys, taken;
 static const char *lookup_path;
-static int keep = -1;
+static int keep = -1, at = AT_UNSAID;
 
 static const struct option_spec options[] = {
     {"pair", 0, "EVENTS", "BEGIN,END: make an interval from each BEGIN to its END",
@@ -19,7 +19,9 @@ static const struct option_spec options[] = {
      .text = &lookup_path},
     {"on", 0, "KEYS", "match by these fields; A=B is A in BEGIN, EVENT or FILE", .list = &keys},
     {"take", 0, "FIELDS", "the fields to add; NEW=OLD renames", .list = &taken},
-    {"keep", 0, "first|last|stack", "which of several open BEGINs counts (default: stack)",
+    {"at", 0, "start|end|split", "which value an interval gets if that changes during it",
+     .choice = &at},
+    {"keep", 0, "first|last|stack|all", "which of several open BEGINs counts (default: stack)",
      .choice = &keep},
     {"as", 0, "NAME", "call the intervals NAME (default: pair)", .text = &pairing.event},
     {"pass", 0, NULL, "write the input as well as the intervals", .flag = &pairing.pass},
@@ -95,6 +97,7 @@ static int run_attach(struct arguments arguments)
         usage_error("standard input cannot be both the input and the --lookup");
     parse_keys(&attaching.keys);
     parse_taken();
+    attaching.at = (enum at)at;
     struct stage *stage = attach_new(tool_writer(), &attaching);
     if (!lookup_path || attach_load(stage, lookup_path))
         return tool_run(stage, arguments.operands, arguments.count);
@@ -107,5 +110,7 @@ int main(int argc, char **argv)
     struct arguments arguments = tool_start(&command, argc, argv);
     if ((pair_events.count > 0) + !!attaching.event + !!lookup_path != 1)
         usage_error("choose one of --pair, --asof and --lookup");
+    if (at != AT_UNSAID && !attaching.event)
+        usage_error("--at goes only with --asof");
     return pair_events.count ? run_pair(arguments) : run_attach(arguments);
 }

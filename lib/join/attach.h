@@ -5,10 +5,14 @@
 #include "join/side.h"
 #include "stream/stage.h"
 
+/* Which value an interval gets if that changed during it. */
+enum at { AT_UNSAID = -1, AT_ITS_START, AT_ITS_END, AT_EACH_CHANGE };
+
 struct attach_options {
     const char *event;       /* an event or a glob, or NULL for a lookup */
     struct name_pairs keys;  /* the names in the record that gives its fields are on the left */
     struct name_pairs taken; /* the new names are on the left; only a lookup may have none */
+    enum at at;
 };
 
 /* The options must outlive the stage. */

@@ -9,8 +9,10 @@
 enum { ENTRY_COST = 96 };
 
 struct entry {
-    char *packed;
-    uint32_t room, count; /* fields that were met later are absent */
+    char *packed; /* a u32 count and so many values; fields that were met later are absent */
+    size_t size;
+    int64_t since;
+    struct past past;
 };
 
 struct binding {
@@ -27,10 +29,11 @@ static void add_field(struct latest *latest, const char *name, const char *sourc
 }
 
 void latest_init(struct latest *latest, const struct list *keys, const struct name_pairs *taken,
-                 struct names *input)
+                 struct names *input, size_t history_cap)
 {
-    *latest = (struct latest){
-        .side.keys = keys, .entries = MAP_OF(struct entry), .takes_all = !taken->left.count};
+    *latest = (struct latest){.entries = MAP_OF(struct entry), .takes_all = !taken->left.count};
+    side_init(&latest->side, keys);
+    history_init(&latest->history, history_cap);
     side_want(&latest->side, input, keys);
     side_want(&latest->side, input, &taken->right);
     for (size_t i = 0; i < taken->left.count; i++)
@@ -77,48 +80,68 @@ static bool refuse(const char *limit)
                      limit);
 }
 
-bool latest_put(struct latest *latest, const struct record *record)
+bool latest_pack_key(const struct latest *latest, const struct record *record, struct buffer *key)
+{
+    const struct binding *binding = type_cache_get(&latest->bindings, record->type);
+    return key_pack(&binding->key, record, key);
+}
+
+bool latest_put(struct latest *latest, const struct buffer *key, const struct record *record,
+                int64_t since, bool continues)
 {
     const struct binding *binding = type_cache_get(&latest->bindings, record->type);
     struct buffer *packed = &latest->packed;
-    if (!key_pack(&binding->key, record, &latest->key)) {
-        latest->keyless_count++;
-        return true;
-    }
     packed->size = 0;
+    buffer_add_u32(packed, (uint32_t)binding->count);
     for (size_t i = 0; i < binding->count && packed->size <= LATEST_SIZE_LIMIT; i++)
         value_pack(packed, record_column(record, binding->columns[i]));
     bool added;
-    struct entry *entry = map_put(&latest->entries, latest->key.data, latest->key.size, &added);
-    latest->size += (added ? ENTRY_COST + latest->key.size : 0) +
-                    (MAX(packed->size, entry->room) - entry->room);
+    struct entry *entry = map_put(&latest->entries, key->data, key->size, &added);
+    latest->size += (added ? ENTRY_COST + key->size : 0) + packed->size - entry->size;
     if (latest->entries.count > LATEST_LIMIT)
         return refuse("4194304 keys");
     if (latest->size > LATEST_SIZE_LIMIT)
         return refuse("512 MiB");
-    if (packed->size > entry->room) {
+    if (!continues)
+        past_clear(&entry->past);
+    else if (entry->size == packed->size && memcmp(entry->packed, packed->data, packed->size) == 0)
+        return true;
+    else if (!added && entry->since < since)
+        history_add(&latest->history, &entry->past,
+                    (struct held_value){entry->since, since, entry->packed}, entry->size);
+    if (packed->size != entry->size)
         entry->packed = mem_resize(entry->packed, 1, packed->size);
-        entry->room = (uint32_t)packed->size;
-    }
-    if (packed->size)
-        memcpy(entry->packed, packed->data, packed->size);
-    entry->count = (uint32_t)binding->count;
+    memcpy(entry->packed, packed->data, packed->size);
+    entry->size = packed->size;
+    entry->since = since;
     return true;
 }
 
-bool latest_find(const struct latest *latest, const struct buffer *key, struct value *values)
+bool latest_find(const struct latest *latest, const struct buffer *key, int64_t time,
+                 struct held_value *found)
 {
     const struct entry *entry = key ? map_find(&latest->entries, key->data, key->size) : NULL;
-    const char *at = entry ? entry->packed : NULL;
+    if (entry && time < entry->since)
+        return past_find(&entry->past, entry->since, time, found);
+    *found = (struct held_value){entry ? entry->since : INT64_MIN, INT64_MAX,
+                                 entry ? entry->packed : NULL};
+    return true;
+}
+
+void latest_unpack(const struct latest *latest, const struct held_value *found,
+                   struct value *values)
+{
+    size_t count = found->bytes ? load_u32(found->bytes) : 0;
+    const char *at = count ? found->bytes + sizeof(uint32_t) : NULL;
     for (size_t i = 0; i < latest->field_count; i++)
-        values[i] = entry && i < entry->count ? value_unpack(&at) : NO_VALUE;
-    return entry;
+        values[i] = i < count ? value_unpack(&at) : NO_VALUE;
 }
 
 void latest_clear(struct latest *latest)
 {
     for (struct entry *each = map_first(&latest->entries); each; each = map_next(each))
         free(each->packed);
+    history_clear(&latest->history);
     map_free(&latest->entries);
     latest->size = 0;
 }
@@ -133,6 +156,5 @@ void latest_free(struct latest *latest)
     free(latest->fields);
     side_free(&latest->side);
     type_cache_free(&latest->bindings);
-    buffer_free(&latest->key);
     buffer_free(&latest->packed);
 }

@@ -29,9 +29,9 @@ void origin_release(struct origin *origin)
     free(origin);
 }
 
-struct interval *open_set_find(const struct open_set *set, const struct buffer *key)
+struct open_pair *open_set_find(const struct open_set *set, const struct buffer *key)
 {
-    struct interval **top = map_find(&set->tops, key->data, key->size);
+    struct open_pair **top = map_find(&set->tops, key->data, key->size);
     return top ? *top : NULL;
 }
 
@@ -61,11 +61,11 @@ static void copy_record(char *to, const struct record *record)
     memset(to, 0, WIDE_LOAD);
 }
 
-void interval_values(const struct interval *interval, struct value *values)
+void open_pair_values(const struct open_pair *open, struct value *values)
 {
-    const struct type *type = interval->origin->type;
-    struct record record = {.type = type, .row = interval->bytes};
-    const char *text = interval->bytes + type->row_size;
+    const struct type *type = open->origin->type;
+    struct record record = {.type = type, .row = open->bytes};
+    const char *text = open->bytes + type->row_size;
     for (size_t i = 0; i < type->field_count; i++) {
         const struct field *field = &type->fields[i];
         if (storage_is_interned(field->storage)) {
@@ -77,18 +77,18 @@ void interval_values(const struct interval *interval, struct value *values)
     }
 }
 
-static struct interval *allocate(struct open_set *set, size_t room)
+static struct open_pair *allocate(struct open_set *set, size_t room)
 {
-    struct interval *interval = set->spare;
-    if (interval) {
-        set->spare = interval->below;
+    struct open_pair *open = set->spare;
+    if (open) {
+        set->spare = open->below;
         set->spare_count--;
-        if (interval->room >= room)
-            return interval;
+        if (open->room >= room)
+            return open;
     }
-    interval = mem_resize(interval, 1, sizeof *interval + room);
-    interval->room = (uint32_t)room;
-    return interval;
+    open = mem_resize(open, 1, sizeof *open + room);
+    open->room = (uint32_t)room;
+    return open;
 }
 
 static bool refuse(const char *limit)
@@ -106,55 +106,55 @@ bool open_set_add(struct open_set *set, const struct buffer *key, struct origin 
         return refuse("2097152");
     if (set->size + room + key->size > OPEN_SIZE_LIMIT)
         return refuse("512 MiB");
-    set->tops.value_size = sizeof(struct interval *);
-    struct interval **top = map_put(&set->tops, key->data, key->size, NULL);
-    struct interval *interval = allocate(set, room);
-    uint32_t held = interval->room;
-    memcpy(interval, &(struct interval){start, origin, set->last, NULL, *top, top, held},
-           offsetof(struct interval, bytes));
-    copy_record(interval->bytes, record);
-    set->size += sizeof *interval + held + (*top ? 0 : KEY_COST + key->size) +
+    set->tops.value_size = sizeof(struct open_pair *);
+    struct open_pair **top = map_put(&set->tops, key->data, key->size, NULL);
+    struct open_pair *open = allocate(set, room);
+    uint32_t held = open->room;
+    memcpy(open, &(struct open_pair){start, false, origin, set->last, NULL, *top, top, held},
+           offsetof(struct open_pair, bytes));
+    copy_record(open->bytes, record);
+    set->size += sizeof *open + held + (*top ? 0 : KEY_COST + key->size) +
                  (origin->open_count++ ? 0 : origin->size);
     origin->references++;
-    *(set->last ? &set->last->later : &set->first) = interval;
-    *top = set->last = interval;
+    *(set->last ? &set->last->later : &set->first) = open;
+    *top = set->last = open;
     set->count++;
     return true;
 }
 
-void open_set_remove(struct open_set *set, struct interval *interval)
+void open_set_remove(struct open_set *set, struct open_pair *open)
 {
-    *(interval->earlier ? &interval->earlier->later : &set->first) = interval->later;
-    *(interval->later ? &interval->later->earlier : &set->last) = interval->earlier;
-    *interval->top = interval->below;
-    if (!interval->below) {
+    *(open->earlier ? &open->earlier->later : &set->first) = open->later;
+    *(open->later ? &open->later->earlier : &set->last) = open->earlier;
+    *open->top = open->below;
+    if (!open->below) {
         size_t key_size;
-        map_key(&set->tops, interval->top, &key_size);
+        map_key(&set->tops, open->top, &key_size);
         set->size -= KEY_COST + key_size;
-        map_remove(&set->tops, interval->top);
+        map_remove(&set->tops, open->top);
     }
-    struct origin *origin = interval->origin;
-    set->size -= sizeof *interval + interval->room + (--origin->open_count ? 0 : origin->size);
+    struct origin *origin = open->origin;
+    set->size -= sizeof *open + open->room + (--origin->open_count ? 0 : origin->size);
     set->count--;
     origin_release(origin);
-    if (set->spare_count == SPARE_CAP || interval->room > SPARE_ROOM_CAP) {
-        free(interval);
+    if (set->spare_count == SPARE_CAP || open->room > SPARE_ROOM_CAP) {
+        free(open);
         return;
     }
-    interval->below = set->spare;
-    set->spare = interval;
+    open->below = set->spare;
+    set->spare = open;
     set->spare_count++;
 }
 
 void open_set_free(struct open_set *set)
 {
-    for (struct interval *each = set->first, *next; each; each = next) {
+    for (struct open_pair *each = set->first, *next; each; each = next) {
         next = each->later;
         each->origin->open_count--;
         origin_release(each->origin);
         free(each);
     }
-    for (struct interval *each = set->spare, *next; each; each = next) {
+    for (struct open_pair *each = set->spare, *next; each; each = next) {
         next = each->below;
         free(each);
     }

@@ -18,12 +18,13 @@ struct origin *origin_new(const struct type *type) RETURNS_NONNULL;
 /* Accepts NULL. */
 void origin_release(struct origin *origin);
 
-struct interval {
-    int64_t start; /* the owner's to change */
+struct open_pair {
+    int64_t start;  /* the owner's to change */
+    bool has_ended; /* the same; with --keep all it stays open after that */
     struct origin *origin;
-    struct interval *earlier, *later; /* among all, in the order in which they began */
-    struct interval *below;           /* the one before with the same key */
-    struct interval **top;            /* its key's value in the map */
+    struct open_pair *earlier, *later; /* among all, in the order in which they began */
+    struct open_pair *below;           /* the one before with the same key */
+    struct open_pair **top;            /* its key's value in the map */
     uint32_t room;
     char bytes[]; /* the row, then the text of each interned field */
 };
@@ -31,21 +32,21 @@ struct interval {
 /* A zeroed set is empty. */
 struct open_set {
     struct map tops;
-    struct interval *first, *last, *spare;
+    struct open_pair *first, *last, *spare;
     size_t count, size, spare_count;
 };
 
 /* The latest one with that key, or NULL. */
-struct interval *open_set_find(const struct open_set *set, const struct buffer *key);
+struct open_pair *open_set_find(const struct open_set *set, const struct buffer *key);
 /* `origin` is a copy of the record's type. Fails past a limit. */
 bool open_set_add(struct open_set *set, const struct buffer *key, struct origin *origin,
                   const struct record *record, int64_t start);
 /* It must be the latest one with its key. */
-void open_set_remove(struct open_set *set, struct interval *interval);
+void open_set_remove(struct open_set *set, struct open_pair *open);
 /* Leaves an empty set that can be used again. */
 void open_set_free(struct open_set *set);
 
 /* One value for each field of its origin. They borrow from the interval. */
-void interval_values(const struct interval *interval, struct value *values);
+void open_pair_values(const struct open_pair *open, struct value *values);
 
 #endif

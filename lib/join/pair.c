@@ -4,24 +4,20 @@
 
 #include "base/error.h"
 #include "base/mem.h"
-#include "base/number.h"
-#include "join/order.h"
+#include "join/flow.h"
 #include "join/pair_writer.h"
-#include "stream/copier.h"
 #include "stream/loss.h"
-
-/* Multiples of --cut between two records; more means a damaged time or a slip of the unit. */
-enum { CUT_LIMIT = 10000000 };
 
 enum drop {
     DROP_AT_LOSS,
     DROP_IN_GAP,
     DROP_AT_END,
-    DROP_BACKWARDS,
+    DROP_LONGEST,
     DROP_KEYLESS,
     DROP_UNTIMED,
     DROP_REPEATED,
     DROP_UNBEGUN,
+    DROP_BEFORE_WINDOW,
     DROP_COUNT
 };
 
@@ -29,21 +25,26 @@ static const struct counter_kind drop_kinds[DROP_COUNT] = {
     [DROP_AT_LOSS] = {"pairs_across_loss", "open pairs dropped because events were lost", true},
     [DROP_IN_GAP] = {"pairs_in_gap", "pairs not begun because events were being lost", true},
     [DROP_AT_END] = {"pairs_left_open",
-                     "pairs still open at the end of their trace, which --open would write", true},
-    [DROP_BACKWARDS] = {"pairs_backwards",
-                        "pairs dropped for ending before they began, which 'tk-sort _ts' repairs",
-                        true},
+                     "pairs still open at the end of their trace, which --open would write", false},
+    [DROP_LONGEST] = {"longest_pairs_left_open",
+                      "pairs still open at the end of their trace and longer than any that ended, "
+                      "which --open would write",
+                      true},
     [DROP_KEYLESS] = {"pair_records_without_key", "records not paired because they lack a key",
                       true},
     [DROP_UNTIMED] = {"pair_records_without_time", "records not paired because they have no time",
                       true},
     [DROP_REPEATED] = {"pair_begins_not_kept", "beginnings that --keep left out", false},
     [DROP_UNBEGUN] = {"pair_ends_unmatched", "ends with no open beginning", false},
+    [DROP_BEFORE_WINDOW] = {"pair_ends_in_window",
+                            "ends whose beginning may lie before the window; to keep those pairs, "
+                            "cut after the join, with tk-select --from",
+                            true},
 };
 
 struct binding {
     struct dialect dialect;
-    bool is_marker, begins, ends;
+    bool is_marker, is_lead_in, begins, ends; /* a lead-in does not count as a marker here */
     struct key begin_key, end_key;
     struct origin *origin; /* if it begins */
 };
@@ -53,15 +54,17 @@ struct pair {
     const struct pair_options *options;
     struct side begin, end;
     struct type_cache bindings;
-    struct copier copier;
+    struct flow flow;
     struct pair_writer out;
     struct buffer key;
     uint64_t drops[DROP_COUNT];
 
     /* Of the current trace. */
     struct open_set open;
-    struct order order;
-    int64_t latest, next_cut;
+    int64_t longest;
+    /* Live input has its pieces written as time passes. Otherwise they wait for their pair's end,
+     * which may drop them and has fields for them, and the flow puts them in order. */
+    bool cuts_early;
     struct processes processes;
     struct label_store labels;
 };
@@ -76,11 +79,13 @@ static bool declare(struct stage *stage, const struct type *type)
     struct pair *pair = (struct pair *)stage;
     struct binding *binding = type_cache_add(&pair->bindings, type, sizeof *binding);
     dialect_bind(&binding->dialect, type);
-    binding->is_marker = type->flags & TYPE_MARKER;
+    binding->is_lead_in = type->flags & TYPE_LEAD_IN;
+    binding->is_marker = type->flags & TYPE_MARKER && !binding->is_lead_in;
     binding->begins = !binding->is_marker && event_matches(pair->options->begin, type->event);
     binding->ends = !binding->is_marker && event_matches(pair->options->end, type->event);
+    pair->flow.is_windowed |= binding->is_lead_in;
     if (binding->is_marker || pair->options->pass)
-        copier_declare(&pair->copier, type);
+        copier_declare(&pair->flow.out, type);
     if (binding->ends) {
         side_bind(&pair->end, type, &binding->end_key);
         pair_writer_declare(&pair->out, NULL, type);
@@ -93,68 +98,87 @@ static bool declare(struct stage *stage, const struct type *type)
     return true;
 }
 
-/* Only multiples below `now`: an interval may yet end at `now`, and that piece is its last. */
-static bool cut_before(struct pair *pair, int64_t now)
+/* Writes a pair from its start to `until`, in pieces if --cut asks for them. */
+static bool write_pair(struct pair *pair, const struct open_pair *open, const struct record *end,
+                       int64_t until, bool is_open)
 {
-    int64_t step = pair->options->cut;
-    if (!pair->open.count) {
-        int64_t rest = now % step;
-        pair->next_cut = time_add(now, rest > 0 ? step - rest : -rest);
-        return true;
-    }
-    if (((uint64_t)now - (uint64_t)pair->next_cut) / (uint64_t)step > CUT_LIMIT)
-        return error_set("--cut would split an interval more than the limit of %d times between "
-                         "two records; give it a longer time",
-                         CUT_LIMIT);
-    for (; pair->next_cut < now; pair->next_cut = time_add(pair->next_cut, step)) {
-        for (struct interval *each = pair->open.first; each; each = each->later) {
-            if (each->start >= pair->next_cut)
-                continue;
-            pair_writer_put(&pair->out, each, NULL, pair->next_cut, false);
-            each->start = pair->next_cut;
+    struct interval when = {open->start, until};
+    if (pair->options->cut) {
+        const struct facts none = NO_FACTS;
+        struct timeline cuts = timeline_new(&none, pair->options->cut);
+        if (open->origin->type->flags & TYPE_LEAD_IN)
+            when.start = MIN(timeline_piece_start(&pair->flow.timeline, when.start), until);
+        timeline_advance(&cuts, when.start);
+        timeline_advance(&cuts, until);
+        for (int64_t cut; timeline_cut_is_due(&cuts); when.start = cut) {
+            if (!timeline_take_cut(&cuts, &cut) || !writer_ok(pair->flow.out.writer))
+                return false;
+            pair_writer_put(&pair->out, open, end, (struct interval){when.start, cut}, is_open);
         }
-        if (!writer_ok(pair->out.writer))
+    }
+    pair_writer_put(&pair->out, open, end, when, is_open);
+    return true;
+}
+
+static bool cut_open_pairs(struct pair *pair)
+{
+    struct timeline *timeline = &pair->flow.timeline;
+    if (!pair->cuts_early || !pair->open.count)
+        timeline_skip_cuts(timeline);
+    for (int64_t cut; timeline_cut_is_due(timeline);) {
+        if (!timeline_take_cut(timeline, &cut) || !writer_ok(pair->flow.out.writer))
             return false;
+        for (struct open_pair *each = pair->open.first; each; each = each->later) {
+            if (each->start < cut && !write_pair(pair, each, NULL, cut, false))
+                return false;
+            each->start = MAX(each->start, cut);
+        }
     }
     return true;
 }
 
 static inline bool reach(struct pair *pair, int64_t now)
 {
-    pair->latest = MAX(pair->latest, now);
-    return LIKELY(now <= pair->next_cut) || cut_before(pair, now);
+    timeline_advance(&pair->flow.timeline, now);
+    return LIKELY(!timeline_cut_is_due(&pair->flow.timeline)) || cut_open_pairs(pair);
 }
 
-static void end_interval(struct pair *pair, const struct binding *binding,
-                         const struct record *record, int64_t ts)
+static bool end_pair(struct pair *pair, const struct binding *binding, const struct record *record,
+                     int64_t ts)
 {
-    if (!key_pack(&binding->end_key, record, &pair->key)) {
-        pair->drops[DROP_KEYLESS]++;
-        return;
-    }
-    struct interval *interval = open_set_find(&pair->open, &pair->key);
-    if (!interval) {
-        pair->drops[DROP_UNBEGUN]++;
-        return;
-    }
-    if (ts >= interval->start)
-        pair_writer_put(&pair->out, interval, record, ts, false);
-    else
-        pair->drops[DROP_BACKWARDS]++;
-    open_set_remove(&pair->open, interval);
-}
-
-static bool begin_interval(struct pair *pair, const struct binding *binding,
-                           const struct record *record, int64_t ts)
-{
-    bool has_key = key_pack(&binding->begin_key, record, &pair->key);
-    if (!has_key || ts < pair->order.blind_until) {
-        pair->drops[has_key ? DROP_IN_GAP : DROP_KEYLESS]++;
+    struct open_pair *open = open_set_find(&pair->open, &pair->key);
+    if (!open) {
+        pair->drops[pair->flow.is_windowed ? DROP_BEFORE_WINDOW : DROP_UNBEGUN] +=
+            !binding->is_lead_in;
         return true;
     }
-    enum keep keep = pair->options->keep;
-    struct interval *rival = keep == KEEP_STACK ? NULL : open_set_find(&pair->open, &pair->key);
-    pair->drops[DROP_REPEATED] += rival != NULL;
+    /* A piece has been written up to a later time. */
+    if (ts < open->start)
+        return flow_refuse_order(record, ts);
+    if (!binding->is_lead_in) {
+        pair->longest = MAX(pair->longest, time_subtract(ts, open->start));
+        pair->flow.answered_until = MAX(pair->flow.answered_until, ts);
+        if (!write_pair(pair, open, record, ts, false))
+            return false;
+    }
+    open->has_ended = true;
+    if (pair->options->keep != KEEP_ALL)
+        open_set_remove(&pair->open, open);
+    return true;
+}
+
+static bool begin_pair(struct pair *pair, const struct binding *binding,
+                       const struct record *record, int64_t ts)
+{
+    if (timeline_is_blind(&pair->flow.timeline, ts)) {
+        pair->drops[DROP_IN_GAP]++;
+        return true;
+    }
+    /* A lead-in holds only the last switches of each task and CPU, not those that ended others. */
+    bool replaces = binding->is_lead_in && binding->dialect.event == EVENT_SWITCH;
+    enum keep keep = replaces ? KEEP_LAST : pair->options->keep;
+    struct open_pair *rival = keep == KEEP_STACK ? NULL : open_set_find(&pair->open, &pair->key);
+    pair->drops[DROP_REPEATED] += rival && !rival->has_ended && !binding->is_lead_in;
     if (rival && keep == KEEP_FIRST)
         return true;
     if (rival)
@@ -162,14 +186,26 @@ static bool begin_interval(struct pair *pair, const struct binding *binding,
     return open_set_add(&pair->open, &pair->key, binding->origin, record, ts);
 }
 
-static void see_marker(struct pair *pair, const struct record *record)
+static ALWAYS_INLINE bool see_edge(struct pair *pair, const struct binding *binding, bool is_end,
+                                   const struct record *record, int64_t ts)
 {
-    copier_put(&pair->copier, record);
+    if (!key_pack(is_end ? &binding->end_key : &binding->begin_key, record, &pair->key)) {
+        pair->drops[DROP_KEYLESS] += !binding->is_lead_in;
+        return true;
+    }
+    if (!flow_key_is_in_order(&pair->flow, &pair->key, ts))
+        return flow_refuse_order(record, ts);
+    return is_end ? end_pair(pair, binding, record, ts) : begin_pair(pair, binding, record, ts);
+}
+
+static bool see_marker(struct pair *pair, const struct record *record)
+{
+    copier_put(&pair->flow.out, record);
     if (!type_is_loss(record->type))
-        return;
-    order_see_loss(&pair->order, record);
+        return true;
     pair->drops[DROP_AT_LOSS] += pair->open.count;
     open_set_free(&pair->open);
+    return flow_see_loss(&pair->flow, record);
 }
 
 static inline bool see_data(struct pair *pair, const struct binding *binding,
@@ -177,21 +213,17 @@ static inline bool see_data(struct pair *pair, const struct binding *binding,
 {
     const struct field *time = binding->dialect.ts;
     int64_t ts = record_int_or(record, time, 0);
-    if (time) {
-        order_see(&pair->order, &pair->stage.counters, record->type, ts);
-        if (!reach(pair, ts))
-            return false;
-    }
+    if (time && LIKELY(!binding->is_lead_in) && !reach(pair, ts))
+        return false;
     processes_see(&pair->processes, &binding->dialect, record);
     if (pair->options->pass)
-        copier_put(&pair->copier, record);
+        copier_put(&pair->flow.out, record);
     if (!time) {
-        pair->drops[DROP_UNTIMED] += binding->begins || binding->ends;
+        pair->drops[DROP_UNTIMED] += (binding->begins || binding->ends) && !binding->is_lead_in;
         return true;
     }
-    if (binding->ends)
-        end_interval(pair, binding, record, ts);
-    return !binding->begins || begin_interval(pair, binding, record, ts);
+    return (!binding->ends || see_edge(pair, binding, true, record, ts)) &&
+           (!binding->begins || see_edge(pair, binding, false, record, ts));
 }
 
 static bool take(struct stage *stage, struct rows *rows)
@@ -199,12 +231,11 @@ static bool take(struct stage *stage, struct rows *rows)
     struct pair *pair = (struct pair *)stage;
     for (struct record record; rows_next(rows, &record);) {
         const struct binding *binding = type_cache_get(&pair->bindings, record.type);
-        if (UNLIKELY(binding->is_marker))
-            see_marker(pair, &record);
-        else if (!see_data(pair, binding, &record))
+        if (!(UNLIKELY(binding->is_marker) ? see_marker(pair, &record)
+                                           : see_data(pair, binding, &record)))
             return false;
     }
-    return label_store_ok(&pair->labels);
+    return label_store_ok(&pair->labels) && writer_ok(pair->flow.out.writer);
 }
 
 static bool tick(struct stage *stage, int64_t now)
@@ -212,26 +243,41 @@ static bool tick(struct stage *stage, int64_t now)
     return reach((struct pair *)stage, now);
 }
 
+static bool begin_trace(struct stage *stage, struct segment segment)
+{
+    struct pair *pair = (struct pair *)stage;
+    const struct pair_options *options = pair->options;
+    pair->longest = 0;
+    pair->cuts_early = stage->is_live && options->keep != KEEP_ALL;
+    return flow_begin(&pair->flow, stage, segment, options->cut, options->cut);
+}
+
 static void forget_trace(struct pair *pair)
 {
     open_set_free(&pair->open);
     processes_free(&pair->processes);
     label_store_free(&pair->labels);
-    pair->order = ORDER_AT_START;
-    pair->latest = INT64_MIN;
-    pair->next_cut = pair->options->cut ? INT64_MIN : INT64_MAX;
 }
 
 static bool end_trace(struct stage *stage)
 {
     struct pair *pair = (struct pair *)stage;
-    if (pair->options->open)
-        for (const struct interval *each = pair->open.first; each; each = each->later)
-            pair_writer_put(&pair->out, each, NULL, pair->latest, true);
-    else
-        pair->drops[DROP_AT_END] += pair->open.count;
+    struct timeline *timeline = &pair->flow.timeline;
+    bool has_end = timeline_reach_end(timeline), writes = has_end && pair->options->open;
+    bool ok = !writes || cut_open_pairs(pair);
+    for (const struct open_pair *each = pair->open.first; ok && each; each = each->later) {
+        if (each->has_ended)
+            continue;
+        if (writes) {
+            ok = write_pair(pair, each, NULL, MAX(timeline->latest, each->start), true);
+            continue;
+        }
+        pair->drops[DROP_AT_END]++;
+        pair->drops[DROP_LONGEST] +=
+            has_end && time_subtract(timeline->latest, each->start) > pair->longest;
+    }
     forget_trace(pair);
-    return true;
+    return ok && flow_end(&pair->flow);
 }
 
 static bool finish(struct stage *stage)
@@ -256,7 +302,7 @@ static void close_pair(struct stage *stage)
     type_cache_free(&pair->bindings);
     side_free(&pair->begin);
     side_free(&pair->end);
-    copier_free(&pair->copier);
+    flow_free(&pair->flow);
     pair_writer_free(&pair->out);
     buffer_free(&pair->key);
     free(pair);
@@ -266,7 +312,8 @@ struct stage *pair_new(struct writer *writer, const struct pair_options *options
 {
     struct pair *pair = NEW(struct pair);
     *pair = (struct pair){
-        .stage = {.declare = declare,
+        .stage = {.begin_trace = begin_trace,
+                  .declare = declare,
                   .take = take,
                   .tick = tick,
                   .end_trace = end_trace,
@@ -274,14 +321,13 @@ struct stage *pair_new(struct writer *writer, const struct pair_options *options
                   .close = close_pair,
                   .mirror = writer},
         .options = options,
-        .begin.keys = &options->keys.left,
-        .end.keys = &options->keys.right,
         .bindings.release = release,
-        .copier.writer = writer,
-        .out = {.writer = writer, .options = options, .processes = &pair->processes},
         .processes.labels = &pair->labels,
     };
-    forget_trace(pair);
+    side_init(&pair->begin, &options->keys.left);
+    side_init(&pair->end, &options->keys.right);
+    flow_init(&pair->flow, writer, &options->keys);
+    pair_writer_init(&pair->out, &pair->flow.out, options, &pair->processes);
     names_want_event(&pair->stage.names, options->begin);
     names_want_event(&pair->stage.names, options->end);
     side_want(&pair->begin, &pair->stage.names, pair->begin.keys);

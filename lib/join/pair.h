@@ -5,8 +5,9 @@
 #include "join/side.h"
 #include "stream/stage.h"
 
-/* What a BEGIN does when one with its key is open. */
-enum keep { KEEP_FIRST, KEEP_LAST, KEEP_STACK };
+/* What a BEGIN does when one with its key is open. KEEP_ALL is KEEP_LAST with an END that leaves
+ * its BEGIN open. */
+enum keep { KEEP_FIRST, KEEP_LAST, KEEP_STACK, KEEP_ALL };
 
 struct pair_options {
     const char *begin, *end; /* events or globs */

@@ -70,7 +70,6 @@ static const char *begin_name_for(const struct pair_options *options, const char
 static void add_envelope(const struct pair_writer *out, struct form *form, const struct type *type,
                          size_t base, bool is_end)
 {
-    add_own(form, "_ts", HINT_TIME, AT_TS);
     form->pid_at = form->tgid_at = AT_NOTHING;
     for (size_t i = ENVELOPE_TS + 1; type && i < ENVELOPE_COUNT; i++) {
         const char *name = envelope_names[i];
@@ -150,14 +149,17 @@ static struct form make_form(const struct pair_writer *out, const struct type *b
     const struct type *last = end ? end : begin;
     size_t base = AT_BEGIN + (begin && end ? begin->field_count : 0);
     struct form form = {.shape = shape_new(out->options->event, last ? last->trace : NULL, 0)};
+    const struct field *ts = last ? type_find(last, "_ts") : NULL;
+    unsigned clock = ts ? ts->hint : HINT_TIME;
+    add_own(&form, "_ts", hint_point(clock), AT_TS);
     add_envelope(out, &form, last, base, end);
     for (size_t i = 0; end && i < end->field_count; i++)
         add_end_field(out, &form, begin, end->fields[i].name, end->fields[i].hint,
                       (struct pick){.at = base + i});
     if (begin && !end)
         add_keys(out, &form, begin);
-    add_own(&form, "start", HINT_TIME, AT_START);
-    add_own(&form, "dur", HINT_DURATION, AT_DUR);
+    add_own(&form, "start", hint_point(clock), AT_START);
+    add_own(&form, "dur", hint_length(clock), AT_DUR);
     if (out->options->open)
         add_own(&form, "open", HINT_NONE, AT_OPEN);
     if (with_process && shape_find(form.shape, "process") < 0)
@@ -180,10 +182,16 @@ static void forget_forms(struct pair_writer *out)
     int_map_free(&out->forms);
 }
 
+void pair_writer_init(struct pair_writer *out, const struct copier *destination,
+                      const struct pair_options *options, const struct processes *processes)
+{
+    *out = (struct pair_writer){destination, options, processes, .forms = INT_MAP_OF(struct form)};
+}
+
 void pair_writer_declare(struct pair_writer *out, const struct type *begin, const struct type *end)
 {
     struct form form = make_form(out, begin, end, true);
-    shape_declare(form.shape, out->writer);
+    shape_declare(form.shape, out->destination->writer);
     free_form(&form);
 }
 
@@ -193,7 +201,6 @@ static const struct form *find_form(struct pair_writer *out, const struct type *
     if (out->forms.count == FORM_CAP || out->forms_have_process != out->processes->told)
         forget_forms(out);
     out->forms_have_process = out->processes->told;
-    out->forms.value_size = sizeof(struct form);
     struct form *form = int_map_put(
         &out->forms, (int64_t)((uint64_t)begin->serial << 32 | (end ? end->serial : 0)));
     if (LIKELY(form->shape))
@@ -213,19 +220,19 @@ static struct process find_process(const struct processes *processes, struct val
     return pid.kind == VALUE_INT ? processes_find(processes, pid.i) : (struct process){0};
 }
 
-void pair_writer_put(struct pair_writer *out, const struct interval *interval,
-                     const struct record *end, int64_t ts, bool is_open)
+void pair_writer_put(struct pair_writer *out, const struct open_pair *open,
+                     const struct record *end, struct interval when, bool is_open)
 {
-    const struct type *begin = interval->origin->type;
+    const struct type *begin = open->origin->type;
     const struct form *form = find_form(out, begin, end ? end->type : NULL);
     struct value *pool = out->pool;
-    interval_values(interval, pool + AT_BEGIN);
+    open_pair_values(open, pool + AT_BEGIN);
     if (end)
         record_values(end, pool + AT_BEGIN + begin->field_count);
     struct process process = find_process(out->processes, pool[form->pid_at], pool[form->tgid_at]);
-    pool[AT_TS] = value_int(ts);
-    pool[AT_START] = value_int(interval->start);
-    pool[AT_DUR] = value_uint((uint64_t)ts - (uint64_t)interval->start);
+    pool[AT_TS] = value_int(when.end);
+    pool[AT_START] = value_int(when.start);
+    pool[AT_DUR] = value_uint((uint64_t)when.end - (uint64_t)when.start);
     pool[AT_OPEN] = value_int(is_open);
     pool[AT_TGID] = process.tgid;
     pool[AT_PROCESS] = process.name;
@@ -235,7 +242,7 @@ void pair_writer_put(struct pair_writer *out, const struct interval *interval,
         out->values[i] = UNLIKELY(pick->is_element) ? value_element(pool[pick->at], pick->index)
                                                     : pool[pick->at];
     }
-    shape_put(form->shape, out->writer, out->values);
+    shape_put(form->shape, out->destination->writer, out->values);
 }
 
 void pair_writer_free(struct pair_writer *out)

@@ -5,10 +5,11 @@
 #include "join/open_set.h"
 #include "join/pair.h"
 #include "sched/processes.h"
+#include "stream/copier.h"
+#include "stream/interval.h"
 
-/* Set the first three and zero the rest. */
 struct pair_writer {
-    struct writer *writer;
+    const struct copier *destination; /* only its writer is used, which may change */
     const struct pair_options *options;
     const struct processes *processes;
 
@@ -18,12 +19,17 @@ struct pair_writer {
     size_t pool_capacity, value_capacity;
 };
 
+/* Borrows them all. */
+void pair_writer_init(struct pair_writer *out, const struct copier *destination,
+                      const struct pair_options *options, const struct processes *processes);
+
 /* Declares the fields that those types give a result. Either may be NULL. */
 void pair_writer_declare(struct pair_writer *out, const struct type *begin, const struct type *end);
 
-/* The interval up to `ts`. Without `end`, the envelope and the keys are the BEGIN's. */
-void pair_writer_put(struct pair_writer *out, const struct interval *interval,
-                     const struct record *end, int64_t ts, bool is_open);
+/* The pair, or its piece, over that time. Without `end`, the envelope and the keys are the BEGIN's.
+ */
+void pair_writer_put(struct pair_writer *out, const struct open_pair *open,
+                     const struct record *end, struct interval when, bool is_open);
 
 void pair_writer_free(struct pair_writer *out);
 

@@ -36,7 +36,7 @@ void side_want(struct side *side, struct names *input, const struct list *fields
 
 void side_bind(struct side *side, const struct type *type, struct key *key)
 {
-    side->seen = true;
+    side->seen |= !(type->flags & TYPE_LEAD_IN);
     names_see_type(&side->names, type);
     *key = (struct key){side->keys->count, .is_declared = true};
     for (size_t i = 0; i < key->count; i++) {

@@ -14,7 +14,6 @@ struct name_pairs {
 
 bool name_pairs_parse(struct name_pairs *pairs, const struct list *items);
 
-/* Set `keys`, which it borrows, and zero the rest. */
 struct side {
     const struct list *keys;
     struct names names; /* as this side's own types declare them */
@@ -27,6 +26,12 @@ struct key {
     bool is_declared; /* the type has them all, though perhaps as absent */
     struct column columns[KEY_LIMIT];
 };
+
+/* Borrows `keys`. */
+static inline void side_init(struct side *side, const struct list *keys)
+{
+    *side = (struct side){.keys = keys};
+}
 
 /* Registers fields that this side must have. `input` is the stage's own set, and may be NULL. */
 void side_want(struct side *side, struct names *input, const struct list *fields);

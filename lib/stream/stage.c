@@ -124,6 +124,7 @@ bool stage_read(struct stage *stage, struct input *input, struct idle_hook flush
     bool ok = true;
     for (enum item item = ITEM_END; ok && item != ITEM_MORE && !stage->done;) {
         item = decoder_read(&pass.decoder, input);
+        stage->is_live = pass.decoder.segment.live && input->live;
         ok = dispatch(stage, &pass.decoder, item) && (!stage->mirror || writer_ok(stage->mirror));
         int64_t now = clock_now();
         if (item == ITEM_TYPE && !pass.first_type_at)

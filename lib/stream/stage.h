@@ -42,6 +42,7 @@ struct stage {
 
     /* Of the trace that is open, from begin_trace to end_trace. */
     struct facts facts;
+    bool is_live; /* unlike a segment's flag, false if a live trace has been stored in a file */
 
     /* The times among the command's options, which must suit the clock of the input. */
     struct time_options times;

@@ -1,4 +1,4 @@
-tk-join. tests/property/test_join.py covers --keep, --cut and --open on random traces.
+tk-join. tests/property/test_join.py covers --keep, --cut, --open and --at on random traces.
 
 ## softirqs of a real trace
 $ tk-read "$DATA/board.dat" | tk-join --pair softirq_entry,softirq_exit --on _cpu | summary dur
@@ -17,10 +17,11 @@ $   cells start,dur,begin_a,open,end_start,end_dur,end_begin_a,end_open
 
 ## several open BEGINs
 $ story '1 up n=1' '2 up n=2' '3 down n=3' '4 down n=4' | tk-read > t.tk
-$ for keep in first last stack; do tk-join --pair up,down --keep $keep t.tk | cells begin_n,n | xargs; done
+$ for keep in first last stack all; do tk-join --pair up,down --keep $keep t.tk | cells begin_n,n | xargs; done
 1,3
 2,3
 2,3 1,4
+2,3 2,4
 
 ## globs tell which BEGIN it was
 $ story '1 enter_read fd=3' '4 exit_read ret=1' | tk-read | tk-join --pair 'enter_*,exit_*' --on _pid | cells begin__event,dur
@@ -35,7 +36,7 @@ $ for key in k k0; do tk-join --pair up,down --on $key t.tk | cells dur; done
 2000
 1000
 
-## pieces and open intervals have the BEGIN's envelope and key
+## live pieces and open intervals have the BEGIN's envelope and key
 $ story '5 up id=1 @2' '10 e n=0' '20 down tag=1 ret=0' '20 up id=2 @3' '31 e n=0' | tk-read |
 $   tk-join --pair up,down --on id=tag --cut 10us --open --pass | cells _event,_ts,dur,_cpu,tag,ret,open | sed 's/10000*\([1-9]\)/\1/'
 up,5000,,2,,,
@@ -49,12 +50,12 @@ e,31000,,0,,,
 pair,31000,1000,3,2,,1
 
 ## open pairs end with their trace and at a loss, and are counted
-$ story '1 up n=1' | tk-read > a.tk; story '2 down n=2' '3 up n=3' lost '5 down n=4' | tk-read -q > b.tk
+$ story '1 up n=1' '2 other n=0' | tk-read > a.tk; story '2 down n=2' '3 up n=3' lost '5 down n=4' | tk-read -q > b.tk
 $ cat a.tk b.tk | tk-join --pair up,down 2> err > out.tk; cells dur < out.tk | wc -l; cat err
 $ tk-select -e _lost true out.tk | cells count
 0
 tk-join: warning: open pairs dropped because events were lost: 1
-tk-join: warning: pairs still open at the end of their trace, which --open would write: 1
+tk-join: warning: pairs still open at the end of their trace and longer than any that ended, which --open would write: 1
 40
 
 ## in a real trace with losses, no pair and no as-of match reaches into a gap
@@ -74,13 +75,69 @@ $ tries=0; until [ -s out ] || [ $((tries += 1)) -gt 600 ]; do sleep 0.1; done; 
 1050000000,49990000
 1100000000,50000000
 
-## time that steps back names tk-sort, and gives no negative length
-$ story '20 up n=1' '10 down n=2' | tk-read -q > t.tk
-$ tk-join --pair up,down t.tk 2> err | cells dur | wc -l; grep -c tk-sort err
-$ tk-join --asof up --take m=n t.tk 2>&1 > /dev/null | grep -c tk-sort
-0
-2
+## a pair left open is only counted, unless it is the longest
+$ story '1 up n=1' '5 down n=2' '6 up n=3' '9 other n=4' | tk-read | tk-join --pair up,down 2> err | tk-info | grep -c 'pairs_left_open  *1 '; wc -l < err
 1
+0
+
+## --open ends with the trace, though its last event was left out
+$ story '1 up n=1' '2 down n=2' '3 up n=3' '9 other n=4' > t; tk-read -e up,down t | tk-join --pair up,down --open | cells dur,open | xargs
+1000,0 6000,1
+
+## the pieces of a stored trace are their pair's in all but time, and go with it
+$ story '5 up id=1 @2' '6 up id=2' '25 down id=1 ret=7' '26 other n=0' | tk-read > t.tk
+$ tk-join -q --pair up,down --on id --cut 10us --pass t.tk | cells _event,dur,_cpu,id,ret | xargs
+up,,2,1, up,,0,2, pair,5000,0,1,7 pair,10000,0,1,7 down,,0,1,7 pair,5000,0,1,7 other,,0,,
+
+## time may step back between keys, but not within one
+$ story '20 up k=1' '10 up k=2' '15 down k=2' '25 down k=1' > t; tk-read -q t | tk-join --pair up,down --on k | cells k,dur | xargs
+$ story '20 down n=1' '10 up n=2' '30 down n=3' | tk-read -q > t.tk
+$ tk-join --pair up,down t.tk 2>&1 > /dev/null; tk-join --asof up --take m=n t.tk 2>&1 > /dev/null | grep -c tk-sort
+$ tk-sort _trace,_ts t.tk | tk-join --pair up,down | cells dur
+$ tk-read "$DATA/board.dat" | tk-sort _cpu | tk-join --pair softirq_entry,softirq_exit --on _cpu | summary dur
+2,5000 1,5000
+tk-join: -: up at 1.000010000s comes after a later record that it bears on; put 'tk-sort _trace,_ts' first
+1
+10000
+2253 295249085 16289155
+
+## a record that comes late gets the value of its own time
+$ story '10 freq f=1' '20 freq f=2' '15 work n=1' '5 work n=2' | tk-read -q | tk-join --asof freq --take f | tk-select -e work | cells n,f | xargs
+1,1 2,
+
+## traces that tk-sort has mixed are not joined
+$ story '10 up n=1' '30 down n=2' > a; story '15 up n=1' '20 down n=2' > b
+$ tk-read a b | tk-sort -q _ts | tk-join --pair up,down 2>&1 > /dev/null | cut -d';' -f1
+tk-join: tk-sort has mixed the records of several traces
+
+## a gap that is told after a result in it is an error, unless the key is the CPU
+$ PYTHONPATH=$ROOT/tests/support python3 -c 'import sys, struct, stream_spec as s
+$ fields = [(b"_ts", 1, 1), (b"_cpu", 1, 0), (b"k", 1, 0)]
+$ types = s.declare(0, b"up", fields) + s.declare(1, b"down", fields) + s.declare(2, b"_lost", fields[:2] + [(b"since", 1, 1)], flags=1)
+$ rows = b"".join(struct.pack("<HBBB", *row) for row in [(0, 10, 1, 1), (1, 20, 1, 1), (2, 30, 0, 15)])
+$ sys.stdout.buffer.write(s.header() + s.begin() + types + s.frame(s.ROWS, rows) + s.frame(s.TRACE_END) + s.end())' > t.tk
+$ for how in '--pair up,down --on k' '--asof up --take then=_ts' '--pair up,down --on _cpu'; do tk-join $how t.tk 2> err > /dev/null; echo $? $(cut -d, -f1 err); done
+1 tk-join: events were lost from 0.000000015s on
+1 tk-join: events were lost from 0.000000015s on
+0
+
+## --asof does not guess which value an interval had
+$ printf '_ts,_event,f,start,dur,self\n10,freq,1,,,\n15,freq,1,,,\n20,freq,2,,,\n20,run,,10,10,4\n' > a.csv
+$ { cat a.csv; printf '25,note,,,,\n30,run,,15,15,15\n30,run,,5,25,7\n'; } > b.csv
+$ join() { tk-read $1 | tk-join --asof freq --take khz=f $2 | tk-select '_event != "freq"' | cells _ts,dur,self,khz | xargs; }
+$ join a.csv; join b.csv 2>&1 | grep -o 'tk-join: the value.*split' | uniq; for at in start end split; do join b.csv --at=$at; done
+20,10,4,1
+tk-join: the value to take changed during the run that ends at 0.000000030s; say which it gets, with --at start, --at end or --at split
+20,10,4,1 25,,,2 30,15,15,1 30,25,7,
+20,10,4,2 25,,,2 30,15,15,2 30,25,7,2
+10,5,, 20,10,4,1 20,5,5,1 20,10,,1 25,,,2 30,10,10,2 30,10,,2
+
+## a value from too far back is an error, and no guess
+$ long() { { echo _ts,_event,f,start,dur; seq 700000 | sed 's/.*/&,freq,&,,/'; echo "700001,run,,$1,$((700001 - $1))"; } | tk-read; }
+$ long 500000 | tk-join --asof freq --take khz=f --at start | tk-select -e run | cells khz
+$ long 5 | tk-join --asof freq --take khz=f --at start 2>&1 > /dev/null | cut -d';' -f1
+500000
+tk-join: the value for the run at 0.000000005s has changed too often since to be remembered
 
 ## a key that one side lacks is an error
 $ story '1 wakeup 7' '2 switch 0 R 7' | tk-read > t.tk
@@ -107,7 +164,7 @@ worker,10,app
 $ yes 't-1 [000] 1.000001: up: a=1' | tk-read | tk-join -q --pair up,down 2>&1 > /dev/null | cut -d';' -f1
 $ story '1 up a=1' '900000 down a=1' | tk-read | tk-join --pair up,down --cut 1ns 2>&1 > /dev/null | cut -d';' -f1
 tk-join: the open pairs are past the limit of 2097152
-tk-join: --cut would split an interval more than the limit of 10000000 times between two records
+tk-join: --cut would make more than the limit of 10000000 pieces of an interval between two events
 
 ## --asof passes every record, and keeps units
 $ story '1 work n=1' '2 freq state=800 cpu_id=0' '3 work n=2' '4 work n=3 @1' '5 freq state=900 cpu_id=0' '6 work n=4' | tk-read |
@@ -156,7 +213,7 @@ $ try --lookup teams.tk --on pid --take taem; try --lookup teams.tk --on pid,tea
 ## wrong usage
 $ for options in '' '--pair a' '--pair a,b --asof c' '--pair a,b --take c' '--pair a,b --on =c' '--pair a,b --on c=d=e' \
 $     '--pair a,b --as _lost' '--pair a,b --cut 0' '--asof a' '--asof a --take b --open' '--asof a --take b,b=c' \
-$     '--lookup a' '--lookup - --on a' "--pair a,b --on $(seq -s, 17)"; do
+$     '--lookup a' '--lookup - --on a' '--pair a,b --at end' "--pair a,b --on $(seq -s, 17)"; do
 $   tk-join $options > out 2> /dev/null; echo $?
 $ done | uniq -c | xargs
-14 2
+15 2
