@@ -54,8 +54,8 @@ input:2: in column a, the ',' of '1,234' may be a decimal mark or set off thousa
 
 ## times with a fraction are exact seconds, and units do not mix
 $ printf '_ts,n\n0,1\n250us,1\n1.5,1\n1798215823.676868022,1\n' | tk-read | cells _ts | xargs
-$ for t in '1.5\n2' '1\n1.5' 'noon' '1.8E+18' '0.0000000001' '1.0\n2.0'; do
-$   printf "_ts\n$t\n" | tk-read 2>&1 > /dev/null | grep -oE 'mixes seconds|not a time|not a whole number|all end in .0'
+$ for t in '1.5\n2' '1\n1.5' 'noon' '1.8E+18' '0.0000000001' '1.0\n200000.0'; do
+$   printf "_ts\n$t\n" | tk-read 2>&1 > /dev/null | grep -oE 'mixes seconds|not a time|not a whole number|end in .0'
 $ done
 0 250000 1500000000 1798215823676868022
 mixes seconds
@@ -63,7 +63,7 @@ mixes seconds
 not a time
 not a time
 not a whole number
-all end in .0
+end in .0
 
 ## a name alone does not make a number a time
 $ printf 'start,latency\n5,1.5\n' | tk-read | cells start,latency --seconds
@@ -139,6 +139,15 @@ limit of 10000 different events
 ## traces that take turns are pointed out
 $ printf '_ts,_event,_trace\n1,e,a\n2,e,b\n3,e,a\n' | tk-read 2>&1 > /dev/null | grep -o 'take turns.*'
 take turns, and are read as one from there on: 1 (first at standard input:4)
+
+## a table says that its clock counts ticks, or the user does
+$ printf '_ts,_event,_trace,start,dur,_clock\n9000,slice,a,3000,6000,ticks\n' > t.csv
+$ tk-read t.csv | tk-print --seconds 2>&1 > /dev/null | grep -o -e --clock-rate
+$ tk-read --clock-rate 3000000000 t.csv | tk-print --json -f _ts,start,dur
+$ printf '_ts,n\n9000,1\n' | tk-read --clock-rate 3000000000 | cells _ts
+--clock-rate
+{"_ts":3000,"start":1000,"dur":2000}
+3000
 
 ## spaces around text are kept unless the header has them too, which is said
 $ printf 'a,b\n 1 , x\n' | tk-read 2> err | tk-print --json; grep -c 'ends with a space' err

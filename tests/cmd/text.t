@@ -110,12 +110,46 @@ tracing_mark_write,,_lost: a=6
 ## every spelling of a loss, with the gap that the text tells
 $ { story '10 e a=1 @1' '20 e a=1'; echo 'CPU:1 [LOST 7 EVENTS]'; story '30 e a=1 @1'; echo 'CPU:0 [8 EVENTS DROPPED]'
 $   story '40 e a=1'; echo 'inst: CPU:0 [EVENTS DROPPED]'; story '50 e a=1'; echo '##### CPU 2 buffer started ####'
-$   story '60 e a=1 @2'; echo 'CPU:2 [LOST EVENTS]'; } | tk-read --strict --relative -e _lost | cells _ts,_cpu,count,since,until
-10000,1,7,0,20000
-20000,0,8,10000,30000
-30000,0,,30000,40000
-40000,2,,,50000
+$   story '60 e a=1 @2'; echo 'CPU:2 [LOST EVENTS]'; } > t
+$ tk-read --strict --relative -e _lost t | cells _ts,_cpu,count,since,until
+0,0,,,
+0,2,,,50000
+0,1,7,0,20000
+10000,0,8,10000,30000
 50000,2,,50000,
+
+## a gap in an instance begins at that instance's last event
+$ printf '%s\n' cpus=1 'irqs:        a-5 [000] 1.000001: e: a=1' '             a-5 [000] 1.000002: e: a=2' 'irqs: CPU:0 [3 EVENTS DROPPED]' \
+$   'irqs:        a-5 [000] 1.000003: e: a=3' > t
+$ tk-read -e '*,_lost' t | cells a,since,until
+1,,
+,1000001000,1000003000
+2,,
+3,,
+
+## a call on one line ends before the gap that follows it
+$ printf '%s\n' '# tracer: function_graph' '1.000001 |  0)  9.000 us |  f();' '1.000002 |  1)  |  g() {' '1.000020 |  1)  |    h() {' \
+$   'CPU:0 [LOST 3 EVENTS]' '1.000030 |  0)  |  i() {' > t
+$ tk-read -e '*,_lost' t | cells func,since | xargs
+f, g, f, ,1000010000 h, i,
+
+## what is left of a scheduler's line is a loss
+$ { story '0 wakeup 7'; story '10 switch 0 R 7' | cut -c 40-; echo stray; story '900 switch 0 R 7'; } > t
+$ tk-read -e _lost t | cells until; tk-read t | tk-latency | cells latency | wc -l
+1000900000
+0
+
+## a bare time counts ticks
+$ echo 'a-5 [000] 3000: e: a=1' > t; tk-read t | tk-print --seconds 2>&1 > /dev/null | grep -o -e --clock-rate
+$ for i in 1 2 3; do echo "a-5 [000] ${i}3000: e: a=1"; done | tk-read --clock-rate 1000000 | cells _ts | xargs
+--clock-rate
+13000000 23000000 33000000
+
+## text that is seen to be cut is an error under --strict
+$ { echo '# entries-in-buffer/entries-written: 3/3   #P:1'; story '10 e a=1'; } | tk-read --strict > /dev/null; echo $?
+$ printf 'a-5 [000] 1.000001: e: a=1 b=12' | tk-read --strict > /dev/null; echo $?
+1
+1
 
 ## what the header says was overwritten is lost before the first event
 $ { echo '# entries-in-buffer/entries-written: 1/101   #P:2'; story '10 e a=1'; } > t
@@ -244,7 +278,7 @@ tk-read: standard input:1: lines end with a carriage return alone; convert them 
 1
 
 ## a last line without a newline is read, with a warning
-$ printf 'a-5 [000] 1.000001: e: a=1 b=12' | tk-read --strict 2> err | cells b; grep -c 'may be cut short' err
+$ printf 'a-5 [000] 1.000001: e: a=1 b=12' | tk-read 2> err | cells b; grep -c 'may be cut short' err
 12
 1
 

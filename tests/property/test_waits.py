@@ -2,6 +2,7 @@
 import random
 import unittest
 from collections import Counter
+from pathlib import Path
 
 from pipeline import output, records, rounds
 
@@ -11,7 +12,8 @@ DETAILS = {"softirq": "vec=1", "irq_handler": "irq=9"}
 
 
 def run(steps, command):
-    return records(f"tk-read -q | {command} -q", output(["story", *steps]))
+    Path("story.txt").write_bytes(output(["story", *steps]))
+    return records(f"tk-read -q story.txt | {command} -q")
 
 
 def schedule(seed, lossy):
@@ -25,7 +27,8 @@ def schedule(seed, lossy):
         if roll < 0.4:
             what = f"{now} {rng.choice(WAKES + ['waking'])} {rng.randrange(8)}"
         elif roll < 0.41 and lossy:
-            steps.append(f"lost @{cpu}")
+            own = [i for i, step in enumerate(steps) if step.endswith(f"@{cpu}")]
+            steps.insert(own[-1] + 1 if own else 0, f"lost @{cpu}")
             what = f"{now} work n=1"
         elif roll < 0.5 and "irq_handler" not in inside:
             inside.append("irq_handler" if inside else rng.choice(list(DETAILS)))

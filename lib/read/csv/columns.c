@@ -1,6 +1,7 @@
 #include "read/csv/columns.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 
 #include "base/error.h"
 #include "base/map.h"
@@ -62,6 +63,9 @@ bool csv_columns_read(struct csv_columns *columns, const struct csv_row *header)
     for (size_t i = 0; ok && i < count; i++)
         ok = add_name(names, &seen, typing_unguard(csv_trim(header->cells[i])));
     map_free(&seen);
+    columns->clock = NO_COLUMN;
+    if (names->count > 1 && strcmp(names->items[names->count - 1], "_clock") == 0)
+        free(names->items[columns->clock = --names->count]);
     columns->ts = find(names, "_ts");
     columns->event = find(names, "_event");
     columns->trace = find(names, "_trace");

@@ -11,6 +11,7 @@
 struct csv_columns {
     struct list names;
     size_t ts, event, trace, start, dur; /* indexes, or NO_COLUMN */
+    size_t clock;                        /* a last column `_clock`, which is not among the names */
     bool holds_events;                   /* rather than the rows of a TYPE_TABLE */
 };
 

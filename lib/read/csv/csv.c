@@ -84,10 +84,10 @@ static enum step step(struct source *source)
         return STEP_FAILED;
     }
     /* Other writers may leave the last newline out, but tk-print never does. */
-    if (!csv->ends_line && !input->interrupted && csv_records_are_ours(csv->records))
-        counters_add_at(csv->feed->counters, &unfinished, 1, "%s", input->name);
-    csv_records_finish(csv->records);
-    return STEP_DONE;
+    if (!csv->ends_line && !input->interrupted && csv_records_are_ours(csv->records) &&
+        !feed_skip(csv->feed, &unfinished, "%s", input->name))
+        return STEP_FAILED;
+    return csv_records_finish(csv->records) ? STEP_DONE : STEP_FAILED;
 }
 
 static void close_csv(struct source *source)

@@ -42,7 +42,7 @@ struct csv_records {
     struct reading_of_column stamp;
     struct map events, traces;
     const void *trace; /* the latest, in `traces` */
-    bool in_segment, is_interleaved;
+    bool in_segment, is_interleaved, counts_ticks;
     size_t introduced; /* every column before this one is in some event */
     size_t field_total;
     struct value values[FIELD_LIMIT];
@@ -165,6 +165,14 @@ static bool has_room(const struct event *event, const struct csv_row *row, size_
     return event->shape && !filled;
 }
 
+/* A table that does not say what its clock is has ticks if the user gives their rate. */
+static bool counts_ticks(const struct csv_records *records, const struct csv_row *row)
+{
+    if (records->columns.clock == NO_COLUMN)
+        return records->feed->options->clock_rate && !csv_records_are_ours(records);
+    return strcmp(cell_at(row, records->columns.clock).text, "ticks") == 0;
+}
+
 /* Each new `_trace` begins a segment, until one comes back: then they were merged or sorted. */
 static bool enter_trace(struct csv_records *records, const struct csv_row *row)
 {
@@ -182,12 +190,17 @@ static bool enter_trace(struct csv_records *records, const struct csv_row *row)
                              TRACE_LIMIT, NAME_LIMIT);
         if (records->is_interleaved && records->feed->options->relative)
             return error_set("the traces in this table take turns, so --relative has no one start");
-        if (records->is_interleaved)
+        if (records->is_interleaved) {
             counters_add_at(records->feed->counters, &interleaved, 1, "%s:%" PRIu64,
                             records->typing.file, row->line);
+            writer_tell(records->feed->writer, (struct fact){.kind = FACT_REORDERED});
+        }
     }
-    if (added || !records->in_segment)
+    if (added || !records->in_segment) {
         feed_next_trace(records->feed, segment);
+        if ((records->counts_ticks = counts_ticks(records, row)))
+            feed_count_ticks(records->feed);
+    }
     return records->in_segment = true;
 }
 
@@ -230,12 +243,17 @@ static bool read_values(struct csv_records *records, struct event *event, const 
 
 static void put_values(struct csv_records *records, struct event *event)
 {
+    const struct feed *feed = records->feed;
     for (size_t i = 0; i < event->count; i++) {
         enum hint hint = event->members[i].reading.hint;
+        struct value *value = &records->values[i];
+        bool in_ticks = hint == HINT_DURATION && records->counts_ticks;
         if (hint)
-            shape_set_hint(event->shape, i, hint);
-        if (hint == HINT_TIME && records->values[i].kind == VALUE_INT && records->feed->started)
-            records->values[i].i = feed_time(records->feed, records->values[i].i);
+            shape_set_hint(event->shape, i, in_ticks && !feed->rate ? HINT_TICKS : hint);
+        if (value->kind == VALUE_INT && hint == HINT_TIME && feed->started)
+            value->i = feed_time(feed, value->i);
+        if (value->kind == VALUE_INT && in_ticks && feed->rate)
+            value->i = feed_convert(feed, value->i);
     }
     shape_put(event->shape, records->feed->writer, records->values);
 }
@@ -286,7 +304,7 @@ bool csv_records_put(struct csv_records *records, const struct csv_row *row)
     /* In a single column, an empty line is how an absent value is written. */
     if (width > 1 && (is_blank(row, 0) || is_markdown_fence(row)))
         return true;
-    if (!is_blank(row, width))
+    if (!is_blank(row, width + (records->columns.clock != NO_COLUMN)))
         return error_set("this row has %zu cells and the header only %zu; put quotes around cells "
                          "that hold the separator, and remove any title above the header",
                          row->count, width);
@@ -310,22 +328,21 @@ bool csv_records_are_ours(const struct csv_records *records)
     return records->columns.trace != NO_COLUMN;
 }
 
-void csv_records_finish(struct csv_records *records)
+bool csv_records_finish(struct csv_records *records)
 {
     const struct list *names = &records->columns.names;
     if (!records->in_segment)
         feed_next_trace(records->feed, records->segment);
-    typing_finish(&records->typing);
     /* With -e, they may well be those of the events that were left out. */
-    if (records->feed->options->events.count)
-        return;
-    for (size_t i = records->introduced; i < names->count;) {
+    for (size_t i = records->introduced;
+         i < names->count && !records->feed->options->events.count;) {
         struct shape *shape = shape_new(SPARE_COLUMNS_EVENT, records->feed->trace, TYPE_TABLE);
         while (i < names->count && shape_count(shape) < FIELD_LIMIT)
             shape_add(shape, names->items[i++], HINT_NONE);
         shape_declare(shape, records->feed->writer);
         shape_free(shape);
     }
+    return typing_finish(&records->typing);
 }
 
 void csv_records_free(struct csv_records *records)

@@ -16,7 +16,7 @@ bool csv_records_put(struct csv_records *records, const struct csv_row *row);
 /* Whether it has a `_trace` column, and so is taken to come from tk-print. */
 bool csv_records_are_ours(const struct csv_records *records);
 /* Declares the columns that no row used. */
-void csv_records_finish(struct csv_records *records);
+bool csv_records_finish(struct csv_records *records);
 /* Accepts NULL. */
 void csv_records_free(struct csv_records *records);
 

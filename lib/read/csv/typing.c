@@ -19,9 +19,6 @@ static const struct counter_kind mixed = {"csv_mixed_columns",
                                           "columns that hold both numbers and text", true};
 static const struct counter_kind padded = {
     "csv_padded_text", "cells whose text begins or ends with a space, which is kept", true};
-static const struct counter_kind whole_seconds = {
-    "csv_whole_seconds",
-    "tables whose times all end in .0 and were read as seconds (nanoseconds take no point)", true};
 
 struct reading_of_column typing_column(const char *name, bool is_result)
 {
@@ -92,6 +89,7 @@ bool typing_stamp(struct typing *typing, struct reading_of_column *column, struc
     if (numeral.kind == NUMERAL_FRACTION) {
         typing->in_seconds = true;
         typing->has_real_fraction |= numeral.places > 1 || cell.text[cell.size - 1] != '0';
+        typing->has_large_time |= cell.size - numeral.places > strlen("86400.");
         return read_seconds(column, cell, ts);
     }
     return (!numeral.kind && parse_time(cell.text, cell.size, ts)) ||
@@ -168,8 +166,12 @@ bool typing_value(struct typing *typing, struct reading_of_column *column, struc
     return true;
 }
 
-void typing_finish(struct typing *typing)
+/* pandas writes integers with .0 once their column has an empty cell. */
+bool typing_finish(const struct typing *typing)
 {
-    counters_add_at(typing->counters, &whole_seconds,
-                    typing->in_seconds && !typing->has_real_fraction, "%s", typing->file);
+    return !typing->has_large_time || typing->has_real_fraction ||
+           error_set(
+               "%s: all times in column _ts end in .0, so they may be seconds or nanoseconds; "
+               "write nanoseconds with no point, or seconds as in 100000s",
+               typing->file);
 }

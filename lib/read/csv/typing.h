@@ -17,6 +17,7 @@ struct typing {
     /* tk-print wrote it, so whatever is not spelt as tk-print spells a number was a string. */
     bool is_export;
     bool in_seconds;        /* `_ts` is */
+    bool has_large_time;    /* as seconds it is more than a day */
     bool has_real_fraction; /* some `_ts` is not merely an integer with .0 after it */
 };
 
@@ -46,7 +47,7 @@ bool typing_value(struct typing *typing, struct reading_of_column *column, struc
 /* The same for `_ts`, which comes first in each row. */
 bool typing_stamp(struct typing *typing, struct reading_of_column *column, struct csv_cell cell,
                   int64_t *ts);
-/* After the last row. */
-void typing_finish(struct typing *typing);
+/* After the last row. False, with an error, if the unit of `_ts` is in doubt. */
+bool typing_finish(const struct typing *typing);
 
 #endif

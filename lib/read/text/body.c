@@ -2,7 +2,6 @@
 
 #include "read/text/event.h"
 #include "read/text/graph.h"
-#include "read/text/losses.h"
 #include "read/text/stack.h"
 #include "read/text/syscall.h"
 
@@ -208,7 +207,7 @@ enum outcome body_read(struct reader *reader, struct line *line)
         return read_named(reader, line, event, payload);
     struct span body = span_trim(line->body);
     if (stack_read_title(reader, line, body) || syscall_read_call(reader, line, body) ||
-        losses_read_perf(reader, line, body) ||
+        span_begins(line->body, PERF_LOSS) ||
         (is_perf && read_perf_sample(reader, line) == LINE_READ))
         return LINE_READ;
     return read_tracer_line(reader, line, body);

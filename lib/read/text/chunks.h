@@ -3,25 +3,29 @@
 #ifndef TK_READ_TEXT_CHUNKS_H
 #define TK_READ_TEXT_CHUNKS_H
 
+#include "base/ahead.h"
 #include "read/text/match.h"
 
-/* More would only wait for the caller, who writes all the rows. */
-enum { MATCHER_LIMIT = 5 };
+/* Where a chunk's text is: in `bytes`, or if that is NULL in a file, which may end sooner. */
+struct chunk_origin {
+    const char *bytes;
+    int fd;
+    uint64_t offset;
+    size_t size;
+    int64_t arrival; /* the caller's own */
+};
 
 /* It begins and ends anywhere: before `lines` is the end of an earlier line, and after them the
  * start of a later one. With no newline in it, `lines` is NULL. */
 struct chunk {
+    struct chunk_origin origin;
     char *text;
     size_t size;
     int error; /* errno, if reading it failed */
     struct span lines;
-    struct buffer entries;
-    size_t matcher;          /* which one made them */
+    struct matches matches;
+    size_t matcher;          /* which one made them; below AHEAD_THREAD_LIMIT */
     unsigned templates_seen; /* how many there were when it was matched */
-
-    int fd; /* to read it from, or -1 */
-    uint64_t offset;
-    bool ready;
 };
 
 struct chunks;
@@ -35,11 +39,15 @@ void chunks_free(struct chunks *chunks);
 size_t chunks_waiting(const struct chunks *chunks);
 bool chunks_have_room(const struct chunks *chunks);
 
-/* These need room. A chunk of a file is short only at the file's end. */
-void chunks_add_from_file(struct chunks *chunks, int fd, uint64_t offset);
-void chunks_add_copy(struct chunks *chunks, const char *bytes, size_t size);
+/* It needs room. */
+void chunks_add(struct chunks *chunks, struct chunk_origin origin);
 
-/* Takes the oldest, of which there must be one. It holds until the next is added. */
+/* One of those that are waiting; 0 is the oldest. */
+const struct chunk *chunks_peek(struct chunks *chunks, size_t index);
+/* Takes the oldest. It holds until the next is added. */
 const struct chunk *chunks_take(struct chunks *chunks);
+
+/* Makes a chunk outside the queue, with sightings but no entries. It holds until the next call. */
+const struct chunk *chunks_glance(struct chunks *chunks, struct chunk_origin origin);
 
 #endif

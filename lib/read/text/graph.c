@@ -6,6 +6,7 @@
 #include "read/text/body.h"
 #include "read/text/graph_line.h"
 #include "read/text/held.h"
+#include "read/text/losses.h"
 
 /* Past either, the open calls are forgotten, and their exits have no `func`. */
 enum { OPEN_CALL_CAP = 65536, NAMES_SIZE_CAP = 8 << 20, NAME_COST = 64 };
@@ -85,6 +86,17 @@ static int64_t *leaf_end(struct leaf *leaf)
     return &leaf->held.envelope[ENVELOPE_TS].i;
 }
 
+bool graph_is_in_call(const struct graph *graph, uint64_t cpu, struct value *end)
+{
+    for (size_t i = 0; i < graph->leaf_count; i++) {
+        if (graph->leaves[i].cpu == cpu) {
+            *end = graph->leaves[i].held.envelope[ENVELOPE_TS];
+            return true;
+        }
+    }
+    return false;
+}
+
 bool graph_settle(struct reader *reader, const struct head *next)
 {
     struct graph *graph = reader->graph;
@@ -101,6 +113,7 @@ bool graph_settle(struct reader *reader, const struct head *next)
             break;
         put_exit(reader, &first->held, &first->call);
         *first = graph->leaves[--graph->leaf_count];
+        losses_settle(reader, next);
     }
     return graph->leaf_count;
 }

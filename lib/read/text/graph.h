@@ -21,4 +21,7 @@ bool graph_read_event(struct reader *reader, const struct line *line,
  * those that come before `next`, or all if it is NULL, and is true if any are left. */
 bool graph_settle(struct reader *reader, const struct head *next);
 
+/* Whether the exit of such a call on this CPU is waiting; then `*end` becomes its time. */
+bool graph_is_in_call(const struct graph *graph, uint64_t cpu, struct value *end);
+
 #endif

@@ -32,6 +32,14 @@ static void take_time_and_cpu(struct span *text, struct graph_line *parsed)
         *text = rest;
 }
 
+bool graph_line_parse_start(struct span text, struct line *line)
+{
+    struct graph_line parsed = {0};
+    take_time_and_cpu(&text, &parsed);
+    *line = (struct line){.head = parsed.line.head, .body = {text.end, text.end}};
+    return line->head.traits & HEAD_HAS_CPU;
+}
+
 static bool parse_task(struct span text, struct line *line)
 {
     text = span_trim(text);

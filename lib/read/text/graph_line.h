@@ -27,4 +27,7 @@ struct graph_line {
 /* Adds what the text tells to a `graph_line` that is zeroed, but for any head that it has. */
 bool graph_line_parse(struct span text, struct graph_line *parsed);
 
+/* Only the time and the CPU. False without the CPU. */
+bool graph_line_parse_start(struct span text, struct line *line);
+
 #endif

@@ -1,5 +1,6 @@
 #include "read/text/head.h"
 
+#include "base/hash.h"
 #include "base/number.h"
 
 /* No head is longer, so a long line that is no event is given up quickly. */
@@ -131,12 +132,23 @@ static void take_tgid(struct span *text, struct head *head)
 }
 
 /* trace-cmd puts `instance: ` before the task's column. A name with ": " in it fits that column. */
-static struct span without_instance(struct span text, size_t column)
+static struct span take_instance(struct span text, size_t column, struct line *line)
 {
     struct span rest = text, first = span_take_token(&rest);
     bool padded = span_size(span_take_all(&rest, is_blank)) > 1;
     bool apart = span_size(text) > column || (padded && span_size(text) != column);
-    return apart && span_ends(first, ":") && !span_is_empty(rest) ? rest : text;
+    if (!apart || !span_ends(first, ":") || span_is_empty(rest))
+        return text;
+    line->instance = first;
+    return rest;
+}
+
+uint16_t head_ring(unsigned cpu, struct span instance)
+{
+    if (span_is_empty(instance))
+        return (uint16_t)cpu;
+    uint32_t first = hash_bytes(instance.at, span_size(instance));
+    return (uint16_t)(FIRST_INSTANCE_RING + (first + cpu) % (TEXT_CPU_LIMIT - FIRST_INSTANCE_RING));
 }
 
 static bool take_perf_task(struct span text, struct span tid, struct line *line)
@@ -171,7 +183,7 @@ static bool take_task(struct span text, struct line *line, size_t column)
                take_perf_task(text, pid, line);
     text.end--;
     if (!(line->head.traits & HEAD_HAS_CPU) ||
-        !head_set_task(line, without_instance(text, column), pid))
+        !head_set_task(line, take_instance(text, column, line), pid))
         return false;
     if (column == LATENCY_COMM_COLUMN && span_size(line->comm) == column)
         line->head.traits |= HEAD_COMM_IS_CUT;

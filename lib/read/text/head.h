@@ -9,7 +9,7 @@
 #include "read/text/short_text.h"
 #include "stream/type.h"
 
-enum { TEXT_CPU_LIMIT = 8192 };
+enum { TEXT_CPU_LIMIT = 8192, FIRST_INSTANCE_RING = 1024 };
 
 enum head_trait {
     HEAD_HAS_CPU = 1,
@@ -35,11 +35,22 @@ struct head {
 
 struct line {
     struct head head;
+    struct span instance; /* with its colon; empty unless trace-cmd names one */
     struct span comm;
     struct span fraction; /* the digits of the time after its point, or all if it has none */
     int64_t unit;         /* the nanoseconds that the last of those digits stands for */
     struct span body;     /* all after the colon that ends the time */
 };
+
+/* Numbers a ring buffer, below TEXT_CPU_LIMIT. Each instance has one for each CPU. Now and then two
+ * get the same number, and then a gap of one seems to begin at the other's last event. */
+uint16_t head_ring(unsigned cpu, struct span instance);
+
+/* Whether the time is a bare count, as clocks print it whose unit is not the nanosecond. */
+static inline bool line_counts_ticks(const struct line *line)
+{
+    return line->unit == 1 && line->fraction.at[-1] != '.';
+}
 
 /* A byte order mark, or the carriage return that some consoles send after the newline. */
 static inline struct span without_line_start(struct span text)

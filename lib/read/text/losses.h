@@ -1,24 +1,23 @@
-/* The lines that tell of lost events. Each becomes a `_lost` marker at the next event, whose time
- * is the end of the gap. */
+/* Writes the `_lost` markers of the gaps, and reads the lines that tell of a loss on no one CPU. */
 #ifndef TK_READ_TEXT_LOSSES_H
 #define TK_READ_TEXT_LOSSES_H
 
 #include "read/text/reader.h"
 
-/* For free(). */
-struct losses *losses_new(void) RETURNS_NONNULL;
+/* A line that begins with #. False as losses_check_promise is. */
+bool losses_read_comment(struct reader *reader, struct span text);
 
-/* These are true if the text tells of a loss. */
-bool losses_is_notice(struct span text);
-bool losses_read(struct reader *reader, struct span text);
-bool losses_read_perf(struct reader *reader, const struct line *line, struct span body);
-/* A run of zero bytes has taken the place of lines, and joined what is left of two of them. */
+/* Whether a run of zero bytes has taken the place of lines, and joined what is left of two. */
 bool losses_read_zeros(struct reader *reader, struct span text);
 
-/* Counts the events that the latest header promised, and that the lines so far have not brought. */
-void losses_check_promise(struct reader *reader);
+/* For a line that is no event: if it is what is left of one that analyses need, that is a loss. */
+void losses_read_remnant(struct reader *reader, struct span text);
 
-/* `next` may be NULL. */
+/* Counts the events that the latest header promised, and that the lines so far have not brought.
+ * False under --strict, with an error. */
+bool losses_check_promise(struct reader *reader);
+
+/* Writes the markers that belong before this line's event, or with NULL before the next line. */
 void losses_settle(struct reader *reader, const struct head *next);
 
 #endif

@@ -21,6 +21,10 @@ struct matcher {
     char masks[2 * sizeof(struct memo)]; /* ones, then as many zeros */
     const struct templates *templates;
     enum scanner scanner;
+    struct ring_end {
+        int64_t ts;    /* negative if it has none */
+        uint32_t line; /* 0 if the lines have had no event of this ring buffer */
+    } rings[TEXT_CPU_LIMIT];
 };
 
 /* A line on its way through a batch. */
@@ -150,14 +154,57 @@ static ALWAYS_INLINE void add_entry(enum scanner scanner, struct matcher *matche
     }
 }
 
+static void sight_ring(struct matcher *matcher, size_t ring, struct buffer *sightings)
+{
+    struct ring_end *last = &matcher->rings[ring];
+    if (!last->line)
+        return;
+    struct sighting seen = {.sight = SIGHT_EVENT,
+                            .line = last->line,
+                            .ring = (uint16_t)ring,
+                            .has_cpu = true,
+                            .ts = last->ts < 0 ? NO_VALUE : value_int(last->ts)};
+    buffer_add(sightings, &seen, sizeof seen);
+    last->line = 0;
+}
+
+/* Adds the first event of the lines, unless something else is sighted first. */
+static void sight_next_event(struct span lines, uint32_t number, struct buffer *sightings)
+{
+    struct sighting seen = {0};
+    for (; !seen.sight && !span_is_empty(lines); lines.at++) {
+        seen = sighting_of(span_take_all(&lines, is_not_newline));
+        seen.line = number++;
+    }
+    if (seen.sight == SIGHT_EVENT)
+        buffer_add(sightings, &seen, sizeof seen);
+}
+
+/* For a line that may be no ordinary event. `rest` is what follows it. */
+static NEVER_INLINE void sight_line(struct matcher *matcher, const char *text, struct span rest,
+                                    uint32_t number, struct buffer *sightings)
+{
+    struct sighting seen = sighting_of((struct span){text, rest.at});
+    seen.line = number;
+    if (seen.sight == SIGHT_EVENT && seen.has_cpu) {
+        matcher->rings[seen.ring] = (struct ring_end){seen.ts.kind ? seen.ts.i : -1, number};
+        matcher->prefixes.ring_count = MAX(matcher->prefixes.ring_count, (size_t)seen.ring + 1);
+    } else if (seen.sight > SIGHT_EVENT) {
+        sight_ring(matcher, seen.ring, sightings);
+        buffer_add(sightings, &seen, sizeof seen);
+        sight_next_event(rest, number + 1, sightings);
+    }
+}
+
 /* Each loop does one thing to a batch of lines, so that the processor can overlap them. */
 static ALWAYS_INLINE void match_lines(enum scanner scanner, struct matcher *matcher,
-                                      struct span lines, struct buffer *entries)
+                                      struct span lines, struct matches *matches)
 {
+    struct buffer *entries = &matches->entries;
+    uint32_t number = 0;
     const char *starts[BATCH + 2 * SCAN_SIZE + 1];
     struct pending batch[BATCH];
     struct tail tail = {0};
-    entries->size = 0;
     for (size_t count; lines.at < lines.end; lines.at = starts[count]) {
         count = find_lines(scanner, lines, starts);
         for (size_t i = 0; i < count; i++)
@@ -166,7 +213,16 @@ static ALWAYS_INLINE void match_lines(enum scanner scanner, struct matcher *matc
             batch[i].body.at =
                 match_head(scanner, &matcher->prefixes, starts[i], &batch[i].guess, &batch[i].head);
             batch[i].body.end = starts[i + 1];
+            number++;
+            if (LIKELY(batch[i].body.at && memcmp(batch[i].body.at, PERF_LOSS, 4) != 0))
+                matcher->rings[batch[i].head.ring] =
+                    (struct ring_end){batch[i].head.entry.ts, number};
+            else
+                sight_line(matcher, starts[i], (struct span){starts[i + 1], lines.end}, number,
+                           &matches->sightings);
         }
+        if (!matcher->templates)
+            continue;
         for (size_t i = 0; i < count; i++)
             batch[i].slot = find_slot(matcher, batch[i].body, &batch[i].memo);
         tail.at = buffer_room(entries, count * ENTRY_LIMIT);
@@ -174,22 +230,27 @@ static ALWAYS_INLINE void match_lines(enum scanner scanner, struct matcher *matc
             add_entry(scanner, matcher, &batch[i], (struct span){starts[i], starts[i + 1]}, &tail);
         entries->size = (size_t)(tail.at - entries->data);
     }
+    matches->line_count = number;
 }
 
 FOR_AVX2 static void match_with_avx2(struct matcher *matcher, struct span lines,
-                                     struct buffer *entries)
+                                     struct matches *matches)
 {
-    match_lines(SCAN_AVX2, matcher, lines, entries);
+    match_lines(SCAN_AVX2, matcher, lines, matches);
 }
 
-void matcher_run(struct matcher *matcher, struct span lines, struct buffer *entries)
+void matcher_run(struct matcher *matcher, struct span lines, struct matches *matches)
 {
+    matches->entries.size = matches->sightings.size = 0;
+    sight_next_event(lines, 1, &matches->sightings);
     if (matcher->scanner == SCAN_AVX2)
-        match_with_avx2(matcher, lines, entries);
+        match_with_avx2(matcher, lines, matches);
     else if (matcher->scanner == SCAN_BASELINE)
-        match_lines(SCAN_BASELINE, matcher, lines, entries);
+        match_lines(SCAN_BASELINE, matcher, lines, matches);
     else
-        match_lines(SCAN_PORTABLE, matcher, lines, entries);
+        match_lines(SCAN_PORTABLE, matcher, lines, matches);
+    for (size_t ring = 0; ring < matcher->prefixes.ring_count; ring++)
+        sight_ring(matcher, ring, &matches->sightings);
 }
 
 bool match_alone(const struct templates *templates, const char *text, struct buffer *entries)

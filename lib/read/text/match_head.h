@@ -24,6 +24,7 @@ struct prefix {
     int64_t ts, unit;   /* the time has zeros for the digits */
     uint64_t text_bits; /* one for each of its bytes */
     struct ending ending;
+    uint16_t ring;
     uint8_t layout; /* as in a template */
 };
 
@@ -31,10 +32,12 @@ struct prefix {
 struct prefixes {
     struct prefix slots[1 << HEAD_SLOT_BITS];
     struct ending ending; /* of the latest head that was parsed */
+    size_t ring_count;    /* no head has had a higher ring */
 };
 
 struct found_head {
     struct entry entry; /* but for its body */
+    uint16_t ring;
     uint8_t layout;
     struct short_head brought;
 };
@@ -59,6 +62,7 @@ static inline bool parse_head(const char *text, struct line *line, struct found_
         (line->head.traits & NEEDED) != NEEDED || span_size(line->comm) > SHORT_TEXT_LIMIT)
         return false;
     *found = (struct found_head){{.ts = line->head.ts, .head = PASSING_HEAD, .brings = BRINGS_HEAD},
+                                 head_ring(line->head.cpu, line->instance),
                                  line->head.traits & HEAD_IS_PERF,
                                  {line->head, short_text_of(line->comm)}};
     return true;
@@ -72,6 +76,7 @@ static NEVER_INLINE const char *learn_head(struct prefixes *prefixes, const char
     found->entry = (struct entry){0};
     if (!parse_head(text, &line, found))
         return NULL;
+    prefixes->ring_count = MAX(prefixes->ring_count, (size_t)found->ring + 1);
     size_t size = (size_t)(line.fraction.at - text), digits = span_size(line.fraction);
     if (size < 8 || size >= PREFIX_LIMIT || digits > DIGIT_LIMIT || line.head.ts > INT64_MAX / 2)
         return line.body.at;
@@ -80,6 +85,7 @@ static NEVER_INLINE const char *learn_head(struct prefixes *prefixes, const char
     prefix->text_bits = (UINT64_C(1) << size) - 1;
     prefix->ts = line.head.ts - (int64_t)decimal_digits(line.fraction.at, digits) * line.unit;
     prefix->layout = found->layout;
+    prefix->ring = found->ring;
     prefix->unit = line.unit;
     prefix->ending = prefixes->ending =
         (struct ending){(uint8_t)size, (uint8_t)digits, (uint16_t)(line.body.at - 1 - text)};
@@ -141,6 +147,7 @@ static ALWAYS_INLINE const char *match_head(enum scanner scanner, struct prefixe
         .ts = prefix->ts + (int64_t)decimal_digits(digits, ending.digits) * prefix->unit,
         .head = (uint16_t)(prefix - prefixes->slots)};
     found->layout = prefix->layout;
+    found->ring = prefix->ring;
     return colon + 1;
 }
 

@@ -15,14 +15,16 @@ static const struct counter_kind skipped = {"skipped_lines", "lines that are not
 static const struct counter_kind zeroed = {
     "zeroed_lines", "lines with a run of zero bytes, which a crash leaves in place of data", true};
 
-struct reader *reader_new(struct feed *feed, const char *name, struct templates *templates)
+struct reader *reader_new(struct feed *feed, const struct input *input, struct templates *templates)
 {
     struct reader *reader = NEW(struct reader);
     reader->feed = feed;
-    reader->name = name;
+    reader->name = input->name;
+    reader->line_number = input->lines_before;
+    reader->is_embedded = input->lines_before;
     reader->payloads = payloads_new(feed);
     reader->templates = templates;
-    reader->losses = losses_new();
+    gaps_init(&reader->gaps, input->lines_before);
     reader->stack = stack_new();
     reader->graph = graph_new();
     return reader;
@@ -33,7 +35,7 @@ void reader_free(struct reader *reader)
     payloads_free(reader->payloads);
     fields_free(&reader->fields);
     map_free(&reader->kinds);
-    free(reader->losses);
+    gaps_free(&reader->gaps);
     stack_free(reader->stack);
     graph_free(reader->graph);
     free(reader);
@@ -42,8 +44,8 @@ void reader_free(struct reader *reader)
 void reader_settle(struct reader *reader, const struct head *next)
 {
     stack_settle(reader);
-    reader->waiting = graph_settle(reader, next);
     losses_settle(reader, next);
+    reader->waiting = graph_settle(reader, next);
 }
 
 void reader_envelope(const struct reader *reader, const struct line *line, struct value *envelope)
@@ -96,7 +98,9 @@ static bool looks_begun(struct span text)
 static enum outcome read_headless(struct reader *reader, struct span text)
 {
     struct span trimmed = span_trim(text);
-    if (span_is_empty(trimmed) || losses_read(reader, trimmed) || stack_read_frame(reader, text))
+    if (span_begins(trimmed, "#") && !losses_read_comment(reader, trimmed))
+        return LINE_FAILED;
+    if (span_is_empty(trimmed) || stack_read_frame(reader, text))
         return LINE_READ;
     if (*text.at == '#' && !span_find(text, " us ")) {
         read_comment(reader, text);
@@ -105,7 +109,7 @@ static enum outcome read_headless(struct reader *reader, struct span text)
     if (is_report_header(trimmed))
         return LINE_READ;
     enum outcome outcome = graph_read_line(reader, text);
-    if (outcome != LINE_UNKNOWN || *text.at == '#')
+    if (outcome != LINE_UNKNOWN || *text.at == '#' || sighting_of(text).sight == SIGHT_LOSS)
         return outcome == LINE_CUT ? LINE_CUT : LINE_READ;
     return reader->is_cut && looks_begun(text) ? LINE_CUT : LINE_UNKNOWN;
 }
@@ -116,14 +120,18 @@ bool reader_line(struct reader *reader, struct span text)
     if (losses_read_zeros(reader, text))
         return feed_skip(reader->feed, &zeroed, "%s:%" PRIu64, reader->name, reader->line_number);
     text = without_line_start(text);
-    enum outcome outcome =
-        head_parse(text, &line) ? body_read(reader, &line) : read_headless(reader, text);
+    bool has_head = head_parse(text, &line);
+    if (has_head && !reader->previous.traits && line_counts_ticks(&line))
+        feed_count_ticks(reader->feed);
+    enum outcome outcome = has_head ? body_read(reader, &line) : read_headless(reader, text);
     if (outcome == LINE_CUT)
         return error_set("%s:%" PRIu64 ": the trace is cut short in the middle of this line; copy "
                          "it again, or delete the line",
                          reader->name, reader->line_number);
-    return outcome == LINE_READ ||
-           feed_skip(reader->feed, &skipped, "%s:%" PRIu64, reader->name, reader->line_number);
+    if (outcome != LINE_UNKNOWN)
+        return outcome == LINE_READ;
+    losses_read_remnant(reader, text);
+    return feed_skip(reader->feed, &skipped, "%s:%" PRIu64, reader->name, reader->line_number);
 }
 
 bool line_is_of_trace(struct span text)
@@ -132,6 +140,6 @@ bool line_is_of_trace(struct span text)
     text = without_line_start(text);
     return span_begins(text, "# tracer: ") || span_begins(text, "# entries-in-buffer/") ||
            (span_begins(text, "#") && span_find(text, " TASK-PID ")) ||
-           (span_begins(text, "cpus=") && is_report_header(text)) || losses_is_notice(text) ||
-           head_parse(text, &line) || graph_is_line(text);
+           (span_begins(text, "cpus=") && is_report_header(text)) ||
+           sighting_of(text).sight == SIGHT_LOSS || head_parse(text, &line) || graph_is_line(text);
 }

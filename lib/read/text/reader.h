@@ -4,12 +4,15 @@
 #ifndef TK_READ_TEXT_READER_H
 #define TK_READ_TEXT_READER_H
 
+#include "base/input.h"
 #include "read/payload/payload.h"
+#include "read/text/gaps.h"
 #include "read/text/template.h"
 
 enum outcome {
     LINE_READ,
     LINE_UNKNOWN, /* it is no event */
+    LINE_FAILED,  /* with an error */
     LINE_CUT,     /* `reader->is_cut`, and something is plainly missing */
 };
 
@@ -25,22 +28,22 @@ struct reader {
     struct fields fields;
     struct map kinds; /* event name to struct event_kind */
     struct tasks tasks;
-    int64_t cpu_times[TEXT_CPU_LIMIT]; /* each CPU's latest time + 1, or 0 */
-    struct head previous;              /* of the latest line that had one */
+    struct head previous; /* of the latest line that had one */
     struct short_text previous_comm;
 
     /* From the header. */
     char tracer[32];
     int kernel_version;
+    uint64_t promise_line, last_line_due; /* both 0 unless it counts the entries */
 
-    struct losses *losses;
+    struct gaps gaps;
     struct stack *stack;
     struct graph *graph;
     struct templates *templates; /* NULL if none are to be made */
 };
 
 /* `templates` stays the caller's. */
-struct reader *reader_new(struct feed *feed, const char *name,
+struct reader *reader_new(struct feed *feed, const struct input *input,
                           struct templates *templates) RETURNS_NONNULL;
 void reader_free(struct reader *reader);
 
@@ -54,10 +57,8 @@ void reader_settle(struct reader *reader, const struct head *next);
 /* Comes before each event, whether it is wanted or not. */
 static inline void reader_arrive(struct reader *reader, const struct head *head)
 {
-    if (UNLIKELY(reader->waiting))
+    if (UNLIKELY(reader->waiting || reader->gaps.due < reader->line_number))
         reader_settle(reader, head);
-    if ((head->traits & (HEAD_HAS_CPU | HEAD_HAS_TS)) == (HEAD_HAS_CPU | HEAD_HAS_TS))
-        reader->cpu_times[head->cpu] = time_add(head->ts, 1);
 }
 
 /* The line's envelope, with the task's name filled in. It holds until the next line. */

@@ -111,7 +111,7 @@ static bool put_directly(struct writer *writer, struct string_cache *cache,
     unsigned traits = head->traits;
     if (UNLIKELY(cache->epoch != binding->epoch))
         *cache = (struct string_cache){.epoch = binding->epoch};
-    char *row = writer->row_at;
+    char *row = writer_room(writer).at;
     store_u64(row + ROW_TIME_OFFSET, (uint64_t)head->ts);
     bool fits = put_integer(row, &envelope[ENVELOPE_CPU], head->cpu);
     fits &= put_integer(row, &envelope[ENVELOPE_PID], (uint64_t)head->pid);

@@ -9,7 +9,6 @@ enum { ENVELOPE_ROOM = 16, FIELDS_ROOM = 32 };
 
 struct head_bytes {
     uint64_t form;
-    uint16_t cpu;
     char envelope[ENVELOPE_ROOM];
 };
 
@@ -42,13 +41,12 @@ static void keep_bytes(struct slots *slots, struct entry entry, const struct rea
                        const struct body *body, const struct row_layout *layout)
 {
     const struct type *type = layout->type;
-    const char *row = reader->feed->writer->row_at - type->row_size;
+    const char *row = writer_room(reader->feed->writer).at - type->row_size;
     if (layout->fields_offset > ROW_ENVELOPE_OFFSET + ENVELOPE_ROOM ||
         type->row_size > layout->fields_offset + FIELDS_ROOM)
         return;
     struct head_bytes *head = &slots->head_bytes[entry.head][layout->has_narrow_pid];
     head->form = layout->envelope_form;
-    head->cpu = slots->heads[entry.head].head.cpu;
     memcpy(head->envelope, row + ROW_ENVELOPE_OFFSET, ENVELOPE_ROOM);
 
     const struct naming *naming = &body->template->naming;
@@ -80,29 +78,31 @@ static const char *put_repeats(const struct slots *slots, struct reader *reader,
 {
     const struct entry *first = (const struct entry *)entries.at, *entry = first;
     struct feed *feed = reader->feed;
-    char *row = feed->writer->row_at, *row_limit = feed->writer->row_limit;
-    const int64_t last = feed->last, origin = feed->origin;
+    const struct row_room room = writer_room(feed->writer);
+    const struct plain_times times = feed_plain_times(feed);
     const unsigned epoch = writer_epoch(feed->writer);
-    int64_t admitted = feed->admitted;
-    for (; (const char *)entry < entries.end && !entry->brings && row < row_limit; entry++) {
+    const struct entry *end =
+        first + MIN(span_size(entries) / sizeof *entry, reader->gaps.due - reader->line_number);
+    char *row = room.at;
+    int64_t admitted = times.least;
+    for (; entry < end && !entry->brings && row < room.limit; entry++) {
         const struct body_bytes *body = &slots->body_bytes[entry->body];
         const struct head_bytes head = slots->head_bytes[entry->head][body->has_narrow_pid];
         const int64_t ts = entry->ts;
-        if (head.form != body->form || head.form >> 32 != epoch || ts < admitted || ts > last ||
-            !names_stand(&reader->tasks, body))
+        if (head.form != body->form || head.form >> 32 != epoch || ts < admitted ||
+            ts > times.most || !names_stand(&reader->tasks, body))
             break;
         char *fields = row + body->fields_offset, *next = row + body->row_size;
         store_u16(row, body->type_id);
-        store_u64(row + ROW_TIME_OFFSET, (uint64_t)time_subtract(ts, origin));
+        store_u64(row + ROW_TIME_OFFSET, (uint64_t)(ts - times.origin));
         memcpy(row + ROW_ENVELOPE_OFFSET, head.envelope, ENVELOPE_ROOM);
         memcpy(fields, body->fields, FIELDS_ROOM);
-        reader->cpu_times[head.cpu] = time_add(ts, 1);
         admitted = ts;
         row = next;
     }
     if (entry != first) {
-        feed->writer->row_at = row;
-        feed->latest = feed->admitted = admitted;
+        writer_add_rows(feed->writer, row);
+        feed_admit_run(feed, admitted);
         reader->line_number += (uint64_t)(entry - first);
         reader->previous = slots->heads[entry[-1].head].head;
         reader->previous.ts = admitted;

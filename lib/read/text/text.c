@@ -1,24 +1,16 @@
 #include "read/text/text.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <poll.h>
 #include <stdlib.h>
 
 #include "base/error.h"
 #include "base/mem.h"
-#include "read/text/chunks.h"
 #include "read/text/losses.h"
 #include "read/text/probe.h"
 #include "read/text/slots.h"
+#include "read/text/supply.h"
 
-enum {
-    CHUNK_SIZE = 256 * 1024,
-    LINE_LIMIT = 1 << 20,
-    PIPE_SIZE = 1 << 20,
-    HOLD_MS = 80, /* how long live input may be silent before a record stops waiting for more */
-};
+enum { LINE_LIMIT = 1 << 20 };
 
 static const struct counter_kind unfinished = {
     "unfinished_lines", "last lines without a newline, whose last value may be cut short", true};
@@ -29,14 +21,11 @@ struct text_source {
     struct source source;
     struct input *input;
     struct reader *reader;
-    struct chunks *chunks;
-    size_t chunk_size;
+    struct supply supply;
     struct templates templates;
-    struct slots *slots[MATCHER_LIMIT]; /* of the chunks' matchers */
+    struct slots *slots[AHEAD_THREAD_LIMIT]; /* of the chunks' matchers */
     struct buffer lone_entry;
     struct buffer carry; /* the start of a line whose end has not come */
-    uint64_t offset;     /* of the next chunk of a file */
-    char *failure;       /* of a read, kept until the lines before it are done */
 };
 
 static struct span span_of_buffer(const struct buffer *buffer)
@@ -76,7 +65,7 @@ static bool read_entries(struct text_source *text, const struct chunk *chunk)
     struct slots **slots = &text->slots[chunk->matcher];
     if (!*slots)
         *slots = slots_new();
-    for (struct span entries = span_of_buffer(&chunk->entries); !span_is_empty(entries);)
+    for (struct span entries = span_of_buffer(&chunk->matches.entries); !span_is_empty(entries);)
         if (!read_run(text, chunk, slots_put(*slots, text->reader, &entries)))
             return false;
     return true;
@@ -114,18 +103,17 @@ static struct span take_carried(struct text_source *text)
 static bool read_chunk(struct text_source *text, const struct chunk *chunk)
 {
     const char *end = chunk->text + chunk->size;
-    bool ok = chunk->lines.at ? carry(text, chunk->text, chunk->lines.at) &&
-                                    read_line(text, take_carried(text), true) &&
-                                    read_entries(text, chunk) && carry(text, chunk->lines.end, end)
-                              : carry(text, chunk->text, end);
-    errno = chunk->error;
-    return ok && (!chunk->error || error_errno("cannot read %s", text->input->name));
+    if (!chunk->lines.at)
+        return carry(text, chunk->text, end);
+    return carry(text, chunk->text, chunk->lines.at) && read_line(text, take_carried(text), true) &&
+           read_entries(text, chunk) && carry(text, chunk->lines.end, end);
 }
 
 static enum step finish(struct text_source *text)
 {
     struct reader *reader = text->reader;
     bool ok = true, has_rest = text->carry.size;
+    gaps_end(&reader->gaps);
     if (has_rest && text->input->interrupted) {
         counters_add(reader->feed->counters, &interrupted, 1);
     } else if (has_rest && (ok = check_line_ends(text))) {
@@ -134,92 +122,44 @@ static enum step finish(struct text_source *text)
         reader->is_cut = line.end[-2] != '\r';
         ok = read_line(text, line, false);
         if (ok && reader->is_cut && *line.at != '#' && line_is_of_trace(line))
-            counters_add_at(reader->feed->counters, &unfinished, 1, "%s:%" PRIu64, reader->name,
-                            reader->line_number);
+            ok = feed_skip(reader->feed, &unfinished, "%s:%" PRIu64, reader->name,
+                           reader->line_number);
     }
     reader_settle(reader, NULL);
-    if (!text->input->interrupted)
-        losses_check_promise(reader);
-    return ok ? STEP_DONE : STEP_FAILED;
+    return ok && (text->input->interrupted || losses_check_promise(reader)) ? STEP_DONE
+                                                                            : STEP_FAILED;
 }
 
-static enum step step_in_file(struct source *source)
+static enum step step_text(struct source *source)
 {
     struct text_source *text = (struct text_source *)source;
-    struct input *input = text->input;
-    /* The file may have grown since its size was taken. */
-    for (; chunks_have_room(text->chunks) &&
-           (text->offset <= input->size || !chunks_waiting(text->chunks));
-         text->offset += text->chunk_size)
-        chunks_add_from_file(text->chunks, input->fd, text->offset);
-    const struct chunk *chunk = chunks_take(text->chunks);
-    text->reader->feed->progress = chunk->offset;
-    text->reader->feed->progress_total = input->size;
+    struct reader *reader = text->reader;
+    const struct chunk *chunk;
+    enum step step = supply_next(&text->supply, &chunk);
+    if (!chunk)
+        return step == STEP_DONE ? finish(text) : step;
+    if (text->input->seekable) {
+        reader->feed->progress = chunk->origin.offset;
+        reader->feed->progress_total = text->input->size;
+    }
     if (!read_chunk(text, chunk))
         return STEP_FAILED;
-    return chunk->size == text->chunk_size ? STEP_MORE : finish(text);
-}
-
-/* Of a layer over live input there is no telling. */
-static bool is_ready(const struct input *input, int timeout_ms)
-{
-    struct pollfd wait = {.fd = input->fd, .events = POLLIN};
-    return !input->live || (!input->inner && poll(&wait, 1, timeout_ms) != 0);
-}
-
-/* A stack trace is known to be whole only at the next event, which may be long in coming. */
-static bool settle_if_silent(struct text_source *text)
-{
-    struct input *input = text->input;
-    if (!text->reader->waiting || text->carry.size || input->inner || is_ready(input, 0))
-        return true;
-    if (input->idle.call && !input->idle.call(input->idle.context))
-        return false;
-    if (!is_ready(input, HOLD_MS))
-        reader_settle(text->reader, NULL);
-    return true;
-}
-
-/* A read that may block must wait until all that came before it has been written. */
-static void read_ahead(struct text_source *text)
-{
-    struct input *input = text->input;
-    while (!text->failure && chunks_have_room(text->chunks)) {
-        bool idle = !chunks_waiting(text->chunks);
-        if (!input_available(input) && !input->ended && (idle || is_ready(input, 0)) &&
-            !((!idle || settle_if_silent(text)) && input_more(input)))
-            text->failure = mem_string(error_text());
-        size_t size = MIN(input_available(input), text->chunk_size);
-        if (!size)
-            return;
-        chunks_add_copy(text->chunks, input->at, size);
-        input->at += size;
-    }
-}
-
-static enum step step_in_stream(struct source *source)
-{
-    struct text_source *text = (struct text_source *)source;
-    read_ahead(text);
-    if (chunks_waiting(text->chunks))
-        return read_chunk(text, chunks_take(text->chunks)) ? STEP_MORE : STEP_FAILED;
-    if (!text->failure)
-        return finish(text);
-    error_store("%s", text->failure);
-    return STEP_FAILED;
+    /* They would pile up in text that has losses and no events. */
+    if (gaps_are_full(&reader->gaps))
+        losses_settle(reader, NULL);
+    return STEP_MORE;
 }
 
 static void close_text(struct source *source)
 {
     struct text_source *text = (struct text_source *)source;
-    chunks_free(text->chunks);
+    supply_free(&text->supply);
     reader_free(text->reader);
     templates_free(&text->templates);
     buffer_free(&text->carry);
-    for (size_t i = 0; i < MATCHER_LIMIT; i++)
+    for (size_t i = 0; i < AHEAD_THREAD_LIMIT; i++)
         free(text->slots[i]);
     buffer_free(&text->lone_entry);
-    free(text->failure);
     free(text);
 }
 
@@ -233,19 +173,11 @@ static struct source *open_text(struct input *input, struct feed *feed)
                                                         : scanner_best();
     struct text_source *text = NEW(struct text_source);
     struct templates *templates = span_is(asked, "general") ? NULL : &text->templates;
-    text->source =
-        (struct source){input->seekable ? step_in_file : step_in_stream, close_text, false};
+    text->source = (struct source){step_text, close_text, false};
     text->input = input;
-    text->offset = input_offset(input);
-    text->reader = reader_new(feed, input->name, templates);
-    text->reader->line_number = input->lines_before;
-    text->reader->is_embedded = input->lines_before;
-    text->chunk_size = feed->options->piece_size ? feed->options->piece_size : CHUNK_SIZE;
-    text->chunks = chunks_new(templates, scanner, feed->options->jobs, text->chunk_size);
+    text->reader = reader_new(feed, input, templates);
+    supply_init(&text->supply, input, text->reader, scanner);
     text->slots[0] = slots_new();
-    /* A larger pipe means fewer and larger reads. Failure only costs speed. */
-    if (input->live && !input->inner)
-        fcntl(input->fd, F_SETPIPE_SZ, PIPE_SIZE);
     return &text->source;
 }
 
