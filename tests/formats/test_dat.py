@@ -217,6 +217,32 @@ class Times(Case):
             save(dat)
             self.assertEqual([line[2] for line in reported("t.dat")], [rule(*each) for each in self.TIMES])
 
+    def test_a_clock_of_ticks_is_not_taken_for_nanoseconds(self):
+        def takes_units():
+            line = "tk-read t.dat | tk-stats --every 1ms count"
+            return b"--clock-rate" not in subprocess.run(line, shell=True, capture_output=True).stderr
+
+        for variant in VARIANTS[0], VARIANTS[-1]:
+            for clock in "boot", "mono_raw", "tai", "counter", "uptime", "ppc-tb", "x86-tsc":
+                dat = ticks([(0, 3000), (1, 6000), (0, 9000)], **variant)
+                dat.clocks[""] = clock
+                is_ns = clock in ("boot", "mono_raw", "tai")
+                self.assertEqual([r["_ts"] for r in self.read(dat, "--clock-rate=3000000000")],
+                                 [3000, 6000, 9000] if is_ns else [1000, 2000, 3000])
+                self.assertEqual(takes_units(), is_ns)
+            dat.options.append((datfile.TSC2NSEC, dat.int(1, 4) + dat.int(1, 4) + bytes(8)))
+            self.assertEqual([r["_ts"] for r in self.read(dat)], [1500, 3000, 4500])
+            self.assertTrue(takes_units())
+
+    def test_instances_with_different_clocks_are_not_merged(self):
+        for variant in VARIANTS[0], VARIANTS[-1]:
+            dat = ticks([(0, 10), (0, 30)], **variant)
+            for instance, clock, time in ("a", "tai", 15), ("b", "global", 20):
+                dat.buffer(0, instance).add(time, dat.encode("tick", [0]))
+                dat.clocks[instance] = clock
+            status, records, messages = run(dat)
+            self.assertEqual((status, [r["_ts"] for r in records], messages), (0, [10, 20, 30, 15], ""))
+
     def test_windows_and_chosen_events(self):
         for seed, variant in enumerate(VARIANTS[::5]):
             dat, records = random_trace(seed, 1500, cpus=(0, 1), page_size=512, **variant)
@@ -267,6 +293,13 @@ class Losses(Case):
         dat = ticks([(0, 1)])
         dat.options.append((datfile.CPUSTAT, "CPU: 0\noverrun: 0\ncommit overrun: 2\ndropped events: 40\n\0"))
         self.assertRegex(run(dat)[2], "dropped.*: 42")
+
+    def test_a_buffer_that_dropped_events_ends_in_a_gap(self):
+        dat = ticks([(0, 1), (1, 2), (0, 9)])
+        dat.buffer(1, "other").add(4, dat.encode("tick", [0]))
+        dat.options += [(datfile.CPUSTAT, text) for text in (
+            "CPU: 1\ndropped events: 0\n\0", "\nBuffer: other\n\n\0", "CPU: 1\ndropped events: 7\n\0")]
+        self.assertEqual([(r["_cpu"], r["since"]) for r in self.read(dat, "-e", "_lost")], [(1, 4)])
 
 
 class Fields(Case):
@@ -367,6 +400,64 @@ class Fields(Case):
                 {"func": "inner", "depth": 2, "calltime": 150, "rettime": 190, "start": 160, "dur": 40},
                 {"size": 10, "caller": ["inner"] * 9 + ["0x20"]}, {"size": 1, "caller": ["outer"]}])
 
+    def test_a_function_lasts_nanoseconds_on_any_clock(self):
+        dat = self.tracers()
+        dat.clocks[""] = "x86-tsc"
+        dat.add(0, 6000, "funcgraph_exit", 0xc100, 2, 150, 190)
+        for options, start in ((), None), (("--clock-rate=2000000000",), 2960):
+            self.assertEqual([(r.get("start"), r["dur"]) for r in self.read(dat, *options)], [(start, 40)])
+
+    def test_options_of_the_function_tracers(self):
+        dat = self.tracers()
+        dat.describe("fgraph_retaddr_entry", ["unsigned long func", "unsigned long retaddr", "u64 args[]"],
+                     '"%ps %ps", (void *)REC->func, (void *)REC->retaddr', system="ftrace")
+        dat.describe("func_repeats", ["unsigned long ip", "u16 count", "u16 top_delta_ts",
+                                      "u32 bottom_delta_ts"], system="ftrace")
+        dat.add(0, 100, "fgraph_retaddr_entry", 0xc100, 0xc008, [1, 2])
+        dat.add(0, 2**33, "func_repeats", 0xc100, 5, 1, 7)
+        entry, repeats = self.read(dat, "--relative", "-e", "funcgraph_entry,func_repeats")
+        self.assertEqual(payload(entry), {"func": "inner", "retaddr": "outer", "args": [1, 2]})
+        self.assertEqual((repeats["ip"], repeats["count"], repeats["last_ts"]), ("inner", 5, 2**32 - 107))
+
+    def test_a_buffer_from_the_boot_before(self):
+        dat = self.tracers()
+        dat.kallsyms = ("10000 T _text\n10100 T first\n10200 T second\n"
+                        "800010 t moved\t[kept]\n900000 t other\t[new]\n")
+        dat.printk, dat.cmdlines = '0x10800 : "hello"\n', "1 init\n"
+        dat.options += [(datfile.LAST_BOOT_INFO, "old:10100\t[kernel]\n900000\tkept\n\0"),
+                        (datfile.LAST_BOOT_INFO, ":# Current\n\0")]
+        dat.add(0, 9, "function", 0x10204, 0x900014)
+        dat.buffer(0, "old").add(5, dat.encode("function", [0x10204, 0x900014]))
+        dat.buffer(0, "old").add(6, dat.encode("bputs", [0x10204, 0x10900]))
+        self.assertEqual([(r.get("_comm"), *payload(r).values()) for r in self.read(dat)],
+                         [("init", "second", "other"), (None, "first", "moved"), (None, "first", "hello")])
+
+    def test_durations_of_the_real_time_tracers_are_nanoseconds(self):
+        dat = Dat()
+        dat.describe("timerlat", ["u32 seqnum", "u64 timer_latency"], system="ftrace")
+        dat.describe("osnoise", ["u64 noise", "u32 irq_count"], system="ftrace")
+        dat.add(0, 1, "timerlat", 1, 2500)
+        dat.add(0, 2, "osnoise", 3, 4)
+        self.assertEqual([payload(r) for r in self.read(dat)],
+                         [{"seqnum": 1, "timer_latency": 2500}, {"noise": 3000, "irq_count": 4}])
+        printed = subprocess.check_output("tk-read t.dat | tk-print", shell=True, text=True)
+        self.assertRegex(printed, r"(?s)timer_latency=2\.50*.s.*noise=3(\.0*)?.s irq_count=4\n")
+
+    def test_what_a_system_call_wrote_is_whole(self):
+        dat = Dat()
+        dat.describe("sys_enter_write", ["__data_loc char[] __buf_val"],
+                     '"(%s)", __print_dynamic_array(__buf_val, 1)')
+        dat.add(0, 1, "sys_enter_write", b"a\0b")
+        self.assertEqual(self.read(dat)[0]["__buf_val"], "a\0b")
+
+    def test_a_rename_without_a_pid_is_of_the_running_task(self):
+        dat = ticks([])
+        dat.describe("task_rename", ["char oldcomm[16]", "char newcomm[16]"])
+        for time, name in (1, "one"), (3, "two"):
+            dat.add(0, time, "task_rename", "old", name, pid=5)
+            dat.add(0, time + 1, "tick", 0, pid=5)
+        self.assertEqual([r["_comm"] for r in self.read(dat)], ["one", "one", "two", "two"])
+
     def test_markers_and_printk(self):
         for variant in MACHINES:
             dat = self.tracers(**variant)
@@ -421,6 +512,15 @@ class Damage(Case):
                     self.assertEqual({"_cpu": whole["_cpu"], **record}, whole)
                 most = max(most, len(found))
             self.assertEqual(most, len(records))
+
+    def test_damage_that_is_known_early_fails_a_pipeline_that_stops_early(self):
+        dat = ticks([(time % 2, time) for time in range(1, 40001)], version=6)
+        cut = dat.bytes()[:-5000]
+        dat.buffer(1).pages[1] = dat.buffer(1).pages[1][:8] + b"\xff" * 4088
+        for damaged in cut, dat:
+            save(damaged)
+            done = subprocess.run("tk-read t.dat | tk-select --head 1 true", shell=True, capture_output=True)
+            self.assertEqual(done.returncode, 1)
 
     def test_pages_are_found_without_their_list_but_no_cpu_is_guessed(self):
         for cpus, wanted in ((0, 1), [0, 1]), ((0, 2), [None, None]):

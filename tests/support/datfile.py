@@ -3,8 +3,8 @@ import re
 import struct
 import zlib
 
-DATE, CPUSTAT, BUFFER, UNAME, OFFSET, CPUCOUNT = 1, 2, 3, 5, 7, 8
-TIME_SHIFT, TSC2NSEC, BUFFER_TEXT = 12, 14, 22
+DATE, CPUSTAT, BUFFER, TRACECLOCK, UNAME, OFFSET, CPUCOUNT = 1, 2, 3, 4, 5, 7, 8
+TIME_SHIFT, TSC2NSEC, BUFFER_TEXT, LAST_BOOT_INFO = 12, 14, 22, 24
 PADDING, TIME_EXTEND, TIME_STAMP = 29, 30, 31
 COMMON = ["unsigned short common_type", "unsigned char common_flags", "unsigned char common_preempt_count",
           "int common_pid"]
@@ -80,6 +80,7 @@ class Dat:
         self.formats, self.instances, self.options = {}, {"": {}}, []
         self.cmdlines, self.kallsyms, self.printk = "", "", ""
         self.latency_text = None
+        self.clocks = {}  # by instance, where it is not local
 
     def int(self, number, size):
         return (number % (1 << 8 * size)).to_bytes(size, self.order)
@@ -168,7 +169,7 @@ class Dat:
 
     def write_v6(self, out, cpu_count):
         out += b"".join(self.sections()) + self.int(cpu_count, 4)
-        out += b"options  \0" + self.option_bytes(self.options)
+        out += b"options  \0" + self.option_bytes(self.options + [(TRACECLOCK, b"")] * bool(self.clocks))
         links = {}
         for name in list(self.instances)[1:]:
             links[name] = len(out) + 6
@@ -182,6 +183,8 @@ class Dat:
                 out[links[name]:links[name] + 8] = self.int(len(out), 8)
             table = len(out) + 10
             out += b"flyrecord\0" + bytes(16 * cpu_count)
+            if self.clocks:
+                out += self.sized(f"[{self.clocks.get(name, 'local')}]", 8)
             for cpu, buffer in sorted(buffers.items()):
                 out[table + 16 * cpu:table + 16 * cpu + 16] = self.add_pages(out, buffer)
 
@@ -210,7 +213,8 @@ class Dat:
             place = self.add_section(out, BUFFER_TEXT, text, compressed)
             add_options([(BUFFER_TEXT, place + b"\0local\0")])
         for name, buffers in () if self.latency_text else self.instances.items():
-            option = self.add_section(out, BUFFER, b"", compressed) + name.encode() + b"\0local\0"
+            option = self.add_section(out, BUFFER, b"", compressed)
+            option += f"{name}\0{self.clocks.get(name, 'local')}\0".encode()
             start = len(out)
             option += self.int(self.page_size, 4) + self.int(len(buffers), 4)
             for cpu, buffer in sorted(buffers.items()):

@@ -105,16 +105,13 @@ static uint64_t shift_to_host(const struct clock_samples *samples, bool interpol
     return multiply_and_shift(stamp, before->scaling, (unsigned)before->fraction_bits) + offset;
 }
 
-uint64_t dat_clock_scale(const struct dat_clock *clock, uint64_t stamps)
-{
-    return clock->multiplier ? multiply_and_shift(stamps, clock->multiplier, clock->shift) : stamps;
-}
-
 int64_t dat_clock_time(const struct dat_clock *clock, uint32_t cpu, uint64_t stamp)
 {
     if (cpu < clock->cpu_count)
         stamp = shift_to_host(&clock->cpus[cpu], clock->interpolates, stamp);
-    return (int64_t)(dat_clock_scale(clock, stamp) + clock->offset);
+    if (clock->multiplier)
+        stamp = multiply_and_shift(stamp, clock->multiplier, clock->shift);
+    return (int64_t)(stamp + clock->offset);
 }
 
 void dat_clock_free(struct dat_clock *clock)

@@ -24,8 +24,6 @@ static inline bool dat_clock_is_plain(const struct dat_clock *clock)
 }
 
 int64_t dat_clock_time(const struct dat_clock *clock, uint32_t cpu, uint64_t stamp);
-/* A difference of two stamps in nanoseconds. */
-uint64_t dat_clock_scale(const struct dat_clock *clock, uint64_t stamps);
 
 void dat_clock_free(struct dat_clock *clock);
 

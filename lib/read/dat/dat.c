@@ -25,13 +25,16 @@ struct dat {
     struct dat_file file;
     struct source *text; /* until the text of a latency tracer has been read */
 
-    struct traced_kernel kernel;
     struct buffer formats[2]; /* the tracers' and the rest, from which the catalogue borrows */
     struct catalogue catalogue;
-    struct tracepoints *events;
-
-    struct pager *pagers; /* one for each buffer */
+    struct buffer saved_names;
     struct dat_unpacker unpackers[AHEAD_THREAD_LIMIT];
+
+    /* Of the trace that is being read. */
+    size_t trace;
+    struct traced_kernel kernel;
+    struct tracepoints *events;
+    struct pager *pagers; /* one for each of its buffers */
     struct ahead *ahead;
     struct ring_merge *merge;
     char *failure; /* held back until the other buffers have given their events */
@@ -48,11 +51,6 @@ static int64_t time_of(const void *context, uint32_t cpu, uint64_t stamp)
     return dat_clock_time(&((const struct dat_file *)context)->clock, cpu, stamp);
 }
 
-static uint64_t duration_of(const void *context, uint64_t stamps)
-{
-    return dat_clock_scale(&((const struct dat_file *)context)->clock, stamps);
-}
-
 static bool load_formats(struct dat *dat, enum section_name name, struct buffer *store)
 {
     const struct dat_file *file = &dat->file;
@@ -64,30 +62,17 @@ static bool load_formats(struct dat *dat, enum section_name name, struct buffer 
            dat_damage(file, file->sections[name].offset, "the event formats end too soon");
 }
 
-static bool start_decoder(struct dat *dat)
+static bool load_metadata(struct dat *dat)
 {
-    const struct dat_file *file = &dat->file;
-    dat->kernel =
-        (struct traced_kernel){.name = file->name,
-                               .big_endian = file->big_endian,
-                               .long_size = file->layout.long_size,
-                               .version = file->kernel_version,
-                               .context = file,
-                               .load = load_table,
-                               .time_of = dat_clock_is_plain(&file->clock) ? NULL : time_of,
-                               .duration_of = duration_of};
-    for (size_t i = 0; i < file->buffer_count; i++)
-        dat->kernel.last_cpu = MAX(dat->kernel.last_cpu, file->buffers[i].cpu);
-    dat->events = tracepoints_new(&dat->kernel, &dat->catalogue, dat->feed);
-    struct buffer names = {0};
-    bool ok = load_formats(dat, SECTION_FTRACE_FORMATS, &dat->formats[0]) &&
-              load_formats(dat, SECTION_EVENT_FORMATS, &dat->formats[1]) &&
-              dat_load_text(file, SECTION_CMDLINES, &names);
-    if (ok)
-        tasks_learn_cmdlines(tracepoints_tasks(dat->events), NAME_SAVED,
-                             span_of(buffer_text(&names)));
-    buffer_free(&names);
-    return ok;
+    return load_formats(dat, SECTION_FTRACE_FORMATS, &dat->formats[0]) &&
+           load_formats(dat, SECTION_EVENT_FORMATS, &dat->formats[1]) &&
+           dat_load_text(&dat->file, SECTION_CMDLINES, &dat->saved_names);
+}
+
+static void fail_later(struct dat *dat, const char *failure)
+{
+    if (failure && !dat->failure)
+        feed_tell_failure(dat->feed, dat->failure = mem_string(failure));
 }
 
 /* On any thread. */
@@ -112,29 +97,69 @@ static const struct page_batch *next_batch(void *context, size_t buffer)
     if (!batch)
         return NULL;
     dat->feed->progress += batch->file_bytes;
-    if (batch->failure && !dat->failure)
-        dat->failure = mem_string(batch->failure);
+    fail_later(dat, batch->failure);
     return &batch->events;
 }
 
-static void start_reading(struct dat *dat)
+/* Returns how many buffers the trace has. */
+static size_t start_pagers(struct dat *dat)
 {
     const struct dat_file *file = &dat->file;
+    size_t count = 0;
+    dat->kernel =
+        (struct traced_kernel){.name = file->name,
+                               .big_endian = file->big_endian,
+                               .long_size = file->layout.long_size,
+                               .version = file->kernel_version,
+                               .context = file,
+                               .load = load_table,
+                               .time_of = dat_clock_is_plain(&file->clock) ? NULL : time_of};
+    dat->pagers = mem_alloc(file->buffer_count, sizeof *dat->pagers);
+    for (size_t i = 0; i < file->buffer_count; i++) {
+        const struct cpu_buffer *buffer = &file->buffers[i];
+        if (buffer->instance->trace != dat->trace)
+            continue;
+        dat->pagers[count++] =
+            pager_start(file, buffer, &dat->kernel, dat->feed->options->piece_size);
+        dat->kernel.last_cpu = MAX(dat->kernel.last_cpu, buffer->cpu);
+        dat->kernel.earlier_boot = buffer->instance->earlier_boot;
+    }
+    return count;
+}
+
+static void start_trace(struct dat *dat)
+{
     struct feed *feed = dat->feed;
-    size_t count = file->buffer_count, piece_size = feed->options->piece_size;
-    dat->pagers = mem_alloc(count, sizeof *dat->pagers);
+    size_t count = start_pagers(dat);
+    if (dat->source.begins_traces || dat->trace)
+        feed_next_trace(feed, (struct segment){feed->trace, false});
+    if (count && dat_counts_ticks(&dat->file, dat->pagers->buffer->instance))
+        feed_count_ticks(feed);
+    fail_later(dat, dat->file.flaw);
+    dat->events = tracepoints_new(&dat->kernel, &dat->catalogue, feed);
+    /* The saved names are those of the boot in which the file was written. */
+    if (!dat->kernel.earlier_boot)
+        tasks_learn_cmdlines(tracepoints_tasks(dat->events), NAME_SAVED,
+                             span_of(buffer_text(&dat->saved_names)));
     dat->ahead = ahead_new((struct ahead_work){count, BATCHES_AHEAD, sizeof(struct dat_batch), dat,
                                                fill_batch, release_batch});
-    for (size_t i = 0; i < count; i++) {
-        dat->pagers[i] = pager_start(file, &file->buffers[i], &dat->kernel, piece_size);
+    for (size_t i = 0; i < count; i++)
         ahead_open(dat->ahead, i, INT64_MIN);
-        feed->progress_total += MIN(file->buffers[i].extent.size, file->size);
-    }
-    if (feed->progress_total >= THREADED_FILE_SIZE || piece_size)
+    if (feed->progress_total >= THREADED_FILE_SIZE || feed->options->piece_size)
         ahead_start_threads(dat->ahead, MIN((size_t)feed->options->jobs, count + 1));
     dat->merge = ring_merge_new(dat->events, feed, count, next_batch, dat);
     ring_merge_resume(dat->merge);
-    counters_add_at(feed->counters, &dropped, file->dropped, "%s", feed->trace);
+}
+
+static void end_trace(struct dat *dat)
+{
+    if (!dat->merge)
+        return;
+    ring_merge_free(dat->merge);
+    ahead_free(dat->ahead);
+    free(dat->pagers);
+    tracepoints_free(dat->events);
+    dat->merge = NULL;
 }
 
 static void close_text(struct dat *dat)
@@ -144,14 +169,6 @@ static void close_text(struct dat *dat)
     dat->text = NULL;
 }
 
-static enum step finish(const struct dat *dat)
-{
-    const char *failure = dat->file.flaw ? dat->file.flaw : dat->failure;
-    if (failure)
-        error_store("%s", failure);
-    return failure ? STEP_FAILED : STEP_DONE;
-}
-
 static enum step step(struct source *source)
 {
     struct dat *dat = (struct dat *)source;
@@ -159,22 +176,27 @@ static enum step step(struct source *source)
     if (result != STEP_DONE)
         return result;
     close_text(dat);
-    if (!dat->ahead)
-        start_reading(dat);
+    if (!dat->merge)
+        start_trace(dat);
     result = ring_merge_step(dat->merge, INT64_MAX);
-    return result == STEP_DONE ? finish(dat) : result;
+    if (result != STEP_DONE)
+        return result;
+    end_trace(dat);
+    if (++dat->trace < dat->file.trace_count)
+        return STEP_MORE;
+    if (dat->failure)
+        error_store("%s", dat->failure);
+    return dat->failure ? STEP_FAILED : STEP_DONE;
 }
 
 static void close_dat(struct source *source)
 {
     struct dat *dat = (struct dat *)source;
     close_text(dat);
-    ring_merge_free(dat->merge);
-    ahead_free(dat->ahead);
+    end_trace(dat);
     for (size_t i = 0; i < COUNT_OF(dat->unpackers); i++)
         unpacker_free(&dat->unpackers[i]);
-    free(dat->pagers);
-    tracepoints_free(dat->events);
+    buffer_free(&dat->saved_names);
     catalogue_free(&dat->catalogue);
     for (size_t i = 0; i < COUNT_OF(dat->formats); i++)
         buffer_free(&dat->formats[i]);
@@ -188,11 +210,17 @@ static struct source *open_dat(struct input *input, struct feed *feed)
     struct dat *dat = NEW(struct dat);
     dat->source = (struct source){.step = step, .close = close_dat};
     dat->feed = feed;
-    if (input_make_seekable(input) && dat_file_open(&dat->file, input) && start_decoder(dat) &&
-        (!dat->file.text.size || (dat->text = latency_text_open(&dat->file, feed))))
-        return &dat->source;
-    close_dat(&dat->source);
-    return NULL;
+    const struct dat_file *file = &dat->file;
+    if (!input_make_seekable(input) || !dat_file_open(&dat->file, input) || !load_metadata(dat) ||
+        (file->text.size && !(dat->text = latency_text_open(file, feed)))) {
+        close_dat(&dat->source);
+        return NULL;
+    }
+    dat->source.begins_traces = file->trace_count > 1 && !dat->text;
+    for (size_t i = 0; i < file->buffer_count; i++)
+        feed->progress_total += MIN(file->buffers[i].extent.size, file->size);
+    counters_add_at(feed->counters, &dropped, file->dropped, "%s", feed->trace);
+    return &dat->source;
 }
 
 const struct format dat_format = {.name = "dat", .probe = probe_dat, .open = open_dat};

@@ -31,3 +31,19 @@ bool dat_is_small_enough(const struct dat_file *file, uint64_t offset, uint64_t 
            dat_damage(file, offset, "a section of %" PRIu64 " bytes is past the limit of %d MiB",
                       size, DAT_SECTION_LIMIT >> 20);
 }
+
+const char *dat_clock_name(const struct dat_file *file, const struct dat_instance *instance)
+{
+    const char *name = instance->clock ? instance->clock : file->clock_name;
+    return !name || strcmp(name, "global") == 0 || strcmp(name, "perf") == 0 ? "local" : name;
+}
+
+bool dat_counts_ticks(const struct dat_file *file, const struct dat_instance *instance)
+{
+    static const char *const nanoseconds[] = {"local", "mono", "mono_raw",
+                                              "boot",  "tai",  "tsc2nsec"};
+    for (size_t i = 0; i < COUNT_OF(nanoseconds); i++)
+        if (strcmp(dat_clock_name(file, instance), nanoseconds[i]) == 0)
+            return false;
+    return !file->clock.multiplier;
+}

@@ -5,11 +5,15 @@
 #define TK_READ_DAT_FILE_H
 
 #include "base/error.h"
+#include "base/int_map.h"
+#include "base/map.h"
 #include "read/dat/clock.h"
 #include "read/tracepoint/pages.h"
 
 enum {
-    DAT_BUFFER_LIMIT = 16384,      /* CPUs with data, summed over the instances */
+    DAT_BUFFER_LIMIT = 16384, /* CPUs with data, summed over the instances */
+    DAT_INSTANCE_LIMIT = 4096,
+    DAT_TRACE_LIMIT = 16,
     DAT_SECTION_LIMIT = 128 << 20, /* bytes in a section of metadata, once decompressed */
     DAT_PAGE_LIMIT = 16 << 20,
     DAT_BLOCK_LIMIT = 64 << 20,     /* bytes of pages that are read or decompressed as one */
@@ -34,10 +38,20 @@ struct dat_region {
     bool compressed;
 };
 
+/* A set of ring buffers, one for each CPU. */
+struct dat_instance {
+    char *clock;             /* NULL if it is the file's */
+    char *earlier_boot;      /* its last_boot_info, if its events are from before a reboot */
+    struct int_map dropping; /* the CPUs that had no room for some events */
+    /* Instances with one clock and one boot share a trace. The others' times cannot be merged. */
+    size_t trace;
+};
+
 /* The pages of one CPU in one instance. They may reach past the end of a file that is cut short. */
 struct cpu_buffer {
     struct dat_region extent;
     uint32_t cpu, page_size; /* the CPU may be unknown in a file that is cut short */
+    struct dat_instance *instance;
 };
 
 struct dat_file {
@@ -50,6 +64,9 @@ struct dat_file {
     int kernel_version;        /* or 0 */
     enum compression compression;
     struct dat_clock clock;
+    char *clock_name;     /* or NULL */
+    struct map instances; /* by name; the top one's is empty */
+    size_t trace_count;
     uint64_t dropped; /* events that the kernel had no room for, which leave no mark in the pages */
 
     struct dat_region sections[SECTION_COUNT];
@@ -59,6 +76,11 @@ struct dat_file {
 
     char *flaw; /* why the file must fail once the buffers that were found have been read */
 };
+
+/* Whether the instance's times are in ticks of unknown length. */
+bool dat_counts_ticks(const struct dat_file *file, const struct dat_instance *instance);
+/* Clocks that agree have one name here. */
+const char *dat_clock_name(const struct dat_file *file, const struct dat_instance *instance);
 
 /* Fails unless the file has those bytes. */
 bool dat_holds(const struct dat_file *file, uint64_t offset, uint64_t size);

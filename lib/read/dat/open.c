@@ -66,10 +66,38 @@ static bool check_alone(struct dat_walk *walk)
                      file->name, end + (uint64_t)(next - rest));
 }
 
+static bool share_a_trace(const struct dat_file *file, const struct dat_instance *a,
+                          const struct dat_instance *b)
+{
+    return a == b || (!a->earlier_boot == !b->earlier_boot &&
+                      strcmp(dat_clock_name(file, a), dat_clock_name(file, b)) == 0);
+}
+
+static bool number_traces(struct dat_file *file)
+{
+    const struct dat_instance *firsts[DAT_TRACE_LIMIT];
+    for (size_t i = 0; i < file->buffer_count; i++) {
+        struct dat_instance *instance = file->buffers[i].instance;
+        size_t trace = 0;
+        while (trace < file->trace_count && !share_a_trace(file, firsts[trace], instance))
+            trace++;
+        if (trace == DAT_TRACE_LIMIT)
+            return error_set("%s: more than the limit of %d clocks", file->name, DAT_TRACE_LIMIT);
+        if (trace == file->trace_count)
+            firsts[file->trace_count++] = instance;
+        instance->trace = trace;
+    }
+    return true;
+}
+
 bool dat_file_open(struct dat_file *file, const struct input *input)
 {
-    *file = (struct dat_file){.fd = input->fd, .name = input->name, .size = input->size};
+    *file = (struct dat_file){.fd = input->fd,
+                              .name = input->name,
+                              .size = input->size,
+                              .instances = MAP_OF(struct dat_instance)};
     struct dat_walk walk = {.file = file};
+    walk.counted = walk_instance(&walk, span_of(""));
     bool ok = read_start(&walk) && (walk.version == 6 ? walk_v6(&walk) : walk_v7(&walk)) &&
               check_alone(&walk);
     buffer_free(&walk.window);
@@ -77,11 +105,18 @@ bool dat_file_open(struct dat_file *file, const struct input *input)
         return false;
     if (!ok && !file->flaw)
         file->flaw = mem_string(error_text());
-    return read_page_layout(file);
+    return read_page_layout(file) && number_traces(file);
 }
 
 void dat_file_close(struct dat_file *file)
 {
+    for (struct dat_instance *each = map_first(&file->instances); each; each = map_next(each)) {
+        free(each->clock);
+        free(each->earlier_boot);
+        int_map_free(&each->dropping);
+    }
+    map_free(&file->instances);
+    free(file->clock_name);
     dat_clock_free(&file->clock);
     free(file->buffers);
     free(file->flaw);

@@ -92,6 +92,9 @@ bool pager_fill(struct pager *pager, struct dat_unpacker *unpacker, struct dat_b
     batch->failure = fill(pager, unpacker, &batch->events) ? NULL : mem_string(error_text());
     batch->file_bytes = pager->offset - start;
     bool has_more = !batch->failure && pager->left;
+    /* A buffer that may not overwrite drops events, without a mark, for as long as it is full. */
+    if (!has_more && int_map_find(&pager->buffer->instance->dropping, pager->buffer->cpu))
+        page_reader_lose(&pager->reader, NO_VALUE);
     if (!has_more)
         page_reader_end(&pager->reader, &batch->events);
     return has_more;

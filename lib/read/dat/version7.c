@@ -35,9 +35,13 @@ static bool read_v7_buffer(struct dat_walk *walk, unsigned id, struct cursor *op
         walk->file->text = section;
         return dat_holds(walk->file, section.offset, section.size);
     }
-    order_take_text(option); /* the instance */
-    order_take_text(option); /* its clock */
-    struct cpu_buffer buffer = {section, 0, (uint32_t)order_take(option, 4, big_endian)};
+    struct dat_instance *instance = walk_instance(walk, span_of(order_take_text(option)));
+    const char *clock = order_take_text(option);
+    if (!instance)
+        return false;
+    if (*clock && !instance->clock)
+        instance->clock = mem_copy(clock, strnlen(clock, DAT_WORD_LIMIT));
+    struct cpu_buffer buffer = {section, 0, (uint32_t)order_take(option, 4, big_endian), instance};
     for (uint64_t count = order_take(option, 4, big_endian); count && !option->overrun; count--) {
         buffer.cpu = (uint32_t)order_take(option, 4, big_endian);
         buffer.extent.offset = order_take(option, 8, big_endian);
@@ -115,7 +119,8 @@ static bool check_tail(struct dat_walk *walk, uint64_t offset)
 static void salvage_buffers(struct dat_walk *walk, uint64_t offset)
 {
     struct dat_file *file = walk->file;
-    struct cpu_buffer buffer = {.page_size = walk->page_size};
+    struct cpu_buffer buffer = {.page_size = walk->page_size,
+                                .instance = map_first(&file->instances)};
     size_t first = file->buffer_count;
     walk->failed = false;
     if (!find_section(walk, offset, OPTION_BUFFER, &buffer.extent) || !buffer.extent.compressed ||

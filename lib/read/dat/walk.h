@@ -10,6 +10,7 @@ enum option {
     OPTION_DATE = 1,
     OPTION_CPUSTAT = 2,
     OPTION_BUFFER = 3,
+    OPTION_TRACECLOCK = 4,
     OPTION_UNAME = 5,
     OPTION_OFFSET = 7,
     OPTION_CPUCOUNT = 8,
@@ -18,6 +19,7 @@ enum option {
     OPTION_STRINGS = 15,
     OPTION_FIRST_SECTION = 16,
     OPTION_BUFFER_TEXT = 22,
+    OPTION_LAST_BOOT_INFO = 24,
 };
 
 enum {
@@ -36,7 +38,8 @@ struct dat_walk {
     int version;
     uint32_t page_size, cpu_count;
     uint64_t next_options;
-    bool has_buffer_list;
+    bool has_buffer_list, has_clock_option;
+    struct dat_instance *counted; /* whose statistics the options are giving */
 };
 
 void walk_skip(struct dat_walk *walk, uint64_t size);
@@ -44,6 +47,11 @@ void walk_skip(struct dat_walk *walk, uint64_t size);
 const char *walk_take(struct dat_walk *walk, uint64_t size);
 uint64_t walk_number(struct dat_walk *walk, size_t size);
 void walk_word(struct dat_walk *walk, char word[DAT_WORD_LIMIT]);
+
+/* Finds or adds it. NULL past the limit. */
+struct dat_instance *walk_instance(struct dat_walk *walk, struct span name);
+/* Sets `*name` to the clock that is in brackets in the text, if one is. */
+void walk_set_clock(char **name, struct span text);
 
 /* An empty one is left out. One that the file is too short for is added, and is the file's flaw. */
 bool walk_add_buffer(struct dat_walk *walk, struct cpu_buffer buffer);

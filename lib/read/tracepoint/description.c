@@ -5,6 +5,9 @@
 #include "base/mem.h"
 #include "stream/type.h"
 
+const struct event_field common_pid_field = {
+    .offset = COMMON_PID, .size = 4, .element = 4, .is_signed = true};
+
 struct event_field *description_find(const struct description *description, struct span name)
 {
     for (size_t i = 0; i < description->count; i++)

@@ -28,6 +28,7 @@ enum style {
     STYLE_TASK_STATE,
     /* A run of bytes. */
     STYLE_TEXT,
+    STYLE_WHOLE_TEXT, /* which a NUL does not end */
     STYLE_ARRAY,
     STYLE_BITMASK,
     STYLE_IP_ADDRESS,
@@ -44,6 +45,7 @@ struct event_field {
     enum place place;
     enum style style;
     enum hint hint;
+    unsigned unit; /* of a duration that is not recorded in nanoseconds; else 0 */
 
     /* Arguments of the print format, and the name by which they know this field's number. */
     struct span expression;
@@ -59,6 +61,8 @@ struct description {
     struct event_field tgid; /* has a size if the kernel puts one in every event */
     size_t least_size;       /* of an event that holds every field */
 };
+
+extern const struct event_field common_pid_field;
 
 /* NULL if there is none. */
 struct event_field *description_find(const struct description *description, struct span name);

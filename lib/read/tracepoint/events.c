@@ -33,8 +33,9 @@ struct tracepoint {
     struct description description;
     bool has_task_names;
     struct shape *shape;
-    struct event_field *ip, *text, *arguments;   /* of a printk */
-    const struct event_field *called, *returned; /* of a function's exit */
+    struct event_field *ip, *text, *arguments;          /* of a printk */
+    const struct event_field *called, *returned;        /* of a function's exit */
+    const struct event_field *delta_top, *delta_bottom; /* of a repeated call */
 };
 
 struct tracepoints {
@@ -138,9 +139,15 @@ static void bind_fields(struct tracepoints *events, unsigned id, struct tracepoi
         shape_add(kind->shape, "start", HINT_TIME);
         shape_add(kind->shape, "dur", HINT_DURATION);
     }
+    if (strcmp(kind->name, "func_repeats") == 0 && shape_find(kind->shape, "last_ts") < 0 &&
+        (kind->delta_top = find_field(kind, "top_delta_ts", true)) &&
+        (kind->delta_bottom = find_field(kind, "bottom_delta_ts", true)))
+        shape_add(kind->shape, "last_ts", HINT_TIME);
     kind->handling = HANDLING_FIELDS;
-    if (!events->kernel->big_endian && !kind->returned && !description->tgid.size &&
-        events->kernel->last_cpu != CPU_UNKNOWN)
+    bool is_plain = !kind->returned && !kind->delta_bottom && !description->tgid.size;
+    for (size_t i = 0; i < description->count; i++)
+        is_plain = is_plain && !description->fields[i].unit;
+    if (is_plain && !events->kernel->big_endian && events->kernel->last_cpu != CPU_UNKNOWN)
         plans_add(&events->planner, id, kind->name, description);
 }
 
@@ -148,7 +155,9 @@ static void bind_fields(struct tracepoints *events, unsigned id, struct tracepoi
 static bool learn_kind(struct tracepoints *events, unsigned id, struct tracepoint *kind,
                        const struct catalogue_entry *entry)
 {
-    struct span name = entry->name;
+    /* With the funcgraph-retaddr option an entry has a format of its own, but it prints alike. */
+    struct span name =
+        span_is(entry->name, "fgraph_retaddr_entry") ? span_of("funcgraph_entry") : entry->name;
     kind->name = mem_copy(name.at, span_size(name));
     kind->handling = HANDLING_UNWANTED;
     bool may_print = span_is(name, "print") || span_is(name, "bputs") || span_is(name, "bprint");
@@ -233,20 +242,29 @@ static void fill_envelope(struct tracepoints *events, const struct tracepoint *k
         value_int(trace_preempt_count((uint8_t)event->data[COMMON_PREEMPT]));
 }
 
-/* The exit is stamped a little after `rettime`, perhaps by another clock, so only the difference of
- * the two is used. */
+/* `calltime` and `rettime` are nanoseconds of the local clock whichever clock stamps the events, so
+ * only their difference is used. It cannot be taken off a time in ticks. */
 static void fill_interval(const struct tracepoints *events, const struct tracepoint *kind,
                           const struct occurrence *event, int64_t ts, struct value *values)
 {
     const struct traced_kernel *kernel = events->kernel;
     uint64_t called = field_number(kind->called, event->data, kernel->big_endian);
     uint64_t returned = field_number(kind->returned, event->data, kernel->big_endian);
-    uint64_t stamps = returned - called;
-    int64_t duration =
-        (int64_t)(kernel->duration_of ? kernel->duration_of(kernel->context, stamps) : stamps);
+    int64_t duration = (int64_t)(returned - called);
     bool is_known = returned >= called && duration >= 0;
-    values[0] = is_known ? value_int(time_subtract(ts, duration)) : NO_VALUE;
+    values[0] = is_known && !events->feed->writer->counts_ticks
+                    ? value_int(time_subtract(ts, duration))
+                    : NO_VALUE;
     values[1] = is_known ? value_int(duration) : NO_VALUE;
+}
+
+static struct value last_repeat(const struct tracepoints *events, const struct tracepoint *kind,
+                                const struct occurrence *event)
+{
+    bool big_endian = events->kernel->big_endian;
+    uint64_t delta = field_number(kind->delta_top, event->data, big_endian) << 32 |
+                     field_number(kind->delta_bottom, event->data, big_endian);
+    return value_int(feed_time(events->feed, time_subtract(event->time, (int64_t)delta)));
 }
 
 static bool put_fields(struct tracepoints *events, const struct tracepoint *kind,
@@ -270,6 +288,8 @@ static bool put_fields(struct tracepoints *events, const struct tracepoint *kind
             values[i].bytes = scratch->data + events->starts[i];
     if (kind->returned)
         fill_interval(events, kind, event, ts, values + count);
+    if (kind->delta_bottom)
+        values[count] = last_repeat(events, kind, event);
     fill_envelope(events, kind, event, ts);
     shape_put(kind->shape, events->feed->writer, events->values);
     return true;

@@ -18,15 +18,15 @@ struct traced_kernel {
     int version;       /* as in kernel_version_parse, or 0 */
     uint32_t last_cpu; /* the highest that an event can have, or CPU_UNKNOWN */
     bool has_tgids;    /* whether the container tells them, through tracepoints_learn_task */
+    /* If the events are from an earlier boot than the tables: tracefs's last_boot_info. */
+    const char *earlier_boot;
 
     const void *context; /* for the calls below */
     /* Puts a table's text, of less than 4 GiB, into an empty buffer; or nothing if there is none.
      * It is asked for once, when an event first needs it. */
     bool (*load)(const void *context, enum kernel_table table, struct buffer *text);
-    /* These turn a stamp of the ring buffer, and a difference of two, into the trace's time. They
-     * are NULL if there is nothing to change. The first is called on any thread. */
+    /* Turns a stamp of the ring buffer into the trace's time, on any thread. NULL if it is one. */
     int64_t (*time_of)(const void *context, uint32_t cpu, uint64_t stamp);
-    uint64_t (*duration_of)(const void *context, uint64_t stamps);
 };
 
 #define CPU_UNKNOWN UINT32_MAX

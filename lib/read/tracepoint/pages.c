@@ -88,8 +88,7 @@ static void insert_gap(struct page_reader *reader, struct page_batch *batch, siz
     reader->in_gap = false;
 }
 
-/* Pages with no event between them make one gap. */
-static void open_gap(struct page_reader *reader, struct value count)
+void page_reader_lose(struct page_reader *reader, struct value count)
 {
     if (reader->in_gap)
         count = count.kind && reader->lost.kind ? value_uint(count.u + reader->lost.u) : NO_VALUE;
@@ -130,12 +129,12 @@ const char *page_read(struct page_reader *reader, struct page_batch *batch, size
     if (needed > reader->layout.size)
         return "says that it holds more than a page can";
     if (commit & PAGE_MISSED_EVENTS)
-        open_gap(reader,
-                 has_count && needed <= size
-                     ? value_uint(order_load(page + used, kernel->long_size, kernel->big_endian))
-                     : NO_VALUE);
+        page_reader_lose(
+            reader, has_count && needed <= size
+                        ? value_uint(order_load(page + used, kernel->long_size, kernel->big_endian))
+                        : NO_VALUE);
     else if (!stamp && !commit) /* zeros, where a crash kept the page from reaching the disk */
-        open_gap(reader, NO_VALUE);
+        page_reader_lose(reader, NO_VALUE);
     size_t most = first + used / SMALLEST_EVENT;
     if (most > batch->capacity) /* not GROW, whose zeros would make unused room take memory */
         batch->entries =

@@ -54,6 +54,9 @@ static inline struct page_reader page_reader_start(const struct traced_kernel *k
  * the page, or NULL. The events before a fault are added. */
 const char *page_read(struct page_reader *reader, struct page_batch *batch, size_t start);
 
+/* Opens a gap, which the next event ends. Gaps with no event between them are one. */
+void page_reader_lose(struct page_reader *reader, struct value count);
+
 /* After the last page: adds the gap that no event has ended, if there is one. */
 void page_reader_end(struct page_reader *reader, struct page_batch *batch);
 

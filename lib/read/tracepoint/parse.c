@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/mem.h"
 #include "base/number.h"
+#include "kernel/durations.h"
 #include "read/tasks.h"
 #include "read/tracepoint/print_format.h"
 
@@ -219,11 +220,26 @@ static void mark_functions(struct description *description, bool is_ftrace)
     }
 }
 
+static void mark_durations(struct description *description, struct span event)
+{
+    for (size_t i = 0; i < description->count; i++) {
+        struct event_field *field = &description->fields[i];
+        unsigned unit =
+            kernel_duration_unit(event.at, span_size(event), field->name, strlen(field->name));
+        if (unit && field->style == STYLE_NUMBER) {
+            field->hint = HINT_DURATION;
+            field->unit = unit > 1 ? unit : 0;
+        }
+    }
+}
+
 static void mark_task_names(struct description *description)
 {
     for (const struct naming_fields *pair = tasks_naming_fields; pair->name; pair++) {
         struct event_field *name = description_find(description, span_of(pair->name));
         const struct event_field *pid = description_find(description, span_of(pair->pid));
+        if (!pid && strcmp(pair->name, "newcomm") == 0)
+            pid = &common_pid_field;
         if (name && name->style == STYLE_TEXT && pid && pid->style == STYLE_NUMBER &&
             pid->size == 4)
             name->pid = pid;
@@ -244,7 +260,11 @@ bool description_parse(struct description *description, const struct catalogue_e
     print_format_apply(description, rest, room);
     if (entry->is_ftrace)
         mark_stack(description, entry->name);
+    struct event_field *arguments = description_find(description, span_of("args"));
+    if (entry->is_ftrace && arguments)
+        arguments->hint = HINT_HEX;
     mark_functions(description, entry->is_ftrace);
+    mark_durations(description, entry->name);
     if (tasks_event_names(entry->name))
         mark_task_names(description);
     description->least_size =

@@ -52,9 +52,6 @@ struct row_plan {
     struct row_plan *with_tgid; /* the same event's plan for a task whose process is known */
 };
 
-static const struct event_field common_pid = {
-    .offset = COMMON_PID, .size = 4, .element = 4, .is_signed = true};
-
 void plans_init(struct planner *planner, const struct feed *feed, struct task_cache *tasks,
                 struct symbols *symbols)
 {
@@ -151,7 +148,7 @@ static void add_steps(struct row_plan *plan, const struct type *type)
     plan->ints_end = plan->ints;
     plan->names_end = plan->names;
     plan->texts_end = plan->texts;
-    add_int_step(plan, &common_pid, &type->fields[ROW_PID]);
+    add_int_step(plan, &common_pid_field, &type->fields[ROW_PID]);
     for (size_t i = 0; i < plan->description->count; i++) {
         struct event_field *from = &plan->description->fields[i];
         const struct field *to = &type->fields[ROW_FIELDS - lacking + i];
@@ -178,7 +175,7 @@ static NEVER_INLINE bool declare(struct row_plan *plan, struct planner *planner,
         {envelope_names[ENVELOPE_TS], STORAGE_I64, HINT_TIME},
         {envelope_names[ENVELOPE_CPU], storage_for_range(0, planner->symbols->kernel->last_cpu),
          HINT_NONE},
-        {envelope_names[ENVELOPE_PID], widen(plan->most, &common_pid, data), HINT_NONE},
+        {envelope_names[ENVELOPE_PID], widen(plan->most, &common_pid_field, data), HINT_NONE},
         {envelope_names[ENVELOPE_TGID], STORAGE_I32, HINT_NONE},
         {envelope_names[ENVELOPE_COMM], STORAGE_STRING, HINT_NONE},
         {envelope_names[ENVELOPE_CONTEXT], STORAGE_STRING, HINT_NONE},

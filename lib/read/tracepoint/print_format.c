@@ -122,6 +122,12 @@ static void refine_by_call(const struct description *description, struct span ar
         if (field && !style_is_number(field->style))
             field->style = calls[i].style;
     }
+    /* The bytes that a system call was given to write. */
+    struct event_field *bytes = span_begins(argument, "__print_dynamic_array(")
+                                    ? field_after(description, &argument, "(")
+                                    : NULL;
+    if (bytes && bytes->style == STYLE_TEXT)
+        bytes->style = STYLE_WHOLE_TEXT;
 }
 
 /* `key` is the name that the argument is printed under, if it has one. */

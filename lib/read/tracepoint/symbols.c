@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/map.h"
 #include "base/mem.h"
 
 /* Further than this from a symbol, an address is in something that kallsyms does not list. */
@@ -39,12 +40,14 @@ static struct span unescaped_string(char *at, char *end)
     return (struct span){at, to};
 }
 
-static uint64_t take_address(char **at)
+static uint64_t parse_address(const char *text, size_t *size)
 {
+    const char *at = text;
     uint64_t address = 0;
-    *at += (*at)[0] == '0' && (*at)[1] == 'x' ? 2 : 0;
-    for (; is_hex_digit(**at); ++*at)
-        address = address << 4 | (uint64_t)((**at & 15) + (**at >> 6) * 9);
+    at += at[0] == '0' && at[1] == 'x' ? 2 : 0;
+    for (; is_hex_digit(*at); at++)
+        address = address << 4 | (uint64_t)((*at & 15) + (*at >> 6) * 9);
+    *size = (size_t)(at - text);
     return address;
 }
 
@@ -73,9 +76,70 @@ static void sort_symbols(struct symbol_table *table)
         qsort(table->items + sorted, table->count - sorted, sizeof *table->items, compare_symbols);
 }
 
-static bool load(struct symbol_table *table, const struct traced_kernel *kernel,
-                 enum kernel_table which, struct span (*parse)(char *at, char *end))
+/* Where the code of a module, or of "kernel", began in each boot; 0 if that is not known. */
+struct code_base {
+    uint64_t earlier, present;
+};
+
+static struct code_base *base_of(struct map *bases, const struct symbol_table *table,
+                                 const struct kernel_symbol *symbol)
 {
+    const char *rest = table->text.data + symbol->offset + symbol->size;
+    struct span module = span_of("kernel");
+    if (rest[0] == '\t' && rest[1] == '[')
+        module = (struct span){rest + 2, rest + 2 + strcspn(rest + 2, "]\n")};
+    return map_find(bases, module.at, span_size(module));
+}
+
+/* last_boot_info has lines of "address\tmodule", the first for "[kernel]". */
+static void read_earlier_bases(struct map *bases, const char *at)
+{
+    while (*at) {
+        size_t size;
+        uint64_t address = parse_address(at, &size);
+        struct span name = span_trim((struct span){at + size, strchrnul(at, '\n')});
+        at = strchrnul(at, '\n');
+        at += *at != '\0';
+        if (span_take(&name, "["))
+            span_take_back(&name, "]");
+        ((struct code_base *)map_put(bases, name.at, span_size(name), NULL))->earlier = address;
+    }
+}
+
+/* Moves each function to where it lay in the earlier boot, or drops it if that is not known. The
+ * kernel's code begins at _text, and a module's at the start of the page of its first function. */
+static void move_functions(struct symbols *symbols)
+{
+    enum { SMALLEST_MACHINE_PAGE = 4096 };
+    struct symbol_table *table = &symbols->functions;
+    struct kernel_symbol *end = table->items + table->count;
+    struct map bases = MAP_OF(struct code_base);
+    read_earlier_bases(&bases, symbols->kernel->earlier_boot);
+    struct code_base *kernel = map_put(&bases, "kernel", strlen("kernel"), NULL), *base;
+    for (const struct kernel_symbol *symbol = table->items; symbol < end; symbol++) {
+        const char *name = table->text.data + symbol->offset;
+        uint64_t page = symbol->address & ~(uint64_t)(SMALLEST_MACHINE_PAGE - 1);
+        if (!(base = base_of(&bases, table, symbol)))
+            continue;
+        if (base == kernel && span_is((struct span){name, name + symbol->size}, "_text"))
+            base->present = symbol->address;
+        else if (base != kernel && (name[-2] | 0x20) == 't' &&
+                 (!base->present || page < base->present))
+            base->present = page;
+    }
+    table->count = 0;
+    for (const struct kernel_symbol *symbol = table->items; symbol < end; symbol++)
+        if ((base = base_of(&bases, table, symbol)) && base->earlier && base->present)
+            table->items[table->count++] = (struct kernel_symbol){
+                symbol->address + base->earlier - base->present, symbol->offset, symbol->size};
+    symbols->shift = kernel->earlier && kernel->present ? kernel->earlier - kernel->present : 0;
+    map_free(&bases);
+}
+
+static bool load(struct symbols *symbols, enum kernel_table which)
+{
+    const struct traced_kernel *kernel = symbols->kernel;
+    struct symbol_table *table = which == KERNEL_SYMBOLS ? &symbols->functions : &symbols->strings;
     size_t capacity = 0;
     if (table->loaded)
         return true;
@@ -83,9 +147,11 @@ static bool load(struct symbol_table *table, const struct traced_kernel *kernel,
         return false;
     buffer_text(&table->text);
     for (char *at = table->text.data; *at;) {
-        uint64_t address = take_address(&at);
+        size_t size;
+        uint64_t address = parse_address(at, &size);
         char *end = strchrnul(at, '\n');
-        struct span text = parse(at, end);
+        struct span text =
+            (which == KERNEL_SYMBOLS ? function_name : unescaped_string)(at + size, end);
         at = end + (*end != '\0');
         /* Addresses are all 0 where the recorder was not allowed to see them. */
         if (!address || span_is_empty(text))
@@ -97,6 +163,8 @@ static bool load(struct symbol_table *table, const struct traced_kernel *kernel,
         table->items[table->count++] = (struct kernel_symbol){
             address, (uint32_t)(text.at - table->text.data), (uint32_t)span_size(text)};
     }
+    if (which == KERNEL_SYMBOLS && kernel->earlier_boot && table->count)
+        move_functions(symbols);
     sort_symbols(table);
     table->loaded = true;
     return true;
@@ -120,7 +188,7 @@ bool symbols_add_name(struct symbols *symbols, uint64_t address, bool with_offse
                       struct buffer *out)
 {
     struct symbol_table *table = &symbols->functions;
-    if (!load(table, symbols->kernel, KERNEL_SYMBOLS, function_name))
+    if (!load(symbols, KERNEL_SYMBOLS))
         return false;
     size_t next = count_up_to(table, address);
     if (!next || address - table->items[next - 1].address >= FUNCTION_SIZE_LIMIT)
@@ -139,8 +207,10 @@ bool symbols_add_name(struct symbols *symbols, uint64_t address, bool with_offse
 bool symbols_find_string(struct symbols *symbols, uint64_t address, struct value *text)
 {
     struct symbol_table *table = &symbols->strings;
-    if (!load(table, symbols->kernel, KERNEL_STRINGS, unescaped_string))
+    if (!load(symbols, KERNEL_STRINGS) ||
+        (symbols->kernel->earlier_boot && !load(symbols, KERNEL_SYMBOLS)))
         return false;
+    address -= symbols->shift;
     size_t next = count_up_to(table, address);
     const struct kernel_symbol *found = next ? &table->items[next - 1] : NULL;
     *text = found && found->address == address

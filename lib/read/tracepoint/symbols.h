@@ -19,6 +19,8 @@ struct symbol_table {
 struct symbols {
     const struct traced_kernel *kernel;
     struct symbol_table functions, strings;
+    uint64_t
+        shift; /* from where the kernel itself lay in the tables' boot to where in the events' */
 };
 
 static inline void symbols_init(struct symbols *symbols, const struct traced_kernel *kernel)

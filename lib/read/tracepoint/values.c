@@ -69,6 +69,9 @@ static bool number_value(struct event_field *field, uint64_t number, struct symb
     *value = field->is_signed ? value_int((int64_t)number) : value_uint(number);
     switch (field->style) {
     case STYLE_NUMBER:
+        if (field->unit)
+            *value = number <= INT64_MAX / field->unit ? value_int((int64_t)(number * field->unit))
+                                                       : NO_VALUE;
         return true;
     case STYLE_SYMBOL:
     case STYLE_SYMBOL_OFFSET:
@@ -165,6 +168,9 @@ static bool bytes_value(const struct event_field *field, const struct occurrence
     switch (field->style) {
     case STYLE_TEXT:
         *value = value_string(bytes.at, strnlen(bytes.at, span_size(bytes)));
+        return true;
+    case STYLE_WHOLE_TEXT:
+        *value = span_value(bytes);
         return true;
     case STYLE_BITMASK:
         add_bitmask(bytes, kernel, scratch);
