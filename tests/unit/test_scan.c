@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "read/text/digits.h"
+#include "read/text/fast/digits.h"
 
 FOR_AVX2 static void answer_with_avx2(const char *a, const char *b, uint32_t *answers)
 {

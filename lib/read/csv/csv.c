@@ -6,7 +6,7 @@
 #include "base/mem.h"
 #include "read/csv/records.h"
 
-enum { STEP_SIZE = 64 * 1024 };
+enum { CSV_STEP_SIZE = 64 * 1024 };
 
 static const struct counter_kind titles = {"csv_title_lines", "title lines above a table's header",
                                            false};
@@ -20,7 +20,7 @@ struct csv {
     struct source source;
     struct input *input;
     struct feed *feed;
-    struct dialect dialect;
+    struct csv_dialect dialect;
     struct splitter splitter;
     struct csv_records *records; /* NULL above the header */
     bool ends_line;
@@ -28,7 +28,7 @@ struct csv {
 
 static enum probe probe(const char *head, size_t size, bool whole)
 {
-    struct dialect dialect;
+    struct csv_dialect dialect;
     return dialect_find(&dialect, head, size, whole && size < PROBE_SIZE, DIALECT_IF_EVIDENT);
 }
 
@@ -70,7 +70,7 @@ static enum step step(struct source *source)
     struct input *input = csv->input;
     if (!input_need(input, 1))
         return STEP_FAILED;
-    size_t size = MIN(input_available(input), STEP_SIZE);
+    size_t size = MIN(input_available(input), CSV_STEP_SIZE);
     input->at += size;
     if (size) {
         csv->ends_line = input->at[-1] == '\n' || input->at[-1] == '\r';
@@ -100,7 +100,7 @@ static void close_csv(struct source *source)
 
 static struct source *open_table(struct input *input, struct feed *feed, enum dialect_demand demand)
 {
-    struct dialect dialect;
+    struct csv_dialect dialect;
     for (;;) {
         size_t size = MIN(input_available(input), PROBE_SIZE);
         bool ended = input->ended && size < PROBE_SIZE;
@@ -115,9 +115,7 @@ static struct source *open_table(struct input *input, struct feed *feed, enum di
     struct csv *csv = NEW(struct csv);
     *csv = (struct csv){{step, close_csv, true}, input, feed, .dialect = dialect};
     input->at += dialect.skip;
-    splitter_init(&csv->splitter, dialect.separator, dialect.padded);
-    csv->splitter.take = take_row;
-    csv->splitter.context = csv;
+    splitter_init(&csv->splitter, dialect.separator, dialect.padded, take_row, csv);
     return &csv->source;
 }
 

@@ -103,9 +103,7 @@ static void take_sample(struct sample *sample, char separator, const char *head,
 {
     struct splitter splitter;
     *sample = (struct sample){.separator = separator};
-    splitter_init(&splitter, separator, false);
-    splitter.take = outline_row;
-    splitter.context = sample;
+    splitter_init(&splitter, separator, false, outline_row, sample);
     bool ok = splitter_add(&splitter, head, size) && (!ended || splitter_finish(&splitter));
     sample->is_broken = !ok && sample->count < SAMPLE_ROWS;
     splitter_free(&splitter);
@@ -167,7 +165,7 @@ static bool is_demanded_column(const struct sample *sample, const struct sample 
                                         sample->rows[0].identifiers && !best->rows[1].after_blank));
 }
 
-static enum probe settle(struct dialect *dialect, const struct sample *sample, size_t header)
+static enum probe settle(struct csv_dialect *dialect, const struct sample *sample, size_t header)
 {
     dialect->separator = sample->separator;
     dialect->mark = sample->mark;
@@ -177,14 +175,14 @@ static enum probe settle(struct dialect *dialect, const struct sample *sample, s
     return PROBE_YES;
 }
 
-enum probe dialect_find(struct dialect *dialect, const char *head, size_t size, bool ended,
+enum probe dialect_find(struct csv_dialect *dialect, const char *head, size_t size, bool ended,
                         enum dialect_demand demand)
 {
     const char *separators = demand == DIALECT_TABS ? "\t" : ",\t;";
     struct sample samples[3], *best = samples;
     size_t count = strlen(separators);
     bool whole = ended || size >= PROBE_SIZE, enough = true;
-    *dialect = (struct dialect){.skip = size >= 3 && memcmp(head, "\ufeff", 3) == 0 ? 3 : 0};
+    *dialect = (struct csv_dialect){.skip = size >= 3 && memcmp(head, "\ufeff", 3) == 0 ? 3 : 0};
     for (struct sample *sample = samples; sample < samples + count; sample++) {
         take_sample(sample, separators[sample - samples], head + dialect->skip,
                     size - dialect->skip, ended);

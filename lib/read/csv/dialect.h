@@ -4,7 +4,7 @@
 
 #include "read/source.h"
 
-struct dialect {
+struct csv_dialect {
     size_t skip; /* bytes of a byte-order mark */
     char separator;
     uint64_t header_line; /* what is above it is a title */
@@ -16,7 +16,7 @@ enum dialect_demand { DIALECT_IF_EVIDENT, DIALECT_ANY, DIALECT_TABS };
 
 /* Answers as a probe does; `ended` says that nothing follows these bytes. If a table is demanded,
  * the answer is never NO. */
-enum probe dialect_find(struct dialect *dialect, const char *head, size_t size, bool ended,
+enum probe dialect_find(struct csv_dialect *dialect, const char *head, size_t size, bool ended,
                         enum dialect_demand demand);
 
 #endif

@@ -21,16 +21,16 @@ static const struct counter_kind interleaved = {
     "csv_interleaved_traces", "tables whose traces take turns, and are read as one from there on",
     true};
 
-struct member {
+struct csv_member {
     size_t index; /* of its column */
-    struct reading_of_column reading;
+    struct column_typing typing;
 };
 
-struct event {
+struct csv_event {
     const char *name;
     bool wanted, is_declared;
     struct shape *shape;
-    struct member *members; /* in the order of the columns */
+    struct csv_member *members; /* in the order of the columns */
     size_t count;
 };
 
@@ -39,7 +39,7 @@ struct csv_records {
     struct segment segment;
     struct csv_columns columns;
     struct typing typing;
-    struct reading_of_column stamp;
+    struct column_typing stamp;
     struct map events, traces;
     const void *trace; /* the latest, in `traces` */
     bool in_segment, is_interleaved, counts_ticks;
@@ -48,7 +48,7 @@ struct csv_records {
     struct value values[FIELD_LIMIT];
 };
 
-struct csv_records *csv_records_new(const struct csv_row *header, const struct dialect *dialect,
+struct csv_records *csv_records_new(const struct csv_row *header, const struct csv_dialect *dialect,
                                     struct feed *feed, const char *file, struct segment segment)
 {
     struct csv_records *records = NEW(struct csv_records);
@@ -56,7 +56,7 @@ struct csv_records *csv_records_new(const struct csv_row *header, const struct d
     records->feed = feed;
     records->segment = segment;
     records->stamp = typing_column("_ts", true);
-    records->events = MAP_OF(struct event);
+    records->events = MAP_OF(struct csv_event);
     records->traces = MAP_OF(char);
     if (!csv_columns_read(&records->columns, header)) {
         csv_records_free(records);
@@ -75,13 +75,13 @@ static struct csv_cell cell_at(const struct csv_row *row, size_t index)
     return index < row->count ? row->cells[index] : (struct csv_cell){"", 0};
 }
 
-static struct event *find_event(struct csv_records *records, const struct csv_row *row)
+static struct csv_event *find_event(struct csv_records *records, const struct csv_row *row)
 {
     struct csv_cell name = typing_unguard(cell_at(row, records->columns.event));
     bool added;
     if (records->columns.event == NO_COLUMN)
         name = (struct csv_cell){DEFAULT_EVENT, strlen(DEFAULT_EVENT)};
-    struct event *event = map_put(&records->events, name.text, name.size, &added);
+    struct csv_event *event = map_put(&records->events, name.text, name.size, &added);
     if (added && (name.size > NAME_LIMIT || strlen(name.text) < name.size)) {
         error_store("the name of the event holds a NUL or is past the limit of %d bytes",
                     NAME_LIMIT);
@@ -99,14 +99,14 @@ static struct event *find_event(struct csv_records *records, const struct csv_ro
     return NULL;
 }
 
-static struct shape *empty_shape(const struct csv_records *records, const struct event *event)
+static struct shape *empty_shape(const struct csv_records *records, const struct csv_event *event)
 {
     return shape_new(event->name, records->feed->trace,
                      records->columns.holds_events ? 0 : TYPE_TABLE);
 }
 
 /* For a row outside the window, so that later stages still know the names. */
-static void declare_row(const struct csv_records *records, struct event *event,
+static void declare_row(const struct csv_records *records, struct csv_event *event,
                         const struct csv_row *row)
 {
     const struct list *names = &records->columns.names;
@@ -119,30 +119,30 @@ static void declare_row(const struct csv_records *records, struct event *event,
     event->is_declared = true;
 }
 
-static void make_shape(const struct csv_records *records, struct event *event)
+static void make_shape(const struct csv_records *records, struct csv_event *event)
 {
     shape_free(event->shape);
     event->shape = empty_shape(records, event);
     event->is_declared = true;
     for (size_t i = 0; i < event->count; i++)
-        shape_add(event->shape, event->members[i].reading.name, event->members[i].reading.hint);
+        shape_add(event->shape, event->members[i].typing.name, event->members[i].typing.hint);
 }
 
 /* Takes in the columns that the row fills. It takes those before them that no event has yet as
  * well, so that columns first appear in the order of the header, and print in it again. */
-static bool widen(struct csv_records *records, struct event *event, const struct csv_row *row)
+static bool widen(struct csv_records *records, struct csv_event *event, const struct csv_row *row)
 {
     const struct csv_columns *columns = &records->columns;
     size_t reach = columns->names.count, count = 0, kept = 0;
     while (columns->holds_events && reach && !cell_at(row, reach - 1).size)
         reach--;
-    struct member *members = mem_alloc(columns->names.count, sizeof *members);
+    struct csv_member *members = mem_alloc(columns->names.count, sizeof *members);
     for (size_t i = 0; i < columns->names.count; i++) {
         if (kept < event->count && event->members[kept].index == i)
             members[count++] = event->members[kept++];
         else if (cell_at(row, i).size || (i >= records->introduced && i < reach) ||
                  !columns->holds_events || i == columns->trace)
-            members[count++] = (struct member){
+            members[count++] = (struct csv_member){
                 i, typing_column(columns->names.items[i], event_is_result(event->name))};
     }
     records->introduced = MAX(records->introduced, reach);
@@ -158,7 +158,7 @@ static bool widen(struct csv_records *records, struct event *event, const struct
     return true;
 }
 
-static bool has_room(const struct event *event, const struct csv_row *row, size_t filled)
+static bool has_room(const struct csv_event *event, const struct csv_row *row, size_t filled)
 {
     for (size_t i = 0; i < event->count; i++)
         filled -= cell_at(row, event->members[i].index).size > 0;
@@ -205,15 +205,15 @@ static bool enter_trace(struct csv_records *records, const struct csv_row *row)
 }
 
 /* Whoever wrote them, a `start` and a `dur` that add up to `_ts` are times. */
-static void notice_interval(struct csv_records *records, struct event *event, int64_t ts)
+static void notice_interval(struct csv_records *records, struct csv_event *event, int64_t ts)
 {
-    struct reading_of_column *parts[2];
+    struct column_typing *parts[2];
     size_t count = 0;
     for (size_t i = 0; i < event->count && count < 2; i++) {
         size_t index = event->members[i].index;
         if ((index == records->columns.start || index == records->columns.dur) &&
             records->values[i].kind == VALUE_INT) {
-            parts[count++] = &event->members[i].reading;
+            parts[count++] = &event->members[i].typing;
             ts = time_subtract(ts, records->values[i].i);
         }
     }
@@ -221,18 +221,18 @@ static void notice_interval(struct csv_records *records, struct event *event, in
         parts[i]->hint = parts[i]->time_hint;
 }
 
-static bool read_values(struct csv_records *records, struct event *event, const struct csv_row *row,
-                        struct value ts)
+static bool read_values(struct csv_records *records, struct csv_event *event,
+                        const struct csv_row *row, struct value ts)
 {
     for (size_t i = 0; i < event->count; i++) {
-        struct member *member = &event->members[i];
+        struct csv_member *member = &event->members[i];
         struct csv_cell cell = cell_at(row, member->index);
         struct value *value = &records->values[i];
         *value = member->index == records->columns.trace ? value_text("") : NO_VALUE;
         if (member->index == records->columns.ts) {
             *value = ts;
-            member->reading.hint = HINT_TIME;
-        } else if (cell.size && !typing_value(&records->typing, &member->reading, cell, value)) {
+            member->typing.hint = HINT_TIME;
+        } else if (cell.size && !typing_value(&records->typing, &member->typing, cell, value)) {
             return false;
         }
     }
@@ -241,11 +241,11 @@ static bool read_values(struct csv_records *records, struct event *event, const 
     return true;
 }
 
-static void put_values(struct csv_records *records, struct event *event)
+static void put_values(struct csv_records *records, struct csv_event *event)
 {
     const struct feed *feed = records->feed;
     for (size_t i = 0; i < event->count; i++) {
-        enum hint hint = event->members[i].reading.hint;
+        enum hint hint = event->members[i].typing.hint;
         struct value *value = &records->values[i];
         bool in_ticks = hint == HINT_DURATION && records->counts_ticks;
         if (hint)
@@ -263,7 +263,7 @@ static bool put_row(struct csv_records *records, const struct csv_row *row, size
     struct feed *feed = records->feed;
     struct csv_cell stamp = cell_at(row, records->columns.ts);
     struct value ts = stamp.size ? value_int(0) : NO_VALUE;
-    struct event *event = find_event(records, row);
+    struct csv_event *event = find_event(records, row);
     if (!event || !enter_trace(records, row) ||
         (ts.kind && !typing_stamp(&records->typing, &records->stamp, stamp, &ts.i)))
         return false;
@@ -349,7 +349,7 @@ void csv_records_free(struct csv_records *records)
 {
     if (!records)
         return;
-    for (struct event *event = map_first(&records->events); event; event = map_next(event)) {
+    for (struct csv_event *event = map_first(&records->events); event; event = map_next(event)) {
         shape_free(event->shape);
         free(event->members);
     }

@@ -9,7 +9,7 @@ struct csv_records;
 
 /* `segment` is that of rows with no `_trace` of their own; its name must outlive them. NULL, with
  * an error, if the row is no header. */
-struct csv_records *csv_records_new(const struct csv_row *header, const struct dialect *dialect,
+struct csv_records *csv_records_new(const struct csv_row *header, const struct csv_dialect *dialect,
                                     struct feed *feed, const char *file, struct segment segment);
 /* The caller adds the place to an error. */
 bool csv_records_put(struct csv_records *records, const struct csv_row *row);

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/mem.h"
 
-enum { OPTIONS = CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL, BLOCK_SIZE = 64 * 1024 };
+enum { OPTIONS = CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL, CELL_BLOCK_SIZE = 64 * 1024 };
 
 static int is_never_space(unsigned char byte)
 {
@@ -16,12 +16,13 @@ static void *resize(void *memory, size_t size)
     return mem_resize(memory, size, 1);
 }
 
-void splitter_init(struct splitter *splitter, char separator, bool trims)
+void splitter_init(struct splitter *splitter, char separator, bool trims, csv_row_taker *take,
+                   void *context)
 {
-    *splitter = (struct splitter){.row.line = 1};
+    *splitter = (struct splitter){.take = take, .context = context, .row.line = 1};
     csv_init(&splitter->parser, OPTIONS);
     csv_set_delim(&splitter->parser, (unsigned char)separator);
-    csv_set_blk_size(&splitter->parser, BLOCK_SIZE);
+    csv_set_blk_size(&splitter->parser, CELL_BLOCK_SIZE);
     csv_set_realloc_func(&splitter->parser, resize);
     if (!trims)
         csv_set_space_func(&splitter->parser, is_never_space);

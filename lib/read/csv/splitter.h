@@ -21,9 +21,11 @@ struct csv_row {
     uint64_t line; /* where it begins */
 };
 
+/* Returning false, with an error set, stops the splitting. */
+typedef bool csv_row_taker(void *context, const struct csv_row *row);
+
 struct splitter {
-    /* Returning false, with an error set, stops the splitting. */
-    bool (*take)(void *context, const struct csv_row *row);
+    csv_row_taker *take;
     void *context;
 
     struct csv_parser parser;
@@ -33,8 +35,9 @@ struct splitter {
     bool after_return, failed;
 };
 
-/* With `trims`, spaces outside quotes are not part of a cell. Set `take` and `context` after it. */
-void splitter_init(struct splitter *splitter, char separator, bool trims);
+/* With `trims`, spaces outside quotes are not part of a cell. */
+void splitter_init(struct splitter *splitter, char separator, bool trims, csv_row_taker *take,
+                   void *context);
 /* After a failure, `row.line` is the place. Give it pieces well under CSV_ROW_LIMIT. */
 bool splitter_add(struct splitter *splitter, const char *bytes, size_t size);
 /* Takes a last row that has no line end. */

@@ -20,10 +20,10 @@ static const struct counter_kind mixed = {"csv_mixed_columns",
 static const struct counter_kind padded = {
     "csv_padded_text", "cells whose text begins or ends with a space, which is kept", true};
 
-struct reading_of_column typing_column(const char *name, bool is_result)
+struct column_typing typing_column(const char *name, bool is_result)
 {
-    return (struct reading_of_column){name, column_holds_names(name), is_envelope_name(name),
-                                      column_time_hint(name), .is_sure = is_result};
+    return (struct column_typing){name, column_holds_names(name), is_envelope_name(name),
+                                  column_time_hint(name), .is_sure = is_result};
 }
 
 struct csv_cell typing_unguard(struct csv_cell cell)
@@ -34,14 +34,14 @@ struct csv_cell typing_unguard(struct csv_cell cell)
 }
 
 static void count(const struct typing *typing, const struct counter_kind *kind,
-                  const struct reading_of_column *column, struct csv_cell cell)
+                  const struct column_typing *column, struct csv_cell cell)
 {
     counters_add_at(typing->counters, kind, 1, "%s:%" PRIu64 ", '%.*s' in column %s", typing->file,
                     typing->line, QUOTED(cell), column->name);
 }
 
 /* Only a table with semicolons comes from where commas are decimal and points set off thousands. */
-static bool check_mark(struct typing *typing, const struct reading_of_column *column,
+static bool check_mark(struct typing *typing, const struct column_typing *column,
                        struct csv_cell cell, struct numeral *numeral)
 {
     if (!numeral->mark || !numeral_is_number(*numeral))
@@ -59,7 +59,7 @@ static bool check_mark(struct typing *typing, const struct reading_of_column *co
 }
 
 /* A spreadsheet saves 2.000000000 as 2, which must not pass for 2 ns. */
-static bool check_unit(struct reading_of_column *column, struct csv_cell cell, enum time_unit unit)
+static bool check_unit(struct column_typing *column, struct csv_cell cell, enum time_unit unit)
 {
     if (column->unit && column->unit != unit)
         return error_set("column %s mixes seconds, which have a fraction, with other numbers, at "
@@ -69,13 +69,13 @@ static bool check_unit(struct reading_of_column *column, struct csv_cell cell, e
     return true;
 }
 
-static bool read_seconds(struct reading_of_column *column, struct csv_cell cell, int64_t *ns)
+static bool read_seconds(struct column_typing *column, struct csv_cell cell, int64_t *ns)
 {
     return check_unit(column, cell, UNIT_SECONDS) &&
            (numeral_seconds(cell, ns) || error_wrap("column %s", column->name));
 }
 
-bool typing_stamp(struct typing *typing, struct reading_of_column *column, struct csv_cell cell,
+bool typing_stamp(struct typing *typing, struct column_typing *column, struct csv_cell cell,
                   int64_t *ts)
 {
     cell = csv_trim(cell);
@@ -99,7 +99,7 @@ bool typing_stamp(struct typing *typing, struct reading_of_column *column, struc
 }
 
 /* Nine places are how tk-print --seconds writes a time, whatever the column is called. */
-static bool is_seconds(const struct typing *typing, const struct reading_of_column *column,
+static bool is_seconds(const struct typing *typing, const struct column_typing *column,
                        struct numeral numeral)
 {
     if (numeral.kind != NUMERAL_FRACTION)
@@ -118,8 +118,8 @@ static bool prints_back(struct value number, struct csv_cell cell)
 }
 
 /* Leaves the value absent if the cell is to stay text. */
-static bool read_number(struct typing *typing, struct reading_of_column *column,
-                        struct csv_cell cell, struct value *value)
+static bool read_number(struct typing *typing, struct column_typing *column, struct csv_cell cell,
+                        struct value *value)
 {
     bool exact = typing->is_export && !column->is_envelope;
     cell = exact ? cell : csv_trim(cell);
@@ -147,7 +147,7 @@ static bool read_number(struct typing *typing, struct reading_of_column *column,
     return !number.u || check_unit(column, cell, UNIT_NANOSECONDS);
 }
 
-bool typing_value(struct typing *typing, struct reading_of_column *column, struct csv_cell cell,
+bool typing_value(struct typing *typing, struct column_typing *column, struct csv_cell cell,
                   struct value *value)
 {
     *value = NO_VALUE;

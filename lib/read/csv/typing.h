@@ -24,7 +24,7 @@ struct typing {
 enum time_unit { UNIT_UNKNOWN, UNIT_NANOSECONDS, UNIT_SECONDS };
 
 /* One column, as one event uses it. */
-struct reading_of_column {
+struct column_typing {
     const char *name;
     bool holds_names, is_envelope;
     enum hint time_hint; /* what the name suggests */
@@ -36,16 +36,16 @@ struct reading_of_column {
 };
 
 /* `is_result` is what event_is_result says. It borrows the name. */
-struct reading_of_column typing_column(const char *name, bool is_result);
+struct column_typing typing_column(const char *name, bool is_result);
 
 /* The cell without the ' that keeps a spreadsheet from running it. */
 struct csv_cell typing_unguard(struct csv_cell cell);
 
 /* For a cell that is not empty. The value borrows from it. An error names the column. */
-bool typing_value(struct typing *typing, struct reading_of_column *column, struct csv_cell cell,
+bool typing_value(struct typing *typing, struct column_typing *column, struct csv_cell cell,
                   struct value *value);
 /* The same for `_ts`, which comes first in each row. */
-bool typing_stamp(struct typing *typing, struct reading_of_column *column, struct csv_cell cell,
+bool typing_stamp(struct typing *typing, struct column_typing *column, struct csv_cell cell,
                   int64_t *ts);
 /* After the last row. False, with an error, if the unit of `_ts` is in doubt. */
 bool typing_finish(const struct typing *typing);

@@ -11,7 +11,7 @@
 enum { PAYLOAD_FIELD_LIMIT = 256, PAYLOAD_NAME_LIMIT = 128 };
 
 /* What else could have stood in a value's place without changing how the payload is split. */
-enum form {
+enum field_form {
     FORM_OTHER,   /* nothing is promised */
     FORM_INTEGER, /* any integer */
     FORM_TEXT,    /* any text with no `=`, and no space or comma at its ends; it is typed */
@@ -23,7 +23,7 @@ struct text_field {
     struct span name, text; /* `text` is what the value was read from */
     struct value value;
     enum hint hint;
-    enum form form;
+    enum field_form form;
 };
 
 /* Borrows from the text. Zero it once; fields_clear makes it ready for each payload. */

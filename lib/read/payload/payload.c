@@ -6,16 +6,16 @@
 #include "read/payload/atrace.h"
 
 /* Past either, all that is remembered is forgotten, and learnt again as it comes. */
-enum { EVENT_CAP = 8192, SHAPE_FIELD_CAP = 65536 };
+enum { PAYLOAD_EVENT_CAP = 8192, SHAPE_FIELD_CAP = 65536 };
 
-struct event {
+struct payload_event {
     bool wanted;
     struct shape **latest; /* in `shapes` */
 };
 
 struct payloads {
     struct feed *feed;
-    struct map events; /* name to struct event */
+    struct map events; /* name to struct payload_event */
     struct map shapes; /* the event's name and its fields' names and hints, to struct shape * */
     size_t shape_fields;
     struct buffer key;
@@ -28,7 +28,7 @@ struct payloads *payloads_new(struct feed *feed)
 {
     struct payloads *payloads = NEW(struct payloads);
     payloads->feed = feed;
-    payloads->events = MAP_OF(struct event);
+    payloads->events = MAP_OF(struct payload_event);
     payloads->shapes = MAP_OF(struct shape *);
     return payloads;
 }
@@ -53,12 +53,12 @@ void payloads_free(struct payloads *payloads)
     free(payloads);
 }
 
-static struct event *find_event(struct payloads *payloads, struct span name)
+static struct payload_event *find_event(struct payloads *payloads, struct span name)
 {
-    if (payloads->events.count >= EVENT_CAP || payloads->shape_fields >= SHAPE_FIELD_CAP)
+    if (payloads->events.count >= PAYLOAD_EVENT_CAP || payloads->shape_fields >= SHAPE_FIELD_CAP)
         forget(payloads);
     bool added;
-    struct event *event = map_put(&payloads->events, name.at, span_size(name), &added);
+    struct payload_event *event = map_put(&payloads->events, name.at, span_size(name), &added);
     if (added)
         event->wanted = feed_wants(payloads->feed, map_key(&payloads->events, event, NULL));
     return event;
@@ -89,8 +89,8 @@ struct shape *payload_shape(const char *event, const char *trace, const struct f
     return shape;
 }
 
-static struct shape *find_shape(struct payloads *payloads, struct event *event, struct span name,
-                                const struct fields *fields)
+static struct shape *find_shape(struct payloads *payloads, struct payload_event *event,
+                                struct span name, const struct fields *fields)
 {
     struct buffer *key = &payloads->key;
     key->size = 0;
@@ -124,7 +124,7 @@ static bool admit(struct payloads *payloads, const struct value *envelope, bool 
     return ts->kind ? feed_admit(payloads->feed, &ts->i) : feed_admit_untimed(payloads->feed);
 }
 
-static void write_fields(struct payloads *payloads, struct event *event, struct span name,
+static void write_fields(struct payloads *payloads, struct payload_event *event, struct span name,
                          const struct fields *fields)
 {
     for (size_t i = 0; i < fields->count; i++) {
@@ -137,7 +137,7 @@ static void write_fields(struct payloads *payloads, struct event *event, struct 
 }
 
 /* For a record outside the window, so that later stages still know the names. */
-static void declare_fields(struct payloads *payloads, struct event *event, struct span name,
+static void declare_fields(struct payloads *payloads, struct payload_event *event, struct span name,
                            const struct fields *fields)
 {
     shape_declare_once(find_shape(payloads, event, name, fields), payloads->feed->writer);
@@ -146,7 +146,7 @@ static void declare_fields(struct payloads *payloads, struct event *event, struc
 void payloads_put(struct payloads *payloads, const struct value envelope[ENVELOPE_COUNT],
                   struct span event, const struct fields *fields)
 {
-    struct event *known = find_event(payloads, event);
+    struct payload_event *known = find_event(payloads, event);
     if (admit(payloads, envelope, known->wanted))
         write_fields(payloads, known, event, fields);
     else if (known->wanted)
@@ -195,7 +195,7 @@ static bool put_named(struct payloads *payloads, const struct value *envelope, s
         put_plain_marker(payloads, envelope, text);
         return true;
     }
-    struct event *event = find_event(payloads, word);
+    struct payload_event *event = find_event(payloads, word);
     if (admit(payloads, envelope, event->wanted)) {
         fields_parse(&payloads->fields, text);
         write_fields(payloads, event, word, &payloads->fields);

@@ -17,16 +17,16 @@
 #define DUMMY_EVENT "dummy-0000  [000] 0.0: 0: trace_event_clock_sync:"
 
 /* Longer lines are trace text or nothing. LOOK_AHEAD is how much of the next line may matter. */
-enum { MARKUP_LIMIT = 256, LINE_LIMIT = 2 << 20, LOOK_AHEAD = 32 };
+enum { MARKUP_LIMIT = 256, PAGE_LINE_LIMIT = 2 << 20, LOOK_AHEAD = 32 };
 
 static const struct counter_kind other_sections = {
     "systrace_other_sections", "sections of a systrace page that are not ftrace text", false};
 
-enum place { IN_PAGE, IN_OTHER_SECTION, IN_SECTION, IN_STRING };
+enum page_part { IN_PAGE, IN_OTHER_SECTION, IN_SECTION, IN_STRING };
 
 struct page {
     struct counters *counters;
-    enum place place;
+    enum page_part place;
     uint64_t line;     /* how many have been read */
     uint64_t out_line; /* how many have been passed on, or stood in for */
     bool has_trace, has_packed_data;
@@ -34,7 +34,7 @@ struct page {
     uint64_t blanks;
     const char *text;
     size_t text_size;
-    bool owes_newline;
+    bool has_pending;
 };
 
 static struct span trim_end(struct span line)
@@ -65,9 +65,9 @@ static bool next_line(struct input *inner, bool wanted, struct span *line, bool 
             inner->at = inner->end - MARKUP_LIMIT;
             *is_cut = true;
         }
-        if ((seen = input_available(inner)) > LINE_LIMIT)
+        if ((seen = input_available(inner)) > PAGE_LINE_LIMIT)
             return error_set("%s: a line of the trace is longer than the limit of %d MiB",
-                             inner->name, LINE_LIMIT >> 20);
+                             inner->name, PAGE_LINE_LIMIT >> 20);
         if (!input_more(inner))
             return false;
     }
@@ -134,7 +134,7 @@ static void pass_on(struct input *input, struct span line)
         return;
     if (!page->has_trace)
         input->lines_before = page->out_line = page->line - 1;
-    page->has_trace = page->owes_newline = true;
+    page->has_trace = page->has_pending = true;
     page->blanks = page->line - 1 - page->out_line;
     page->out_line = page->line;
     page->text = line.at;
@@ -186,7 +186,7 @@ static bool check_end(const struct input *input)
                      input->name);
 }
 
-static char *pay(struct page *page, char *to, const char *end)
+static char *copy_pending(struct page *page, char *to, const char *end)
 {
     for (; page->blanks && to < end; page->blanks--)
         *to++ = '\n';
@@ -196,7 +196,7 @@ static char *pay(struct page *page, char *to, const char *end)
     page->text_size -= size;
     if (to < end) {
         *to++ = '\n';
-        page->owes_newline = false;
+        page->has_pending = false;
     }
     return to;
 }
@@ -207,8 +207,8 @@ static ssize_t pull(struct input *input, char *into, size_t room)
     struct input *inner = input->inner;
     char *to = into;
     while (to < into + room) {
-        if (page->owes_newline)
-            to = pay(page, to, into + room);
+        if (page->has_pending)
+            to = copy_pending(page, to, into + room);
         else if (inner->ended && !input_available(inner))
             return to > into || check_end(input) ? to - into : -1;
         else if (!read_line(input))

@@ -6,8 +6,8 @@
 #include "read/text/syscall.h"
 
 /* A marker if there is no `event`. */
-static enum outcome read_written(struct reader *reader, const struct line *line, const char *event,
-                                 struct span caller, struct span text)
+static enum outcome read_written(struct text_reader *reader, const struct line *line,
+                                 const char *event, struct span caller, struct span text)
 {
     struct value envelope[ENVELOPE_COUNT], address = text_to_integer(caller);
     reader_arrive(reader, &line->head);
@@ -47,16 +47,17 @@ static bool is_named_printk(struct span payload)
     return !span_is_empty(word) && (text_begins_with_key(payload) || span_is(word, MARKER_EVENT));
 }
 
-static void read_marker(struct reader *reader, const struct line *line, struct event_kind *kind,
-                        struct span text)
+static void read_marker(struct text_reader *reader, const struct line *line,
+                        struct event_kind *kind, struct span text)
 {
     read_written(reader, line, NULL, span_of(""), text);
     if (text.at[-1] == ' ' || text.at[-1] == '=')
-        event_learn(reader, line, kind, (struct lesson){.action = ACTION_MARKER, .rest = text.at});
+        event_learn(reader, line, kind,
+                    (struct template_sample){.action = ACTION_MARKER, .rest = text.at});
 }
 
-static bool read_special(struct reader *reader, const struct line *line, struct event_kind *kind,
-                         struct span event, struct span payload)
+static bool read_special(struct text_reader *reader, const struct line *line,
+                         struct event_kind *kind, struct span event, struct span payload)
 {
     static const char *const printks[] = {"print", "bprint", "bputs"};
     struct span caller, text = payload;
@@ -92,8 +93,8 @@ static struct span without_latency(struct span payload)
     return span_take_back(&rest, " Latency: ") ? rest : payload;
 }
 
-static enum outcome read_named(struct reader *reader, const struct line *line, struct span event,
-                               struct span payload)
+static enum outcome read_named(struct text_reader *reader, const struct line *line,
+                               struct span event, struct span payload)
 {
     struct event_kind *kind = event_kind_of(reader, event);
     if (kind->is_special && read_special(reader, line, kind, event, payload))
@@ -144,7 +145,7 @@ static struct span take_event_name(struct span *body, bool is_perf)
 }
 
 /* `250000 cpu-clock:ppp:  ffffffff8100 symbol+0x1 (library)`; tracepoints may have a period too. */
-static enum outcome read_perf_sample(struct reader *reader, struct line *line)
+static enum outcome read_perf_sample(struct text_reader *reader, struct line *line)
 {
     struct span rest = line->body;
     struct value period = text_to_integer(span_take_token(&rest));
@@ -169,7 +170,7 @@ static enum outcome read_perf_sample(struct reader *reader, struct line *line)
 }
 
 /* `callee <-caller`, or the callee alone. Tracers that print yet other things name their events. */
-static enum outcome read_tracer_line(struct reader *reader, const struct line *line,
+static enum outcome read_tracer_line(struct text_reader *reader, const struct line *line,
                                      struct span body)
 {
     const char *arrow = span_find(body, " <-");
@@ -196,7 +197,7 @@ static void skip_time_difference(struct span *body)
         *body = rest;
 }
 
-enum outcome body_read(struct reader *reader, struct line *line)
+enum outcome body_read(struct text_reader *reader, struct line *line)
 {
     bool is_perf = line->head.traits & HEAD_IS_PERF;
     reader->previous = line->head;

@@ -12,7 +12,7 @@ enum {
     CHUNKS_BEFORE_THREADS = 2,
 };
 
-struct chunks {
+struct chunk_queue {
     const struct templates *templates;
     enum scanner scanner;
     size_t chunk_size, jobs;
@@ -26,7 +26,7 @@ struct chunks {
     uint64_t bytes_taken;
 };
 
-static void begin_chunk(const struct chunks *chunks, struct chunk *chunk,
+static void begin_chunk(const struct chunk_queue *chunks, struct chunk *chunk,
                         struct chunk_origin origin)
 {
     /* Some processors copy four times as fast to a buffer that is aligned like the file's pages. */
@@ -47,8 +47,8 @@ static void read_chunk(struct chunk *chunk)
     }
 }
 
-static void finish_chunk(const struct chunks *chunks, struct chunk *chunk, struct matcher **matcher,
-                         const struct templates *templates)
+static void finish_chunk(const struct chunk_queue *chunks, struct chunk *chunk,
+                         struct matcher **matcher, const struct templates *templates)
 {
     read_chunk(chunk);
     const char *first = memchr(chunk->text, '\n', chunk->size);
@@ -65,17 +65,17 @@ static void finish_chunk(const struct chunks *chunks, struct chunk *chunk, struc
 
 static int64_t fill_chunk(void *context, size_t lane, void *item, size_t thread)
 {
-    struct chunks *chunks = context;
+    struct chunk_queue *chunks = context;
     (void)item;
     chunks->queue[lane].matcher = thread;
     finish_chunk(chunks, &chunks->queue[lane], &chunks->matchers[thread], chunks->templates);
     return AHEAD_END;
 }
 
-struct chunks *chunks_new(const struct templates *templates, enum scanner scanner, int64_t jobs,
-                          size_t chunk_size)
+struct chunk_queue *chunks_new(const struct templates *templates, enum scanner scanner,
+                               int64_t jobs, size_t chunk_size)
 {
-    struct chunks *chunks = NEW(struct chunks);
+    struct chunk_queue *chunks = NEW(struct chunk_queue);
     chunks->templates = templates;
     chunks->scanner = scanner;
     chunks->chunk_size = chunk_size;
@@ -95,7 +95,7 @@ static void free_chunk(struct chunk *chunk)
     buffer_free(&chunk->matches.sightings);
 }
 
-void chunks_free(struct chunks *chunks)
+void chunks_free(struct chunk_queue *chunks)
 {
     ahead_free(chunks->ahead);
     for (size_t i = 0; i < AHEAD_THREAD_LIMIT; i++)
@@ -107,17 +107,17 @@ void chunks_free(struct chunks *chunks)
     free(chunks);
 }
 
-size_t chunks_waiting(const struct chunks *chunks)
+size_t chunks_waiting(const struct chunk_queue *chunks)
 {
     return (size_t)(chunks->added - chunks->taken);
 }
 
-bool chunks_have_room(const struct chunks *chunks)
+bool chunks_have_room(const struct chunk_queue *chunks)
 {
     return chunks_waiting(chunks) < chunks->depth;
 }
 
-void chunks_add(struct chunks *chunks, struct chunk_origin origin)
+void chunks_add(struct chunk_queue *chunks, struct chunk_origin origin)
 {
     size_t lane = (size_t)(chunks->added % chunks->depth);
     if (chunks->jobs > 1 && chunks->bytes_taken >= CHUNKS_BEFORE_THREADS * chunks->chunk_size) {
@@ -128,14 +128,14 @@ void chunks_add(struct chunks *chunks, struct chunk_origin origin)
     ahead_open(chunks->ahead, lane, (int64_t)chunks->added++);
 }
 
-const struct chunk *chunks_peek(struct chunks *chunks, size_t index)
+const struct chunk *chunks_peek(struct chunk_queue *chunks, size_t index)
 {
     while (chunks->ready <= chunks->taken + index)
         ahead_next(chunks->ahead, (size_t)(chunks->ready++ % chunks->depth));
     return &chunks->queue[(chunks->taken + index) % chunks->depth];
 }
 
-const struct chunk *chunks_take(struct chunks *chunks)
+const struct chunk *chunks_take(struct chunk_queue *chunks)
 {
     const struct chunk *chunk = chunks_peek(chunks, 0);
     chunks->taken++;
@@ -143,7 +143,7 @@ const struct chunk *chunks_take(struct chunks *chunks)
     return chunk;
 }
 
-const struct chunk *chunks_glance(struct chunks *chunks, struct chunk_origin origin)
+const struct chunk *chunks_glance(struct chunk_queue *chunks, struct chunk_origin origin)
 {
     begin_chunk(chunks, &chunks->glance, origin);
     finish_chunk(chunks, &chunks->glance, &chunks->glance_matcher, NULL);

@@ -4,7 +4,7 @@
 #define TK_READ_TEXT_CHUNKS_H
 
 #include "base/ahead.h"
-#include "read/text/match.h"
+#include "read/text/fast/match.h"
 
 /* Where a chunk's text is: in `bytes`, or if that is NULL in a file, which may end sooner. */
 struct chunk_origin {
@@ -28,26 +28,26 @@ struct chunk {
     unsigned templates_seen; /* how many there were when it was matched */
 };
 
-struct chunks;
+struct chunk_queue;
 
 /* The caller works too, and counts among the `jobs`. Threads start only once there is much to do.
  * Without `templates` no entries are made. */
-struct chunks *chunks_new(const struct templates *templates, enum scanner scanner, int64_t jobs,
-                          size_t chunk_size) RETURNS_NONNULL;
-void chunks_free(struct chunks *chunks);
+struct chunk_queue *chunks_new(const struct templates *templates, enum scanner scanner,
+                               int64_t jobs, size_t chunk_size) RETURNS_NONNULL;
+void chunks_free(struct chunk_queue *chunks);
 
-size_t chunks_waiting(const struct chunks *chunks);
-bool chunks_have_room(const struct chunks *chunks);
+size_t chunks_waiting(const struct chunk_queue *chunks);
+bool chunks_have_room(const struct chunk_queue *chunks);
 
 /* It needs room. */
-void chunks_add(struct chunks *chunks, struct chunk_origin origin);
+void chunks_add(struct chunk_queue *chunks, struct chunk_origin origin);
 
 /* One of those that are waiting; 0 is the oldest. */
-const struct chunk *chunks_peek(struct chunks *chunks, size_t index);
+const struct chunk *chunks_peek(struct chunk_queue *chunks, size_t index);
 /* Takes the oldest. It holds until the next is added. */
-const struct chunk *chunks_take(struct chunks *chunks);
+const struct chunk *chunks_take(struct chunk_queue *chunks);
 
 /* Makes a chunk outside the queue, with sightings but no entries. It holds until the next call. */
-const struct chunk *chunks_glance(struct chunks *chunks, struct chunk_origin origin);
+const struct chunk *chunks_glance(struct chunk_queue *chunks, struct chunk_origin origin);
 
 #endif

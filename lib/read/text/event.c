@@ -9,7 +9,7 @@ enum {
     RETRY_PERIOD = 256,
 };
 
-struct event_kind *event_kind_of(struct reader *reader, struct span event)
+struct event_kind *event_kind_of(struct text_reader *reader, struct span event)
 {
     if (reader->kinds.count >= KIND_CAP)
         map_free(&reader->kinds);
@@ -18,8 +18,7 @@ struct event_kind *event_kind_of(struct reader *reader, struct span event)
     struct event_kind *kind = map_put(&reader->kinds, event.at, span_size(event), &added);
     if (added) {
         kind->known = known_event_find(event);
-        kind->names_tasks = event_is_among(event, "sched_switch sched_waking sched_wakeup "
-                                                  "sched_wakeup_new task_rename");
+        kind->names_tasks = tasks_event_names(event);
         kind->is_special =
             event_is_among(event, MARKER_EVENT " 0 print bprint bputs kernel_stack user_stack "
                                                "sys_enter_* sys_exit_* funcgraph_*");
@@ -27,41 +26,51 @@ struct event_kind *event_kind_of(struct reader *reader, struct span event)
     return kind;
 }
 
-void event_learn(struct reader *reader, const struct line *line, struct event_kind *kind,
-                 struct lesson lesson)
+void event_learn(struct text_reader *reader, const struct line *line, struct event_kind *kind,
+                 struct template_sample sample)
 {
     /* Only a body that directly follows the time is ever matched. */
     if (!reader->templates || reader->is_cut || line->body.at[-1] != ':' ||
         kind->templates == TEMPLATES_PER_EVENT ||
         (++kind->failures > FAILURES_BEFORE_PAUSE && kind->failures % RETRY_PERIOD))
         return;
-    lesson.line = line;
-    lesson.trace = reader->feed->trace;
-    lesson.kernel_version = reader->kernel_version;
-    if (templates_learn(reader->templates, &lesson)) {
+    sample.line = line;
+    sample.trace = reader->feed->trace;
+    sample.kernel_version = reader->kernel_version;
+    if (templates_learn(reader->templates, &sample)) {
         kind->templates++;
         kind->failures = 0;
     }
 }
 
-static struct naming name_tasks(struct reader *reader)
+static struct naming name_tasks(struct text_reader *reader)
 {
-    static const char *const pairs[][2] = {
-        {"prev_comm", "prev_pid"}, {"next_comm", "next_pid"}, {"comm", "pid"}, {"newcomm", "pid"}};
     struct fields *fields = &reader->fields;
     struct naming naming = {0};
-    for (size_t i = 0; i < COUNT_OF(pairs) && naming.count < COUNT_OF(naming.pairs); i++) {
-        const struct text_field *comm = fields_find(fields, pairs[i][0]);
-        const struct text_field *pid = comm ? fields_find(fields, pairs[i][1]) : NULL;
+    for (const struct naming_fields *pair = tasks_naming_fields;
+         pair->name && naming.count < COUNT_OF(naming.pairs); pair++) {
+        const struct text_field *comm = fields_find(fields, pair->name);
+        const struct text_field *pid = comm ? fields_find(fields, pair->pid) : NULL;
         if (!pid || pid->value.kind != VALUE_INT || comm->value.kind != VALUE_STRING)
             continue;
         struct short_text name =
             short_text_of((struct span){comm->value.bytes, comm->value.bytes + comm->value.size});
-        tasks_name(&reader->tasks, (uint32_t)pid->value.u, &name);
+        comm_learn(&reader->tasks, (uint32_t)pid->value.u, &name);
         naming.pairs[naming.count].comm = (uint8_t)(comm - fields->items);
         naming.pairs[naming.count++].pid = (uint8_t)(pid - fields->items);
     }
     return naming;
+}
+
+/* Some kernels' task_rename has no `pid`, and is about the line's own task. */
+static bool rename_own_task(struct text_reader *reader, const struct head *head)
+{
+    const struct text_field *comm = fields_find(&reader->fields, "newcomm");
+    if (!comm)
+        return false;
+    struct short_text name = short_text_of(comm->text);
+    comm_learn(&reader->tasks, (uint32_t)head->pid, &name);
+    return true;
 }
 
 /* Whether a line that has no newline holds less than any earlier one of its kind. */
@@ -84,7 +93,7 @@ static bool is_only_extended(const struct fields *fields, const struct text_fiel
 }
 
 /* Makes `prev_state` the kernel's letters, and returns it; NULL if there is none. */
-static const struct text_field *decode_state(struct reader *reader, char room[TASK_STATE_ROOM])
+static const struct text_field *decode_state(struct text_reader *reader, char room[TASK_STATE_ROOM])
 {
     struct text_field *state = fields_find(&reader->fields, "prev_state");
     if (state && state->value.kind == VALUE_INT) {
@@ -96,7 +105,7 @@ static const struct text_field *decode_state(struct reader *reader, char room[TA
     return state;
 }
 
-static enum outcome parse_event(struct reader *reader, const struct line *line,
+static enum outcome parse_event(struct text_reader *reader, const struct line *line,
                                 struct event_kind *kind, struct span event, struct span payload)
 {
     struct fields *fields = &reader->fields;
@@ -110,21 +119,23 @@ static enum outcome parse_event(struct reader *reader, const struct line *line,
     if (!kind->fewest_fields || fields->count + 1 < kind->fewest_fields)
         kind->fewest_fields = fields->count + 1;
 
-    struct lesson lesson = {.event = event, .fields = fields};
-    lesson.action = payloads_want(reader->payloads, event) ? ACTION_WRITE : ACTION_SKIP;
+    struct template_sample sample = {.event = event, .fields = fields};
+    sample.action = payloads_want(reader->payloads, event) ? ACTION_WRITE : ACTION_SKIP;
     if (span_is(event, "sched_switch"))
-        lesson.state = decode_state(reader, letters);
+        sample.state = decode_state(reader, letters);
     reader_arrive(reader, &line->head);
     if (kind->names_tasks)
-        lesson.naming = name_tasks(reader);
+        sample.naming = name_tasks(reader);
+    bool renames =
+        kind->names_tasks && !sample.naming.count && rename_own_task(reader, &line->head);
     reader_put(reader, line, event);
-    if (!kind->is_special && (!is_misfit || is_only_extended(fields, lesson.state)))
-        event_learn(reader, line, kind, lesson);
+    if (!kind->is_special && !renames && (!is_misfit || is_only_extended(fields, sample.state)))
+        event_learn(reader, line, kind, sample);
     return LINE_READ;
 }
 
 /* An event that is left out needs only enough of its line to be sure which it is. */
-static enum outcome skip_event(struct reader *reader, const struct line *line,
+static enum outcome skip_event(struct text_reader *reader, const struct line *line,
                                struct event_kind *kind, struct span payload)
 {
     reader_arrive(reader, &line->head);
@@ -133,12 +144,12 @@ static enum outcome skip_event(struct reader *reader, const struct line *line,
     if (kind->is_special || (kind->known ? span_is_empty(payload) : !text_begins_with_key(payload)))
         return LINE_READ;
     const char *rest = kind->known ? payload.at : span_find(payload, "=") + 1;
-    event_learn(reader, line, kind, (struct lesson){.action = ACTION_SKIP, .rest = rest});
+    event_learn(reader, line, kind, (struct template_sample){.action = ACTION_SKIP, .rest = rest});
     return LINE_READ;
 }
 
-enum outcome event_read(struct reader *reader, const struct line *line, struct event_kind *kind,
-                        struct span event, struct span payload)
+enum outcome event_read(struct text_reader *reader, const struct line *line,
+                        struct event_kind *kind, struct span event, struct span payload)
 {
     if (kind->names_tasks || reader->is_cut || payloads_want(reader->payloads, event))
         return parse_event(reader, line, kind, event, payload);

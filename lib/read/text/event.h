@@ -16,14 +16,14 @@ struct event_kind {
 };
 
 /* It holds until the next call. */
-struct event_kind *event_kind_of(struct reader *reader, struct span event);
+struct event_kind *event_kind_of(struct text_reader *reader, struct span event);
 
-enum outcome event_read(struct reader *reader, const struct line *line, struct event_kind *kind,
-                        struct span event, struct span payload);
+enum outcome event_read(struct text_reader *reader, const struct line *line,
+                        struct event_kind *kind, struct span event, struct span payload);
 
-/* Makes a template of a line that has been read, unless the event has enough. The lesson needs only
- * what the reader does not know. */
-void event_learn(struct reader *reader, const struct line *line, struct event_kind *kind,
-                 struct lesson lesson);
+/* Makes a template of a line that has been read, unless the event has enough. This fills in the
+ * sample's line, trace and kernel version. */
+void event_learn(struct text_reader *reader, const struct line *line, struct event_kind *kind,
+                 struct template_sample sample);
 
 #endif

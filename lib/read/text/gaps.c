@@ -45,7 +45,7 @@ bool gaps_are_full(const struct gaps *gaps)
 }
 
 /* `next` is the event that follows the notices, or NULL. */
-static void end_gaps(struct gaps *gaps, const struct sighting *next)
+static void end_gaps(struct gaps *gaps, const struct line_sighting *next)
 {
     for (struct gap *gap = gaps->unended; gap < gaps->unended + gaps->unended_count; gap++) {
         if (next && (!gap->loss.cpu.kind || (next->has_cpu && next->ring == gap->ring)))
@@ -60,7 +60,7 @@ void gaps_stop_waiting(struct gaps *gaps)
     end_gaps(gaps, NULL);
 }
 
-static void see_loss(struct gaps *gaps, const struct sighting *seen, uint64_t line)
+static void see_loss(struct gaps *gaps, const struct line_sighting *seen, uint64_t line)
 {
     struct gap gap = {line - 1, seen->ring, {.count = seen->count}};
     if (seen->has_cpu) {
@@ -74,7 +74,7 @@ static void see_loss(struct gaps *gaps, const struct sighting *seen, uint64_t li
     gaps->unended[gaps->unended_count++] = gap;
 }
 
-static void see_event(struct gaps *gaps, const struct sighting *seen, uint64_t line)
+static void see_event(struct gaps *gaps, const struct line_sighting *seen, uint64_t line)
 {
     if (line >= gaps->last_notice)
         end_gaps(gaps, seen);
@@ -88,7 +88,7 @@ static void see_event(struct gaps *gaps, const struct sighting *seen, uint64_t l
         gaps->awaited_count = MAX(gaps->awaited_count, seen->ring);
 }
 
-static void see(struct gaps *gaps, const struct sighting *seen, uint64_t line)
+static void see(struct gaps *gaps, const struct line_sighting *seen, uint64_t line)
 {
     if (seen->sight == SIGHT_HEADER) {
         gaps->is_recording = gaps->knows_rings = true;
@@ -110,7 +110,7 @@ static void add_partial(struct gaps *gaps, const char *at, const char *end)
 
 static void see_partial(struct gaps *gaps)
 {
-    struct sighting seen =
+    struct line_sighting seen =
         sighting_of((struct span){gaps->partial, gaps->partial + gaps->partial_size});
     gaps->partial_size = 0;
     see(gaps, &seen, ++gaps->lines);
@@ -124,8 +124,8 @@ void gaps_survey(struct gaps *gaps, struct span text, struct span lines, size_t 
     if (!lines.at)
         return;
     see_partial(gaps);
-    for (size_t i = 0; i < sightings->size / sizeof(struct sighting); i++) {
-        const struct sighting *seen = (const struct sighting *)sightings->data + i;
+    for (size_t i = 0; i < sightings->size / sizeof(struct line_sighting); i++) {
+        const struct line_sighting *seen = (const struct line_sighting *)sightings->data + i;
         see(gaps, seen, gaps->lines + seen->line);
     }
     gaps->lines += line_count;

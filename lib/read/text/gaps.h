@@ -40,7 +40,7 @@ struct gaps {
     } rings[TEXT_CPU_LIMIT];
 };
 
-/* `gaps` must be zeroed. */
+/* `gaps` must be zeroed: most of it is never touched, and so takes no memory. */
 void gaps_init(struct gaps *gaps, uint64_t lines_before);
 void gaps_free(struct gaps *gaps);
 

@@ -74,7 +74,7 @@ static struct fields *with_interval(struct fields *fields, struct value end, str
     return fields;
 }
 
-static void put_exit(struct reader *reader, struct held *held, const struct call *call)
+static void put_exit(struct text_reader *reader, struct held *held, const struct call *call)
 {
     struct fields *fields = call_fields(reader->graph, call->function, call->depth);
     held_put(held, reader, "funcgraph_exit",
@@ -97,7 +97,7 @@ bool graph_is_in_call(const struct graph *graph, uint64_t cpu, struct value *end
     return false;
 }
 
-bool graph_settle(struct reader *reader, const struct head *next)
+bool graph_settle(struct text_reader *reader, const struct head *next)
 {
     struct graph *graph = reader->graph;
     int64_t now = next && next->traits & HEAD_HAS_TS ? next->ts : INT64_MAX;
@@ -118,7 +118,7 @@ bool graph_settle(struct reader *reader, const struct head *next)
     return graph->leaf_count;
 }
 
-static void put_leaf_exit(struct reader *reader, struct leaf *leaf)
+static void put_leaf_exit(struct text_reader *reader, struct leaf *leaf)
 {
     struct graph *graph = reader->graph;
     if (!leaf->held.envelope[ENVELOPE_TS].kind) {
@@ -131,7 +131,7 @@ static void put_leaf_exit(struct reader *reader, struct leaf *leaf)
     reader->waiting = true;
 }
 
-static struct span keep_name(struct reader *reader, struct span name)
+static struct span keep_name(struct text_reader *reader, struct span name)
 {
     struct graph *graph = reader->graph;
     if (graph->names_size > NAMES_SIZE_CAP) {
@@ -148,7 +148,7 @@ static struct span keep_name(struct reader *reader, struct span name)
 }
 
 /* `owner` is whose calls a bare `}` closes. */
-static void put_step(struct reader *reader, const struct graph_line *parsed, int64_t owner)
+static void put_step(struct text_reader *reader, const struct graph_line *parsed, int64_t owner)
 {
     struct graph *graph = reader->graph;
     struct leaf leaf = {.call = {.depth = parsed->depth, .duration = parsed->duration},
@@ -202,7 +202,7 @@ static void follow_task(struct graph *graph, struct graph_line *parsed)
     }
 }
 
-enum outcome graph_read_line(struct reader *reader, struct span text)
+enum outcome graph_read_line(struct text_reader *reader, struct span text)
 {
     struct graph_line parsed = {.line.comm = {text.at, text.at}};
     bool expected = reader->graph->has_begun || strcmp(reader->tracer, "function_graph") == 0;
@@ -227,7 +227,7 @@ enum outcome graph_read_line(struct reader *reader, struct span text)
     return LINE_READ;
 }
 
-bool graph_read_event(struct reader *reader, const struct line *line,
+bool graph_read_event(struct text_reader *reader, const struct line *line,
                       const struct known_event *known, struct span event, struct span payload)
 {
     struct fields *fields = &reader->fields;

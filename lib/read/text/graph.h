@@ -11,15 +11,15 @@ void graph_free(struct graph *graph);
 
 /* The kernel's lines, which have columns of their own instead of a head. */
 bool graph_is_line(struct span text);
-enum outcome graph_read_line(struct reader *reader, struct span text);
+enum outcome graph_read_line(struct text_reader *reader, struct span text);
 
 /* trace-cmd's, which are events. False if the payload is in no form that it prints. */
-bool graph_read_event(struct reader *reader, const struct line *line,
+bool graph_read_event(struct text_reader *reader, const struct line *line,
                       const struct known_event *known, struct span event, struct span payload);
 
 /* A call on one line ends later than the line's time, so its exit waits for its turn. This writes
  * those that come before `next`, or all if it is NULL, and is true if any are left. */
-bool graph_settle(struct reader *reader, const struct head *next);
+bool graph_settle(struct text_reader *reader, const struct head *next);
 
 /* Whether the exit of such a call on this CPU is waiting; then `*end` becomes its time. */
 bool graph_is_in_call(const struct graph *graph, uint64_t cpu, struct value *end);

@@ -9,8 +9,7 @@ struct held {
     char comm[64];
 };
 
-static inline void held_keep(struct held *held, const struct reader *reader,
-                             const struct line *line)
+static inline void held_keep(struct held *held, struct text_reader *reader, const struct line *line)
 {
     struct value *comm = &held->envelope[ENVELOPE_COMM];
     reader_envelope(reader, line, held->envelope);
@@ -21,7 +20,7 @@ static inline void held_keep(struct held *held, const struct reader *reader,
 }
 
 /* A held envelope may have been moved since it was kept. */
-static inline void held_put(struct held *held, struct reader *reader, const char *event,
+static inline void held_put(struct held *held, struct text_reader *reader, const char *event,
                             const struct fields *fields)
 {
     held->envelope[ENVELOPE_COMM].bytes = held->comm;

@@ -98,7 +98,7 @@ static const struct known_event known_events[] = {
 };
 
 /* It bounds the search for where a name ends. */
-enum { NAME_SIZE_LIMIT = 255, HOLE_LIMIT = 8 };
+enum { KNOWN_NAME_LIMIT = 255, HOLE_LIMIT = 8 };
 
 bool event_is_among(struct span event, const char *list)
 {
@@ -147,7 +147,7 @@ static bool match(const char *format, struct span text, struct span *holes)
     if (!*format)
         return span_is_empty(text);
     char kind = format[1];
-    struct span most = {text.at, text.at + MIN(span_size(text), NAME_SIZE_LIMIT)};
+    struct span most = {text.at, text.at + MIN(span_size(text), KNOWN_NAME_LIMIT)};
     if (kind != 'n')
         most = span_take_all(&most, kind == 'w'   ? is_not_blank
                                     : kind == 'a' ? is_list_part

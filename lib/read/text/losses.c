@@ -8,10 +8,10 @@ static const struct counter_kind unkept = {
     "events_short_of_header",
     "events that the header counts but the file lacks, as if it were cut or filtered", true};
 
-bool losses_check_promise(struct reader *reader)
+bool losses_check_header(struct text_reader *reader)
 {
-    uint64_t line = reader->promise_line, due = reader->last_line_due;
-    reader->promise_line = reader->last_line_due = 0;
+    uint64_t line = reader->header_line, due = reader->last_line_due;
+    reader->header_line = reader->last_line_due = 0;
     if (due <= reader->line_number)
         return true;
     if (!feed_skip(reader->feed, &unkept, "%s:%" PRIu64, reader->name, line))
@@ -20,31 +20,31 @@ bool losses_check_promise(struct reader *reader)
     return true;
 }
 
-static void lose_here(struct reader *reader, struct value count)
+static void lose_here(struct text_reader *reader, struct value count)
 {
     gaps_add(&reader->gaps, (struct gap){.line = reader->line_number, .loss.count = count});
 }
 
-bool losses_read_comment(struct reader *reader, struct span text)
+bool losses_read_comment(struct text_reader *reader, struct span text)
 {
     int64_t kept, written;
     reader->last_line_due += reader->last_line_due != 0;
     if (!sighting_read_totals(text, &kept, &written))
         return true;
-    if (!losses_check_promise(reader))
+    if (!losses_check_header(reader))
         return false;
     if (written > kept)
         lose_here(reader, value_int(written - kept));
     /* Each entry takes at least a line that is no comment; but function_graph puts two on one. */
     if (!span_begins(text, "# latency: ") && !reader->is_embedded &&
         strcmp(reader->tracer, "function_graph") != 0) {
-        reader->promise_line = reader->line_number;
+        reader->header_line = reader->line_number;
         reader->last_line_due = reader->line_number + (uint64_t)kept;
     }
     return true;
 }
 
-bool losses_read_zeros(struct reader *reader, struct span text)
+bool losses_read_zeros(struct text_reader *reader, struct span text)
 {
     static const char zeros[32];
     const char *first = memchr(text.at, 0, span_size(text));
@@ -54,7 +54,7 @@ bool losses_read_zeros(struct reader *reader, struct span text)
     return true;
 }
 
-void losses_read_remnant(struct reader *reader, struct span text)
+void losses_read_remnant(struct text_reader *reader, struct span text)
 {
     static const char *const signs[] = {
         " sched_switch: ", " sched_waking: ", " sched_wakeup: ",
@@ -66,7 +66,7 @@ void losses_read_remnant(struct reader *reader, struct span text)
         lose_here(reader, NO_VALUE);
 }
 
-void losses_settle(struct reader *reader, const struct head *next)
+void losses_settle(struct text_reader *reader, const struct head *next)
 {
     struct gaps *gaps = &reader->gaps;
     for (; gaps->due < reader->line_number + !next; gaps_remove_first(gaps)) {

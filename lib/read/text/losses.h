@@ -4,20 +4,20 @@
 
 #include "read/text/reader.h"
 
-/* A line that begins with #. False as losses_check_promise is. */
-bool losses_read_comment(struct reader *reader, struct span text);
+/* A line that begins with #. False as losses_check_header is. */
+bool losses_read_comment(struct text_reader *reader, struct span text);
 
 /* Whether a run of zero bytes has taken the place of lines, and joined what is left of two. */
-bool losses_read_zeros(struct reader *reader, struct span text);
+bool losses_read_zeros(struct text_reader *reader, struct span text);
 
 /* For a line that is no event: if it is what is left of one that analyses need, that is a loss. */
-void losses_read_remnant(struct reader *reader, struct span text);
+void losses_read_remnant(struct text_reader *reader, struct span text);
 
-/* Counts the events that the latest header promised, and that the lines so far have not brought.
+/* Counts the events that the latest header counts, and that the lines so far lack.
  * False under --strict, with an error. */
-bool losses_check_promise(struct reader *reader);
+bool losses_check_header(struct text_reader *reader);
 
 /* Writes the markers that belong before this line's event, or with NULL before the next line. */
-void losses_settle(struct reader *reader, const struct head *next);
+void losses_settle(struct text_reader *reader, const struct head *next);
 
 #endif

@@ -15,9 +15,10 @@ static const struct counter_kind skipped = {"skipped_lines", "lines that are not
 static const struct counter_kind zeroed = {
     "zeroed_lines", "lines with a run of zero bytes, which a crash leaves in place of data", true};
 
-struct reader *reader_new(struct feed *feed, const struct input *input, struct templates *templates)
+struct text_reader *reader_new(struct feed *feed, const struct input *input,
+                               struct templates *templates)
 {
-    struct reader *reader = NEW(struct reader);
+    struct text_reader *reader = NEW(struct text_reader);
     reader->feed = feed;
     reader->name = input->name;
     reader->line_number = input->lines_before;
@@ -30,34 +31,36 @@ struct reader *reader_new(struct feed *feed, const struct input *input, struct t
     return reader;
 }
 
-void reader_free(struct reader *reader)
+void reader_free(struct text_reader *reader)
 {
     payloads_free(reader->payloads);
     fields_free(&reader->fields);
     map_free(&reader->kinds);
+    tasks_free(&reader->tasks);
     gaps_free(&reader->gaps);
     stack_free(reader->stack);
     graph_free(reader->graph);
     free(reader);
 }
 
-void reader_settle(struct reader *reader, const struct head *next)
+void reader_settle(struct text_reader *reader, const struct head *next)
 {
     stack_settle(reader);
     losses_settle(reader, next);
     reader->waiting = graph_settle(reader, next);
 }
 
-void reader_envelope(const struct reader *reader, const struct line *line, struct value *envelope)
+void reader_envelope(struct text_reader *reader, const struct line *line, struct value *envelope)
 {
     head_envelope(&line->head, line->comm, envelope);
-    const struct short_text *name =
-        head_wants_name(&line->head) ? tasks_find(&reader->tasks, &line->head, line->comm) : NULL;
-    if (name)
-        envelope[ENVELOPE_COMM] = span_value(short_text_span(name));
+    if (!head_wants_name(&line->head))
+        return;
+    struct span name = comm_find(&reader->tasks, &line->head, line->comm);
+    if (!span_is_empty(name))
+        envelope[ENVELOPE_COMM] = span_value(name);
 }
 
-void reader_put(struct reader *reader, const struct line *line, struct span event)
+void reader_put(struct text_reader *reader, const struct line *line, struct span event)
 {
     struct value envelope[ENVELOPE_COUNT];
     reader_envelope(reader, line, envelope);
@@ -73,7 +76,7 @@ static bool is_report_header(struct span text)
            span_is(text, is_cpu ? " is empty" : "");
 }
 
-static void read_comment(struct reader *reader, struct span text)
+static void read_comment(struct text_reader *reader, struct span text)
 {
     const char *release = span_find(text, " latency trace v") ? span_find(text, " on ") : NULL;
     if (span_take(&text, "# tracer: ")) {
@@ -95,7 +98,7 @@ static bool looks_begun(struct span text)
     return is_blank(*text.at) || (dash && dash + 1 < text.end && is_digit(dash[1]));
 }
 
-static enum outcome read_headless(struct reader *reader, struct span text)
+static enum outcome read_headless(struct text_reader *reader, struct span text)
 {
     struct span trimmed = span_trim(text);
     if (span_begins(trimmed, "#") && !losses_read_comment(reader, trimmed))
@@ -114,7 +117,7 @@ static enum outcome read_headless(struct reader *reader, struct span text)
     return reader->is_cut && looks_begun(text) ? LINE_CUT : LINE_UNKNOWN;
 }
 
-bool reader_line(struct reader *reader, struct span text)
+bool reader_line(struct text_reader *reader, struct span text)
 {
     struct line line;
     if (losses_read_zeros(reader, text))

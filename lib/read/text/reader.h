@@ -1,13 +1,14 @@
 /* The general way to read a line, and all that one line leaves for the next. Lines go through here
- * in order, on one thread. A line that fits a template (template.h) may take a short cut, which
+ * in order, on one thread. A line that fits a template (fast/) may take a short cut, which
  * must give the same record. */
 #ifndef TK_READ_TEXT_READER_H
 #define TK_READ_TEXT_READER_H
 
 #include "base/input.h"
 #include "read/payload/payload.h"
+#include "read/text/comm.h"
+#include "read/text/fast/template.h"
 #include "read/text/gaps.h"
-#include "read/text/template.h"
 
 enum outcome {
     LINE_READ,
@@ -16,7 +17,7 @@ enum outcome {
     LINE_CUT,     /* `reader->is_cut`, and something is plainly missing */
 };
 
-struct reader {
+struct text_reader {
     struct feed *feed;
     const char *name; /* of the input */
     uint64_t line_number;
@@ -27,45 +28,45 @@ struct reader {
     struct payloads *payloads;
     struct fields fields;
     struct map kinds; /* event name to struct event_kind */
-    struct tasks tasks;
+    struct task_table tasks;
     struct head previous; /* of the latest line that had one */
     struct short_text previous_comm;
 
     /* From the header. */
     char tracer[32];
     int kernel_version;
-    uint64_t promise_line, last_line_due; /* both 0 unless it counts the entries */
+    uint64_t header_line, last_line_due; /* both 0 unless it counts the entries */
 
     struct gaps gaps;
-    struct stack *stack;
+    struct text_stack *stack;
     struct graph *graph;
     struct templates *templates; /* NULL if none are to be made */
 };
 
 /* `templates` stays the caller's. */
-struct reader *reader_new(struct feed *feed, const struct input *input,
-                          struct templates *templates) RETURNS_NONNULL;
-void reader_free(struct reader *reader);
+struct text_reader *reader_new(struct feed *feed, const struct input *input,
+                               struct templates *templates) RETURNS_NONNULL;
+void reader_free(struct text_reader *reader);
 
 /* The line has been counted in `line_number`. Unless `is_cut`, its end follows the text: any
  * carriage returns, a newline, and PADDING. False with an error. */
-bool reader_line(struct reader *reader, struct span text);
+bool reader_line(struct text_reader *reader, struct span text);
 
 /* Writes what is held back and must come before an event with this head; with NULL, all of it. */
-void reader_settle(struct reader *reader, const struct head *next);
+void reader_settle(struct text_reader *reader, const struct head *next);
 
 /* Comes before each event, whether it is wanted or not. */
-static inline void reader_arrive(struct reader *reader, const struct head *head)
+static inline void reader_arrive(struct text_reader *reader, const struct head *head)
 {
     if (UNLIKELY(reader->waiting || reader->gaps.due < reader->line_number))
         reader_settle(reader, head);
 }
 
 /* The line's envelope, with the task's name filled in. It holds until the next line. */
-void reader_envelope(const struct reader *reader, const struct line *line, struct value *envelope);
+void reader_envelope(struct text_reader *reader, const struct line *line, struct value *envelope);
 
 /* Writes an event with `reader->fields`, after reader_arrive. */
-void reader_put(struct reader *reader, const struct line *line, struct span event);
+void reader_put(struct text_reader *reader, const struct line *line, struct span event);
 
 /* Whether a line can only come from a trace. */
 bool line_is_of_trace(struct span text);

@@ -9,7 +9,7 @@ static struct value take_number(struct span *text)
     return number.kind == VALUE_INT ? number : NO_VALUE;
 }
 
-static bool take_cpu(struct span *text, struct span instance, struct sighting *seen)
+static bool take_cpu(struct span *text, struct span instance, struct line_sighting *seen)
 {
     struct head head = {0};
     if (!head_set_cpu(&head, span_take_all(text, is_digit)))
@@ -21,7 +21,7 @@ static bool take_cpu(struct span *text, struct span instance, struct sighting *s
 
 /* CPU:2 [LOST 171 EVENTS] from the kernel, CPU:2 [171 EVENTS DROPPED] from trace-cmd, which may put
  * an instance first. Both leave out a number that they do not know. */
-static bool is_overrun(struct span text, struct sighting *seen)
+static bool is_overrun(struct span text, struct line_sighting *seen)
 {
     struct span instance = {0};
     if (!span_begins(text, "CPU:") && !span_ends(instance = span_take_token(&text), ":"))
@@ -35,7 +35,7 @@ static bool is_overrun(struct span text, struct sighting *seen)
 }
 
 /* ##### CPU 2 buffer started ####: all that this CPU recorded until now was overwritten. */
-static bool is_late_start(struct span text, struct sighting *seen)
+static bool is_late_start(struct span text, struct line_sighting *seen)
 {
     return span_take(&text, "##### CPU ") && take_cpu(&text, (struct span){0}, seen) &&
            span_begins(text, " buffer started");
@@ -54,7 +54,7 @@ bool sighting_read_totals(struct span text, int64_t *kept, int64_t *written)
     return first.kind;
 }
 
-static bool is_header(struct span text, struct sighting *seen)
+static bool is_header(struct span text, struct line_sighting *seen)
 {
     int64_t kept, written;
     if (span_take(&text, "cpus="))
@@ -66,15 +66,15 @@ static bool is_header(struct span text, struct sighting *seen)
     return true;
 }
 
-static struct sighting of_event(struct line line)
+static struct line_sighting of_event(struct line line)
 {
-    struct sighting seen = {.sight = SIGHT_EVENT,
-                            .cpu = line.head.cpu,
-                            .ring = head_ring(line.head.cpu, line.instance),
-                            .has_cpu = line.head.traits & HEAD_HAS_CPU,
-                            .is_perf = line.head.traits & HEAD_IS_PERF,
-                            .ts = line.head.traits & HEAD_HAS_TS ? value_int(line.head.ts)
-                                                                 : NO_VALUE};
+    struct line_sighting seen = {.sight = SIGHT_EVENT,
+                                 .cpu = line.head.cpu,
+                                 .ring = head_ring(line.head.cpu, line.instance),
+                                 .has_cpu = line.head.traits & HEAD_HAS_CPU,
+                                 .is_perf = line.head.traits & HEAD_IS_PERF,
+                                 .ts = line.head.traits & HEAD_HAS_TS ? value_int(line.head.ts)
+                                                                      : NO_VALUE};
     if (span_take(&line.body, PERF_LOSS)) {
         seen.sight = SIGHT_LOSS;
         seen.count = take_number(&line.body);
@@ -82,9 +82,9 @@ static struct sighting of_event(struct line line)
     return seen;
 }
 
-struct sighting sighting_of(struct span text)
+struct line_sighting sighting_of(struct span text)
 {
-    struct sighting seen = {.sight = SIGHT_LOSS};
+    struct line_sighting seen = {.sight = SIGHT_LOSS};
     struct line line;
     text.end = text.at + MIN(span_size(text), SIGHTING_SIZE);
     span_take_all_back(&text, is_line_end);
@@ -94,6 +94,6 @@ struct sighting sighting_of(struct span text)
     text = span_trim(text);
     if (is_overrun(text, &seen) || is_late_start(text, &seen))
         return seen;
-    seen = (struct sighting){.sight = SIGHT_HEADER};
-    return is_header(text, &seen) ? seen : (struct sighting){0};
+    seen = (struct line_sighting){.sight = SIGHT_HEADER};
+    return is_header(text, &seen) ? seen : (struct line_sighting){0};
 }

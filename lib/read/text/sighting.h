@@ -17,7 +17,7 @@ enum sight {
     SIGHT_HEADER, /* of a finished recording; `count` CPUs may have lost their first events */
 };
 
-struct sighting {
+struct line_sighting {
     enum sight sight;
     uint32_t line;      /* in its chunk, from 1 */
     uint16_t cpu, ring; /* see head_ring; only a loss has `cpu` */
@@ -26,7 +26,7 @@ struct sighting {
 };
 
 /* The text may have its line's end. */
-struct sighting sighting_of(struct span text);
+struct line_sighting sighting_of(struct span text);
 
 /* How many entries a header says are in the buffer, and how many were written. */
 bool sighting_read_totals(struct span text, int64_t *kept, int64_t *written);

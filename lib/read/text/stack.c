@@ -8,7 +8,7 @@
 /* Frames past it are counted as lines that are not events. */
 enum { STACK_SIZE_LIMIT = 1 << 20 };
 
-struct stack {
+struct text_stack {
     const char *event; /* NULL unless one is open */
     struct held held;
     int64_t count;
@@ -16,20 +16,20 @@ struct stack {
     struct fields fields;
 };
 
-struct stack *stack_new(void)
+struct text_stack *stack_new(void)
 {
-    return NEW(struct stack);
+    return NEW(struct text_stack);
 }
 
-void stack_free(struct stack *stack)
+void stack_free(struct text_stack *stack)
 {
     buffer_free(&stack->frames);
     free(stack);
 }
 
-static void begin(struct reader *reader, const struct line *line, const char *event)
+static void begin(struct text_reader *reader, const struct line *line, const char *event)
 {
-    struct stack *stack = reader->stack;
+    struct text_stack *stack = reader->stack;
     reader_arrive(reader, &line->head);
     held_keep(&stack->held, reader, line);
     stack->event = event;
@@ -38,7 +38,7 @@ static void begin(struct reader *reader, const struct line *line, const char *ev
     reader->waiting = true;
 }
 
-bool stack_read_title(struct reader *reader, const struct line *line, struct span body)
+bool stack_read_title(struct text_reader *reader, const struct line *line, struct span body)
 {
     bool is_user = span_is(body, "<user stack trace>");
     if (!is_user && !span_is(body, "<stack trace>"))
@@ -47,7 +47,7 @@ bool stack_read_title(struct reader *reader, const struct line *line, struct spa
     return true;
 }
 
-bool stack_read_event(struct reader *reader, const struct line *line, struct span event,
+bool stack_read_event(struct text_reader *reader, const struct line *line, struct span event,
                       struct span payload)
 {
     bool is_user = span_is(event, "user_stack");
@@ -65,9 +65,9 @@ static struct span without_remark(struct span frame)
     return open && open > frame.at && open[-1] == ' ' ? (struct span){frame.at, open - 1} : frame;
 }
 
-bool stack_read_frame(struct reader *reader, struct span text)
+bool stack_read_frame(struct text_reader *reader, struct span text)
 {
-    struct stack *stack = reader->stack;
+    struct text_stack *stack = reader->stack;
     struct span frame = span_trim(text);
     if (reader->previous.traits & HEAD_IS_PERF) {
         if (!span_begins(text, "\t") || !text_to_hex(span_take_token(&frame)).kind)
@@ -87,9 +87,9 @@ bool stack_read_frame(struct reader *reader, struct span text)
     return true;
 }
 
-void stack_settle(struct reader *reader)
+void stack_settle(struct text_reader *reader)
 {
-    struct stack *stack = reader->stack;
+    struct text_stack *stack = reader->stack;
     if (!stack->event)
         return;
     stack->fields.count = 0;

@@ -6,17 +6,17 @@
 
 #include "read/text/reader.h"
 
-struct stack *stack_new(void) RETURNS_NONNULL;
-void stack_free(struct stack *stack);
+struct text_stack *stack_new(void) RETURNS_NONNULL;
+void stack_free(struct text_stack *stack);
 
 /* The kernel's `<stack trace>`. */
-bool stack_read_title(struct reader *reader, const struct line *line, struct span body);
+bool stack_read_title(struct text_reader *reader, const struct line *line, struct span body);
 /* trace-cmd's `kernel_stack:`. */
-bool stack_read_event(struct reader *reader, const struct line *line, struct span event,
+bool stack_read_event(struct text_reader *reader, const struct line *line, struct span event,
                       struct span payload);
 /* ` => function`, or a line of perf's call chain. */
-bool stack_read_frame(struct reader *reader, struct span text);
+bool stack_read_frame(struct text_reader *reader, struct span text);
 
-void stack_settle(struct reader *reader);
+void stack_settle(struct text_reader *reader);
 
 #endif

@@ -24,7 +24,7 @@ enum {
 #define LIVE_BACKLOG_LIMIT (UINT64_C(256) << 20)
 #define FILE_BACKLOG_LIMIT (UINT64_C(4) << 30)
 
-void supply_init(struct supply *supply, struct input *input, struct reader *reader,
+void supply_init(struct supply *supply, struct input *input, struct text_reader *reader,
                  enum scanner scanner)
 {
     const struct read_options *options = reader->feed->options;
@@ -150,7 +150,7 @@ static bool queue_backlog(struct supply *supply)
 /* A stack trace is known to be whole only at the next event, which may be long in coming. */
 static void settle_if_silent(struct supply *supply)
 {
-    struct reader *reader = supply->reader;
+    struct text_reader *reader = supply->reader;
     struct gaps *gaps = &reader->gaps;
     bool is_holding = reader->waiting || gaps->unended_count || gaps->due != UINT64_MAX;
     if (!is_holding || gaps->partial_size || supply->input->inner ||
@@ -206,7 +206,7 @@ static bool look_further(struct supply *supply, const struct chunk *oldest)
 
 static bool may_go(const struct supply *supply, const struct chunk *oldest)
 {
-    const struct reader *reader = supply->reader;
+    const struct text_reader *reader = supply->reader;
     uint64_t lines = oldest->lines.at ? 1 + oldest->matches.line_count : 0;
     return supply->surveyed &&
            (gaps_are_full(&reader->gaps) ||
@@ -216,7 +216,7 @@ static bool may_go(const struct supply *supply, const struct chunk *oldest)
 
 enum step supply_next(struct supply *supply, const struct chunk **chunk)
 {
-    struct chunks *chunks = supply->chunks;
+    struct chunk_queue *chunks = supply->chunks;
     *chunk = NULL;
     if (!queue_backlog(supply))
         return STEP_FAILED;

@@ -11,8 +11,8 @@
 
 struct supply {
     struct input *input;
-    struct reader *reader;
-    struct chunks *chunks;
+    struct text_reader *reader;
+    struct chunk_queue *chunks;
     size_t chunk_size;
     size_t surveyed; /* chunks past those that were taken */
     char *failure;   /* of a read, kept until the chunks before it are taken */
@@ -26,7 +26,7 @@ struct supply {
     uint64_t flow_bytes;  /* how much had come by then */
 };
 
-void supply_init(struct supply *supply, struct input *input, struct reader *reader,
+void supply_init(struct supply *supply, struct input *input, struct text_reader *reader,
                  enum scanner scanner);
 void supply_free(struct supply *supply);
 

@@ -27,7 +27,7 @@ static bool parse_result(struct fields *fields, struct span text)
     return result.kind;
 }
 
-bool syscall_read_call(struct reader *reader, const struct line *line, struct span body)
+bool syscall_read_call(struct text_reader *reader, const struct line *line, struct span body)
 {
     if (!span_take(&body, "sys_"))
         return false;
@@ -47,7 +47,7 @@ bool syscall_read_call(struct reader *reader, const struct line *line, struct sp
     return true;
 }
 
-bool syscall_read_event(struct reader *reader, const struct line *line, struct span event,
+bool syscall_read_event(struct text_reader *reader, const struct line *line, struct span event,
                         struct span payload)
 {
     bool enters = span_begins(event, "sys_enter_");

@@ -6,10 +6,10 @@
 #include "read/text/reader.h"
 
 /* The kernel's `sys_read(fd: 3, count: 1f)` and `sys_read -> 0x1f`. */
-bool syscall_read_call(struct reader *reader, const struct line *line, struct span body);
+bool syscall_read_call(struct text_reader *reader, const struct line *line, struct span body);
 
 /* trace-cmd's and perf's `sys_enter_read: fd: 0x03, count: 0x1f` and `sys_exit_read: 0x1f`. */
-bool syscall_read_event(struct reader *reader, const struct line *line, struct span event,
+bool syscall_read_event(struct text_reader *reader, const struct line *line, struct span event,
                         struct span payload);
 
 #endif

@@ -5,12 +5,12 @@
 
 #include "base/error.h"
 #include "base/mem.h"
+#include "read/text/fast/slots.h"
 #include "read/text/losses.h"
 #include "read/text/probe.h"
-#include "read/text/slots.h"
 #include "read/text/supply.h"
 
-enum { LINE_LIMIT = 1 << 20 };
+enum { TEXT_LINE_LIMIT = 1 << 20 };
 
 static const struct counter_kind unfinished = {
     "unfinished_lines", "last lines without a newline, whose last value may be cut short", true};
@@ -20,7 +20,7 @@ static const struct counter_kind interrupted = {
 struct text_source {
     struct source source;
     struct input *input;
-    struct reader *reader;
+    struct text_reader *reader;
     struct supply supply;
     struct templates templates;
     struct slots *slots[AHEAD_THREAD_LIMIT]; /* of the chunks' matchers */
@@ -86,11 +86,11 @@ static bool carry(struct text_source *text, const char *at, const char *end)
 {
     buffer_add(&text->carry, at, (size_t)(end - at));
     buffer_room(&text->carry, MATCH_PADDING);
-    if (text->carry.size <= LINE_LIMIT)
+    if (text->carry.size <= TEXT_LINE_LIMIT)
         return true;
     return check_line_ends(text) &&
            error_set("%s:%" PRIu64 ": the line is longer than the limit of %d MiB",
-                     text->input->name, text->reader->line_number + 1, LINE_LIMIT >> 20);
+                     text->input->name, text->reader->line_number + 1, TEXT_LINE_LIMIT >> 20);
 }
 
 static struct span take_carried(struct text_source *text)
@@ -111,7 +111,7 @@ static bool read_chunk(struct text_source *text, const struct chunk *chunk)
 
 static enum step finish(struct text_source *text)
 {
-    struct reader *reader = text->reader;
+    struct text_reader *reader = text->reader;
     bool ok = true, has_rest = text->carry.size;
     gaps_end(&reader->gaps);
     if (has_rest && text->input->interrupted) {
@@ -126,14 +126,14 @@ static enum step finish(struct text_source *text)
                            reader->line_number);
     }
     reader_settle(reader, NULL);
-    return ok && (text->input->interrupted || losses_check_promise(reader)) ? STEP_DONE
-                                                                            : STEP_FAILED;
+    return ok && (text->input->interrupted || losses_check_header(reader)) ? STEP_DONE
+                                                                           : STEP_FAILED;
 }
 
 static enum step step_text(struct source *source)
 {
     struct text_source *text = (struct text_source *)source;
-    struct reader *reader = text->reader;
+    struct text_reader *reader = text->reader;
     const struct chunk *chunk;
     enum step step = supply_next(&text->supply, &chunk);
     if (!chunk)

@@ -4,8 +4,8 @@
 #define TK_READ_TEXT_MATCH_HEAD_H
 
 #include "base/mem.h"
-#include "read/text/digits.h"
-#include "read/text/entry.h"
+#include "read/text/fast/digits.h"
+#include "read/text/fast/entry.h"
 
 enum {
     PREFIX_LIMIT = 2 * SCAN_SIZE,
@@ -13,7 +13,7 @@ enum {
 };
 
 /* How a head ends: the last digits of its time, then a colon, or `us`, a mark and a colon. */
-struct ending {
+struct head_ending {
     uint8_t prefix_size, digits;
     uint16_t colon;
 };
@@ -23,7 +23,7 @@ struct prefix {
     _Alignas(CACHE_LINE) char text[PREFIX_LIMIT];
     int64_t ts, unit;   /* the time has zeros for the digits */
     uint64_t text_bits; /* one for each of its bytes */
-    struct ending ending;
+    struct head_ending ending;
     uint16_t ring;
     uint8_t layout; /* as in a template */
 };
@@ -31,15 +31,15 @@ struct prefix {
 /* A zeroed one is empty. */
 struct prefixes {
     struct prefix slots[1 << HEAD_SLOT_BITS];
-    struct ending ending; /* of the latest head that was parsed */
-    size_t ring_count;    /* no head has had a higher ring */
+    struct head_ending ending; /* of the latest head that was parsed */
+    size_t ring_count;         /* no head has had a higher ring */
 };
 
 struct found_head {
-    struct entry entry; /* but for its body */
+    struct line_entry entry; /* but for its body */
     uint16_t ring;
     uint8_t layout;
-    struct short_head brought;
+    struct short_head attached;
 };
 
 static inline struct prefix *find_prefix(struct prefixes *prefixes, const char *line, size_t size)
@@ -61,7 +61,7 @@ static inline bool parse_head(const char *text, struct line *line, struct found_
     if (!head_parse((struct span){text, rawmemchr(text, '\n')}, line) ||
         (line->head.traits & NEEDED) != NEEDED || span_size(line->comm) > SHORT_TEXT_LIMIT)
         return false;
-    *found = (struct found_head){{.ts = line->head.ts, .head = PASSING_HEAD, .brings = BRINGS_HEAD},
+    *found = (struct found_head){{.ts = line->head.ts, .head = PASSING_HEAD, .attached = WITH_HEAD},
                                  head_ring(line->head.cpu, line->instance),
                                  line->head.traits & HEAD_IS_PERF,
                                  {line->head, short_text_of(line->comm)}};
@@ -73,7 +73,7 @@ static NEVER_INLINE const char *learn_head(struct prefixes *prefixes, const char
                                            struct found_head *found)
 {
     struct line line;
-    found->entry = (struct entry){0};
+    found->entry = (struct line_entry){0};
     if (!parse_head(text, &line, found))
         return NULL;
     prefixes->ring_count = MAX(prefixes->ring_count, (size_t)found->ring + 1);
@@ -88,27 +88,28 @@ static NEVER_INLINE const char *learn_head(struct prefixes *prefixes, const char
     prefix->ring = found->ring;
     prefix->unit = line.unit;
     prefix->ending = prefixes->ending =
-        (struct ending){(uint8_t)size, (uint8_t)digits, (uint16_t)(line.body.at - 1 - text)};
+        (struct head_ending){(uint8_t)size, (uint8_t)digits, (uint16_t)(line.body.at - 1 - text)};
     found->entry.head = (uint16_t)(prefix - prefixes->slots);
     return line.body.at;
 }
 
 /* For a line whose task takes more or fewer columns than the one before. */
-static ALWAYS_INLINE struct ending move_ending(enum scanner scanner, struct ending ending,
-                                               const char *line)
+static ALWAYS_INLINE struct head_ending move_ending(enum scanner scanner, struct head_ending ending,
+                                                    const char *line)
 {
     size_t colon = FIRST_COLON_COLUMN, found = SCAN_SIZE;
     for (int tries = 0; tries < 2 && found == SCAN_SIZE; tries++, colon += found)
         found = scan_first(scan_equal(scanner, line + colon, ':') &
                            scan_equal(scanner, line + colon + 1, ' '));
     size_t size = colon - (size_t)(ending.colon - ending.prefix_size);
-    return (struct ending){size < PREFIX_LIMIT ? (uint8_t)size : 0, ending.digits, (uint16_t)colon};
+    return (struct head_ending){size < PREFIX_LIMIT ? (uint8_t)size : 0, ending.digits,
+                                (uint16_t)colon};
 }
 
 /* Where a line's prefix would be, if its head ends as the latest did. */
 struct guess {
     const struct prefix *prefix; /* may be NULL */
-    struct ending ending;
+    struct head_ending ending;
 };
 
 static ALWAYS_INLINE struct guess guess_head(enum scanner scanner, struct prefixes *prefixes,
@@ -131,7 +132,7 @@ static ALWAYS_INLINE const char *match_head(enum scanner scanner, struct prefixe
                                             struct found_head *found)
 {
     const struct prefix *prefix = guess->prefix;
-    struct ending ending = guess->ending;
+    struct head_ending ending = guess->ending;
     if (UNLIKELY(!prefix))
         return learn_head(prefixes, line, found);
     const char *digits = line + ending.prefix_size, *colon = line + ending.colon;
@@ -143,7 +144,7 @@ static ALWAYS_INLINE const char *match_head(enum scanner scanner, struct prefixe
                  memcmp(colon, ": ", 2) != 0 ||
                  (mark != colon && (memcmp(mark, "us", 2) != 0 || mark[2] == '\n'))))
         return learn_head(prefixes, line, found);
-    found->entry = (struct entry){
+    found->entry = (struct line_entry){
         .ts = prefix->ts + (int64_t)decimal_digits(digits, ending.digits) * prefix->unit,
         .head = (uint16_t)(prefix - prefixes->slots)};
     found->layout = prefix->layout;

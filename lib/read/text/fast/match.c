@@ -1,24 +1,24 @@
-#include "read/text/match.h"
+#include "read/text/fast/match.h"
 
 #include "base/mem.h"
-#include "read/text/match_body.h"
-#include "read/text/match_head.h"
+#include "read/text/fast/match_body.h"
+#include "read/text/fast/match_head.h"
 
-enum { BATCH = 32, MEMO_BLOCKS = 5 };
+enum { BATCH = 32, TEXT_BLOCKS = 5 };
 
-/* The compiler makes whatever vectors it has of this. */
+/* The compiler maps this to whatever vectors the processor has. */
 typedef uint64_t block __attribute__((vector_size(SCAN_SIZE)));
 
 /* The text of the body that a slot holds. Zeros follow the newline. */
-struct memo {
-    block text[MEMO_BLOCKS];
+struct body_text {
+    block blocks[TEXT_BLOCKS];
 };
 
 struct matcher {
     struct prefixes prefixes;
-    struct memo memos[PASSING_BODY];
-    uint8_t layouts[PASSING_BODY];       /* of their templates */
-    char masks[2 * sizeof(struct memo)]; /* ones, then as many zeros */
+    struct body_text texts[PASSING_BODY];
+    uint8_t layouts[PASSING_BODY];            /* of their templates */
+    char masks[2 * sizeof(struct body_text)]; /* ones, then as many zeros */
     const struct templates *templates;
     enum scanner scanner;
     struct ring_end {
@@ -28,8 +28,8 @@ struct matcher {
 };
 
 /* A line on its way through a batch. */
-struct pending {
-    struct memo memo; /* if the body is short enough */
+struct batched_line {
+    struct body_text text; /* if the body is short enough */
     struct guess guess;
     struct span body; /* NULL if the head is for the general reader */
     size_t slot;      /* where the body would be */
@@ -65,42 +65,42 @@ static ALWAYS_INLINE size_t find_lines(enum scanner scanner, struct span lines, 
 }
 
 static ALWAYS_INLINE size_t find_slot(const struct matcher *matcher, struct span body,
-                                      struct memo *memo)
+                                      struct body_text *text)
 {
-    block sum = {0}, text, mask;
-    if (UNLIKELY(!body.at || span_size(body) > sizeof(struct memo)))
+    block sum = {0}, part, mask;
+    if (UNLIKELY(!body.at || span_size(body) > sizeof(struct body_text)))
         return PASSING_BODY;
-    const char *masks = matcher->masks + (sizeof *memo - span_size(body));
+    const char *masks = matcher->masks + (sizeof *text - span_size(body));
 #pragma GCC unroll 8
-    for (size_t i = 0; i < MEMO_BLOCKS; i++) {
-        memcpy(&text, body.at + i * sizeof text, sizeof text);
+    for (size_t i = 0; i < TEXT_BLOCKS; i++) {
+        memcpy(&part, body.at + i * sizeof part, sizeof part);
         memcpy(&mask, masks + i * sizeof mask, sizeof mask);
-        sum += (sum << 5) + (memo->text[i] = text & mask);
+        sum += (sum << 5) + (text->blocks[i] = part & mask);
     }
     sum ^= sum >> 29;
     uint64_t hash = sum[0] * UINT64_C(0x9e3779b97f4a7c15) + sum[1] * UINT64_C(0xbf58476d1ce4e5b9) +
                     sum[2] * UINT64_C(0x94d049bb133111eb) + sum[3] * UINT64_C(0xd6e8feb86659fd93);
     size_t slot = (size_t)(hash >> (64 - BODY_SLOT_BITS));
-    for (size_t i = 0; i < sizeof(struct memo); i += CACHE_LINE)
-        __builtin_prefetch((const char *)&matcher->memos[slot] + i);
+    for (size_t i = 0; i < sizeof(struct body_text); i += CACHE_LINE)
+        __builtin_prefetch((const char *)&matcher->texts[slot] + i);
     return slot;
 }
 
 static ALWAYS_INLINE bool is_remembered(enum scanner scanner, const struct matcher *matcher,
-                                        const struct pending *line)
+                                        const struct batched_line *line)
 {
     block differs = {0};
     if (UNLIKELY(line->slot == PASSING_BODY))
         return false;
 #pragma GCC unroll 8
-    for (size_t i = 0; i < MEMO_BLOCKS; i++)
-        differs |= line->memo.text[i] ^ matcher->memos[line->slot].text[i];
+    for (size_t i = 0; i < TEXT_BLOCKS; i++)
+        differs |= line->text.blocks[i] ^ matcher->texts[line->slot].blocks[i];
     return scan_equal(scanner, (const char *)&differs, 0) == UINT32_MAX &&
            matcher->layouts[line->slot] == line->head.layout;
 }
 
 /* Returns the slot that the body takes. */
-static ALWAYS_INLINE size_t remember(struct matcher *matcher, const struct pending *line,
+static ALWAYS_INLINE size_t remember(struct matcher *matcher, const struct batched_line *line,
                                      const struct body *body)
 {
     if (line->slot == PASSING_BODY || body->template->body_size > BODY_SLOT_SIZE)
@@ -109,7 +109,7 @@ static ALWAYS_INLINE size_t remember(struct matcher *matcher, const struct pendi
     for (size_t i = 0; i < body->template->string_count; i++)
         if (body_strings(body)[i].text.size == STRING_IS_FAR)
             return PASSING_BODY;
-    matcher->memos[line->slot] = line->memo;
+    matcher->texts[line->slot] = line->text;
     matcher->layouts[line->slot] = line->head.layout;
     return line->slot;
 }
@@ -124,33 +124,34 @@ static ALWAYS_INLINE bool match_templates(enum scanner scanner, const struct tem
 }
 
 /* Where entries are being written. */
-struct tail {
+struct entry_cursor {
     char *at;
-    bool in_run; /* the latest brings lines, which the next line may join */
+    bool in_run; /* the latest has lines attached, which the next line may join */
 };
 
 static ALWAYS_INLINE void add_entry(enum scanner scanner, struct matcher *matcher,
-                                    const struct pending *line, struct span text, struct tail *tail)
+                                    const struct batched_line *line, struct span text,
+                                    struct entry_cursor *tail)
 {
-    struct entry *entry = (struct entry *)tail->at;
+    struct line_entry *entry = (struct line_entry *)tail->at;
     char *at = (char *)(entry + 1);
     *entry = line->head.entry;
     entry->body = (uint16_t)line->slot;
-    if (UNLIKELY(line->head.entry.brings))
-        at = mempcpy(at, &line->head.brought, sizeof line->head.brought);
+    if (UNLIKELY(line->head.entry.attached))
+        at = mempcpy(at, &line->head.attached, sizeof line->head.attached);
     struct body *body = (struct body *)at;
     if (LIKELY(is_remembered(scanner, matcher, line))) {
-        *tail = (struct tail){at, false};
+        *tail = (struct entry_cursor){at, false};
     } else if (line->body.at && match_templates(scanner, matcher->templates, line->body.at,
                                                 line->head.layout, body)) {
-        entry->brings |= BRINGS_BODY;
+        entry->attached |= WITH_BODY;
         entry->body = (uint16_t)remember(matcher, line, body);
-        *tail = (struct tail){at + body->template->body_size, false};
-    } else if (tail->in_run && !entry->brings) {
+        *tail = (struct entry_cursor){at + body->template->body_size, false};
+    } else if (tail->in_run && !entry->attached) {
         ((struct span *)entry)[-1].end = text.end;
     } else {
-        entry->brings |= BRINGS_LINES;
-        *tail = (struct tail){mempcpy(at, &text, sizeof text), true};
+        entry->attached |= WITH_LINES;
+        *tail = (struct entry_cursor){mempcpy(at, &text, sizeof text), true};
     }
 }
 
@@ -159,11 +160,11 @@ static void sight_ring(struct matcher *matcher, size_t ring, struct buffer *sigh
     struct ring_end *last = &matcher->rings[ring];
     if (!last->line)
         return;
-    struct sighting seen = {.sight = SIGHT_EVENT,
-                            .line = last->line,
-                            .ring = (uint16_t)ring,
-                            .has_cpu = true,
-                            .ts = last->ts < 0 ? NO_VALUE : value_int(last->ts)};
+    struct line_sighting seen = {.sight = SIGHT_EVENT,
+                                 .line = last->line,
+                                 .ring = (uint16_t)ring,
+                                 .has_cpu = true,
+                                 .ts = last->ts < 0 ? NO_VALUE : value_int(last->ts)};
     buffer_add(sightings, &seen, sizeof seen);
     last->line = 0;
 }
@@ -171,7 +172,7 @@ static void sight_ring(struct matcher *matcher, size_t ring, struct buffer *sigh
 /* Adds the first event of the lines, unless something else is sighted first. */
 static void sight_next_event(struct span lines, uint32_t number, struct buffer *sightings)
 {
-    struct sighting seen = {0};
+    struct line_sighting seen = {0};
     for (; !seen.sight && !span_is_empty(lines); lines.at++) {
         seen = sighting_of(span_take_all(&lines, is_not_newline));
         seen.line = number++;
@@ -184,7 +185,7 @@ static void sight_next_event(struct span lines, uint32_t number, struct buffer *
 static NEVER_INLINE void sight_line(struct matcher *matcher, const char *text, struct span rest,
                                     uint32_t number, struct buffer *sightings)
 {
-    struct sighting seen = sighting_of((struct span){text, rest.at});
+    struct line_sighting seen = sighting_of((struct span){text, rest.at});
     seen.line = number;
     if (seen.sight == SIGHT_EVENT && seen.has_cpu) {
         matcher->rings[seen.ring] = (struct ring_end){seen.ts.kind ? seen.ts.i : -1, number};
@@ -203,8 +204,8 @@ static ALWAYS_INLINE void match_lines(enum scanner scanner, struct matcher *matc
     struct buffer *entries = &matches->entries;
     uint32_t number = 0;
     const char *starts[BATCH + 2 * SCAN_SIZE + 1];
-    struct pending batch[BATCH];
-    struct tail tail = {0};
+    struct batched_line batch[BATCH];
+    struct entry_cursor tail = {0};
     for (size_t count; lines.at < lines.end; lines.at = starts[count]) {
         count = find_lines(scanner, lines, starts);
         for (size_t i = 0; i < count; i++)
@@ -224,7 +225,7 @@ static ALWAYS_INLINE void match_lines(enum scanner scanner, struct matcher *matc
         if (!matcher->templates)
             continue;
         for (size_t i = 0; i < count; i++)
-            batch[i].slot = find_slot(matcher, batch[i].body, &batch[i].memo);
+            batch[i].slot = find_slot(matcher, batch[i].body, &batch[i].text);
         tail.at = buffer_room(entries, count * ENTRY_LIMIT);
         for (size_t i = 0; i < count; i++)
             add_entry(scanner, matcher, &batch[i], (struct span){starts[i], starts[i + 1]}, &tail);
@@ -258,13 +259,13 @@ bool match_alone(const struct templates *templates, const char *text, struct buf
     struct line line;
     struct found_head found;
     entries->size = 0;
-    struct entry *entry = (struct entry *)buffer_room(entries, ENTRY_LIMIT);
+    struct line_entry *entry = (struct line_entry *)buffer_room(entries, ENTRY_LIMIT);
     if (!parse_head(text, &line, &found))
         return false;
-    struct body *body = mempcpy(entry + 1, &found.brought, sizeof found.brought);
+    struct body *body = mempcpy(entry + 1, &found.attached, sizeof found.attached);
     if (!match_templates(SCAN_BASELINE, templates, line.body.at, found.layout, body))
         return false;
-    *entry = (struct entry){line.head.ts, PASSING_HEAD, PASSING_BODY, BRINGS_HEAD | BRINGS_BODY};
+    *entry = (struct line_entry){line.head.ts, PASSING_HEAD, PASSING_BODY, WITH_HEAD | WITH_BODY};
     entries->size = (size_t)((char *)body - entries->data) + body->template->body_size;
     return true;
 }

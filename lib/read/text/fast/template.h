@@ -1,6 +1,10 @@
-/* An event's layout, learnt from one line so that later ones need not be parsed: literal runs with
- * holes between them. A hole takes only values that the general reader would take in the same way,
- * and a line with any other goes to that reader.
+/* This folder is the accelerator. It knows no grammar: the general reader (../reader.h) gives it
+ * templates, threads match lines against those (match.h), and the caller turns the matches into
+ * rows (slots.h, rows.h).
+ *
+ * A template is an event's layout, learnt from one line so that later ones need not be parsed:
+ * literal runs with holes between them. A hole takes only values that the general reader would take
+ * in the same way, and a line with any other goes to that reader.
  *
  * One thread learns while others match. What they match against never changes once it is listed. */
 #ifndef TK_READ_TEXT_TEMPLATE_H
@@ -9,8 +13,8 @@
 #include <stdatomic.h>
 
 #include "read/payload/fields.h"
-#include "read/text/scan.h"
-#include "read/text/tasks.h"
+#include "read/text/fast/scan.h"
+#include "read/text/head.h"
 
 enum { TEMPLATE_FIELD_LIMIT = 48, TEMPLATE_BUCKETS = 4096 };
 
@@ -77,7 +81,7 @@ struct template
 
     /* These belong to the thread that writes. */
     struct shape *shape;
-    struct binding *bindings[BINDING_COUNT]; /* for free() */
+    struct row_binding *bindings[BINDING_COUNT]; /* for free() */
 };
 
 /* A zeroed one is empty. */
@@ -87,7 +91,7 @@ struct templates {
 };
 
 /* A line as the general reader took it: either `fields`, or only its start, up to `rest`. */
-struct lesson {
+struct template_sample {
     const struct line *line;
     enum action action;
     const char *rest;
@@ -100,7 +104,7 @@ struct lesson {
 };
 
 /* False if the line cannot serve as a template, or there are enough. */
-bool templates_learn(struct templates *templates, const struct lesson *lesson);
+bool templates_learn(struct templates *templates, const struct template_sample *sample);
 void templates_free(struct templates *templates);
 
 /* The bucket for a line's body, by the event's name. */

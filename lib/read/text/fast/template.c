@@ -1,18 +1,18 @@
-#include "read/text/template.h"
+#include "read/text/fast/template.h"
 
 #include <stdlib.h>
 
 #include "base/mem.h"
 #include "read/payload/payload.h"
-#include "read/text/match_body.h"
+#include "read/text/fast/match_body.h"
 
 /* Past any of these, lines go to the general reader. */
 enum { TEMPLATE_CAP = 4096, BUCKET_CAP = 16, BODY_LIMIT = 1024 };
 
 enum { STEP_LIMIT = 2 * TEMPLATE_FIELD_LIMIT + BODY_LIMIT / SCAN_SIZE + 4 };
 
-/* A template in the making, and the line up to which it has steps. */
-struct draft {
+/* A template that is being built. Its steps cover the line up to `at`. */
+struct template_draft {
     struct template *template;
     struct template_step steps[STEP_LIMIT];
     size_t count;
@@ -39,14 +39,14 @@ void templates_free(struct templates *templates)
     }
 }
 
-static struct template_step *add_step(struct draft *draft, enum hole hole)
+static struct template_step *add_step(struct template_draft *draft, enum hole hole)
 {
     draft->steps[draft->count] = (struct template_step){.hole = (uint8_t)hole};
     return &draft->steps[draft->count++];
 }
 
-/* Where a hole of text ends is told from the first byte in the literal after it that stops it. */
-static bool aim(struct template_step *step, struct span literal)
+/* A hole of text is scanned up to a stop byte. This finds how far into the next literal that is. */
+static bool find_hole_end(struct template_step *step, struct span literal)
 {
     if (step->hole < HOLE_NAME || step->hole > HOLE_PLUGIN_STATE)
         return true;
@@ -65,10 +65,10 @@ static bool aim(struct template_step *step, struct span literal)
 }
 
 /* Gives the latest step the text up to `end` as its literal. */
-static bool add_literal(struct draft *draft, const char *end)
+static bool add_literal(struct template_draft *draft, const char *end)
 {
     struct template_step *step = &draft->steps[draft->count - 1];
-    if (!aim(step, (struct span){draft->at, end}))
+    if (!find_hole_end(step, (struct span){draft->at, end}))
         return false;
     for (;; step = add_step(draft, HOLE_NONE)) {
         step->literal_size = (uint8_t)MIN(end - draft->at, SCAN_SIZE);
@@ -85,22 +85,22 @@ static bool is_within(const char *at, struct span text)
     return (uintptr_t)at - (uintptr_t)text.at <= span_size(text);
 }
 
-static enum hole hole_for(const struct lesson *lesson, const struct text_field *field)
+static enum hole hole_for(const struct template_sample *sample, const struct text_field *field)
 {
     bool is_string = field->value.kind == VALUE_STRING;
     switch (field->form) {
     case FORM_INTEGER:
-        if (field == lesson->state)
+        if (field == sample->state)
             return is_string ? HOLE_STATE_LETTERS : HOLE_STATE_NUMBER;
         return field->hint == HINT_HEX ? HOLE_HEX : HOLE_DECIMAL;
     case FORM_TEXT:
         return HOLE_TEXT;
     case FORM_WORD:
-        return field == lesson->state && is_plugin_state(field) ? HOLE_PLUGIN_STATE : HOLE_WORD;
+        return field == sample->state && is_plugin_state(field) ? HOLE_PLUGIN_STATE : HOLE_WORD;
     case FORM_NAME:
         return HOLE_NAME;
     default:
-        return is_string && is_within(field->value.bytes, lesson->line->body) ? HOLE_CONSTANT
+        return is_string && is_within(field->value.bytes, sample->line->body) ? HOLE_CONSTANT
                                                                               : HOLE_NONE;
     }
 }
@@ -128,14 +128,14 @@ static void place_fields(struct template *template, const struct fields *fields,
     }
 }
 
-static bool add_field(struct draft *draft, const struct lesson *lesson,
+static bool add_field(struct template_draft *draft, const struct template_sample *sample,
                       const struct text_field *field, size_t cell)
 {
-    enum hole hole = hole_for(lesson, field);
+    enum hole hole = hole_for(sample, field);
     struct span text = field->text;
     if (hole == HOLE_CONSTANT)
         text = (struct span){field->value.bytes, field->value.bytes};
-    if (hole == HOLE_NONE || is_repeated(lesson->fields, field) || !add_literal(draft, text.at))
+    if (hole == HOLE_NONE || is_repeated(sample->fields, field) || !add_literal(draft, text.at))
         return false;
     struct template_step *step = add_step(draft, hole);
     step->cell = (uint16_t)cell;
@@ -150,10 +150,10 @@ static bool add_field(struct draft *draft, const struct lesson *lesson,
     return true;
 }
 
-static bool add_fields(struct draft *draft, const struct lesson *lesson)
+static bool add_fields(struct template_draft *draft, const struct template_sample *sample)
 {
     struct template *template = draft->template;
-    const struct fields *fields = lesson->fields;
+    const struct fields *fields = sample->fields;
     uint8_t places[TEMPLATE_FIELD_LIMIT] = {0};
     if (fields->count > TEMPLATE_FIELD_LIMIT)
         return false;
@@ -162,20 +162,20 @@ static bool add_fields(struct draft *draft, const struct lesson *lesson)
         size_t cell = template->kinds[i] == CELL_STRING
                           ? body_offset(template->integer_count, places[i])
                           : body_offset(places[i], 0);
-        if (!add_field(draft, lesson, &fields->items[i], cell))
+        if (!add_field(draft, sample, &fields->items[i], cell))
             return false;
     }
-    template->naming = lesson->naming;
-    for (size_t i = 0; i < lesson->naming.count; i++) {
-        template->naming.pairs[i].comm = places[lesson->naming.pairs[i].comm];
-        template->naming.pairs[i].pid = places[lesson->naming.pairs[i].pid];
+    template->naming = sample->naming;
+    for (size_t i = 0; i < sample->naming.count; i++) {
+        template->naming.pairs[i].comm = places[sample->naming.pairs[i].comm];
+        template->naming.pairs[i].pid = places[sample->naming.pairs[i].pid];
     }
     return true;
 }
 
-static bool add_rest(struct draft *draft, const struct lesson *lesson)
+static bool add_rest(struct template_draft *draft, const struct template_sample *sample)
 {
-    add_literal(draft, lesson->rest);
+    add_literal(draft, sample->rest);
     add_step(draft, HOLE_REST)->cell = (uint16_t)body_offset(0, 0);
     draft->template->string_count = 1;
     draft->at = draft->end - 1;
@@ -189,7 +189,7 @@ static bool template_fits(const struct template *template, const char *body)
 }
 
 /* The first steps have no holes, and become the opening. */
-static void take_steps(struct template *template, const struct draft *draft)
+static void take_steps(struct template *template, const struct template_draft *draft)
 {
     const struct template_step *step = draft->steps, *end = step + draft->count;
     for (; step < MIN(end, draft->steps + 2) && step->hole == HOLE_NONE; step++) {
@@ -202,15 +202,15 @@ static void take_steps(struct template *template, const struct draft *draft)
     template->steps_end = template->steps + count;
 }
 
-static bool fill(struct template *template, const struct lesson *lesson)
+static bool fill(struct template *template, const struct template_sample *sample)
 {
-    struct span body = lesson->line->body;
-    struct draft draft = {.template = template, .at = body.at, .end = body.end};
+    struct span body = sample->line->body;
+    struct template_draft draft = {.template = template, .at = body.at, .end = body.end};
     while (*draft.end++ != '\n')
         continue;
     add_step(&draft, HOLE_NONE);
     if (draft.end - draft.at >= BODY_LIMIT ||
-        !(lesson->fields ? add_fields : add_rest)(&draft, lesson) ||
+        !(sample->fields ? add_fields : add_rest)(&draft, sample) ||
         !add_literal(&draft, draft.end))
         return false;
     take_steps(template, &draft);
@@ -219,27 +219,27 @@ static bool fill(struct template *template, const struct lesson *lesson)
     return template_fits(template, body.at);
 }
 
-bool templates_learn(struct templates *templates, const struct lesson *lesson)
+bool templates_learn(struct templates *templates, const struct template_sample *sample)
 {
     _Atomic(struct template *) *link =
-        &templates->buckets[template_bucket(SCAN_BASELINE, lesson->line->body.at)];
+        &templates->buckets[template_bucket(SCAN_BASELINE, sample->line->body.at)];
     size_t length = 0;
-    /* One may fit already, if it was the line's head that sent it the long way. */
-    for (; *link && !template_fits(*link, lesson->line->body.at); link = &(*link)->next)
+    /* One may fit already, if only the line's head needed the general reader. */
+    for (; *link && !template_fits(*link, sample->line->body.at); link = &(*link)->next)
         length++;
     if (*link || length == BUCKET_CAP || templates->count == TEMPLATE_CAP)
         return false;
     struct template *template = NEW(struct template);
-    template->action = lesson->action;
-    template->layout = lesson->line->head.traits &HEAD_IS_PERF;
-    template->kernel_version = lesson->kernel_version;
-    if (!fill(template, lesson)) {
+    template->action = sample->action;
+    template->layout = sample->line->head.traits &HEAD_IS_PERF;
+    template->kernel_version = sample->kernel_version;
+    if (!fill(template, sample)) {
         template_free(template);
         return false;
     }
-    if (lesson->action == ACTION_WRITE) {
-        char *event = mem_copy(lesson->event.at, span_size(lesson->event));
-        template->shape = payload_shape(event, lesson->trace, lesson->fields);
+    if (sample->action == ACTION_WRITE) {
+        char *event = mem_copy(sample->event.at, span_size(sample->event));
+        template->shape = payload_shape(event, sample->trace, sample->fields);
         free(event);
     }
     *link = template;

@@ -1,9 +1,8 @@
-/* What the general reader does for a line, done for one that fits a template: the row is laid out
- * here. */
+/* Writes the record of a line that fits a template, laying out the row directly. */
 #ifndef TK_READ_TEXT_ROWS_H
 #define TK_READ_TEXT_ROWS_H
 
-#include "read/text/match.h"
+#include "read/text/fast/match.h"
 #include "read/text/reader.h"
 
 enum { STRING_CACHE_BITS = 10 };
@@ -29,8 +28,8 @@ struct row_layout {
 };
 
 /* Returns the layout of the row, which is then the writer's latest. NULL if it wrote none, or one
- * that depends on more than the line, or one that took the long way. */
-const struct row_layout *rows_put(struct reader *reader, struct string_cache *cache,
+ * that depends on more than the line, or one that needed a new type. */
+const struct row_layout *rows_put(struct text_reader *reader, struct string_cache *cache,
                                   const struct short_head *head, const struct body *body);
 
 #endif

@@ -1,13 +1,13 @@
-/* What matching makes of lines, for the thread that writes the records.
+/* What a matcher makes of lines, for the thread that writes the records.
  *
  * The same few tasks wake and replace each other over and over, so nine lines in ten of a
  * scheduler's trace repeat a recent head and a recent body, and differ only in their time. An entry
- * therefore names a slot for each, and brings one along only when the slot changes. So the entries
- * of one matcher must all be taken, in the order in which it made them. */
+ * therefore names a cache slot for each, and has the head or body attached only when the slot
+ * changes. So the entries of one matcher must all be taken, in the order in which it made them. */
 #ifndef TK_READ_TEXT_ENTRY_H
 #define TK_READ_TEXT_ENTRY_H
 
-#include "read/text/template.h"
+#include "read/text/fast/template.h"
 
 /* A string of a body: the bytes themselves if they are few. */
 union string_cell {
@@ -51,7 +51,7 @@ struct short_head {
 enum {
     HEAD_SLOT_BITS = 11,
     BODY_SLOT_BITS = 11,
-    /* These two follow the others, for what is not remembered. */
+    /* One more slot each, for what is not cached. */
     PASSING_HEAD = 1 << HEAD_SLOT_BITS,
     PASSING_BODY = 1 << BODY_SLOT_BITS,
     BODY_SLOT_SIZE = sizeof(struct body) + 11 * sizeof(uint64_t),
@@ -59,18 +59,18 @@ enum {
 };
 
 /* What follows an entry, in this order. */
-enum bringing {
-    BRINGS_HEAD = 1,  /* a struct short_head */
-    BRINGS_BODY = 2,  /* a struct body */
-    BRINGS_LINES = 4, /* instead of a body, a struct span: a run of lines that fit no template */
+enum attachment {
+    WITH_HEAD = 1,  /* a struct short_head */
+    WITH_BODY = 2,  /* a struct body */
+    WITH_LINES = 4, /* instead of a body, a struct span: a run of lines that fit no template */
 };
 
-struct entry {
+struct line_entry {
     int64_t ts;
     uint16_t head, body;
-    uint32_t brings;
+    uint32_t attached;
 };
 
-enum { ENTRY_LIMIT = sizeof(struct entry) + sizeof(struct short_head) + BODY_SIZE_LIMIT };
+enum { ENTRY_LIMIT = sizeof(struct line_entry) + sizeof(struct short_head) + BODY_SIZE_LIMIT };
 
 #endif

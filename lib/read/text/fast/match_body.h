@@ -3,8 +3,8 @@
 #define TK_READ_TEXT_MATCH_BODY_H
 
 #include "kernel/task_state.h"
-#include "read/text/digits.h"
-#include "read/text/entry.h"
+#include "read/text/fast/digits.h"
+#include "read/text/fast/entry.h"
 #include "read/text/known.h"
 
 static inline const char *line_end(const char *at)

@@ -2,7 +2,7 @@
 #ifndef TK_READ_TEXT_DIGITS_H
 #define TK_READ_TEXT_DIGITS_H
 
-#include "read/text/scan.h"
+#include "read/text/fast/scan.h"
 
 /* No number that short is out of range, or could be a pointer. */
 enum { DIGIT_LIMIT = 15 };

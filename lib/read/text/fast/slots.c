@@ -1,7 +1,7 @@
-#include "read/text/slots.h"
+#include "read/text/fast/slots.h"
 
 #include "base/mem.h"
-#include "read/text/rows.h"
+#include "read/text/fast/rows.h"
 
 enum { ENVELOPE_ROOM = 16, FIELDS_ROOM = 32 };
 
@@ -14,7 +14,7 @@ struct head_bytes {
 
 struct body_bytes {
     _Alignas(CACHE_LINE) uint64_t form;
-    /* The tasks that it names: while their slots do not change, that need not be done again. */
+    /* The buckets of the tasks that it names. While those do not change, the names are known. */
     uint32_t changes[2];
     uint16_t tasks[2];
     uint16_t type_id, fields_offset, row_size;
@@ -24,8 +24,7 @@ struct body_bytes {
 
 struct slots {
     struct body_bytes body_bytes[PASSING_BODY + 1];
-    /* The idle task takes turns between events that only it gives, with a narrow pid, and others.
-     */
+    /* Two of each: an event that only the idle task gives has a one-byte pid, and others do not. */
     struct head_bytes head_bytes[PASSING_HEAD + 1][2];
     struct short_head heads[PASSING_HEAD + 1];
     uint64_t bodies[PASSING_BODY][BODY_SLOT_SIZE / sizeof(uint64_t)];
@@ -37,8 +36,9 @@ struct slots *slots_new(void)
     return mem_alloc_aligned(sizeof(struct slots));
 }
 
-static void keep_bytes(struct slots *slots, struct entry entry, const struct reader *reader,
-                       const struct body *body, const struct row_layout *layout)
+static void keep_bytes(struct slots *slots, struct line_entry entry,
+                       const struct text_reader *reader, const struct body *body,
+                       const struct row_layout *layout)
 {
     const struct type *type = layout->type;
     const char *row = writer_room(reader->feed->writer).at - type->row_size;
@@ -59,12 +59,15 @@ static void keep_bytes(struct slots *slots, struct entry entry, const struct rea
     memcpy(bytes->fields, row + layout->fields_offset, FIELDS_ROOM);
     for (size_t i = 0; i < COUNT_OF(bytes->tasks); i++) {
         bytes->tasks[i] =
-            i < naming->count ? body->integers[naming->pairs[i].pid] % TASK_SLOTS : TASK_SLOTS;
+            i < naming->count
+                ? (uint16_t)tasks_bucket((uint32_t)body->integers[naming->pairs[i].pid])
+                : TASKS_BUCKET_COUNT;
         bytes->changes[i] = reader->tasks.changes[bytes->tasks[i]];
     }
 }
 
-static ALWAYS_INLINE bool names_stand(const struct tasks *tasks, const struct body_bytes *body)
+static ALWAYS_INLINE bool names_are_current(const struct task_table *tasks,
+                                            const struct body_bytes *body)
 {
     return !((tasks->changes[body->tasks[0]] ^ body->changes[0]) |
              (tasks->changes[body->tasks[1]] ^ body->changes[1]));
@@ -73,24 +76,24 @@ static ALWAYS_INLINE bool names_stand(const struct tasks *tasks, const struct bo
 /* Does what rows_put would, for as long as each line repeats what is known and is in the window and
  * in order. A row must just have been written, and nothing be held back. Returns where it stopped.
  */
-static const char *put_repeats(const struct slots *slots, struct reader *reader,
+static const char *put_repeats(const struct slots *slots, struct text_reader *reader,
                                struct span entries)
 {
-    const struct entry *first = (const struct entry *)entries.at, *entry = first;
+    const struct line_entry *first = (const struct line_entry *)entries.at, *entry = first;
     struct feed *feed = reader->feed;
     const struct row_room room = writer_room(feed->writer);
     const struct plain_times times = feed_plain_times(feed);
     const unsigned epoch = writer_epoch(feed->writer);
-    const struct entry *end =
+    const struct line_entry *end =
         first + MIN(span_size(entries) / sizeof *entry, reader->gaps.due - reader->line_number);
     char *row = room.at;
     int64_t admitted = times.least;
-    for (; entry < end && !entry->brings && row < room.limit; entry++) {
+    for (; entry < end && !entry->attached && row < room.limit; entry++) {
         const struct body_bytes *body = &slots->body_bytes[entry->body];
         const struct head_bytes head = slots->head_bytes[entry->head][body->has_narrow_pid];
         const int64_t ts = entry->ts;
         if (head.form != body->form || head.form >> 32 != epoch || ts < admitted ||
-            ts > times.most || !names_stand(&reader->tasks, body))
+            ts > times.most || !names_are_current(&reader->tasks, body))
             break;
         char *fields = row + body->fields_offset, *next = row + body->row_size;
         store_u16(row, body->type_id);
@@ -117,9 +120,10 @@ static const void *take(struct span *entries, size_t size)
     return entries->at - size;
 }
 
-static const struct body *take_body(struct slots *slots, struct entry entry, struct span *entries)
+static const struct body *take_body(struct slots *slots, struct line_entry entry,
+                                    struct span *entries)
 {
-    if (!(entry.brings & BRINGS_BODY))
+    if (!(entry.attached & WITH_BODY))
         return (const struct body *)slots->bodies[entry.body];
     const struct body *body = (const struct body *)entries->at;
     entries->at += body->template->body_size;
@@ -129,16 +133,16 @@ static const struct body *take_body(struct slots *slots, struct entry entry, str
     return body;
 }
 
-struct span slots_put(struct slots *slots, struct reader *reader, struct span *entries)
+struct span slots_put(struct slots *slots, struct text_reader *reader, struct span *entries)
 {
     while (!span_is_empty(*entries)) {
-        const struct entry entry = *(const struct entry *)take(entries, sizeof entry);
+        const struct line_entry entry = *(const struct line_entry *)take(entries, sizeof entry);
         struct short_head *head = &slots->heads[entry.head];
-        if (entry.brings & BRINGS_HEAD) {
+        if (entry.attached & WITH_HEAD) {
             memcpy(head, take(entries, sizeof *head), sizeof *head);
             memset(slots->head_bytes[entry.head], 0, sizeof *slots->head_bytes);
         }
-        if (entry.brings & BRINGS_LINES)
+        if (entry.attached & WITH_LINES)
             return *(const struct span *)take(entries, sizeof(struct span));
         const struct body *body = take_body(slots, entry, entries);
         head->head.ts = entry.ts;

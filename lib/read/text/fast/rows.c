@@ -1,4 +1,4 @@
-#include "read/text/rows.h"
+#include "read/text/fast/rows.h"
 
 #include "base/mem.h"
 
@@ -9,7 +9,7 @@ struct integer_slot {
 };
 
 /* Where a template's values go in the rows of one type. */
-struct binding {
+struct row_binding {
     unsigned epoch;
     struct row_layout layout;
     struct integer_slot envelope[ENVELOPE_COUNT];
@@ -30,8 +30,8 @@ static struct integer_slot slot_for(const struct field *field, bool is_unsigned)
                        : (struct integer_slot){field->sign, field->mask, field->offset};
 }
 
-static void bind(struct binding *binding, const struct template *template, const struct type *type,
-                 unsigned epoch)
+static void bind(struct row_binding *binding, const struct template *template,
+                 const struct type *type, unsigned epoch)
 {
     uint64_t form = (uint64_t)epoch << 32;
     for (size_t i = 0; i < ENVELOPE_COUNT; i++) {
@@ -72,7 +72,7 @@ static void put_by_shape(struct writer *writer, const struct body *body, struct 
     shape_put(template->shape, writer, values);
     if (writer->failure)
         return;
-    struct binding **binding = &template->bindings[binding_index(head.traits)];
+    struct row_binding **binding = &template->bindings[binding_index(head.traits)];
     if (!*binding)
         *binding =
             mem_alloc(1, sizeof **binding + template->integer_count * sizeof(struct integer_slot));
@@ -103,7 +103,7 @@ static ALWAYS_INLINE bool put_integer(char *row, const struct integer_slot *slot
 }
 
 static bool put_directly(struct writer *writer, struct string_cache *cache,
-                         const struct binding *binding, const struct head *head,
+                         const struct row_binding *binding, const struct head *head,
                          const struct short_text *comm, const struct body *body)
 {
     const struct template *template = body->template;
@@ -137,16 +137,16 @@ static bool put_directly(struct writer *writer, struct string_cache *cache,
     return true;
 }
 
-static ALWAYS_INLINE void name_tasks(struct tasks *tasks, const struct body *body)
+static ALWAYS_INLINE void name_tasks(struct task_table *tasks, const struct body *body)
 {
     const struct naming *naming = &body->template->naming;
     const union string_cell *strings = body_strings(body);
     for (size_t i = 0; i < naming->count; i++)
-        tasks_name(tasks, (uint32_t)body->integers[naming->pairs[i].pid],
+        comm_learn(tasks, (uint32_t)body->integers[naming->pairs[i].pid],
                    &strings[naming->pairs[i].comm].text);
 }
 
-static void put_marker(struct reader *reader, const struct short_head *head,
+static void put_marker(struct text_reader *reader, const struct short_head *head,
                        const struct body *body)
 {
     struct value envelope[ENVELOPE_COUNT];
@@ -156,23 +156,24 @@ static void put_marker(struct reader *reader, const struct short_head *head,
     payloads_put_marker(reader->payloads, envelope, text.at, span_size(text));
 }
 
-static const struct row_layout *put_row(struct reader *reader, struct string_cache *cache,
+static const struct row_layout *put_row(struct text_reader *reader, struct string_cache *cache,
                                         struct head head, const struct short_text *comm,
                                         const struct body *body)
 {
     struct writer *writer = reader->feed->writer;
-    const struct short_text *better;
+    struct short_text better;
     bool wants_name = head_wants_name(&head);
     if (UNLIKELY(!feed_admit(reader->feed, &head.ts))) {
         shape_declare_once(body->template->shape, writer);
         return NULL;
     }
-    if (wants_name && (better = tasks_find(&reader->tasks, &head, short_text_span(comm)))) {
-        comm = better;
+    if (wants_name &&
+        (better = short_text_of(comm_find(&reader->tasks, &head, short_text_span(comm)))).size) {
+        comm = &better;
         head.traits |= HEAD_HAS_COMM;
     }
     writer_prepare(writer);
-    const struct binding *binding = body->template->bindings[binding_index(head.traits)];
+    const struct row_binding *binding = body->template->bindings[binding_index(head.traits)];
     if (LIKELY(binding && binding->epoch == writer_epoch(writer) &&
                put_directly(writer, cache, binding, &head, comm, body)))
         return wants_name ? NULL : &binding->layout;
@@ -180,7 +181,7 @@ static const struct row_layout *put_row(struct reader *reader, struct string_cac
     return NULL;
 }
 
-const struct row_layout *rows_put(struct reader *reader, struct string_cache *cache,
+const struct row_layout *rows_put(struct text_reader *reader, struct string_cache *cache,
                                   const struct short_head *head, const struct body *body)
 {
     reader->line_number++;

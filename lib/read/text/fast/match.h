@@ -3,7 +3,7 @@
 #ifndef TK_READ_TEXT_MATCH_H
 #define TK_READ_TEXT_MATCH_H
 
-#include "read/text/entry.h"
+#include "read/text/fast/entry.h"
 #include "read/text/sighting.h"
 
 /* How far past its last newline a text that is matched must be readable. */
