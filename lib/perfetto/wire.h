@@ -3,36 +3,17 @@
 #ifndef TK_PERFETTO_WIRE_H
 #define TK_PERFETTO_WIRE_H
 
-#include "base/buffer.h"
+#include "base/varint.h"
 
 enum wire_type { WIRE_VARINT, WIRE_FIXED64, WIRE_BYTES, WIRE_FIXED32 = 5 };
 
-/* Room for a varint, and for a tag with one. */
-enum { VARINT_ROOM = 10, WIRE_FIELD_ROOM = 15 };
-
-static inline char *wire_put_varint(char *to, uint64_t x)
-{
-    for (; x >= 0x80; x >>= 7)
-        *to++ = (char)(x | 0x80);
-    *to++ = (char)x;
-    return to;
-}
-
-static inline size_t wire_varint_size(uint64_t x)
-{
-    return (size_t)(70 - __builtin_clzll(x | 1)) / 7;
-}
+/* Room for a tag and a varint. */
+enum { WIRE_FIELD_ROOM = 5 + VARINT_ROOM };
 
 /* For WIRE_BYTES, `x` is the size of what must follow. */
 static inline char *wire_put_field(char *to, uint32_t number, enum wire_type type, uint64_t x)
 {
-    return wire_put_varint(wire_put_varint(to, (uint64_t)number << 3 | type), x);
-}
-
-static inline void wire_add_varint(struct buffer *out, uint64_t x)
-{
-    char *end = wire_put_varint(buffer_room(out, VARINT_ROOM), x);
-    out->size = (size_t)(end - out->data);
+    return varint_put(varint_put(to, (uint64_t)number << 3 | type), x);
 }
 
 static inline void wire_add_field(struct buffer *out, uint32_t number, enum wire_type type,
@@ -51,7 +32,7 @@ static inline void wire_add_double(struct buffer *out, uint32_t number, double x
 {
     uint64_t bits;
     memcpy(&bits, &x, sizeof bits);
-    wire_add_varint(out, (uint64_t)number << 3 | WIRE_FIXED64);
+    varint_add(out, (uint64_t)number << 3 | WIRE_FIXED64);
     buffer_add_u64(out, bits);
 }
 
@@ -73,27 +54,11 @@ static inline void wire_end(struct buffer *out, size_t start)
 {
     size_t size = out->size - start;
     if (UNLIKELY(size >= 0x80)) {
-        size_t more = wire_varint_size(size) - 1;
+        size_t more = varint_size(size) - 1;
         buffer_extend(out, more);
         memmove(out->data + start + more, out->data + start, size);
     }
-    wire_put_varint(out->data + start - 1, size);
-}
-
-/* 0, with `overrun` set, if the bytes end first or it is too long. */
-static ALWAYS_INLINE uint64_t wire_varint(struct cursor *cursor)
-{
-    if (LIKELY(cursor->at < cursor->end && (uint8_t)*cursor->at < 0x80))
-        return (uint8_t)*cursor->at++;
-    uint64_t x = 0;
-    for (unsigned shift = 0; LIKELY(cursor->at < cursor->end && shift < 64); shift += 7) {
-        uint8_t byte = (uint8_t)*cursor->at++;
-        x |= (uint64_t)(byte & 0x7f) << shift;
-        if (byte < 0x80)
-            return x;
-    }
-    cursor->overrun = true;
-    return 0;
+    varint_put(out->data + start - 1, size);
 }
 
 struct wire_field {
@@ -108,12 +73,12 @@ static ALWAYS_INLINE bool wire_next(struct cursor *cursor, struct wire_field *fi
 {
     if (cursor->at == cursor->end)
         return false;
-    uint64_t tag = wire_varint(cursor), size = 0;
+    uint64_t tag = varint_take(cursor), size = 0;
     *field = (struct wire_field){.number = (uint32_t)(tag >> 3), .type = tag & 7};
     if (field->type == WIRE_VARINT)
-        field->value = wire_varint(cursor);
+        field->value = varint_take(cursor);
     else if (field->type == WIRE_BYTES)
-        size = field->value = wire_varint(cursor);
+        size = field->value = varint_take(cursor);
     else
         size = field->type == WIRE_FIXED64 ? 8 : field->type == WIRE_FIXED32 ? 4 : UINT64_MAX;
     if (UNLIKELY(cursor->overrun || size > cursor_left(cursor) || tag < 8 || tag > UINT32_MAX)) {

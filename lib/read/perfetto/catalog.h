@@ -3,9 +3,9 @@
 #ifndef TK_READ_PERFETTO_CATALOG_H
 #define TK_READ_PERFETTO_CATALOG_H
 
+#include "base/sorter.h"
 #include "perfetto/wire.h"
 #include "read/perfetto/clocks.h"
-#include "read/perfetto/sorter.h"
 #include "read/perfetto/tasks.h"
 #include "read/perfetto/track_table.h"
 

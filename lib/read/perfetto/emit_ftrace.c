@@ -159,13 +159,13 @@ static inline void put_switch(struct emitter *emitter, struct cpu_state *cpu, st
 
 static inline struct value next_int32(struct cursor *item)
 {
-    return value_int((int32_t)wire_varint(item));
+    return value_int((int32_t)varint_take(item));
 }
 
 void emit_switch(struct emitter *emitter, int64_t ts, struct cursor item)
 {
     struct value values[AT(SWITCH_NEXT_PROCESS) + 1];
-    size_t number = (size_t)wire_varint(&item);
+    size_t number = (size_t)varint_take(&item);
     struct cpu_state *cpu = cpu_of(emitter, number);
     start_values(values, AT(SWITCH_NEXT_PRIO) + 1, ts, number);
     if (LIKELY(cpu->is_known)) {
@@ -173,7 +173,7 @@ void emit_switch(struct emitter *emitter, int64_t ts, struct cursor item)
         values[AT(SWITCH_PREV_PID)] = value_int(cpu->pid);
         values[AT(SWITCH_PREV_PRIO)] = value_int(cpu->prio);
     }
-    values[AT(SWITCH_PREV_STATE)] = value_int((int64_t)wire_varint(&item));
+    values[AT(SWITCH_PREV_STATE)] = value_int((int64_t)varint_take(&item));
     values[AT(SWITCH_NEXT_PID)] = next_int32(&item);
     values[AT(SWITCH_NEXT_PRIO)] = next_int32(&item);
     values[AT(SWITCH_NEXT_COMM)] = value_string(item.at, cursor_left(&item));
@@ -183,13 +183,13 @@ void emit_switch(struct emitter *emitter, int64_t ts, struct cursor item)
 void emit_waking(struct emitter *emitter, int64_t ts, struct cursor item)
 {
     struct value values[AT(WAKE_TARGET_CPU) + 1];
-    size_t number = (size_t)wire_varint(&item);
+    size_t number = (size_t)varint_take(&item);
     const struct cpu_state *cpu = cpu_of(emitter, number);
     start_values(values, COUNT_OF(values), ts, number);
     values[AT(WAKE_PID)] = next_int32(&item);
     values[AT(WAKE_PRIO)] = next_int32(&item);
     values[AT(WAKE_TARGET_CPU)] = next_int32(&item);
-    uint64_t flags = wire_varint(&item);
+    uint64_t flags = varint_take(&item);
     if (flags--) {
         values[ENVELOPE_CONTEXT] = value_text(trace_flags_context(flags, 0));
         values[ENVELOPE_IRQS_OFF] = value_int(trace_flags_irqs_off(flags));
@@ -272,8 +272,8 @@ static void note_free(struct emitter *emitter, struct value pid)
 void emit_ftrace(struct emitter *emitter, int64_t ts, struct cursor item)
 {
     struct value values[ENVELOPE_COUNT + MEMBER_LIMIT];
-    size_t cpu = (size_t)wire_varint(&item);
-    uint64_t own = wire_varint(&item), number = wire_varint(&item);
+    size_t cpu = (size_t)varint_take(&item);
+    uint64_t own = varint_take(&item), number = varint_take(&item);
     struct value pid = own ? value_int((int32_t)(own - 1)) : NO_VALUE;
     const struct ftrace_kind *kind = kind_of(emitter, number);
     start_values(values, AT(SWITCH_NEXT_PRIO) + 1, ts, cpu);

@@ -44,7 +44,7 @@ enum probe framing_probe(const char *head, size_t size, bool whole)
     for (; count < PROBED_PACKETS && cursor_left(&cursor); count++) {
         if (*cursor.at++ != PACKET_TAG)
             return PROBE_NO;
-        uint64_t length = wire_varint(&cursor);
+        uint64_t length = varint_take(&cursor);
         size_t here = (size_t)MIN(length, cursor_left(&cursor));
         if (!could_be_fields((struct cursor){.at = cursor.at, .end = cursor.at + here},
                              length - here))
@@ -158,7 +158,7 @@ static enum step take_outer(struct framing *framing, struct scan *scan, size_t *
     if (!input_available(input))
         return STEP_DONE;
     struct cursor cursor = {.at = input->at + 1, .end = input->end};
-    uint64_t size = wire_varint(&cursor);
+    uint64_t size = varint_take(&cursor);
     size_t head = (size_t)(cursor.at - input->at);
     if (*input->at != PACKET_TAG || head > VARINT_ROOM)
         return refuse(framing, scan, "is no packet; the file is damaged or not a Perfetto trace");

@@ -58,8 +58,8 @@ static void enter_machine(struct reader *reader, uint32_t machine)
 
 static void take_task(struct emitter *emitter, struct cursor item)
 {
-    bool is_process = wire_varint(&item);
-    int32_t pid = (int32_t)wire_varint(&item), tgid = (int32_t)wire_varint(&item);
+    bool is_process = varint_take(&item);
+    int32_t pid = (int32_t)varint_take(&item), tgid = (int32_t)varint_take(&item);
     struct task *task =
         tasks_put(&emitter->catalog->tasks, task_key(emitter->machine, pid, is_process));
     if (tgid)
@@ -70,10 +70,7 @@ static void take_task(struct emitter *emitter, struct cursor item)
 
 static void take_loss(struct emitter *emitter, int64_t ts, const char *at)
 {
-    const struct machine *machine = &emitter->catalog->machines[emitter->machine];
-    struct loss loss = {.ts = machine->has_events ? value_int(MAX(ts, machine->first))
-                              : ts == INT64_MIN   ? NO_VALUE
-                                                  : value_int(ts)};
+    struct loss loss = {.ts = ts == INT64_MIN ? NO_VALUE : value_int(ts)};
     loss.cpu = value_unpack(&at);
     loss.count = value_unpack(&at);
     loss.since = value_unpack(&at);

@@ -72,7 +72,7 @@ struct buffer *scan_begin_elsewhere(struct scan *scan, struct stamp stamp)
     struct buffer *item =
         sorter_begin(scan->target = scan->stamp.clock ? &scan->waiting : &scan->catalog->sorter);
     if (scan->stamp.clock)
-        wire_add_varint(item, scan->stamp.clock);
+        varint_add(item, scan->stamp.clock);
     return item;
 }
 
@@ -270,8 +270,8 @@ static void put_task(struct scan *scan, struct stamp stamp, bool is_process, int
     struct buffer *item = scan_begin(scan, (struct stamp){0, scan_time(scan, stamp)});
     buffer_add_byte(item, SORTED_TASK);
     buffer_add_byte(item, is_process);
-    wire_add_varint(item, (uint64_t)pid);
-    wire_add_varint(item, (uint64_t)tgid);
+    varint_add(item, (uint64_t)pid);
+    varint_add(item, (uint64_t)tgid);
     buffer_add(item, name.bytes, name.size);
     scan_end(scan, false);
 }
@@ -442,7 +442,7 @@ static void place_waiting(struct scan *scan)
     for (struct sorted item; !scan->has_failed && sorter_next(&scan->waiting, &item);) {
         scan->machine = item.group;
         struct machine *machine = scan_machine(scan);
-        struct stamp stamp = {(uint32_t)wire_varint(&item.bytes), item.ts};
+        struct stamp stamp = {(uint32_t)varint_take(&item.bytes), item.ts};
         stamp = clocks_convert(&machine->clocks, stamp);
         if (stamp.clock && !machine->has_events)
             machine->clocks.primary = stamp.clock;

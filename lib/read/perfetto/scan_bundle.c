@@ -25,7 +25,7 @@ static inline char *begin_item(struct walk *walk, enum item_kind kind, uint64_t 
     struct buffer *item = scan_begin(walk->scan, (struct stamp){walk->clock, (int64_t)time});
     char *to = buffer_room(item, 6 * VARINT_ROOM + more);
     *to++ = (char)kind;
-    return wire_put_varint(to, walk->cpu);
+    return varint_put(to, walk->cpu);
 }
 
 static inline void add_rest(struct scan *scan, char *to, struct value rest)
@@ -49,9 +49,9 @@ static bool take_switches(struct walk *walk, const Pf__CompactSched *compact)
             value_of_bytes(compact->intern_table[compact->switch_next_comm_index[i]]);
         comm.size = MIN(comm.size, NAME_LIMIT);
         char *to = begin_item(walk, SORTED_SWITCH, time += compact->switch_timestamp[i], comm.size);
-        to = wire_put_varint(to, (uint64_t)compact->switch_prev_state[i]);
-        to = wire_put_varint(to, (uint32_t)compact->switch_next_pid[i]);
-        to = wire_put_varint(to, (uint32_t)compact->switch_next_prio[i]);
+        to = varint_put(to, (uint64_t)compact->switch_prev_state[i]);
+        to = varint_put(to, (uint32_t)compact->switch_next_pid[i]);
+        to = varint_put(to, (uint32_t)compact->switch_next_prio[i]);
         add_rest(walk->scan, to, comm);
         scan_end(walk->scan, true);
     }
@@ -72,10 +72,10 @@ static bool take_wakings(struct walk *walk, const Pf__CompactSched *compact)
         struct value comm = value_of_bytes(compact->intern_table[compact->waking_comm_index[i]]);
         comm.size = MIN(comm.size, NAME_LIMIT);
         char *to = begin_item(walk, SORTED_WAKING, time += compact->waking_timestamp[i], comm.size);
-        to = wire_put_varint(to, (uint32_t)compact->waking_pid[i]);
-        to = wire_put_varint(to, (uint32_t)compact->waking_prio[i]);
-        to = wire_put_varint(to, (uint32_t)compact->waking_target_cpu[i]);
-        to = wire_put_varint(to, has_flags ? (uint64_t)compact->waking_common_flags[i] + 1 : 0);
+        to = varint_put(to, (uint32_t)compact->waking_pid[i]);
+        to = varint_put(to, (uint32_t)compact->waking_prio[i]);
+        to = varint_put(to, (uint32_t)compact->waking_target_cpu[i]);
+        to = varint_put(to, has_flags ? (uint64_t)compact->waking_common_flags[i] + 1 : 0);
         add_rest(walk->scan, to, comm);
         scan_end(walk->scan, true);
     }
@@ -129,7 +129,7 @@ static bool take_event(struct walk *walk, struct value bytes)
     if (cursor.overrun || !has_time || !id)
         return false;
     char *to = begin_item(walk, SORTED_FTRACE, time, body.size);
-    add_rest(walk->scan, wire_put_varint(wire_put_varint(to, pid), id), body);
+    add_rest(walk->scan, varint_put(varint_put(to, pid), id), body);
     if (UNLIKELY(has_symbols(id)))
         add_symbols(walk->scan, id, body);
     scan_end(walk->scan, true);

@@ -56,7 +56,7 @@ static const struct sched_task unknown_task = {
 
 static size_t field_size(size_t size)
 {
-    return 1 + wire_varint_size(size) + size;
+    return 1 + varint_size(size) + size;
 }
 
 /* Room far past a CPU's share is not kept, since every CPU may have had one huge event. */
@@ -91,8 +91,8 @@ static void flush(struct bundles *bundles, struct bundle *bundle)
     for (size_t i = SWITCH_TIMES; i < COLUMN_END; i++)
         if (bundle->columns[i].size && i != NAME_TABLE)
             compact += field_size(bundle->columns[i].size);
-    size_t size = 1 + wire_varint_size(bundle->cpu) + bundle->events.size +
-                  (compact ? field_size(compact) : 0);
+    size_t size =
+        1 + varint_size(bundle->cpu) + bundle->events.size + (compact ? field_size(compact) : 0);
 
     uint32_t sequence = packets_main_sequence(bundles->packets);
     struct buffer *out = &bundles->scratch;
@@ -147,8 +147,8 @@ static inline void keep_order(struct bundles *bundles, const struct bundle *bund
 static void add_plain(struct bundle *bundle, int64_t ts, int32_t pid, uint32_t id,
                       const struct buffer *body)
 {
-    size_t size = 2 + wire_varint_size((uint64_t)ts) + wire_varint_size((uint32_t)pid) +
-                  wire_varint_size(id << 3) + wire_varint_size(body->size) + body->size;
+    size_t size = 2 + varint_size((uint64_t)ts) + varint_size((uint32_t)pid) +
+                  varint_size(id << 3) + varint_size(body->size) + body->size;
     char *to = buffer_room(&bundle->events, WIRE_FIELD_ROOM + size);
     to = wire_put_field(to, BUNDLE_EVENT, WIRE_BYTES, size);
     to = wire_put_field(to, FTRACE_TIMESTAMP, WIRE_VARINT, (uint64_t)ts);
@@ -238,11 +238,11 @@ static inline uint32_t name_index(struct bundle *bundle, const struct sched_task
 static void add_compact_switch(struct bundle *bundle, int64_t ts, int64_t state,
                                const struct sched_task *next)
 {
-    wire_add_varint(&bundle->columns[SWITCH_TIMES], (uint64_t)(ts - bundle->switch_ts));
-    wire_add_varint(&bundle->columns[SWITCH_STATES], (uint64_t)state);
-    wire_add_varint(&bundle->columns[SWITCH_PIDS], (uint64_t)next->pid);
-    wire_add_varint(&bundle->columns[SWITCH_PRIOS], (uint64_t)next->prio);
-    wire_add_varint(&bundle->columns[SWITCH_NAMES], name_index(bundle, next));
+    varint_add(&bundle->columns[SWITCH_TIMES], (uint64_t)(ts - bundle->switch_ts));
+    varint_add(&bundle->columns[SWITCH_STATES], (uint64_t)state);
+    varint_add(&bundle->columns[SWITCH_PIDS], (uint64_t)next->pid);
+    varint_add(&bundle->columns[SWITCH_PRIOS], (uint64_t)next->prio);
+    varint_add(&bundle->columns[SWITCH_NAMES], name_index(bundle, next));
     bundle->switch_ts = ts;
     bundle->compact_count++;
 }
@@ -297,12 +297,12 @@ bool bundles_put_compact_waking(struct bundles *bundles, struct place place,
         return false;
     keep_order(bundles, bundle, place.ts);
     note_running(bundle, place);
-    wire_add_varint(&bundle->columns[WAKING_TIMES], (uint64_t)(place.ts - bundle->waking_ts));
-    wire_add_varint(&bundle->columns[WAKING_PIDS], (uint64_t)task->pid);
-    wire_add_varint(&bundle->columns[WAKING_CPUS], target_cpu);
-    wire_add_varint(&bundle->columns[WAKING_PRIOS], (uint64_t)task->prio);
-    wire_add_varint(&bundle->columns[WAKING_NAMES], name_index(bundle, task));
-    wire_add_varint(&bundle->columns[WAKING_FLAGS], flags);
+    varint_add(&bundle->columns[WAKING_TIMES], (uint64_t)(place.ts - bundle->waking_ts));
+    varint_add(&bundle->columns[WAKING_PIDS], (uint64_t)task->pid);
+    varint_add(&bundle->columns[WAKING_CPUS], target_cpu);
+    varint_add(&bundle->columns[WAKING_PRIOS], (uint64_t)task->prio);
+    varint_add(&bundle->columns[WAKING_NAMES], name_index(bundle, task));
+    varint_add(&bundle->columns[WAKING_FLAGS], flags);
     bundle->waking_ts = place.ts;
     bundle->compact_count++;
     finish_event(bundles, bundle, place.ts);

@@ -1,10 +1,10 @@
-/* Puts runs of bytes in order of group, then time, then arrival, in bounded memory: what does not
+/* Puts items of bytes in order of group, then time, then arrival, in bounded memory: what does not
  * fit is sorted a chunk at a time into a scratch file, and merged from there. */
-#ifndef TK_READ_PERFETTO_SORTER_H
-#define TK_READ_PERFETTO_SORTER_H
+#ifndef TK_BASE_SORTER_H
+#define TK_BASE_SORTER_H
 
 #include "base/buffer.h"
-#include "base/heap.h"
+#include "base/tournament.h"
 
 struct sorter_key {
     int64_t ts;
@@ -29,8 +29,10 @@ struct sorter {
     int fd;
     uint64_t file_size;
     struct sorted_run *runs;
-    size_t run_count, run_capacity, runs_opened;
-    struct heap heap;
+    size_t run_count, run_capacity;
+    struct sorted_run *merged; /* the runs of the current group */
+    size_t merged_count;
+    struct tournament tournament;
     bool has_given;
 };
 

@@ -1,11 +1,11 @@
-#include "read/perfetto/sorter.h"
+#include "base/sorter.h"
 
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/mem.h"
-#include "perfetto/wire.h"
+#include "base/varint.h"
 
 enum { CHUNK_LIMIT = 4 << 20, WRITE_SIZE = 256 * 1024 };
 /* The runs that are being merged share the budget. */
@@ -94,7 +94,7 @@ static void make_runs(struct sorter *sorter, bool to_file)
             const char *item = sorter->bytes.data + key->offset;
             size_t size = load_u32(item);
             char *to = buffer_room(out, 2 * VARINT_ROOM + size);
-            to = wire_put_varint(wire_put_varint(to, (uint64_t)key->ts - (uint64_t)ts), size);
+            to = varint_put(varint_put(to, (uint64_t)key->ts - (uint64_t)ts), size);
             /* Both buffers are padded, and a copy of fixed size is quicker. */
             if (size <= PADDING)
                 memcpy(to, item + sizeof(uint32_t), PADDING);
@@ -166,7 +166,7 @@ static bool fill(struct sorter *sorter, struct sorted_run *run, size_t size)
         return true;
     }
     size_t kept = cursor_left(&run->unread);
-    size_t usual = MIN(MAX(READ_BUDGET / sorter->heap.count, READ_LEAST), READ_MOST);
+    size_t usual = MIN(MAX(READ_BUDGET / sorter->merged_count, READ_LEAST), READ_MOST);
     size_t more = (size_t)MIN(MAX(size, usual) - kept, run->end - run->offset);
     if (kept)
         memmove(run->block, run->unread.at, kept);
@@ -190,38 +190,46 @@ static bool advance(struct sorter *sorter, struct sorted_run *run)
 {
     if (!need(sorter, run, 2 * VARINT_ROOM) || !cursor_left(&run->unread))
         return false;
-    run->ts = (int64_t)((uint64_t)run->ts + wire_varint(&run->unread));
-    run->size = (size_t)wire_varint(&run->unread);
+    run->ts = (int64_t)((uint64_t)run->ts + varint_take(&run->unread));
+    run->size = (size_t)varint_take(&run->unread);
     return true;
 }
 
-/* A run waits in the heap under its first time, and takes no memory until that comes. */
-static void open_group(struct sorter *sorter)
+/* A run waits under its first time, and takes no memory until that comes. */
+static bool open_next_group(struct sorter *sorter)
 {
-    const struct sorted_run *runs = sorter->runs;
-    size_t first = sorter->runs_opened, *next = &sorter->runs_opened;
-    for (; *next < sorter->run_count && runs[*next].group == runs[first].group; ++*next)
-        heap_push(&sorter->heap, (struct heap_entry){runs[*next].ts, *next});
+    size_t first = sorter->merged ? (size_t)(sorter->merged - sorter->runs) : 0, count = 0;
+    first += sorter->merged_count;
+    if (first == sorter->run_count)
+        return false;
+    struct sorted_run *runs = sorter->merged = sorter->runs + first;
+    while (first + count < sorter->run_count && runs[count].group == runs->group)
+        count++;
+    tournament_free(sorter->tournament);
+    sorter->tournament = tournament_new(sorter->merged_count = count);
+    for (size_t i = 0; i < count; i++)
+        tournament_enter(sorter->tournament, i, runs[i].ts);
+    return true;
 }
 
 bool sorter_next(struct sorter *sorter, struct sorted *item)
 {
-    struct heap *heap = &sorter->heap;
     if (LIKELY(sorter->has_given)) {
-        struct sorted_run *run = &sorter->runs[heap->entries[0].index];
+        size_t index = tournament_winner(sorter->tournament);
+        struct sorted_run *run = &sorter->merged[index];
         if (LIKELY(advance(sorter, run))) {
-            heap_retime_top(heap, run->ts);
+            tournament_enter(sorter->tournament, index, run->ts);
         } else {
             free(run->block);
             run->block = NULL;
-            heap_pop(heap);
+            tournament_end(sorter->tournament, index);
         }
     }
-    if (UNLIKELY(!heap->count))
-        open_group(sorter);
-    if (!(sorter->has_given = heap->count && !sorter->has_failed))
+    bool has_more =
+        (sorter->merged && !tournament_is_over(sorter->tournament)) || open_next_group(sorter);
+    if (!(sorter->has_given = has_more && !sorter->has_failed))
         return false;
-    struct sorted_run *run = &sorter->runs[heap->entries[0].index];
+    struct sorted_run *run = &sorter->merged[tournament_winner(sorter->tournament)];
     if ((UNLIKELY(!run->unread.at) && !advance(sorter, run)) || !need(sorter, run, run->size))
         return sorter->has_given = false;
     *item = (struct sorted){
@@ -237,7 +245,7 @@ void sorter_free(struct sorter *sorter)
         free(sorter->runs[i].block);
     free(sorter->runs);
     buffer_free(&sorter->out);
-    heap_free(&sorter->heap);
+    tournament_free(sorter->tournament);
     if (sorter->has_file)
         close(sorter->fd);
     *sorter = (struct sorter){0};

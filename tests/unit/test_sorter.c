@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "base/hash.h"
-#include "read/perfetto/sorter.h"
+#include "base/sorter.h"
 
 enum { ITEM_COUNT = 5000 };
 

@@ -1,0 +1,44 @@
+/* Unsigned integers in seven bits a byte, lowest first; the top bit says that more follow. */
+#ifndef TK_BASE_VARINT_H
+#define TK_BASE_VARINT_H
+
+#include "base/buffer.h"
+
+enum { VARINT_ROOM = 10 };
+
+static inline char *varint_put(char *to, uint64_t x)
+{
+    for (; x >= 0x80; x >>= 7)
+        *to++ = (char)(x | 0x80);
+    *to++ = (char)x;
+    return to;
+}
+
+static inline size_t varint_size(uint64_t x)
+{
+    return (size_t)(70 - __builtin_clzll(x | 1)) / 7;
+}
+
+static inline void varint_add(struct buffer *out, uint64_t x)
+{
+    char *end = varint_put(buffer_room(out, VARINT_ROOM), x);
+    out->size = (size_t)(end - out->data);
+}
+
+/* 0, with `overrun` set, if the bytes end first or it is too long. */
+static ALWAYS_INLINE uint64_t varint_take(struct cursor *cursor)
+{
+    if (LIKELY(cursor->at < cursor->end && (uint8_t)*cursor->at < 0x80))
+        return (uint8_t)*cursor->at++;
+    uint64_t x = 0;
+    for (unsigned shift = 0; LIKELY(cursor->at < cursor->end && shift < 64); shift += 7) {
+        uint8_t byte = (uint8_t)*cursor->at++;
+        x |= (uint64_t)(byte & 0x7f) << shift;
+        if (byte < 0x80)
+            return x;
+    }
+    cursor->overrun = true;
+    return 0;
+}
+
+#endif
