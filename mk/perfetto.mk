@@ -6,7 +6,7 @@ $(BUILD)/generated/%.pb-c.c $(BUILD)/generated/%.pb-c.h: lib/%.proto | packages
 	@mkdir -p $(@D)
 	protoc-c --proto_path=lib --c_out=$(BUILD)/generated $<
 
-$(BUILD)/generated/%.pb-c.o: $(BUILD)/generated/%.pb-c.c
+$(BUILD)/generated/%.pb-c.o: $(BUILD)/generated/%.pb-c.c $(PROTO_STEMS:=.h)
 	$(CC) $(SOURCE_FLAGS) $(CFLAGS) -c $< -o $@
 
 $(ARCHIVE): $(PROTO_STEMS:=.o)

@@ -68,6 +68,12 @@ struct wire_field {
     const char *bytes;
 };
 
+/* Of a field of WIRE_BYTES. */
+static inline struct cursor wire_body(const struct wire_field *field)
+{
+    return (struct cursor){.at = field->bytes, .end = field->bytes + field->value};
+}
+
 /* False at the end, and with `overrun` set at anything malformed. */
 static ALWAYS_INLINE bool wire_next(struct cursor *cursor, struct wire_field *field)
 {

@@ -110,10 +110,42 @@ class Ftrace(unittest.TestCase):
                 results = records(f"{read_it} | tk-spans -q | tk-select 'io_wait == 1'", data)
                 self.assertEqual([each.get("blocked_function") for each in results], [function])
 
-    def test_unknown_events_are_counted_by_number(self):
-        data = trace(bundle(0, idle(1), *[{1: 2, 2: 1, number: b""} for number in (313, 900, 313)]))
-        self.assertIn(b"313 x2, 900 x1", run("tk-read", data).stderr)
-        self.assertEqual(run("tk-read --strict", data).returncode, 1)
+    def test_what_is_not_known_goes_by_number(self):
+        self.assertEqual(
+            read("_event,state,f1,f9", bundle(0, {1: 1, 13: {1: 2, 9: "x"}}, {1: 2, 900: {1: -7}}),
+                 options="--strict"), [("cpu_idle", 2, None, "x"), ("ftrace_900", None, -7, None)])
+
+    def test_arrays_large_numbers_and_a_field_whose_type_changed(self):
+        self.assertEqual(
+            read("args,work,workqueue,cpu",
+                 bundle(0, {1: 1, 329: {1: 0, 2: [3, 2**64 - 1]}}, {1: 2, 59: {1: 2**63, 3: 9, 5: 2**32 - 1}},
+                        {1: 3, 59: {1: 1, 5: -1, 6: "events"}})),
+            [([3, 2**64 - 1], None, None, None), (None, 2**63, 9, -1), (None, 1, "events", -1)])
+
+    def test_the_markers_of_drivers_are_markers(self):
+        events = [{331: {1: 1, 2: "zero", 3: 7}}, {331: {1: 2, 3: 7}}, {80: {1: 7, 2: "mdss", 3: 1}},
+                  {348: {1: 7, 4: "dpu", 5: ord("C"), 6: -4}}, {467: {2: ord("B"), 3: 7, 4: "lwis"}}]
+        self.assertEqual(
+            read("buf", bundle(0, *({1: time, 2: 8, **each} for time, each in enumerate(events))),
+                 options="-e tracing_mark_write"),
+            [("B|7|zero",), ("E|7",), ("B|7|mdss",), ("C|7|dpu|-4",), ("B|7|lwis",)])
+
+    def test_runs_and_single_events_merge_alike_from_a_file_and_a_pipe(self):
+        rng, wanted, packets, clocks = random.Random(2), [], [], [0] * 3
+        for _ in range(150):
+            cpu, events, switches = rng.randrange(3), [], []
+            clocks[cpu] = max(clocks[cpu] - rng.choice([0] * 9 + [40]), 0)
+            for _ in range(rng.choice((2, 30, 300))):
+                clocks[cpu] += rng.choice((0, 1, 2))
+                rng.choice((events, switches)).append(clocks[cpu])
+            first = len(wanted)
+            wanted += [(time, first + n + 1) for n, time in enumerate(switches + events)]
+            compact = [(time, 0, number) for time, number in wanted[first:first + len(switches)]]
+            packets.append(bundle(cpu, *(idle(*each) for each in wanted[first + len(switches):]),
+                                  more=compact_switches(*compact) if compact else None))
+        for command in "tk-read", "cat > in.pftrace; tk-read in.pftrace":
+            self.assertEqual([(each["_ts"], each.get("state", each.get("next_pid")))
+                              for each in records(command, trace(*packets))], sorted(wanted))
 
     def test_the_local_clock_is_tied_to_boot_time_even_by_a_later_bundle(self):
         self.assertEqual(read("_ts", bundle(1, idle(10), more={5: 3}),
@@ -182,6 +214,76 @@ class TrackEvents(unittest.TestCase):
 
         self.assertEqual(read("ph,name,value", {TRACK: {1: 3, 2: "bytes", 8: {4: 10, 5: 1}}},
                               count(1, 2), count(2, 3)), [("C", "bytes", 20), ("C", "bytes", 50)])
+
+
+class OtherSources(unittest.TestCase):
+    def test_counters_have_the_names_and_units_of_trace_processor(self):
+        system = {1: {1: 2, 2: 3}, 2: [{1: 1, 2: 4}, {1: 999, 2: 5}], 3: {1: 1, 5: 6}, 14: {1: 3, 2: 7}}
+        self.assertEqual(
+            read("name,value,_cpu,_tgid,process", {TIME: 1, 7: system}, {TREE: {1: {1: 9, 3: "app"}}},
+                 {TIME: 2, 9: {1: {1: 9, 3: 2, 10: -800}}}, {TIME: 3, 38: {3: -2000000, 7: 4000000}},
+                 {40: {1: [{1: 0, 2: "S2S_VDD_G3D"}, {1: 1, 2: "other"}]}},
+                 {40: {2: [{1: 0, 2: 1, 3: 8}, {1: 1, 2: 1, 3: 9}]}},
+                 {TIME: 4, 52: {1: {1: {1: 5, 2: "Busy"}}, 2: {1: 5, 3: 0.5}}}, options="-e counter"),
+            [("MemFree", 3072, None, None, None), ("nr_free_pages", 4, None, None, None),
+             ("vmstat.999", 5, None, None, None), ("cpu.times.idle_ns", 6, 1, None, None),
+             ("psi.io.some", 7, None, None, None), ("mem.rss", 2048, None, 9, "app"),
+             ("oom_score_adj", -800, None, 9, "app"), ("batt.current_ua", -2000000, None, None, None),
+             ("batt.voltage_uv", 4000000, None, None, None), ("batt.power_mw", 8000, None, None, None),
+             ("Busy", 0.5, None, None, None), ("power.rails.gpu", 8, None, None, None),
+             ("power.other_uws", 9, None, None, None)])
+
+    def test_a_disk_counts_from_its_sample_before(self):
+        rows = read("name,value", *({TIME: n, 7: {13: {1: "sda", 2: 4096 * n, 3: 500 * n}}} for n in (1, 2)))
+        self.assertEqual(rows[:2], [("diskstat.[sda].read_amount", 2), ("diskstat.[sda].read_throughput", 4)])
+
+    def test_frames_are_intervals(self):
+        def expected(cookie):
+            return {TIME: 10, 76: {3: {1: cookie, 2: 70, 3: 71, 4: 9, 5: f"layer{cookie}"}}}
+
+        ends = [{TIME: 20 + cookie, 76: {5: {1: cookie}}} for cookie in (1, 2, 3)]
+        actual = {TIME: 12, 76: {4: {1: 3, 2: 70, 3: 71, 4: 9, 5: "layer1", 6: 2, 9: 0xc0}}}
+        self.assertEqual(
+            read("kind,start,dur,token,layer,jank_type,present_type,_tgid",
+                 *ends, expected(1), expected(2), actual, {TIME: 30, 76: {1: {1: 4, 2: 72, 3: 5}}}),
+            [("expected", 10, 11, 70, "layer1", None, None, 9),
+             ("actual", 12, 11, 70, "layer1", "App Deadline Missed, Buffer Stuffing", "Late Present", 9)])
+
+    def test_the_log_is_on_the_wall_clock(self):
+        lines = [{2: 9, 3: 10, 5: 1005, 6: "app", 7: 6, 8: "oops"},
+                 {5: 1001, 6: "am", 9: [{1: "n", 2: -1}, {1: "s", 4: "x"}]}]
+        self.assertEqual(
+            read("_ts,_pid,_tgid,prio,tag,msg", {39: {1: lines}}, {SNAPSHOT: {1: [{1: 1, 2: 1000}, {1: 6}]}}),
+            [(1, None, None, 4, "am", 'n=-1 s="x"'), (5, 10, 9, 6, "app", "oops")])
+
+    def test_samples_are_as_perfs(self):
+        interned = {5: {1: 1, 2: "main"}, 17: {1: 1, 2: "libc.so"}, 19: {1: 1, 7: [1]},
+                    6: [{1: 1, 2: 1}, {1: 2, 3: 1, 4: 255}], 7: {1: 1, 2: [1, 2]}}
+        samples = [{TIME: 3, 66: {1: 0, 2: 9, 3: 10, 4: 1, 6: 70}}, {TIME: 2, 66: {1: 0, 6: 50, 18: 1}}]
+        for timebase, first in ({2: 100, 4: 1}, ("cpu-clock", 10**7)), ({2: 100, 4: 10}, ("cycles", 20)):
+            self.assertEqual(
+                read("_event,period,caller,_pid", {DEFAULTS: {12: {1: timebase}}, INTERNED: interned},
+                     *samples),
+                [(*first, None, 10), ("callchain", None, ["libc.so+0xff", "main"], 10)])
+
+    def test_pids_in_a_namespace_become_the_hosts(self):
+        tree = {TREE: {1: {1: 400, 3: "app", 6: 1}, 2: [{1: 401, 3: 400, 4: 2}, {1: 2, 2: "kthreadd", 3: 2}]}}
+        own = [{79: 400, TRACK: {1: 5, 4: {1: 1, 2: 2, 5: "worker"}}},
+               {79: 400, **instant("x", 1, more={11: 5})}]
+        for packets in [tree, *own], [*own, tree]:
+            self.assertEqual(read("_pid,_tgid,_comm", *packets, bundle(0, {**idle(2), 2: 2})),
+                             [(401, 400, "worker"), (2, 2, "kthreadd")])
+
+    def test_the_recorders_statistics_tell_of_losses(self):
+        stats = [{34: {1: phase, 2: {1: 1, 3: lost, 8: 2 * lost}}} for phase, lost in ((1, 1), (2, 11))]
+        self.assertEqual(read("_ts,_cpu,count", bundle(0, idle(5)), *stats, options="-e _lost"), [(5, 1, 30)])
+        data = trace(bundle(0, idle(5)), {35: {1: {18: 2}}}, {35: {1: [{18: 3}, {18: 4}]}})
+        self.assertIn(b"had no room for: 7", run("tk-read", data).stderr)
+
+    def test_packets_that_are_not_read_are_named_if_they_held_data(self):
+        data = trace(bundle(0, idle(5)), {33: {3: 1}}, {37: {1: 1}}, {37: {1: 1}}, {68: b""})
+        self.assertRegex(run("tk-read", data).stderr, rb"\A[^\n]*their kind, profile_packet: 2[^\n]*\n\Z")
+        self.assertEqual(run("tk-read --strict", data).returncode, 1)
 
 
 class Damage(unittest.TestCase):

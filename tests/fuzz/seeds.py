@@ -155,9 +155,19 @@ def read_schema():
     """Each message's fields, as label, type, number and options. A comment tells what `bytes` hold."""
     source = "".join(path.read_text() for path in sorted((TESTS.parent / "lib" / "perfetto").glob("*.proto")))
     field = r"^ +(optional |repeated )?(\w+) \w+ = (\d+)(.*);(?: // (?:each )?an? (\w+))?"
-    return {name: [(label, inner or kind, int(number), options)
-                   for label, kind, number, options, inner in re.findall(field, body, re.M)]
-            for name, body in re.findall(r"^message (\w+) \{(.*?)^\}", source, re.M | re.S)}
+    schema = {name: [(label, inner or kind, int(number), options)
+                     for label, kind, number, options, inner in re.findall(field, body, re.M)]
+              for name, body in re.findall(r"^message (\w+) \{(.*?)^\}", source, re.M | re.S)}
+    # These are coded by hand, and so are in no .proto file.
+    events = (TESTS.parent / "lib" / "perfetto" / "ftrace_events.def").read_text()
+    schema["FtraceEvent"] = [("optional ", "uint64", 1, ""), ("optional ", "uint32", 2, "")]
+    for number, fields in re.findall(r'^\[(\d+)\] = \{"\w+", "(.*)"', events, re.M):
+        schema[number] = [("optional ", "bytes" if each[-2:] in (":s", ":b") else "uint64", tag, "")
+                          for tag, each in enumerate(fields.split(), 1)]
+        schema["FtraceEvent"] += [("", number, int(number), "")] * (40 if int(number) < 21 else 1)
+    schema["CompactSched"] = [("repeated ", "bytes", tag, "packed" * (tag != 5)) for tag in range(1, 13)]
+    schema["Bundle"] += [("repeated ", "FtraceEvent", 2, "")]
+    return schema
 
 
 def random_message(rng, schema, name, depth, only=None):
@@ -177,7 +187,9 @@ def random_message(rng, schema, name, depth, only=None):
                 out += delimited(tag, random_message(rng, schema, kind, depth - 1) if depth else b"")
             elif kind in ("bytes", "string"):
                 out += delimited(tag, rng.choice([b"a", b"5.10.0", b"B|7|draw\n", b"k: x=1"]))
-            elif kind == "double":
+            elif kind == "float":
+                out += varint(tag << 3 | 5) + struct.pack("<f", 1.5)
+            elif kind in ("double", "fixed64"):
                 out += varint(tag << 3 | 1) + struct.pack("<d", 1.5)
             else:
                 out += varint(tag << 3) + number()

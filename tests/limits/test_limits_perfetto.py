@@ -53,8 +53,7 @@ class Reader(Within):
         def flood(number, value=b""):
             return encode({number: value}) * (MB // 4)
         self.assertEqual(self.count(70, reading(instant(flood(2, 0)))), 1)
-        for packet in instant(more={TREE: flood(2)}), instant(encode({4: flood(11)})), {SNAPSHOT: flood(1)}:
-            self.refused(70, reading(packet), "limit of 64 times its size")
+        self.refused(70, reading({39: flood(1)}), "limit of 64 times its size")
 
     def test_a_message_that_comes_twice_is_merged(self):
         packet = encode(instant(encode({22: "a"}))) + encode({EVENT: {22: ["b", "c"], 23: "n"}})
@@ -89,8 +88,17 @@ class Reader(Within):
         self.count(90, reading({BUNDLE: {1: 0, 11: {1: 65536, 2: {1: "e" * 65536}}}}), "malformed: 1 ")
 
     def test_unknown_events(self):
-        events = many(2, [{1: 5, 2000 + n: b""} for n in range(1030)])
-        self.count(90, reading({BUNDLE: encode({1: 0}) + events}), "1030 .*number: 0 x6,")
+        events = many(2, [{1: 5, 2000 + n: {1: n}} for n in range(1030)])
+        self.assertEqual(self.count(90, reading({BUNDLE: encode({1: 0}) + events})), 1030)
+
+    def test_unfinished_frames(self):
+        starts = [{TIME: n, 76: {4: {1: n, 2: n, 4: 7, 5: "x" * 4096}}} for n in range(2500)]
+        self.count(90, reading(*starts), "too many were unfinished")
+
+    def test_a_deep_stack(self):
+        interned = {5: {1: 1, 2: "f" * 4096}, 6: {1: 1, 2: 1}, 7: {1: 1, 2: [1] * 600}}
+        sample = {TIME: 1, INTERNED: interned, 66: {1: 0, 2: 5, 3: 5, 4: 1}}
+        self.assertEqual(self.count(90, reading(sample), "outer frames were left out"), 2)
 
     def test_clocks_in_a_chain(self):
         chain = [{SNAPSHOT: {1: [{1: 6 if n == 200 else n - 1, 2: 0}, {1: n, 2: 0}]}}

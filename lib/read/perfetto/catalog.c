@@ -5,7 +5,7 @@
 void catalog_init(struct catalog *catalog)
 {
     *catalog =
-        (struct catalog){.generics = INT_MAP_OF(struct pooled), .unknown = INT_MAP_OF(uint64_t)};
+        (struct catalog){.generics = INT_MAP_OF(struct pooled), .host_ids = INT_MAP_OF(int32_t)};
 }
 
 void catalog_free(struct catalog *catalog)
@@ -14,10 +14,10 @@ void catalog_free(struct catalog *catalog)
     for (size_t i = 0; i < catalog->machine_count; i++)
         clocks_free(&catalog->machines[i].clocks);
     free(catalog->machines);
-    int_map_free(&catalog->tasks.map);
+    tasks_free(&catalog->tasks);
     track_table_free(&catalog->tracks);
     int_map_free(&catalog->generics);
-    int_map_free(&catalog->unknown);
+    int_map_free(&catalog->host_ids);
     buffer_free(&catalog->texts);
 }
 
@@ -25,14 +25,11 @@ void catalog_keep(struct catalog *catalog, struct pooled *text, struct value byt
 {
     if (!bytes.size || value_compare(catalog_text(catalog, *text), bytes) == 0)
         return;
+    if (text->size == bytes.size) {
+        memcpy(catalog->texts.data + text->offset, bytes.bytes, bytes.size);
+        return;
+    }
     *text = (struct pooled){(uint32_t)catalog->texts.size, bytes.size};
     buffer_add(&catalog->texts, bytes.bytes, bytes.size);
     catalog->bytes += bytes.size;
-}
-
-void catalog_count_unknown(struct catalog *catalog, uint32_t number)
-{
-    if (catalog->unknown.count >= UNKNOWN_KIND_LIMIT && !int_map_find(&catalog->unknown, number))
-        number = 0;
-    ++*(uint64_t *)int_map_put(&catalog->unknown, number);
 }

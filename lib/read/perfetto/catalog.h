@@ -6,24 +6,39 @@
 #include "base/sorter.h"
 #include "perfetto/wire.h"
 #include "read/perfetto/clocks.h"
-#include "read/perfetto/tasks.h"
 #include "read/perfetto/track_table.h"
+#include "read/tasks.h"
 
-enum { PERFETTO_CPU_LIMIT = 8192, MACHINE_LIMIT = 65536, UNKNOWN_KIND_LIMIT = 1024 };
+enum { PERFETTO_CPU_LIMIT = 8192, MACHINE_LIMIT = 65536 };
 /* For all that grows with the trace: sequences, interned text, tracks, clocks and descriptors. */
 enum { STATE_LIMIT = 1 << 30 };
 
-/* The first byte of an item. Numbers are varints; "values" are as value_pack leaves them. An item's
- * group is its machine's index. */
+/* An item is its number in order of arrival, one of these as a byte, and what the comment says.
+ * Numbers are varints, and "values" are as value_pack leaves them. "Fields" are any number of: a
+ * hint as a byte, and values for a name and itself. An item's group is its machine's index. */
 enum item_kind {
-    SORTED_FTRACE, /* CPU, pid + 1 or 0, the event's number, its message */
-    SORTED_SWITCH, /* CPU, prev_state, next_pid, next_prio, next_comm */
-    SORTED_WAKING, /* CPU, pid, prio, target_cpu, common_flags + 1 or 0, comm */
-    SORTED_TRACK,  /* a struct track_head; values: name, category, number; then for each argument
-                      its hint as a byte, and values: its name, itself */
-    SORTED_TASK,   /* whether it is a process, pid, tgid, name */
-    SORTED_LOSS,   /* values: CPU, count, since, until */
+    SORTED_FTRACE,  /* CPU, pid + 1 or 0, the event's number, its message */
+    SORTED_SWITCH,  /* CPU, the numbers of a struct compact_event, its name */
+    SORTED_WAKING,  /* the same */
+    SORTED_RUN,     /* CPU, which of those three it holds, its size, and its offset in the file + 1;
+                       or 0 and its bytes */
+    SORTED_TRACK,   /* a struct track_head; values: name, category, number; fields */
+    SORTED_TASK,    /* enum name_rank, whether it is a process, pid, tgid, name */
+    SORTED_LOSS,    /* values: CPU, count, since, until */
+    SORTED_RECORD,  /* a key; values: event, CPU, pid, tgid; fields */
+    SORTED_OPENING, /* the same, of an interval that lasts until its key's closing */
+    SORTED_CLOSING,
+    SORTED_TOTAL, /* the same, whose first field is a running total for the key */
 };
+
+static inline void item_add_field(struct buffer *item, const char *name, struct value value)
+{
+    if (value.kind >= VALUE_STRING)
+        value.size = MIN(value.size, STRING_LIMIT);
+    buffer_add_byte(item, HINT_NONE);
+    value_pack(item, value_text(name));
+    value_pack(item, value);
+}
 
 struct track_head {
     uint64_t uuid;  /* 0 if it has none */
@@ -31,6 +46,7 @@ struct track_head {
     uint64_t cookie;
     int64_t dur;
     int32_t pid, tid; /* of its sequence or its overrides; 0 if unknown */
+    int32_t writer;   /* the host's pid of the process that wrote it, or 0 */
     char phase;
     bool has_cookie, has_dur, is_local;
 };
@@ -42,8 +58,9 @@ struct pooled {
 
 struct machine {
     struct clocks clocks;
-    int version;     /* of its kernel, or 0 */
-    bool has_events; /* whose times are these: */
+    int version;        /* of its kernel, or 0 */
+    uint32_t page_size; /* or 0 */
+    bool has_events;    /* whose times are these: */
     int64_t first, latest;
 };
 
@@ -51,10 +68,10 @@ struct catalog {
     struct sorter sorter;
     struct machine *machines;
     size_t machine_count, machine_capacity;
-    struct tasks tasks; /* the first that was said of each, so that it holds from the start */
+    struct task_table tasks; /* the first that was said of each, so that it holds from the start */
     struct track_table tracks; /* by catalog_key of the uuid */
     struct int_map generics;   /* the same of an event's number, to a pooled MessageDescriptor */
-    struct int_map unknown;    /* an ftrace event's number to a uint64_t count */
+    struct int_map host_ids;   /* by catalog_host_key, to an int32_t */
     struct buffer texts;
     size_t bytes; /* roughly what is taken by all that counts towards STATE_LIMIT */
 };
@@ -73,6 +90,20 @@ static inline bool catalog_track(struct catalog *catalog, uint32_t machine, uint
     return track_table_find(&catalog->tracks, catalog_key(machine, uuid), entry);
 }
 
+static inline int64_t catalog_host_key(uint32_t machine, int32_t process, int32_t id)
+{
+    return catalog_key(machine, (uint64_t)(uint32_t)process << 32 | (uint32_t)id);
+}
+
+/* A process in a pid namespace knows itself and its threads by other ids than the kernel's events
+ * do. This gives the host's, where the trace's process lists tell it. */
+static inline int32_t catalog_host_id(const struct catalog *catalog, uint32_t machine,
+                                      int32_t process, int32_t id)
+{
+    const int32_t *host = int_map_find(&catalog->host_ids, catalog_host_key(machine, process, id));
+    return host ? *host : id;
+}
+
 /* Whether a scratch file has failed, which set the error. */
 static inline bool catalog_has_failed(const struct catalog *catalog)
 {
@@ -87,8 +118,5 @@ static inline struct value catalog_text(const struct catalog *catalog, struct po
 
 /* Makes `*text` those bytes, unless it is already. */
 void catalog_keep(struct catalog *catalog, struct pooled *text, struct value bytes);
-
-/* Past UNKNOWN_KIND_LIMIT different numbers, the rest count as number 0. */
-void catalog_count_unknown(struct catalog *catalog, uint32_t number);
 
 #endif

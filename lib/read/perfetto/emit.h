@@ -5,51 +5,126 @@
 #include "kernel/task_state.h"
 #include "perfetto/unpack.h"
 #include "read/payload/payload.h"
+#include "read/perfetto/bundle.h"
 #include "read/perfetto/catalog.h"
 
-/* Above the number of any event in ftrace.proto. */
-enum { FTRACE_NUMBER_LIMIT = 1024 };
+/* What an event counts for in a step of the reader, beside its bytes. */
+enum { EMIT_COST = 128 };
 
-/* What the compact form leaves out is inferred from this. */
-struct cpu_state {
-    bool is_known;
-    int32_t pid, prio;
-    struct task_name name;
+/* What the table of tasks says of one, with its texts as ids in the writer. */
+struct cached_task {
+    int32_t pid, tgid;
+    uint32_t version, changes; /* the emitter's and the table's, while it holds */
+    uint32_t learned;          /* 1 + the id of the name that an event last gave it, or 0 */
+    uint16_t comm, process;
+    bool has_comm, has_process;
 };
 
-/* Zero it, then set the first three. */
 struct emitter {
     struct catalog *catalog;
     struct feed *feed;
     struct payloads *payloads;
-
     uint32_t machine;
     uint64_t malformed;
-    struct cpu_state *cpus;
+    struct fields fields;
+    struct buffer text;
+    struct proto_unpacker unpacker;
+
+    /* For ftrace's events. */
+    int64_t cells[CELL_LIMIT];
+    struct running_task *cpus;
     size_t cpu_capacity;
     struct ftrace_kind *kinds[FTRACE_NUMBER_LIMIT];
     struct decoded_state {
         int64_t number;
-        struct value letters;
+        struct cached_text letters;
         char room[TASK_STATE_ROOM];
     } states[31];
-    struct fields fields;
-    struct unpacker unpacker;
+    struct cached_text contexts[256]; /* by an event's flags */
+
+    unsigned epoch;   /* the writer's */
+    uint32_t version; /* of all that the cached tasks depend on, other than their own names */
+    struct cached_task tasks[TASKS_BUCKET_COUNT];
+
+    /* For frames and samples. */
+    struct int_map openings, totals;
+    size_t open_bytes;
+    uint64_t unfinished;
 };
 
-/* `item` is past its first byte. */
-void emit_ftrace(struct emitter *emitter, int64_t ts, struct cursor item);
-void emit_switch(struct emitter *emitter, int64_t ts, struct cursor item);
-void emit_waking(struct emitter *emitter, int64_t ts, struct cursor item);
-void emit_track_event(struct emitter *emitter, int64_t ts, struct cursor item);
+/* The emitter is zeroed, and the other two outlive it. */
+void emit_init(struct emitter *emitter, struct catalog *catalog, struct feed *feed);
+void emit_free(struct emitter *emitter);
 
-/* An event that ftrace.proto does not have. False if the trace does not describe it either. */
-bool emit_generic(struct emitter *emitter, const struct value envelope[ENVELOPE_COUNT],
-                  uint32_t number, struct cursor body);
+void emit_enter_machine(struct emitter *emitter, uint32_t machine);
+
+/* An `item` is what follows its kind. */
+void emit_ftrace(struct emitter *emitter, size_t cpu, const struct plain_event *event);
+void emit_switch(struct emitter *emitter, size_t cpu, const struct compact_event *event);
+void emit_waking(struct emitter *emitter, size_t cpu, const struct compact_event *event);
+void emit_track_event(struct emitter *emitter, int64_t ts, struct cursor item);
+void emit_record(struct emitter *emitter, enum item_kind kind, int64_t ts, struct cursor item);
+void emit_take_task(struct emitter *emitter, struct cursor item);
 
 /* No task is known to be on that CPU, or on any if it is absent. */
 void emit_forget_cpu(struct emitter *emitter, struct value cpu);
 
-void emit_free(struct emitter *emitter);
+/* The rest is for the parts of the emitter. */
+
+/* The slow way, for any ftrace event. `known` is NULL unless the table has it. */
+void emit_generic(struct emitter *emitter, size_t cpu, const struct plain_event *event,
+                  const struct ftrace_event *known);
+
+static inline enum hint emit_hint(enum ftrace_type type)
+{
+    return type == FTRACE_HEX || type == FTRACE_SYMBOL || type == FTRACE_LIST ? HINT_HEX
+                                                                              : HINT_NONE;
+}
+
+/* Counts the intervals that are still open, and forgets them. */
+void emit_end_records(struct emitter *emitter);
+/* Adds an item's fields. */
+void emit_add_fields(struct fields *fields, struct cursor item);
+
+/* Fills `_pid`, and `_tgid` and `_comm` where they are known. Names borrow from the table. */
+void emit_fill_task(struct emitter *emitter, int32_t pid, struct value *envelope);
+/* Absent if it is unknown. */
+struct value emit_process_name(struct emitter *emitter, int32_t tgid);
+/* From an event that names the task. */
+void emit_learn_name(struct emitter *emitter, int32_t pid, struct value name);
+void emit_note_birth(struct emitter *emitter, int32_t pid, int32_t creator, bool is_thread);
+void emit_note_death(struct emitter *emitter, int32_t pid);
+
+void emit_cache_task(struct emitter *emitter, int32_t pid, struct cached_task *task);
+
+/* Call before a record that is made of ids. */
+static inline void emit_prepare(struct emitter *emitter)
+{
+    writer_prepare(emitter->feed->writer);
+    if (UNLIKELY(emitter->epoch != writer_epoch(emitter->feed->writer))) {
+        emitter->epoch = writer_epoch(emitter->feed->writer);
+        emitter->version++;
+    }
+}
+
+/* Valid until the next call. */
+static inline struct cached_task *emit_task(struct emitter *emitter, int32_t pid)
+{
+    size_t bucket = tasks_bucket(pid);
+    struct cached_task *task = &emitter->tasks[bucket];
+    if (UNLIKELY(task->pid != pid || task->version != emitter->version ||
+                 task->changes != emitter->catalog->tasks.changes[bucket]))
+        emit_cache_task(emitter, pid, task);
+    return task;
+}
+
+static inline uint16_t emit_text_id(struct emitter *emitter, struct cached_text *text)
+{
+    if (UNLIKELY(text->epoch != emitter->epoch)) {
+        text->id = writer_string(emitter->feed->writer, text->text.bytes, text->text.size);
+        text->epoch = emitter->epoch;
+    }
+    return text->id;
+}
 
 #endif

@@ -1,71 +1,101 @@
+/* The quick way for ftrace events: straight from their fields into a row, with texts as ids. */
 #include <stdlib.h>
 
 #include "base/mem.h"
 #include "kernel/trace_flags.h"
 #include "read/perfetto/emit.h"
 
-/* Above the number of any field of an event in ftrace.proto. */
-enum { MEMBER_LIMIT = 16 };
-
-/* The places of fields among a record's values, which are in the order of their numbers. */
+/* The places of fields among a record's cells, which are in the order of their numbers. */
 #define AT(number) (ENVELOPE_COUNT - 1 + (number))
 enum { WAKE_COMM = 1, WAKE_PID, WAKE_PRIO, WAKE_SUCCESS, WAKE_TARGET_CPU };
-enum { NEW_TASK_PID = 1, NEW_TASK_COMM, NEW_TASK_FLAGS };
-enum { RENAME_PID = 1, RENAME_NEW_COMM = 3 };
-enum { FREE_PID = 2, PRINT_BUF = 2 };
+enum { NEW_TASK_PID = 1, NEW_TASK_FLAGS = 3, RENAME_PID = 1, RENAME_NEW_COMM = 3, FREE_PID = 2 };
 /* Not the kernel's. They carry the trace's process lists to the analyses. */
 enum { SWITCH_NEXT_TGID = SWITCH_NEXT_PRIO + 1, SWITCH_NEXT_PROCESS };
 
-struct ftrace_kind {
-    struct shape *shape; /* NULL if -e does not take it */
-    size_t count;        /* of its values, with the envelope */
-    struct member {
-        uint8_t index; /* among the values; 0 if there is no such field */
-        uint8_t type;
-    } members[MEMBER_LIMIT];
+/* What the compact form leaves out is inferred from this. */
+struct running_task {
+    bool is_known;
+    int32_t pid, prio;
+    unsigned epoch; /* in which the name has that id */
+    uint16_t id;
+    uint8_t name_size;
+    char name[PADDING];
 };
 
-static bool is_address(const ProtobufCFieldDescriptor *field)
+struct ftrace_kind {
+    struct shape *shape; /* NULL if -e does not take it */
+    size_t count;        /* of its cells */
+    bool is_generic;     /* it has no such row, and always goes the slow way */
+    bool tells_of_tasks;
+    struct ftrace_member {
+        uint8_t index; /* among the cells; 0 if there is no such field */
+        uint8_t type;
+    } members[FTRACE_FIELD_LIMIT];
+    struct {
+        uint8_t name, pid; /* among the cells */
+    } namings[2];
+    size_t naming_count;
+    struct ftrace_event event;
+};
+
+static uint8_t cell_named(const struct ftrace_kind *kind, const char *name)
 {
-    static const char *const names[] = {"work", "workqueue", "clone_flags", "flags", "handler"};
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (strcmp(field->name, names[i]) == 0)
-            return true;
-    return ftrace_is_symbol(field);
+    for (size_t i = 0; i < kind->event.field_count; i++)
+        if (strcmp(kind->event.fields[i].name, name) == 0)
+            return kind->members[kind->event.fields[i].number].index;
+    return 0;
+}
+
+static void find_namings(struct ftrace_kind *kind)
+{
+    for (const struct naming_fields *pair = tasks_naming_fields; pair->name; pair++) {
+        uint8_t name = cell_named(kind, pair->name), pid = cell_named(kind, pair->pid);
+        if (name && pid && kind->naming_count < COUNT_OF(kind->namings)) {
+            kind->namings[kind->naming_count].name = name;
+            kind->namings[kind->naming_count++].pid = pid;
+        }
+    }
 }
 
 static struct ftrace_kind *add_kind(struct emitter *emitter, uint32_t number)
 {
-    const ProtobufCFieldDescriptor *event = ftrace_event_numbered(number);
-    if (!event)
-        return NULL;
-    const ProtobufCMessageDescriptor *message = event->descriptor;
     struct ftrace_kind *kind = emitter->kinds[number] = NEW(struct ftrace_kind);
-    if (number != FTRACE_ID(PRINT) && feed_wants(emitter->feed, event->name))
+    const struct ftrace_event *event = &kind->event;
+    kind->is_generic = !ftrace_event_read(number, &kind->event) || number == FTRACE_PRINT ||
+                       number == FTRACE_ZERO || strcmp(event->name, MARKER_EVENT) == 0 ||
+                       ENVELOPE_COUNT + event->field_count > CELL_LIMIT;
+    for (size_t i = 0; i < event->field_count; i++)
+        kind->is_generic |=
+            event->fields[i].type == FTRACE_LIST || event->fields[i].type == FTRACE_BYTES;
+    if (kind->is_generic)
+        return kind;
+    if (feed_wants(emitter->feed, event->name))
         kind->shape = shape_new_event(event->name, emitter->feed->trace);
     kind->count = ENVELOPE_COUNT;
-    for (const ProtobufCFieldDescriptor *field = message->fields;
-         field < message->fields + message->n_fields && field->id < MEMBER_LIMIT; field++) {
-        kind->members[field->id] = (struct member){(uint8_t)kind->count++, (uint8_t)field->type};
-        if (kind->shape)
-            shape_add(kind->shape, field->name, is_address(field) ? HINT_HEX : HINT_NONE);
+    for (const struct ftrace_field *field = event->fields;
+         field < event->fields + event->field_count; field++) {
+        uint8_t index = cell_named(kind, field->name);
+        if (!index && kind->shape)
+            shape_add(kind->shape, field->name, emit_hint(field->type));
+        kind->members[field->number] =
+            (struct ftrace_member){index ? index : (uint8_t)kind->count++, (uint8_t)field->type};
     }
-    if (kind->shape && number == FTRACE_ID(SCHED_SWITCH)) {
+    if (kind->shape && number == FTRACE_SWITCH) {
         shape_add(kind->shape, "next_tgid", HINT_NONE);
         shape_add(kind->shape, "next_process", HINT_NONE);
     }
+    if (tasks_event_names(span_of(event->name)))
+        find_namings(kind);
+    kind->tells_of_tasks = kind->naming_count || number == FTRACE_FREE;
     return kind;
 }
 
-static inline struct ftrace_kind *kind_of(struct emitter *emitter, uint64_t number)
+static inline struct ftrace_kind *kind_of(struct emitter *emitter, uint32_t number)
 {
-    if (UNLIKELY(number >= FTRACE_NUMBER_LIMIT))
-        return NULL;
-    return LIKELY(emitter->kinds[number]) ? emitter->kinds[number]
-                                          : add_kind(emitter, (uint32_t)number);
+    return LIKELY(emitter->kinds[number]) ? emitter->kinds[number] : add_kind(emitter, number);
 }
 
-static inline struct cpu_state *cpu_of(struct emitter *emitter, size_t cpu)
+static inline struct running_task *running_on(struct emitter *emitter, size_t cpu)
 {
     if (UNLIKELY(cpu >= emitter->cpu_capacity))
         GROW(emitter->cpus, emitter->cpu_capacity, cpu + 1);
@@ -79,231 +109,287 @@ void emit_forget_cpu(struct emitter *emitter, struct value cpu)
             emitter->cpus[i].is_known = false;
 }
 
-static inline void start_values(struct value *values, size_t count, int64_t ts, size_t cpu)
+static inline bool has_number(const struct cells *cells, size_t index)
 {
-    memset(values, 0, count * sizeof *values);
-    values[ENVELOPE_TS] = value_int(ts);
-    values[ENVELOPE_CPU] = value_int((int64_t)cpu);
+    return cells->numbers >> index & 1;
 }
 
-static inline void fill_task(struct emitter *emitter, struct value *values, struct value pid)
+static inline bool has_text(const struct cells *cells, size_t index)
 {
-    if (pid.kind == VALUE_INT)
-        tasks_fill_envelope(&emitter->catalog->tasks, emitter->machine, (int32_t)pid.i, values);
+    return cells->strings >> index & 1;
 }
 
-static inline void put(struct emitter *emitter, const struct ftrace_kind *kind,
-                       struct value *values, struct value pid)
+static inline struct value text_of(const struct emitter *emitter, int64_t id)
+{
+    return string_table_get(&emitter->feed->writer->strings, (uint16_t)id);
+}
+
+static inline void name_task(struct emitter *emitter, int32_t pid, uint16_t name)
+{
+    if (LIKELY(!pid || emit_task(emitter, pid)->learned == name + 1U))
+        return;
+    emit_learn_name(emitter, pid, text_of(emitter, name));
+    emit_task(emitter, pid)->learned = name + 1U;
+}
+
+static inline void set_running_name(struct emitter *emitter, struct running_task *task, uint16_t id)
+{
+    struct value name = text_of(emitter, id);
+    task->name_size = (uint8_t)MIN(name.size, INFERRED_NAME_LIMIT);
+    memcpy(task->name, name.bytes, PADDING);
+    task->id = id;
+    task->epoch = name.size <= INFERRED_NAME_LIMIT ? emitter->epoch : 0;
+}
+
+/* Fills the envelope, unless the record is not to be written. */
+static ALWAYS_INLINE bool admit(struct emitter *emitter, const struct ftrace_kind *kind,
+                                struct cells *cells, int64_t ts, size_t cpu, bool has_pid,
+                                int32_t pid)
 {
     if (!kind->shape) {
-        feed_observe(emitter->feed, values[ENVELOPE_TS].i);
-    } else if (feed_admit(emitter->feed, &values[ENVELOPE_TS].i)) {
-        fill_task(emitter, values, pid);
-        shape_put(kind->shape, emitter->feed->writer, values);
-    } else {
-        shape_declare_once(kind->shape, emitter->feed->writer);
+        feed_observe(emitter->feed, ts);
+        return false;
     }
+    if (UNLIKELY(!feed_admit(emitter->feed, &ts))) {
+        shape_declare_once(kind->shape, emitter->feed->writer);
+        return false;
+    }
+    cells_set_number(cells, ENVELOPE_TS, true, ts);
+    cells_set_number(cells, ENVELOPE_CPU, true, (int64_t)cpu);
+    if (LIKELY(has_pid)) {
+        const struct cached_task *task = emit_task(emitter, pid);
+        cells_set_number(cells, ENVELOPE_PID, true, pid);
+        cells_set_number(cells, ENVELOPE_TGID, task->tgid, task->tgid);
+        cells_set_string(cells, ENVELOPE_COMM, task->has_comm, task->comm);
+    }
+    return true;
 }
 
-/* NULL for the idle task, whose name differs by CPU. */
-static inline struct task *name_task(struct emitter *emitter, struct value pid, struct value name)
+/* The feed may write markers at the first event, so that comes before any id is taken. */
+static ALWAYS_INLINE void begin_row(struct emitter *emitter, int64_t ts)
 {
-    if (pid.kind != VALUE_INT || !pid.i)
-        return NULL;
-    struct task *task =
-        tasks_put(&emitter->catalog->tasks, task_key(emitter->machine, (int32_t)pid.i, false));
-    task_name_set(&task->name, name);
-    return task;
+    feed_observe(emitter->feed, ts);
+    emit_prepare(emitter);
 }
 
-static inline struct value letters_of(struct emitter *emitter, int64_t number)
+static inline uint16_t letters_of(struct emitter *emitter, int64_t number)
 {
     struct decoded_state *state = &emitter->states[(uint32_t)number % COUNT_OF(emitter->states)];
-    if (UNLIKELY(state->number != number || !state->letters.kind)) {
+    if (UNLIKELY(state->number != number || !state->letters.text.kind)) {
+        int version = emitter->catalog->machines[emitter->machine].version;
         state->number = number;
-        state->letters = task_state_decode(
-            number, emitter->catalog->machines[emitter->machine].version, state->room);
+        state->letters =
+            (struct cached_text){.text = task_state_decode(number, version, state->room)};
     }
-    return state->letters;
+    return emit_text_id(emitter, &state->letters);
 }
 
-static inline void fill_next_process(struct emitter *emitter, struct value *values)
+/* The cells have all the kernel's fields that are known, with the state as letters. */
+static ALWAYS_INLINE void put_switch(struct emitter *emitter, size_t cpu, struct cells *cells,
+                                     int64_t ts, bool has_pid, int32_t pid)
 {
-    struct tasks *tasks = &emitter->catalog->tasks;
-    int32_t pid = (int32_t)values[AT(SWITCH_NEXT_PID)].i;
-    const struct task *task =
-        pid ? tasks_find(tasks, task_key(emitter->machine, pid, false)) : NULL;
-    int32_t tgid = task ? task->tgid : 0;
-    const struct task *process =
-        tgid ? tasks_find(tasks, task_key(emitter->machine, tgid, true)) : NULL;
-    values[AT(SWITCH_NEXT_TGID)] = tgid ? value_int(tgid) : NO_VALUE;
-    values[AT(SWITCH_NEXT_PROCESS)] = process ? task_name_value(&process->name) : NO_VALUE;
+    const struct ftrace_kind *kind = kind_of(emitter, FTRACE_SWITCH);
+    struct running_task *running = running_on(emitter, cpu);
+    bool has_next = has_number(cells, AT(SWITCH_NEXT_PID));
+    running->is_known = has_next && has_number(cells, AT(SWITCH_NEXT_PRIO));
+    running->pid = (int32_t)cells->at[AT(SWITCH_NEXT_PID)];
+    running->prio = (int32_t)cells->at[AT(SWITCH_NEXT_PRIO)];
+    set_running_name(
+        emitter, running,
+        has_text(cells, AT(SWITCH_NEXT_COMM)) ? (uint16_t)cells->at[AT(SWITCH_NEXT_COMM)] : 0);
+    if (!admit(emitter, kind, cells, ts, cpu, has_pid, pid))
+        return;
+    const struct cached_task *next = emit_task(emitter, has_next ? running->pid : 0);
+    cells_set_number(cells, AT(SWITCH_NEXT_TGID), next->tgid, next->tgid);
+    cells_set_string(cells, AT(SWITCH_NEXT_PROCESS), next->has_process, next->process);
+    shape_put_cells(kind->shape, emitter->feed->writer, *cells);
 }
 
-static inline void put_switch(struct emitter *emitter, struct cpu_state *cpu, struct value *values,
-                              struct value pid)
+void emit_switch(struct emitter *emitter, size_t cpu, const struct compact_event *event)
 {
-    struct value *state = &values[AT(SWITCH_PREV_STATE)];
-    if (state->kind == VALUE_INT)
-        *state = letters_of(emitter, state->i);
-    fill_next_process(emitter, values);
-    put(emitter, kind_of(emitter, FTRACE_ID(SCHED_SWITCH)), values, pid);
-    struct value next = values[AT(SWITCH_NEXT_PID)], prio = values[AT(SWITCH_NEXT_PRIO)];
-    cpu->is_known = next.kind == VALUE_INT && prio.kind == VALUE_INT;
-    cpu->pid = (int32_t)next.i;
-    cpu->prio = (int32_t)prio.i;
-    cpu->name.size = 0;
-    task_name_set(&cpu->name, values[AT(SWITCH_NEXT_COMM)]);
-    name_task(emitter, next, values[AT(SWITCH_NEXT_COMM)]);
-}
-
-static inline struct value next_int32(struct cursor *item)
-{
-    return value_int((int32_t)varint_take(item));
-}
-
-void emit_switch(struct emitter *emitter, int64_t ts, struct cursor item)
-{
-    struct value values[AT(SWITCH_NEXT_PROCESS) + 1];
-    size_t number = (size_t)varint_take(&item);
-    struct cpu_state *cpu = cpu_of(emitter, number);
-    start_values(values, AT(SWITCH_NEXT_PRIO) + 1, ts, number);
-    if (LIKELY(cpu->is_known)) {
-        values[AT(SWITCH_PREV_COMM)] = value_string(cpu->name.bytes, cpu->name.size);
-        values[AT(SWITCH_PREV_PID)] = value_int(cpu->pid);
-        values[AT(SWITCH_PREV_PRIO)] = value_int(cpu->prio);
+    struct cells cells = {.at = emitter->cells};
+    struct running_task *prev = running_on(emitter, cpu);
+    begin_row(emitter, event->ts);
+    if (LIKELY(prev->is_known)) {
+        if (UNLIKELY(prev->epoch != emitter->epoch))
+            prev->id = writer_string(emitter->feed->writer, prev->name, prev->name_size);
+        cells_set_string(&cells, AT(SWITCH_PREV_COMM), true, prev->id);
+        cells_set_number(&cells, AT(SWITCH_PREV_PID), true, prev->pid);
+        cells_set_number(&cells, AT(SWITCH_PREV_PRIO), true, prev->prio);
     }
-    values[AT(SWITCH_PREV_STATE)] = value_int((int64_t)varint_take(&item));
-    values[AT(SWITCH_NEXT_PID)] = next_int32(&item);
-    values[AT(SWITCH_NEXT_PRIO)] = next_int32(&item);
-    values[AT(SWITCH_NEXT_COMM)] = value_string(item.at, cursor_left(&item));
-    put_switch(emitter, cpu, values, values[AT(SWITCH_PREV_PID)]);
+    int32_t pid = (int32_t)event->numbers[COMPACT_PID];
+    uint16_t name = emit_text_id(emitter, event->name);
+    name_task(emitter, pid, name);
+    cells_set_string(&cells, AT(SWITCH_PREV_STATE), true,
+                     letters_of(emitter, (int64_t)event->numbers[COMPACT_STATE_OR_CPU]));
+    cells_set_string(&cells, AT(SWITCH_NEXT_COMM), true, name);
+    cells_set_number(&cells, AT(SWITCH_NEXT_PID), true, pid);
+    cells_set_number(&cells, AT(SWITCH_NEXT_PRIO), true, (int32_t)event->numbers[COMPACT_PRIO]);
+    put_switch(emitter, cpu, &cells, event->ts, prev->is_known, prev->pid);
 }
 
-void emit_waking(struct emitter *emitter, int64_t ts, struct cursor item)
+void emit_waking(struct emitter *emitter, size_t cpu, const struct compact_event *event)
 {
-    struct value values[AT(WAKE_TARGET_CPU) + 1];
-    size_t number = (size_t)varint_take(&item);
-    const struct cpu_state *cpu = cpu_of(emitter, number);
-    start_values(values, COUNT_OF(values), ts, number);
-    values[AT(WAKE_PID)] = next_int32(&item);
-    values[AT(WAKE_PRIO)] = next_int32(&item);
-    values[AT(WAKE_TARGET_CPU)] = next_int32(&item);
-    uint64_t flags = varint_take(&item);
-    if (flags--) {
-        values[ENVELOPE_CONTEXT] = value_text(trace_flags_context(flags, 0));
-        values[ENVELOPE_IRQS_OFF] = value_int(trace_flags_irqs_off(flags));
+    struct cells cells = {.at = emitter->cells};
+    const struct ftrace_kind *kind = kind_of(emitter, FTRACE_WAKING);
+    const struct running_task *waker = running_on(emitter, cpu);
+    begin_row(emitter, event->ts);
+    int32_t pid = (int32_t)event->numbers[COMPACT_PID];
+    uint16_t name = emit_text_id(emitter, event->name);
+    name_task(emitter, pid, name);
+    if (!admit(emitter, kind, &cells, event->ts, cpu, waker->is_known, waker->pid))
+        return;
+    if (event->numbers[COMPACT_FLAGS]) {
+        uint8_t flags = (uint8_t)(event->numbers[COMPACT_FLAGS] - 1);
+        struct cached_text *context = &emitter->contexts[flags];
+        if (UNLIKELY(!context->text.kind))
+            context->text = value_text(trace_flags_context(flags, 0));
+        cells_set_string(&cells, ENVELOPE_CONTEXT, true, emit_text_id(emitter, context));
+        cells_set_number(&cells, ENVELOPE_IRQS_OFF, true, trace_flags_irqs_off(flags));
     }
-    values[AT(WAKE_COMM)] = value_string(item.at, cursor_left(&item));
-    put(emitter, kind_of(emitter, FTRACE_ID(SCHED_WAKING)), values,
-        cpu->is_known ? value_int(cpu->pid) : NO_VALUE);
+    cells_set_string(&cells, AT(WAKE_COMM), true, name);
+    cells_set_number(&cells, AT(WAKE_PID), true, pid);
+    cells_set_number(&cells, AT(WAKE_PRIO), true, (int32_t)event->numbers[COMPACT_PRIO]);
+    cells_set_number(&cells, AT(WAKE_TARGET_CPU), true,
+                     (int32_t)event->numbers[COMPACT_STATE_OR_CPU]);
+    shape_put_cells(kind->shape, emitter->feed->writer, cells);
 }
 
-/* The wire tells text from numbers, so a symbol may be either. */
-static bool decode(const struct ftrace_kind *kind, struct cursor body, struct value *values)
+enum decoded { DECODED_MALFORMED, DECODED_ALL, DECODED_SOME };
+
+/* The wire tells text from numbers, so a symbol may be either. A cell cannot hold a field that the
+ * table lacks, nor a number past INT64_MAX. */
+static ALWAYS_INLINE enum decoded decode(struct emitter *emitter, const struct ftrace_kind *kind,
+                                         struct cursor body, struct cells *cells)
 {
+    const char *texts[CELL_LIMIT];
+    bool has_all = true;
     for (struct wire_field field; wire_next(&body, &field);) {
-        struct member member = kind->members[field.number < MEMBER_LIMIT ? field.number : 0];
-        if (UNLIKELY(field.type == WIRE_BYTES && field.value > STRING_LIMIT))
-            return false;
-        if (member.index)
-            values[member.index] =
-                field.type == WIRE_BYTES ? value_string(field.bytes, (size_t)field.value)
-                : member.type == PROTOBUF_C_TYPE_INT32 ? value_int((int32_t)field.value)
-                : member.type == PROTOBUF_C_TYPE_INT64 ? value_int((int64_t)field.value)
-                                                       : value_uint(field.value);
+        struct ftrace_member member =
+            kind->members[field.number < FTRACE_FIELD_LIMIT ? field.number : 0];
+        uint32_t bit = UINT32_C(1) << member.index;
+        int64_t x = member.type == FTRACE_INT32 && field.type != WIRE_BYTES ? (int32_t)field.value
+                                                                            : (int64_t)field.value;
+        if (UNLIKELY(!member.index ||
+                     (x < 0 && member.type != FTRACE_INT32 && member.type != FTRACE_INT64))) {
+            has_all = false;
+            continue;
+        }
+        cells->at[member.index] = x;
+        texts[member.index] = field.bytes;
+        cells->strings = field.type == WIRE_BYTES ? cells->strings | bit : cells->strings & ~bit;
+        cells->numbers |= bit;
     }
-    return !body.overrun;
+    cells->numbers &= ~cells->strings;
+    for (uint32_t left = cells->strings; left; left &= left - 1) {
+        int index = __builtin_ctz(left);
+        if (UNLIKELY(cells->at[index] > STRING_LIMIT))
+            return DECODED_MALFORMED;
+        cells->at[index] =
+            writer_string(emitter->feed->writer, texts[index], (size_t)cells->at[index]);
+    }
+    return body.overrun ? DECODED_MALFORMED : has_all ? DECODED_ALL : DECODED_SOME;
 }
 
-static bool is_stand_in(const struct value *values, int pid, int64_t prio)
+static bool is_stand_in(const struct cells *cells, int pid, int64_t prio)
 {
-    return values[AT(pid + 1)].kind == VALUE_INT && values[AT(pid + 1)].i == prio &&
-           values[AT(pid)].kind == VALUE_INT && !values[AT(pid)].i;
+    return has_number(cells, (size_t)AT(pid + 1)) && cells->at[AT(pid + 1)] == prio &&
+           has_number(cells, (size_t)AT(pid)) && !cells->at[AT(pid)];
 }
 
-static void put_plain_switch(struct emitter *emitter, size_t number, struct value *values,
-                             struct value pid)
+static NEVER_INLINE void put_plain_switch(struct emitter *emitter, size_t cpu, struct cells cells,
+                                          const struct plain_event *event)
 {
-    struct cpu_state *cpu = cpu_of(emitter, number);
-    if (is_stand_in(values, SWITCH_PREV_PID, GAP_PRIO) ||
-        is_stand_in(values, SWITCH_NEXT_PID, GAP_PRIO))
+    bool has_pid = event->pid;
+    if (is_stand_in(&cells, SWITCH_PREV_PID, GAP_PRIO) ||
+        is_stand_in(&cells, SWITCH_NEXT_PID, GAP_PRIO))
         return;
-    if (is_stand_in(values, SWITCH_PREV_PID, UNKNOWN_PRIO))
-        pid = values[AT(SWITCH_PREV_COMM)] = values[AT(SWITCH_PREV_PID)] =
-            values[AT(SWITCH_PREV_PRIO)] = NO_VALUE;
-    name_task(emitter, values[AT(SWITCH_PREV_PID)], values[AT(SWITCH_PREV_COMM)]);
-    put_switch(emitter, cpu, values, pid);
+    if (is_stand_in(&cells, SWITCH_PREV_PID, UNKNOWN_PRIO)) {
+        has_pid = false;
+        cells.strings &= ~(1U << AT(SWITCH_PREV_COMM));
+        cells.numbers &= ~(1U << AT(SWITCH_PREV_PID) | 1U << AT(SWITCH_PREV_PRIO));
+    }
+    if (has_number(&cells, AT(SWITCH_PREV_STATE))) {
+        cells.numbers &= ~(1U << AT(SWITCH_PREV_STATE));
+        cells_set_string(&cells, AT(SWITCH_PREV_STATE), true,
+                         letters_of(emitter, cells.at[AT(SWITCH_PREV_STATE)]));
+    }
+    put_switch(emitter, cpu, &cells, event->ts, has_pid, (int32_t)(event->pid - 1));
 }
 
-static void note_new_task(struct emitter *emitter, const struct value *values, struct value creator)
+static void note_rename(struct emitter *emitter, const struct cells *cells, int32_t own)
 {
-    struct tasks *tasks = &emitter->catalog->tasks;
-    const struct task *parent =
-        tasks_find(tasks, task_key(emitter->machine, (int32_t)creator.i, false));
-    int32_t tgid = parent ? parent->tgid : 0;
-    struct value pid = values[AT(NEW_TASK_PID)], flags = values[AT(NEW_TASK_FLAGS)];
-    struct task *task = name_task(emitter, pid, values[AT(NEW_TASK_COMM)]);
-    if (!task || flags.kind != VALUE_INT)
+    int32_t pid = has_number(cells, AT(RENAME_PID)) ? (int32_t)cells->at[AT(RENAME_PID)] : own;
+    uint16_t name = (uint16_t)cells->at[AT(RENAME_NEW_COMM)];
+    if (pid <= 0 || !has_text(cells, AT(RENAME_NEW_COMM)))
         return;
-    if (!(flags.i & CLONES_THREAD))
-        task->tgid = (int32_t)pid.i;
-    else if (tgid)
-        task->tgid = tgid;
-}
-
-static void note_rename(struct emitter *emitter, const struct value *values, struct value own)
-{
-    struct value pid = values[AT(RENAME_PID)].kind ? values[AT(RENAME_PID)] : own;
-    if (!name_task(emitter, pid, values[AT(RENAME_NEW_COMM)]))
-        return;
+    name_task(emitter, pid, name);
     for (size_t i = 0; i < emitter->cpu_capacity; i++)
-        if (emitter->cpus[i].pid == pid.i)
-            task_name_set(&emitter->cpus[i].name, values[AT(RENAME_NEW_COMM)]);
+        if (emitter->cpus[i].pid == pid)
+            set_running_name(emitter, &emitter->cpus[i], name);
 }
 
-static void note_free(struct emitter *emitter, struct value pid)
+static ALWAYS_INLINE void note_tasks(struct emitter *emitter, const struct ftrace_kind *kind,
+                                     const struct plain_event *event, const struct cells *cells)
 {
-    for (int is_process = 0; pid.kind == VALUE_INT && is_process < 2; is_process++)
-        int_map_remove(&emitter->catalog->tasks.map,
-                       task_key(emitter->machine, (int32_t)pid.i, is_process));
+    for (size_t i = 0; i < kind->naming_count; i++)
+        if (has_text(cells, kind->namings[i].name) && has_number(cells, kind->namings[i].pid))
+            name_task(emitter, (int32_t)cells->at[kind->namings[i].pid],
+                      (uint16_t)cells->at[kind->namings[i].name]);
+    if (event->number == FTRACE_RENAME)
+        note_rename(emitter, cells, (int32_t)(event->pid - 1));
+    else if (event->number == FTRACE_FREE && has_number(cells, AT(FREE_PID)))
+        emit_note_death(emitter, (int32_t)cells->at[AT(FREE_PID)]);
+    else if (event->number == FTRACE_NEW_TASK && has_number(cells, AT(NEW_TASK_PID)) &&
+             has_number(cells, AT(NEW_TASK_FLAGS)))
+        emit_note_birth(emitter, (int32_t)cells->at[AT(NEW_TASK_PID)], (int32_t)(event->pid - 1),
+                        cells->at[AT(NEW_TASK_FLAGS)] & CLONES_THREAD);
 }
 
-void emit_ftrace(struct emitter *emitter, int64_t ts, struct cursor item)
+void emit_ftrace(struct emitter *emitter, size_t cpu, const struct plain_event *event)
 {
-    struct value values[ENVELOPE_COUNT + MEMBER_LIMIT];
-    size_t cpu = (size_t)varint_take(&item);
-    uint64_t own = varint_take(&item), number = varint_take(&item);
-    struct value pid = own ? value_int((int32_t)(own - 1)) : NO_VALUE;
-    const struct ftrace_kind *kind = kind_of(emitter, number);
-    start_values(values, AT(SWITCH_NEXT_PRIO) + 1, ts, cpu);
-    if (UNLIKELY(!kind)) {
-        fill_task(emitter, values, pid);
-        if (!emit_generic(emitter, values, (uint32_t)number, item))
-            catalog_count_unknown(emitter->catalog, (uint32_t)number);
+    const struct ftrace_kind *kind =
+        kind_of(emitter, LIKELY(event->number < FTRACE_NUMBER_LIMIT) ? event->number : 0);
+    if (kind->is_generic) {
+        emit_generic(emitter, cpu, event, kind->event.name ? &kind->event : NULL);
         return;
     }
-    for (size_t i = AT(SWITCH_NEXT_PRIO) + 1; i < kind->count; i++)
-        values[i] = NO_VALUE;
-    if (UNLIKELY(!decode(kind, item, values))) {
-        emitter->malformed++;
-    } else if (number == FTRACE_ID(SCHED_SWITCH)) {
-        put_plain_switch(emitter, cpu, values, pid);
-    } else if (number == FTRACE_ID(PRINT)) {
-        struct value text = values[AT(PRINT_BUF)];
-        fill_task(emitter, values, pid);
-        if (text.kind != VALUE_STRING)
-            text = value_text("");
-        payloads_put_marker(emitter->payloads, values, text.bytes, text.size);
-    } else {
-        put(emitter, kind, values, pid);
-        if (number == FTRACE_ID(TASK_NEWTASK))
-            note_new_task(emitter, values, pid);
-        else if (number == FTRACE_ID(TASK_RENAME))
-            note_rename(emitter, values, pid);
-        else if (number == FTRACE_ID(SCHED_PROCESS_FREE))
-            note_free(emitter, values[AT(FREE_PID)]);
+    if (!kind->shape && !kind->tells_of_tasks) {
+        feed_observe(emitter->feed, event->ts);
+        return;
     }
+    struct cells cells = {.at = emitter->cells};
+    begin_row(emitter, event->ts);
+    enum decoded decoded = decode(emitter, kind, event->body, &cells);
+    if (UNLIKELY(decoded == DECODED_MALFORMED)) {
+        emitter->malformed++;
+        return;
+    }
+    if (kind->tells_of_tasks)
+        note_tasks(emitter, kind, event, &cells);
+    if (event->number == FTRACE_SWITCH)
+        put_plain_switch(emitter, cpu, cells, event);
+    else if (UNLIKELY(decoded == DECODED_SOME))
+        emit_generic(emitter, cpu, event, &kind->event);
+    else if (admit(emitter, kind, &cells, event->ts, cpu, event->pid, (int32_t)(event->pid - 1)))
+        shape_put_cells(kind->shape, emitter->feed->writer, cells);
+}
+
+void emit_init(struct emitter *emitter, struct catalog *catalog, struct feed *feed)
+{
+    emitter->catalog = catalog;
+    emitter->feed = feed;
+    emitter->payloads = payloads_new(feed);
+    emitter->version = 1;
+}
+
+void emit_enter_machine(struct emitter *emitter, uint32_t machine)
+{
+    emit_end_records(emitter);
+    emit_forget_cpu(emitter, NO_VALUE);
+    memset(emitter->states, 0, sizeof emitter->states);
+    emitter->machine = machine;
+    emitter->version++;
 }
 
 void emit_free(struct emitter *emitter)
@@ -313,8 +399,10 @@ void emit_free(struct emitter *emitter)
             shape_free(emitter->kinds[i]->shape);
         free(emitter->kinds[i]);
     }
+    emit_end_records(emitter);
     free(emitter->cpus);
     payloads_free(emitter->payloads);
     fields_free(&emitter->fields);
-    arena_free(&emitter->unpacker.arena);
+    buffer_free(&emitter->text);
+    proto_unpacker_free(&emitter->unpacker);
 }

@@ -120,7 +120,9 @@ static bool take_packet(struct framing *framing, struct scan *scan, const char *
                         bool is_inner)
 {
     Pf__Packet packet = PF__PACKET__INIT;
-    unpacker_reset(&scan->unpacker, size);
+    proto_unpacker_reset(&scan->unpacker, size);
+    scan->packet_in_file = !is_inner && framing->input->seekable ? bytes : NULL;
+    scan->packet_offset = scan->size_read - size;
     bool is_whole =
         unpack(&scan->unpacker, &packet.base, bytes_of_value(value_string(bytes, size)));
     bool is_compressed = packet.has_compressed_packets || packet.has_zstd_compressed_packets;

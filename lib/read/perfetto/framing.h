@@ -10,7 +10,6 @@ enum { PACKET_LIMIT = 64 << 20 };
 
 enum probe framing_probe(const char *head, size_t size, bool whole);
 
-/* Zero it, then set `input`. */
 struct framing {
     struct input *input;
     struct buffer inflated;
@@ -19,6 +18,11 @@ struct framing {
     struct ZSTD_DCtx_s *zstd;
     bool is_damaged; /* the failure is the file's, and all before it was read */
 };
+
+static inline void framing_init(struct framing *framing, struct input *input)
+{
+    *framing = (struct framing){.input = input};
+}
 
 /* Gives the scan about a megabyte of packets. */
 enum step framing_step(struct framing *framing, struct scan *scan);

@@ -1,25 +1,26 @@
 #include "read/perfetto/perfetto.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/error.h"
 #include "base/mem.h"
-#include "read/perfetto/emit.h"
 #include "read/perfetto/framing.h"
+#include "read/perfetto/runs.h"
 
-enum { ITEMS_A_STEP = 4096, BYTES_A_STEP = 512 * 1024, NUMBERS_LISTED = 24 };
+enum { STEP_BUDGET = 4096 * EMIT_COST };
 
 struct reader {
     struct source source;
     struct feed *feed;
-    const char *name;
+    struct input *input;
     struct catalog catalog;
     struct framing framing;
     struct scan scan;
     struct emitter emitter;
-    bool is_scanned, has_begun, is_in_trace;
+    struct event_runs runs;
+    struct sorted next; /* the item that the open runs are emitted up to */
+    uint64_t next_serial;
+    bool has_next, is_scanned, has_begun, is_in_trace;
     char *damage; /* the error to give once all that came before it is out */
 };
 
@@ -31,7 +32,7 @@ static enum step step_scan(struct reader *reader)
     if (step == STEP_FAILED)
         reader->damage = mem_string(error_text());
     /* Packets are not in time order, so even from a pipe a part of them is no whole trace. */
-    if (reader->framing.input->interrupted)
+    if (reader->input->interrupted)
         reader->feed->status = STATUS_INTERRUPTED;
     framing_free(&reader->framing);
     reader->is_scanned = true;
@@ -47,27 +48,6 @@ static void begin_trace(struct reader *reader)
     reader->has_begun = reader->is_in_trace = true;
 }
 
-static void enter_machine(struct reader *reader, uint32_t machine)
-{
-    struct emitter *emitter = &reader->emitter;
-    emitter->machine = machine;
-    emit_forget_cpu(emitter, NO_VALUE);
-    memset(emitter->states, 0, sizeof emitter->states);
-    reader->is_in_trace = false;
-}
-
-static void take_task(struct emitter *emitter, struct cursor item)
-{
-    bool is_process = varint_take(&item);
-    int32_t pid = (int32_t)varint_take(&item), tgid = (int32_t)varint_take(&item);
-    struct task *task =
-        tasks_put(&emitter->catalog->tasks, task_key(emitter->machine, pid, is_process));
-    if (tgid)
-        task->tgid = tgid;
-    if (cursor_left(&item))
-        task_name_set(&task->name, value_string(item.at, cursor_left(&item)));
-}
-
 static void take_loss(struct emitter *emitter, int64_t ts, const char *at)
 {
     struct loss loss = {.ts = ts == INT64_MIN ? NO_VALUE : value_int(ts)};
@@ -79,72 +59,47 @@ static void take_loss(struct emitter *emitter, int64_t ts, const char *at)
     feed_loss(emitter->feed, loss);
 }
 
-static void take_item(struct reader *reader, struct sorted *item)
+static void take_ftrace(struct emitter *emitter, enum item_kind kind, int64_t ts,
+                        struct cursor item)
+{
+    size_t cpu = (size_t)varint_take(&item);
+    if (kind == SORTED_FTRACE) {
+        struct plain_event event = {.ts = ts, .pid = varint_take(&item)};
+        event.number = (uint32_t)varint_take(&item);
+        event.body = item;
+        emit_ftrace(emitter, cpu, &event);
+        return;
+    }
+    struct compact_event event = {.ts = ts};
+    for (size_t i = 0; i < COMPACT_NUMBER_COUNT; i++)
+        event.numbers[i] = varint_take(&item);
+    event.name = &(struct cached_text){.text = value_string(item.at, cursor_left(&item))};
+    (kind == SORTED_SWITCH ? emit_switch : emit_waking)(emitter, cpu, &event);
+}
+
+static bool take_item(struct reader *reader, struct sorted item)
 {
     struct emitter *emitter = &reader->emitter;
-    enum item_kind kind = (enum item_kind) * item->bytes.at++;
-    if (UNLIKELY(item->group != emitter->machine))
-        enter_machine(reader, item->group);
+    enum item_kind kind = (enum item_kind) * item.bytes.at++;
+    if (UNLIKELY(item.group != emitter->machine)) {
+        emit_enter_machine(emitter, item.group);
+        reader->is_in_trace = false;
+    }
     if (UNLIKELY(!reader->is_in_trace) && kind != SORTED_TASK)
         begin_trace(reader);
-    switch (kind) {
-    case SORTED_FTRACE:
-        emit_ftrace(emitter, item->ts, item->bytes);
-        break;
-    case SORTED_SWITCH:
-        emit_switch(emitter, item->ts, item->bytes);
-        break;
-    case SORTED_WAKING:
-        emit_waking(emitter, item->ts, item->bytes);
-        break;
-    case SORTED_TRACK:
-        emit_track_event(emitter, item->ts, item->bytes);
-        break;
-    case SORTED_TASK:
-        take_task(emitter, item->bytes);
-        break;
-    case SORTED_LOSS:
-        take_loss(emitter, item->ts, item->bytes.at);
-        break;
-    }
-}
-
-static int compare_numbers(const void *left, const void *right)
-{
-    int64_t a = *(const int64_t *)left, b = *(const int64_t *)right;
-    return (a > b) - (a < b);
-}
-
-/* One warning, and for tk-info a counter for each number. */
-static bool report_unknown(struct reader *reader)
-{
-    static const struct counter_kind kind = {
-        "perfetto_unknown_events", "ftrace events skipped because tk does not know their kind",
-        true};
-    const struct int_map *unknown = &reader->catalog.unknown;
-    int64_t numbers[UNKNOWN_KIND_LIMIT + 1];
-    if (!unknown->count)
-        return true;
-    memcpy(numbers, unknown->keys, unknown->count * sizeof *numbers);
-    qsort(numbers, unknown->count, sizeof *numbers, compare_numbers);
-    struct buffer list = {0};
-    uint64_t total = 0;
-    for (size_t i = 0; i < unknown->count; i++) {
-        char name[64], text[96];
-        uint64_t count = *(const uint64_t *)int_map_find(unknown, numbers[i]);
-        snprintf(name, sizeof name, "perfetto_unknown_event_%" PRId64, numbers[i]);
-        snprintf(text, sizeof text, "ftrace events skipped with field number %" PRId64, numbers[i]);
-        counters_add(reader->feed->counters, &(struct counter_kind){name, text, false}, count);
-        total += count;
-        if (i < NUMBERS_LISTED)
-            buffer_format(&list, "%s%" PRId64 " x%" PRIu64, i ? ", " : "", numbers[i], count);
-    }
-    buffer_repeat(&list, ", ...", unknown->count > NUMBERS_LISTED);
-    bool ok =
-        feed_skip(reader->feed, &kind, "%s, by field number: %s", reader->name, buffer_text(&list));
-    counters_add(reader->feed->counters, &kind, total - 1);
-    buffer_free(&list);
-    return ok;
+    if (kind == SORTED_RUN)
+        return runs_open(&reader->runs, reader->input, reader->next_serial, item.bytes);
+    if (kind == SORTED_TRACK)
+        emit_track_event(emitter, item.ts, item.bytes);
+    else if (kind == SORTED_TASK)
+        emit_take_task(emitter, item.bytes);
+    else if (kind == SORTED_LOSS)
+        take_loss(emitter, item.ts, item.bytes.at);
+    else if (kind >= SORTED_RECORD)
+        emit_record(emitter, kind, item.ts, item.bytes);
+    else
+        take_ftrace(emitter, kind, item.ts, item.bytes);
+    return true;
 }
 
 static bool finish(struct reader *reader)
@@ -157,10 +112,10 @@ static bool finish(struct reader *reader)
     if (!reader->has_begun)
         begin_trace(reader);
     counters_add(reader->feed->counters, &forgotten, reader->catalog.tasks.forgotten);
-    if (malformed && !feed_skip(reader->feed, &perfetto_malformed, "%s", reader->name))
+    if (malformed && !feed_skip(reader->feed, &perfetto_malformed, "%s", reader->input->name))
         return false;
     counters_add(reader->feed->counters, &perfetto_malformed, malformed ? malformed - 1 : 0);
-    return report_unknown(reader) && (!reader->damage || error_set("%s", reader->damage));
+    return !reader->damage || error_set("%s", reader->damage);
 }
 
 static enum step step_reader(struct source *source)
@@ -170,21 +125,30 @@ static enum step step_reader(struct source *source)
         return step_scan(reader);
     bool is_last = reader->emitter.machine + 1 >= reader->catalog.machine_count;
     bool is_over = is_last && reader->is_in_trace && feed_is_past_window(reader->feed);
-    size_t count = 0, size = 0;
-    for (struct sorted item; count < ITEMS_A_STEP && size < BYTES_A_STEP; count++) {
-        if (is_over || catalog_has_failed(&reader->catalog) ||
-            !sorter_next(&reader->catalog.sorter, &item))
-            return finish(reader) ? STEP_DONE : STEP_FAILED;
-        size += cursor_left(&item.bytes);
-        take_item(reader, &item);
+    struct sorted *next = &reader->next;
+    for (ptrdiff_t budget = STEP_BUDGET; !is_over && !catalog_has_failed(&reader->catalog);) {
+        if (!reader->has_next && (reader->has_next = sorter_next(&reader->catalog.sorter, next)))
+            reader->next_serial = varint_take(&next->bytes);
+        struct item_place place = {INT64_MAX, UINT64_MAX};
+        if (reader->has_next && next->group == reader->emitter.machine)
+            place = (struct item_place){next->ts, reader->next_serial};
+        if (budget <= 0 || !runs_emit(&reader->runs, &reader->emitter, place, &budget))
+            return STEP_MORE;
+        if (!reader->has_next)
+            break;
+        budget -= EMIT_COST + (ptrdiff_t)cursor_left(&next->bytes);
+        reader->has_next = false;
+        reader->feed->progress++;
+        if (!take_item(reader, *next))
+            return STEP_FAILED;
     }
-    reader->feed->progress += count;
-    return STEP_MORE;
+    return finish(reader) ? STEP_DONE : STEP_FAILED;
 }
 
 static void close_reader(struct source *source)
 {
     struct reader *reader = (struct reader *)source;
+    runs_close(&reader->runs);
     emit_free(&reader->emitter);
     scan_free(&reader->scan);
     framing_free(&reader->framing);
@@ -197,12 +161,12 @@ static struct source *open_reader(struct input *input, struct feed *feed)
 {
     struct reader *reader = NEW(struct reader);
     reader->source = (struct source){step_reader, close_reader, .begins_traces = true};
-    reader->feed = reader->scan.feed = reader->emitter.feed = feed;
-    reader->name = reader->scan.name = input->name;
+    reader->feed = feed;
+    reader->input = input;
     catalog_init(&reader->catalog);
-    reader->scan.catalog = reader->emitter.catalog = &reader->catalog;
-    reader->framing.input = input;
-    reader->emitter.payloads = payloads_new(feed);
+    framing_init(&reader->framing, input);
+    scan_init(&reader->scan, &reader->catalog, feed, input->name);
+    emit_init(&reader->emitter, &reader->catalog, feed);
     return &reader->source;
 }
 

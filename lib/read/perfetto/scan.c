@@ -5,16 +5,28 @@
 
 #include "base/error.h"
 #include "base/mem.h"
-#include "kernel/task_state.h"
+#include "read/payload/fields.h"
 
 /* Roughly what an entry costs in a table, beside its value. */
 enum { ENTRY_SIZE = 96, SEQUENCE_SIZE = 1024 };
 /* Compression and interning could make a small file fill the disk. */
 enum { GROWTH_LIMIT = 1000, GROWTH_GRACE = 256 << 20 };
-enum { COUNTS_THREAD_TIME = 1, COUNTS_INSTRUCTIONS };
 
 const struct counter_kind perfetto_malformed = {
     "perfetto_malformed", "packets or events skipped because they are malformed", true};
+
+const struct counter_kind perfetto_untimed = {
+    "perfetto_no_time", "events skipped because their time cannot be told", true};
+
+void scan_init(struct scan *scan, struct catalog *catalog, struct feed *feed, const char *name)
+{
+    *scan = (struct scan){.catalog = catalog,
+                          .feed = feed,
+                          .name = name,
+                          .machine_ids = INT_MAP_OF(uint32_t),
+                          .sequences = INT_MAP_OF(struct sequence),
+                          .remembered = MAP_OF(struct pooled)};
+}
 
 void scan_skip(struct scan *scan, const struct counter_kind *kind)
 {
@@ -66,20 +78,63 @@ bool scan_unpack(struct scan *scan, ProtobufCMessage *message, ProtobufCBinaryDa
     return false;
 }
 
-struct buffer *scan_begin_elsewhere(struct scan *scan, struct stamp stamp)
+/* An item that waits begins with its clock, in place of its number. */
+struct buffer *scan_begin(struct scan *scan, enum item_kind kind, struct stamp stamp)
 {
-    scan->stamp = clocks_convert(&scan_machine(scan)->clocks, stamp);
-    struct buffer *item =
-        sorter_begin(scan->target = scan->stamp.clock ? &scan->waiting : &scan->catalog->sorter);
-    if (scan->stamp.clock)
-        varint_add(item, scan->stamp.clock);
+    struct sorter *sorter = &scan->catalog->sorter;
+    const struct clocks *clocks = &scan_machine(scan)->clocks;
+    scan->stamp = LIKELY(clocks_is_primary(clocks, stamp.clock)) ? (struct stamp){0, stamp.ns}
+                                                                 : clocks_convert(clocks, stamp);
+    struct buffer *item = sorter_begin(scan->target = scan->stamp.clock ? &scan->waiting : sorter);
+    varint_add(item, scan->stamp.clock ? scan->stamp.clock : sorter->total);
+    buffer_add_byte(item, (int)kind);
     return item;
+}
+
+struct buffer *scan_begin_record(struct scan *scan, enum item_kind kind, struct value event,
+                                 struct record_head head)
+{
+    struct buffer *item = scan_begin(scan, kind, head.stamp);
+    if (event.kind)
+        event.size = (uint32_t)strnlen(event.bytes, MIN(event.size, PAYLOAD_NAME_LIMIT));
+    varint_add(item, (uint64_t)head.key);
+    value_pack(item, event);
+    value_pack(item, head.cpu);
+    value_pack(item, head.pid);
+    value_pack(item, head.tgid);
+    return item;
+}
+
+static struct pooled *find_remembered(struct scan *scan, enum remembered_kind kind, uint64_t id,
+                                      struct value key)
+{
+    struct buffer *whole = &scan->scratch;
+    bool added;
+    whole->size = 0;
+    buffer_add_u64(whole, (uint64_t)scan->machine << 8 | kind);
+    buffer_add_u64(whole, id);
+    value_pack(whole, key);
+    struct pooled *bytes = map_put(&scan->remembered, whole->data, whole->size, &added);
+    scan->catalog->bytes += added ? whole->size + ENTRY_SIZE : 0;
+    return bytes;
+}
+
+void scan_remember(struct scan *scan, enum remembered_kind kind, uint64_t id, struct value key,
+                   struct value bytes)
+{
+    catalog_keep(scan->catalog, find_remembered(scan, kind, id, key), bytes);
+}
+
+struct value scan_recall(struct scan *scan, enum remembered_kind kind, uint64_t id,
+                         struct value key)
+{
+    return catalog_text(scan->catalog, *find_remembered(scan, kind, id, key));
 }
 
 void scan_put_loss(struct scan *scan, struct loss loss)
 {
-    struct buffer *item = scan_begin(scan, (struct stamp){0, loss.ts.kind ? loss.ts.i : INT64_MIN});
-    buffer_add_byte(item, SORTED_LOSS);
+    struct buffer *item =
+        scan_begin(scan, SORTED_LOSS, (struct stamp){0, loss.ts.kind ? loss.ts.i : INT64_MIN});
     value_pack(item, loss.cpu);
     value_pack(item, loss.count);
     value_pack(item, loss.since);
@@ -103,14 +158,14 @@ struct value scan_interned(const struct scan *scan, enum interned_kind kind, uin
 struct value scan_needed(struct scan *scan, enum interned_kind kind, uint64_t id)
 {
     static const struct counter_kind unknown = {
-        "perfetto_names_lost", "names of track events that were never interned", true};
+        "perfetto_names_lost", "names and stacks of events that were never interned", true};
     struct value text = scan_interned(scan, kind, id);
     if (!text.kind)
         scan_skip(scan, &unknown);
     return text;
 }
 
-static void intern(struct scan *scan, enum interned_kind kind, uint64_t id, struct value text)
+void scan_intern(struct scan *scan, enum interned_kind kind, uint64_t id, struct value text)
 {
     struct sequence *sequence = scan->sequence;
     if (value_compare(scan_interned(scan, kind, id), text) == 0)
@@ -128,7 +183,20 @@ static void intern_all(struct scan *scan, enum interned_kind kind,
     for (size_t i = 0; i < count && scan_check(scan); i++) {
         Pf__Interned entry = PF__INTERNED__INIT;
         if (scan_unpack(scan, &entry.base, entries[i]))
-            intern(scan, kind, entry.iid, value_of_bytes(entry.text));
+            scan_intern(scan, kind, entry.iid, value_of_bytes(entry.text));
+    }
+}
+
+/* Each is kept whole, under its first field. */
+static void intern_messages(struct scan *scan, enum interned_kind kind,
+                            const ProtobufCBinaryData *entries, size_t count)
+{
+    for (size_t i = 0; i < count && scan_check(scan); i++) {
+        struct cursor cursor = cursor_of_bytes(entries[i]);
+        uint64_t id = 0;
+        for (struct wire_field field; wire_next(&cursor, &field);)
+            id = field.number == 1 ? field.value : id;
+        scan_intern(scan, kind, id, value_of_bytes(entries[i]));
     }
 }
 
@@ -141,11 +209,18 @@ static void take_interned(struct scan *scan, const Pf__InternedData *data)
     INTERN(INTERNED_STRING, debug_annotation_string_values);
     INTERN(INTERNED_LOG, log_message_body);
     INTERN(INTERNED_SYMBOL, kernel_symbols);
+    INTERN(INTERNED_FUNCTION, function_names);
+    INTERN(INTERNED_PATH, mapping_paths);
+    INTERN(INTERNED_GPU_NAMES, gpu_counter_descriptors);
 #undef INTERN
+    intern_messages(scan, INTERNED_FRAME, data->frames, data->n_frames);
+    intern_messages(scan, INTERNED_STACK, data->callstacks, data->n_callstacks);
+    intern_messages(scan, INTERNED_MAPPING, data->mappings, data->n_mappings);
+    scan->sequence->has_symbols |= data->n_kernel_symbols > 0;
     for (size_t i = 0; i < data->n_source_locations && scan_check(scan); i++) {
         Pf__SourceLocation location = PF__SOURCE_LOCATION__INIT;
         if (scan_unpack(scan, &location.base, data->source_locations[i]))
-            intern(scan, INTERNED_LOCATION, location.iid, scan_location(scan, &location));
+            scan_intern(scan, INTERNED_LOCATION, location.iid, scan_location(scan, &location));
     }
 }
 
@@ -158,6 +233,8 @@ static void take_defaults(struct scan *scan, const Pf__PacketDefaults *defaults)
     struct buffer *tracks = sequence->counter_tracks;
     sequence->default_clock = defaults->timestamp_clock_id;
     sequence->default_track = event->track_uuid;
+    if (defaults->perf_sample_defaults && defaults->perf_sample_defaults->timebase)
+        scan_sample_defaults(scan, defaults->perf_sample_defaults->timebase);
     tracks[0].size = tracks[1].size = 0;
     for (size_t i = 0; i < MIN(event->n_extra_counter_track_uuids, EXTRA_COUNTER_LIMIT); i++)
         buffer_add_u64(&tracks[0], event->extra_counter_track_uuids[i]);
@@ -181,7 +258,6 @@ static void clear_state(struct scan *scan, struct sequence *sequence)
 static bool enter_machine(struct scan *scan, uint32_t id)
 {
     struct catalog *catalog = scan->catalog;
-    scan->machine_ids.value_size = sizeof(uint32_t);
     uint32_t *index = int_map_find(&scan->machine_ids, id);
     if (!index) {
         if (catalog->machine_count == MACHINE_LIMIT)
@@ -225,13 +301,13 @@ static void forget_silent(struct scan *scan)
 static void enter_sequence(struct scan *scan, const Pf__Packet *packet)
 {
     int64_t key = (int64_t)scan->machine << 32 | packet->trusted_packet_sequence_id;
-    scan->sequences.value_size = sizeof(struct sequence);
     struct sequence *sequence = int_map_find(&scan->sequences, key);
     if (!sequence) {
         if (++scan->sequences_begun - scan->sequences_swept >
             MAX(scan->sequences.count, SEQUENCE_PATIENCE) / 8)
             forget_silent(scan);
         sequence = int_map_add(&scan->sequences, key);
+        sequence->id = packet->trusted_packet_sequence_id;
         sequence->interned = INT_MAP_OF(struct pooled);
         sequence->totals = INT_MAP_OF(struct value);
         scan->catalog->bytes += SEQUENCE_SIZE;
@@ -243,159 +319,19 @@ static void enter_sequence(struct scan *scan, const Pf__Packet *packet)
     }
     scan->sequence = sequence;
     sequence->used = scan->sequences_begun;
-    sequence->is_ftrace |=
-        packet->ftrace_events || (packet->interned_data && packet->interned_data->n_kernel_symbols);
+    sequence->is_ftrace |= packet->has_ftrace_events ||
+                           (packet->interned_data && packet->interned_data->n_kernel_symbols);
     if (packet->sequence_flags & SEQUENCE_CLEARED || packet->incremental_state_cleared) {
         clear_state(scan, sequence);
         sequence->is_valid = true;
     }
 }
 
-/* It is noted for the whole trace if it is the first word on that task, and takes effect at its
- * time in any case, since pids are used again. */
-static void put_task(struct scan *scan, struct stamp stamp, bool is_process, int64_t pid,
-                     int32_t tgid, struct value name)
-{
-    if (pid <= 0 || pid > INT32_MAX)
-        return;
-    struct tasks *tasks = &scan->catalog->tasks;
-    name.size = MIN(name.size, TASK_NAME_LIMIT);
-    tgid = MAX(tgid, 0);
-    if (tasks->map.count < TASK_LIMIT / 2) {
-        struct task *task = tasks_put(tasks, task_key(scan->machine, (int32_t)pid, is_process));
-        task->tgid = task->tgid ? task->tgid : tgid;
-        if (!task->name.size)
-            task_name_set(&task->name, name);
-    }
-    struct buffer *item = scan_begin(scan, (struct stamp){0, scan_time(scan, stamp)});
-    buffer_add_byte(item, SORTED_TASK);
-    buffer_add_byte(item, is_process);
-    varint_add(item, (uint64_t)pid);
-    varint_add(item, (uint64_t)tgid);
-    buffer_add(item, name.bytes, name.size);
-    scan_end(scan, false);
-}
-
-static void put_process(struct scan *scan, struct stamp stamp, int32_t pid, struct value name)
-{
-    if (name.size)
-        put_task(scan, stamp, true, pid, pid, name);
-    put_task(scan, stamp, false, pid, pid, NO_VALUE);
-}
-
-/* Some programs rewrite their command line as one string. */
-static struct value first_word(const ProtobufCBinaryData *words, size_t count)
-{
-    struct value word = count ? value_of_bytes(words[0]) : NO_VALUE;
-    const char *space = count == 1 ? memchr(word.bytes, ' ', word.size) : NULL;
-    return space ? value_string(word.bytes, (size_t)(space - word.bytes)) : word;
-}
-
-static void take_tree(struct scan *scan, const Pf__ProcessTree *tree, struct stamp stamp)
-{
-    for (size_t i = 0; i < tree->n_processes; i++) {
-        Pf__TreeProcess process = PF__TREE_PROCESS__INIT;
-        if (scan_unpack(scan, &process.base, tree->processes[i]))
-            put_process(scan, stamp, process.pid, first_word(process.cmdline, process.n_cmdline));
-    }
-    for (size_t i = 0; i < tree->n_threads; i++) {
-        Pf__TreeThread thread = PF__TREE_THREAD__INIT;
-        if (scan_unpack(scan, &thread.base, tree->threads[i]))
-            put_task(scan, stamp, false, thread.tid, thread.tgid, value_of_bytes(thread.name));
-    }
-}
-
-static void take_process(struct scan *scan, const Pf__Process *process, struct stamp stamp)
-{
-    put_process(scan, stamp, process->pid,
-                process->process_name.len ? value_of_bytes(process->process_name)
-                                          : first_word(process->cmdline, process->n_cmdline));
-}
-
-static int32_t tid_of(const Pf__Thread *thread)
-{
-    return thread->tid > 0 && thread->tid <= INT32_MAX ? (int32_t)thread->tid : 0;
-}
-
-static void take_thread(struct scan *scan, const Pf__Thread *thread, struct stamp stamp)
-{
-    struct sequence *sequence = scan->sequence;
-    put_task(scan, stamp, false, thread->tid, thread->pid, value_of_bytes(thread->thread_name));
-    sequence->pid = thread->pid;
-    sequence->tid = tid_of(thread);
-    sequence->reference_us = thread->reference_timestamp_us;
-    /* After a loss, deltas count again only from a descriptor that follows a clear. */
-    sequence->has_reference = sequence->is_valid || !sequence->drops;
-}
-
-static struct value track_name(const Pf__Track *track)
-{
-    int type = track->counter ? track->counter->type : 0;
-    return track->thread                 ? value_of_bytes(track->thread->thread_name)
-           : track->has_name             ? value_of_bytes(track->name)
-           : track->has_static_name      ? value_of_bytes(track->static_name)
-           : type == COUNTS_THREAD_TIME  ? value_text("thread_time")
-           : type == COUNTS_INSTRUCTIONS ? value_text("thread_instruction_count")
-                                         : value_of_bytes(track->atrace_name);
-}
-
-static void take_track(struct scan *scan, const Pf__Track *track, struct stamp stamp)
-{
-    struct catalog *catalog = scan->catalog;
-    struct track_entry entry;
-    catalog_track(catalog, scan->machine, track->uuid, &entry);
-    struct value name = track_name(track);
-    if (name.size) {
-        entry.name_size = MIN(name.size, NAME_LIMIT);
-        memcpy(entry.name, name.bytes, entry.name_size);
-    }
-    entry.parent = track->parent_uuid;
-    if (track->counter) {
-        entry.is_incremental = track->counter->is_incremental;
-        entry.multiplier = track->counter->unit_multiplier;
-    }
-    if (track->thread) {
-        entry.is_thread = true;
-        entry.pid = track->thread->pid;
-        entry.tid = tid_of(track->thread);
-        take_thread(scan, track->thread, stamp);
-    } else if (track->process) {
-        entry.is_process = true;
-        entry.pid = track->process->pid;
-        take_process(scan, track->process, stamp);
-    }
-    catalog->bytes +=
-        track_table_put(&catalog->tracks, catalog_key(scan->machine, track->uuid), &entry);
-}
-
-static void take_release(struct scan *scan, const Pf__Utsname *names)
-{
-    char *release = mem_copy(value_of_bytes(names->release).bytes, MIN(names->release.len, 64));
-    int version = kernel_version_parse(release);
-    if (version)
-        scan_machine(scan)->version = version;
-    free(release);
-}
-
-static void take_descriptors(struct scan *scan, const Pf__Packet *packet, struct stamp stamp)
-{
-    if (packet->process_tree)
-        take_tree(scan, packet->process_tree, stamp);
-    if (packet->track_descriptor)
-        take_track(scan, packet->track_descriptor, stamp);
-    if (packet->process_descriptor)
-        take_process(scan, packet->process_descriptor, stamp);
-    if (packet->thread_descriptor)
-        take_thread(scan, packet->thread_descriptor, stamp);
-    if (packet->system_info && packet->system_info->utsname)
-        take_release(scan, packet->system_info->utsname);
-}
-
 static void take_data(struct scan *scan, const Pf__Packet *packet)
 {
     static const struct counter_kind stateless = {
         "perfetto_state_lost",
-        "track events skipped because the packets that they depend on are not in the trace", true};
+        "events skipped because the packets that they depend on are not in the trace", true};
     struct sequence *sequence = scan->sequence;
     struct machine *machine = scan_machine(scan);
     if (packet->clock_snapshot) {
@@ -410,14 +346,31 @@ static void take_data(struct scan *scan, const Pf__Packet *packet)
     bool is_timed =
         is_usable && packet->has_timestamp &&
         clocks_read(&machine->clocks, &sequence->clocks, clock, packet->timestamp, &stamp);
-    take_descriptors(scan, packet, stamp);
-    if (packet->ftrace_events)
-        scan_bundle(scan, packet->ftrace_events);
-    if (packet->track_event && is_usable) {
-        scan_track_event(scan, packet->track_event, is_timed ? &stamp : NULL);
-    } else if (packet->track_event) {
+    scan_descriptors(scan, packet, stamp);
+    scan_about(scan, packet);
+    if (packet->has_ftrace_events)
+        scan_bundle(scan, cursor_of_bytes(packet->ftrace_events));
+    if (packet->ftrace_stats)
+        scan_ftrace_stats(scan, packet->ftrace_stats);
+    if (packet->android_log)
+        scan_logs(scan, packet->android_log);
+    bool needs_time = packet->sys_stats || packet->process_stats || packet->battery ||
+                      packet->gpu_counter_event || packet->gpu_mem_total_event ||
+                      packet->frame_timeline_event || packet->perf_sample;
+    if (!is_usable && (needs_time || packet->track_event || packet->streaming_profile_packet))
         scan_skip(scan, &stateless);
-    }
+    else if (packet->track_event)
+        scan_track_event(scan, packet->track_event, is_timed ? &stamp : NULL);
+    else if (packet->streaming_profile_packet)
+        scan_thread_samples(scan, packet->streaming_profile_packet);
+    else if (needs_time && !is_timed)
+        scan_skip(scan, &perfetto_untimed);
+    else if (packet->frame_timeline_event)
+        scan_frame(scan, packet->frame_timeline_event, stamp);
+    else if (packet->perf_sample)
+        scan_sample(scan, packet->perf_sample, stamp);
+    else
+        scan_counters(scan, packet, stamp);
 }
 
 bool scan_packet(struct scan *scan, const Pf__Packet *packet)
@@ -425,6 +378,7 @@ bool scan_packet(struct scan *scan, const Pf__Packet *packet)
     if (!enter_machine(scan, packet->machine_id))
         return false;
     enter_sequence(scan, packet);
+    scan->writer = packet->trusted_pid;
     if (packet->trace_packet_defaults)
         take_defaults(scan, packet->trace_packet_defaults);
     if (packet->interned_data)
@@ -443,14 +397,19 @@ static void place_waiting(struct scan *scan)
         scan->machine = item.group;
         struct machine *machine = scan_machine(scan);
         struct stamp stamp = {(uint32_t)varint_take(&item.bytes), item.ts};
+        enum item_kind kind = (enum item_kind) * item.bytes.at++;
+        if (kind == SORTED_TASK) {
+            scan_waiting_task(scan, item.ts, item.bytes);
+            continue;
+        }
         stamp = clocks_convert(&machine->clocks, stamp);
         if (stamp.clock && !machine->has_events)
             machine->clocks.primary = stamp.clock;
-        else if (stamp.clock && *item.bytes.at == SORTED_TRACK) {
+        else if (stamp.clock && kind >= SORTED_TRACK) {
             scan_skip(scan, &adrift);
             continue;
         }
-        buffer_add(scan_begin(scan, (struct stamp){0, stamp.ns}), item.bytes.at,
+        buffer_add(scan_begin(scan, kind, (struct stamp){0, stamp.ns}), item.bytes.at,
                    cursor_left(&item.bytes));
         scan_end(scan, true);
     }
@@ -463,6 +422,8 @@ bool scan_finish(struct scan *scan)
     if (!sorter_seal(&scan->waiting))
         return false;
     place_waiting(scan);
+    scan_put_counted_losses(scan);
+    scan_count_recorder_losses(scan);
     return scan_check(scan) && sorter_seal(&scan->catalog->sorter);
 }
 
@@ -476,8 +437,10 @@ void scan_free(struct scan *scan)
     int_map_free(&scan->sequences);
     int_map_free(&scan->machine_ids);
     int_map_free(&scan->cpus);
-    arena_free(&scan->unpacker.arena);
-    arena_free(&scan->element_unpacker.arena);
+    proto_unpacker_free(&scan->unpacker);
+    proto_unpacker_free(&scan->element_unpacker);
+    compact_free(&scan->compact);
+    map_free(&scan->remembered);
     sorter_free(&scan->waiting);
     buffer_free(&scan->scratch);
 }

@@ -5,6 +5,7 @@
 
 #include "perfetto/unpack.h"
 #include "read/feed.h"
+#include "read/perfetto/bundle.h"
 #include "read/perfetto/catalog.h"
 
 enum interned_kind {
@@ -15,6 +16,14 @@ enum interned_kind {
     INTERNED_LOCATION,
     INTERNED_LOG,
     INTERNED_SYMBOL,
+    INTERNED_FUNCTION,
+    INTERNED_PATH,
+    INTERNED_TIMEBASE, /* the name of the counter that is sampled, under id 0 */
+    /* These hold messages. */
+    INTERNED_FRAME,
+    INTERNED_STACK,
+    INTERNED_MAPPING,
+    INTERNED_GPU_NAMES,
 };
 
 /* Of integers, and of floats, on one track event. */
@@ -23,15 +32,17 @@ enum { EXTRA_COUNTER_LIMIT = 16 };
 struct sequence {
     bool is_valid;      /* its state has been cleared, and nothing lost since */
     bool has_reference; /* for the older microsecond deltas */
-    bool has_lost, has_events;
+    bool has_lost, has_events, has_symbols;
     bool is_ftrace; /* and so never forgotten */
+    uint32_t id;
     uint32_t used;  /* how many sequences had begun by its latest packet */
     uint32_t drops; /* how often packets of it were lost */
     uint32_t default_clock;
     int32_t pid, tid;
     uint64_t default_track;
     int64_t reference_us;
-    int64_t latest; /* the time of its latest track event */
+    int64_t sample_period; /* 0 if it varies */
+    int64_t latest;        /* the time of its latest track event */
     struct own_clocks clocks;
     struct buffer counter_tracks[2]; /* default uuids of extra integer and float values, as u64 */
     struct int_map totals;           /* an incremental counter's uuid to a struct value */
@@ -40,28 +51,44 @@ struct sequence {
     size_t bytes; /* its share of catalog.bytes that a clear gives back */
 };
 
-/* Zero it, then set the first three. */
+/* In chunks of the recorder's buffers, mostly. */
+struct recorder_losses {
+    uint64_t overwritten, discarded, damaged, dropped, unflushed;
+};
+
 struct scan {
     struct catalog *catalog;
     struct feed *feed;
     const char *name;
 
-    uint64_t offset;     /* in the file, of the packet being read or the one that holds it */
-    uint64_t size_read;  /* of the file, with that packet */
+    uint64_t offset;            /* in the file, of the packet being read or the one that holds it */
+    uint64_t size_read;         /* of the file, with that packet */
+    const char *packet_in_file; /* its bytes, if they can be read again at `packet_offset` */
+    uint64_t packet_offset;
+    int32_t writer;      /* the host's pid of the process that wrote it, or 0 */
     bool has_failed;     /* with the error set */
     uint32_t unreadable; /* packets so far, any of which may have held a bundle */
     uint32_t sequences_begun;
     uint32_t sequences_swept; /* how many had begun when silent ones were last looked for */
     uint32_t machine;
     struct sequence *sequence;
-    struct unpacker unpacker;         /* reset for each packet */
-    struct unpacker element_unpacker; /* and for each element of an array */
+    struct proto_unpacker unpacker;         /* reset for each packet */
+    struct proto_unpacker element_unpacker; /* and for each element of an array */
     struct int_map machine_ids, sequences, cpus;
-    struct sorter waiting; /* items on a clock that no snapshot has led from yet */
+    struct sorter
+        waiting; /* items that later packets may tell more about: their clock, or their pids */
     struct sorter *target;
     struct stamp stamp; /* of the item being made */
     struct buffer scratch;
+    struct compact compact;
+    struct map remembered; /* to a struct pooled */
+    struct recorder_losses recorder_losses;
+    uint32_t symbol_fields[FTRACE_NUMBER_LIMIT];
+    uint64_t expected_frames[251];
 };
+
+/* The arguments outlive it. `name` is the file's. */
+void scan_init(struct scan *scan, struct catalog *catalog, struct feed *feed, const char *name);
 
 /* One packet that is not compressed. False if reading cannot go on. */
 bool scan_packet(struct scan *scan, const Pf__Packet *packet);
@@ -73,7 +100,7 @@ void scan_free(struct scan *scan);
 
 /* Counts something that had to be left out of the current packet; with --strict, fails. */
 void scan_skip(struct scan *scan, const struct counter_kind *kind);
-extern const struct counter_kind perfetto_malformed;
+extern const struct counter_kind perfetto_malformed, perfetto_untimed;
 
 /* The rest is for the parts of the scan. */
 
@@ -94,16 +121,19 @@ static inline int64_t scan_time(const struct scan *scan, struct stamp stamp)
     return clocks_convert(&scan_machine(scan)->clocks, stamp).ns;
 }
 
-struct buffer *scan_begin_elsewhere(struct scan *scan, struct stamp stamp);
-
 /* Begins an item, to be appended to the buffer. */
-static inline struct buffer *scan_begin(struct scan *scan, struct stamp stamp)
-{
-    if (UNLIKELY(!clocks_is_primary(&scan_machine(scan)->clocks, stamp.clock)))
-        return scan_begin_elsewhere(scan, stamp);
-    scan->stamp = stamp;
-    return sorter_begin(scan->target = &scan->catalog->sorter);
-}
+struct buffer *scan_begin(struct scan *scan, enum item_kind kind, struct stamp stamp);
+
+/* The values may be absent. */
+struct record_head {
+    struct stamp stamp;
+    struct value cpu, pid, tgid;
+    int64_t key;
+};
+
+/* Begins an item in the form of SORTED_RECORD, up to its fields. */
+struct buffer *scan_begin_record(struct scan *scan, enum item_kind kind, struct value event,
+                                 struct record_head head);
 
 static inline void scan_end(struct scan *scan, bool is_event)
 {
@@ -122,13 +152,39 @@ static inline void scan_end(struct scan *scan, bool is_event)
 /* The marker stands at `loss.ts`; if that is absent, before the first event. */
 void scan_put_loss(struct scan *scan, struct loss loss);
 
+/* Bytes that later packets of the machine will need, by an id and a value that may be absent. What
+ * is recalled is absent if it is unknown, and lasts until more is remembered. */
+enum remembered_kind { REMEMBERED_DISK, REMEMBERED_RAIL, REMEMBERED_GPU_COUNTER };
+void scan_remember(struct scan *scan, enum remembered_kind kind, uint64_t id, struct value key,
+                   struct value bytes);
+struct value scan_recall(struct scan *scan, enum remembered_kind kind, uint64_t id,
+                         struct value key);
+
+void scan_intern(struct scan *scan, enum interned_kind kind, uint64_t id, struct value text);
+
 /* Absent if the sequence has not interned it. */
 struct value scan_interned(const struct scan *scan, enum interned_kind kind, uint64_t id);
 
 /* The same for one that an event needs, so that its lack is counted. */
 struct value scan_needed(struct scan *scan, enum interned_kind kind, uint64_t id);
 
-void scan_bundle(struct scan *scan, const Pf__Bundle *bundle);
+void scan_descriptors(struct scan *scan, const Pf__Packet *packet, struct stamp stamp);
+/* Takes up a SORTED_TASK that has waited for the host's ids. */
+void scan_waiting_task(struct scan *scan, int64_t ts, struct cursor item);
+
+void scan_bundle(struct scan *scan, struct cursor bytes);
+void scan_ftrace_stats(struct scan *scan, const Pf__FtraceStats *stats);
+void scan_put_counted_losses(struct scan *scan);
+
+void scan_counters(struct scan *scan, const Pf__Packet *packet, struct stamp stamp);
+void scan_logs(struct scan *scan, const Pf__Logs *logs);
+void scan_frame(struct scan *scan, const Pf__FrameTimeline *event, struct stamp stamp);
+void scan_sample_defaults(struct scan *scan, const Pf__Timebase *timebase);
+void scan_sample(struct scan *scan, const Pf__PerfSample *sample, struct stamp stamp);
+void scan_thread_samples(struct scan *scan, const Pf__ThreadSamples *samples);
+void scan_about(struct scan *scan, const Pf__Packet *packet);
+void scan_count_recorder_losses(struct scan *scan);
+
 /* `stamp` is the packet's, or NULL. */
 void scan_track_event(struct scan *scan, const Pf__TrackEvent *event, const struct stamp *stamp);
 /* Appends an event's arguments in the form of SORTED_TRACK. */

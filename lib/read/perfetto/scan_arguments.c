@@ -8,7 +8,7 @@ enum { NESTING_LIMIT = 16, ARGUMENT_BYTES_LIMIT = 8 << 20 };
 /* The arguments of one event being flattened. Nested names join with `_`. */
 struct flat {
     struct scan *scan;
-    struct unpacker *unpacker;
+    struct proto_unpacker *unpacker;
     struct buffer *item;
     size_t start, count;
     bool has_left_out;
@@ -127,7 +127,7 @@ static struct node read_child(struct flat *flat, const struct node *parent,
 static struct node read_element(struct flat *flat, const struct node *array, size_t index)
 {
     flat->unpacker = &flat->scan->element_unpacker;
-    unpacker_reset(flat->unpacker, array->elements[index].len);
+    proto_unpacker_reset(flat->unpacker, array->elements[index].len);
     struct node element = read_child(flat, array, array->elements[index]);
     flat->unpacker = &flat->scan->unpacker;
     return element;
@@ -232,6 +232,18 @@ static void add_extra_counters(struct flat *flat, const Pf__TrackEvent *event, b
     }
 }
 
+static void add_flows(struct flat *flat, const char *name, const uint64_t *ids, size_t count)
+{
+    struct buffer *bytes = &flat->scan->scratch;
+    if (!count)
+        return;
+    bytes->size = 0;
+    for (size_t i = 0; i < count; i++)
+        buffer_add_u64(bytes, ids[i]);
+    add(flat, extend_path(flat, 0, value_text(name)),
+        value_bytes(VALUE_UINT_ARRAY, bytes->data, bytes->size), HINT_HEX);
+}
+
 void scan_arguments(struct scan *scan, const Pf__TrackEvent *event, struct buffer *item)
 {
     static const struct counter_kind partial = {
@@ -254,6 +266,9 @@ void scan_arguments(struct scan *scan, const Pf__TrackEvent *event, struct buffe
     if (event->log_message)
         add_named(&flat, value_text("message"),
                   scan_needed(scan, INTERNED_LOG, event->log_message->body_iid));
+    add_flows(&flat, "flow_ids", event->flow_ids, event->n_flow_ids);
+    add_flows(&flat, "terminating_flow_ids", event->terminating_flow_ids,
+              event->n_terminating_flow_ids);
     add_extra_counters(&flat, event, false);
     add_extra_counters(&flat, event, true);
     if (flat.has_left_out)

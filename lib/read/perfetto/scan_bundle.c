@@ -1,139 +1,164 @@
+/* Ftrace bundles. A CPU's events are nearly always in order already, so long runs of them are
+ * sorted as one item, which only says where they lie in the file. */
 #include "read/perfetto/scan.h"
 
 enum { FTRACE_CLOCK_MONO_RAW = 4, DENSE_GENERIC_FIRST = 65536, DESCRIPTOR_LIMIT = 64 * 1024 };
+enum { STATS_AT_START = 1 };
+
+/* The second pass holds up to three runs of each CPU at once, so the CPUs share a budget. A short
+ * run is cheaper to copy than to read from the file again. */
+enum { RUN_BUDGET = 2 << 20, RUN_SIZE_LIMIT = 256 * 1024, RUN_COPY_LIMIT = 1024 };
 
 /* What is remembered of a CPU from one bundle to the next. */
 struct cpu_history {
     bool has_events;
-    bool has_lost;  /* and no event has come yet to end the gap */
-    int64_t latest; /* on ftrace's clock */
-    uint32_t drops; /* packets that were lost or unreadable by then */
+    bool has_lost;                       /* and no event has come yet to end the gap */
+    int64_t latest;                      /* on ftrace's clock */
+    uint32_t drops;                      /* packets that were lost or unreadable by then */
+    int64_t run_ends[SORTED_RUN];        /* by the kind of their events */
+    uint64_t lost_at_start, lost_at_end; /* by the kernel's statistics */
 };
 
 /* One bundle being read. */
-struct walk {
+struct bundle_walk {
     struct scan *scan;
+    struct cpu_history *history;
     uint32_t cpu, clock;
+    size_t run_size_limit;
     int64_t first, last;
 };
 
-/* Room for the kind, the numbers, and `more`. */
-static inline char *begin_item(struct walk *walk, enum item_kind kind, uint64_t time, size_t more)
+static struct cpu_history *history_of(struct scan *scan, uint32_t cpu)
 {
-    walk->first = MIN(walk->first, (int64_t)time);
-    walk->last = MAX(walk->last, (int64_t)time);
-    struct buffer *item = scan_begin(walk->scan, (struct stamp){walk->clock, (int64_t)time});
-    char *to = buffer_room(item, 6 * VARINT_ROOM + more);
-    *to++ = (char)kind;
-    return varint_put(to, walk->cpu);
+    size_t count = scan->cpus.count;
+    scan->cpus.value_size = sizeof(struct cpu_history);
+    struct cpu_history *history = int_map_put(&scan->cpus, (int64_t)scan->machine << 32 | cpu);
+    scan->catalog->bytes += (scan->cpus.count - count) * 2 * sizeof *history;
+    return history;
 }
 
-static inline void add_rest(struct scan *scan, char *to, struct value rest)
+static struct buffer *begin_item(struct bundle_walk *walk, enum item_kind kind, int64_t ts)
 {
-    struct buffer *item = &scan->target->bytes;
-    memcpy(to, rest.bytes, rest.size);
-    item->size = (size_t)(to + rest.size - item->data);
+    walk->first = MIN(walk->first, ts);
+    walk->last = MAX(walk->last, ts);
+    struct buffer *item = scan_begin(walk->scan, kind, (struct stamp){walk->clock, ts});
+    varint_add(item, walk->cpu);
+    return item;
 }
 
-static bool take_switches(struct walk *walk, const Pf__CompactSched *compact)
+/* False if the events must be sorted one by one. */
+static bool put_run(struct bundle_walk *walk, enum item_kind kind, struct cursor bytes,
+                    struct event_range range)
 {
-    size_t count = compact->n_switch_timestamp;
-    if (compact->n_switch_prev_state != count || compact->n_switch_next_pid != count ||
-        compact->n_switch_next_prio != count || compact->n_switch_next_comm_index != count)
+    struct scan *scan = walk->scan;
+    struct machine *machine = scan_machine(scan);
+    size_t size = cursor_left(&bytes);
+    /* Opening a run costs a little for each of the others that are open. */
+    if (range.count < 2 * scan->cpus.count || size > walk->run_size_limit || !range.is_ordered ||
+        range.first < walk->history->run_ends[kind] ||
+        !clocks_is_primary(&machine->clocks, walk->clock))
         return false;
-    uint64_t time = 0;
-    for (size_t i = 0; i < count && !walk->scan->has_failed; i++) {
-        if (compact->switch_next_comm_index[i] >= compact->n_intern_table)
-            return false;
-        struct value comm =
-            value_of_bytes(compact->intern_table[compact->switch_next_comm_index[i]]);
-        comm.size = MIN(comm.size, NAME_LIMIT);
-        char *to = begin_item(walk, SORTED_SWITCH, time += compact->switch_timestamp[i], comm.size);
-        to = varint_put(to, (uint64_t)compact->switch_prev_state[i]);
-        to = varint_put(to, (uint32_t)compact->switch_next_pid[i]);
-        to = varint_put(to, (uint32_t)compact->switch_next_prio[i]);
-        add_rest(walk->scan, to, comm);
+    bool is_copied = !scan->packet_in_file || size <= RUN_COPY_LIMIT;
+    struct buffer *item = begin_item(walk, SORTED_RUN, range.first);
+    varint_add(item, kind);
+    varint_add(item, size);
+    varint_add(item,
+               is_copied ? 0 : scan->packet_offset + (size_t)(bytes.at - scan->packet_in_file) + 1);
+    buffer_add(item, bytes.at, is_copied ? size : 0);
+    scan_end(scan, true);
+    walk->history->run_ends[kind] = range.last;
+    walk->last = MAX(walk->last, range.last);
+    machine->latest = MAX(machine->latest, range.last);
+    return true;
+}
+
+static bool take_compact(struct bundle_walk *walk, enum item_kind kind, struct cursor bytes)
+{
+    struct compact *compact = &walk->scan->compact;
+    struct event_range range;
+    if (!compact_open(compact, bytes, kind == SORTED_WAKING) || !compact_survey(compact, &range))
+        return false;
+    if (put_run(walk, kind, bytes, range))
+        return true;
+    while (!walk->scan->has_failed && compact_next(compact)) {
+        struct buffer *item = begin_item(walk, kind, compact->event.ts);
+        for (size_t i = 0; i < COMPACT_NUMBER_COUNT; i++)
+            varint_add(item, compact->event.numbers[i]);
+        buffer_add(item, compact->event.name->text.bytes, compact->event.name->text.size);
         scan_end(walk->scan, true);
     }
     return true;
 }
 
-static bool take_wakings(struct walk *walk, const Pf__CompactSched *compact)
+/* A bit for each field of the event that is a symbol's id, and bit 0 once that is known. */
+static inline uint32_t symbol_fields(struct scan *scan, uint32_t number)
 {
-    size_t count = compact->n_waking_timestamp;
-    if (compact->n_waking_pid != count || compact->n_waking_target_cpu != count ||
-        compact->n_waking_prio != count || compact->n_waking_comm_index != count)
-        return false;
-    bool has_flags = compact->n_waking_common_flags == count;
-    uint64_t time = 0;
-    for (size_t i = 0; i < count && !walk->scan->has_failed; i++) {
-        if (compact->waking_comm_index[i] >= compact->n_intern_table)
-            return false;
-        struct value comm = value_of_bytes(compact->intern_table[compact->waking_comm_index[i]]);
-        comm.size = MIN(comm.size, NAME_LIMIT);
-        char *to = begin_item(walk, SORTED_WAKING, time += compact->waking_timestamp[i], comm.size);
-        to = varint_put(to, (uint32_t)compact->waking_pid[i]);
-        to = varint_put(to, (uint32_t)compact->waking_prio[i]);
-        to = varint_put(to, (uint32_t)compact->waking_target_cpu[i]);
-        to = varint_put(to, has_flags ? (uint64_t)compact->waking_common_flags[i] + 1 : 0);
-        add_rest(walk->scan, to, comm);
-        scan_end(walk->scan, true);
-    }
-    return true;
+    if (!scan->sequence->has_symbols || number >= FTRACE_NUMBER_LIMIT)
+        return 0;
+    uint32_t *fields = &scan->symbol_fields[number];
+    struct ftrace_event event;
+    if (UNLIKELY(!*fields) && ftrace_event_read(number, &event))
+        for (size_t i = 0; i < event.field_count; i++)
+            *fields |= (uint32_t)(event.fields[i].type == FTRACE_SYMBOL) << event.fields[i].number;
+    *fields |= 1;
+    return *fields - 1;
 }
 
 /* A field that comes again replaces the first, so a symbol's name is put after its id. */
-static void add_symbols(struct scan *scan, uint32_t id, struct value body)
+static void put_plain(struct bundle_walk *walk, struct plain_event event)
 {
-    const ProtobufCFieldDescriptor *event = ftrace_event_numbered(id);
-    struct cursor cursor = {.at = body.bytes, .end = body.bytes + body.size};
-    size_t added = 0;
-    for (struct wire_field field; event && added < 4 && wire_next(&cursor, &field);) {
-        const ProtobufCFieldDescriptor *known =
-            protobuf_c_message_descriptor_get_field(event->descriptor, field.number);
-        struct value name = known && field.type == WIRE_VARINT && ftrace_is_symbol(known)
-                                ? scan_interned(scan, INTERNED_SYMBOL, field.value)
-                                : NO_VALUE;
-        if (name.kind)
-            wire_add_bytes(&scan->target->bytes, field.number, name.bytes,
-                           MIN(name.size, NAME_LIMIT));
-        added += name.kind != VALUE_ABSENT;
+    struct buffer *item = begin_item(walk, SORTED_FTRACE, event.ts);
+    varint_add(item, event.pid);
+    varint_add(item, event.number);
+    buffer_add(item, event.body.at, cursor_left(&event.body));
+    uint32_t symbols = symbol_fields(walk->scan, event.number);
+    for (struct wire_field field; symbols && wire_next(&event.body, &field);) {
+        uint32_t bit = field.number < FTRACE_FIELD_LIMIT ? symbols & 1U << field.number : 0;
+        struct value name =
+            bit ? scan_interned(walk->scan, INTERNED_SYMBOL, field.value) : NO_VALUE;
+        if (name.kind && field.type == WIRE_VARINT)
+            wire_add_bytes(item, field.number, name.bytes, MIN(name.size, NAME_LIMIT));
+        symbols ^= bit;
     }
+    scan_end(walk->scan, true);
 }
 
-static inline bool has_symbols(uint32_t id)
+static void put_stretch(struct bundle_walk *walk, struct cursor stretch, struct event_range range)
 {
-    return id == FTRACE_ID(SCHED_BLOCKED_REASON) || id == FTRACE_ID(FUNCGRAPH_ENTRY) ||
-           id == FTRACE_ID(FUNCGRAPH_EXIT) ||
-           (id >= FTRACE_ID(WORKQUEUE_EXECUTE_END) && id <= FTRACE_ID(WORKQUEUE_QUEUE_WORK));
+    if (!range.count || put_run(walk, SORTED_FTRACE, stretch, range))
+        return;
+    struct plain_event event;
+    for (struct cursor bytes; !walk->scan->has_failed && bundle_next_event(&stretch, &bytes);)
+        if (plain_event_read(&event, bytes))
+            put_plain(walk, event);
 }
 
-static bool take_event(struct walk *walk, struct value bytes)
+/* An event with symbols stands alone, since what their ids mean may change with the next packet. */
+static void take_plain(struct bundle_walk *walk, struct cursor bundle)
 {
-    struct cursor cursor = {.at = bytes.bytes, .end = bytes.bytes + bytes.size};
-    struct value body = NO_VALUE;
-    uint64_t time = 0, pid = 0;
-    uint32_t id = 0;
-    bool has_time = false;
-    for (struct wire_field field; wire_next(&cursor, &field);) {
-        if (field.type == WIRE_BYTES) {
-            id = field.number;
-            body = value_string(field.bytes, (size_t)field.value);
-        } else if (field.number == FTRACE_TIMESTAMP) {
-            time = field.value;
-            has_time = true;
-        } else if (field.number == FTRACE_PID) {
-            pid = (uint64_t)(uint32_t)field.value + 1;
+    struct cursor stretch = {.at = bundle.at, .end = bundle.at}, bytes;
+    struct event_range range = {.is_ordered = true};
+    while (!walk->scan->has_failed && bundle_next_event(&bundle, &bytes)) {
+        struct plain_event event;
+        bool is_whole = plain_event_read(&event, bytes);
+        bool is_alone = !is_whole || symbol_fields(walk->scan, event.number);
+        if (UNLIKELY(is_alone || event.ts < range.last ||
+                     (size_t)(bundle.at - stretch.at) > walk->run_size_limit)) {
+            put_stretch(walk, stretch, range);
+            stretch.at = is_alone ? bundle.at : stretch.end;
+            range.count = 0;
+        }
+        stretch.end = bundle.at;
+        if (UNLIKELY(!is_whole)) {
+            scan_skip(walk->scan, &perfetto_malformed);
+        } else if (UNLIKELY(is_alone)) {
+            put_plain(walk, event);
+        } else {
+            range.first = range.count++ ? range.first : event.ts;
+            range.last = event.ts;
         }
     }
-    if (cursor.overrun || !has_time || !id)
-        return false;
-    char *to = begin_item(walk, SORTED_FTRACE, time, body.size);
-    add_rest(walk->scan, varint_put(varint_put(to, pid), id), body);
-    if (UNLIKELY(has_symbols(id)))
-        add_symbols(walk->scan, id, body);
-    scan_end(walk->scan, true);
-    return true;
+    put_stretch(walk, stretch, range);
 }
 
 static void take_descriptor(struct scan *scan, const Pf__GenericDescriptor *generic)
@@ -179,14 +204,10 @@ static bool follows_loss(const struct scan *scan, const Pf__Bundle *bundle,
 }
 
 /* Compact switches that could not be read are a loss too: the next would name the wrong task. */
-static void note_history(const struct walk *walk, const Pf__Bundle *bundle, bool is_whole)
+static void note_history(const struct bundle_walk *walk, const Pf__Bundle *bundle, bool is_whole)
 {
     struct scan *scan = walk->scan;
-    size_t count = scan->cpus.count;
-    scan->cpus.value_size = sizeof(struct cpu_history);
-    struct cpu_history *history =
-        int_map_put(&scan->cpus, (int64_t)scan->machine << 32 | walk->cpu);
-    scan->catalog->bytes += (scan->cpus.count - count) * 64;
+    struct cpu_history *history = walk->history;
     bool has_lost = history->has_lost || follows_loss(scan, bundle, history);
     history->drops = scan->sequence->drops + scan->unreadable;
     history->has_lost = has_lost || !is_whole;
@@ -206,31 +227,72 @@ static void note_history(const struct walk *walk, const Pf__Bundle *bundle, bool
     history->has_lost = !is_whole;
 }
 
-void scan_bundle(struct scan *scan, const Pf__Bundle *bundle)
+/* The events are passed over here, rather than listed. */
+static bool unpack_bundle(struct scan *scan, Pf__Bundle *bundle, struct cursor bytes)
+{
+    const char *start = bytes.at;
+    for (struct wire_field field; wire_next(&bytes, &field); start = bytes.at)
+        if (field.number != BUNDLE_EVENT &&
+            !unpack(&scan->unpacker, &bundle->base,
+                    (ProtobufCBinaryData){(size_t)(bytes.at - start), (uint8_t *)start}))
+            return false;
+    return !bytes.overrun;
+}
+
+void scan_bundle(struct scan *scan, struct cursor bytes)
 {
     static const struct counter_kind unparsed = {
         "perfetto_recorder_errors", "ftrace pages that the recorder could not parse", true};
     static const struct counter_kind no_cpu = {
         "perfetto_bad_cpu", "ftrace bundles skipped because they name no CPU below 8192", true};
-    for (size_t i = 0; i < bundle->n_generic_event_descriptors; i++)
-        take_descriptor(scan, bundle->generic_event_descriptors[i]);
-    counters_add_at(scan->feed->counters, &unparsed, bundle->n_error, "%s", scan->name);
-    struct walk walk = {scan, bundle->cpu, take_clock(scan, bundle), INT64_MAX, INT64_MIN};
-    const Pf__CompactSched *compact = bundle->compact_sched;
-    if (!bundle->has_cpu || bundle->cpu >= PERFETTO_CPU_LIMIT) {
-        if (compact || bundle->n_event)
+    Pf__Bundle bundle = PF__BUNDLE__INIT;
+    if (!unpack_bundle(scan, &bundle, bytes)) {
+        scan_unreadable(scan);
+        return;
+    }
+    for (size_t i = 0; i < bundle.n_generic_event_descriptors; i++)
+        take_descriptor(scan, bundle.generic_event_descriptors[i]);
+    counters_add_at(scan->feed->counters, &unparsed, bundle.n_error, "%s", scan->name);
+    uint32_t clock = take_clock(scan, &bundle);
+    if (!bundle.has_cpu || bundle.cpu >= PERFETTO_CPU_LIMIT) {
+        if (bundle.has_compact_sched || bundle_next_event(&bytes, &(struct cursor){0}))
             scan_skip(scan, &no_cpu);
         return;
     }
-    bool is_whole = true;
-    if (compact) {
-        is_whole = take_switches(&walk, compact);
-        is_whole &= take_wakings(&walk, compact);
-        if (!is_whole)
-            scan_skip(scan, &perfetto_malformed);
+    struct bundle_walk walk = {scan,  history_of(scan, bundle.cpu), bundle.cpu,
+                               clock, .first = INT64_MAX,           .last = INT64_MIN};
+    walk.run_size_limit = MIN(RUN_BUDGET / scan->cpus.count, RUN_SIZE_LIMIT);
+    bool is_whole = take_compact(&walk, SORTED_SWITCH, cursor_of_bytes(bundle.compact_sched));
+    is_whole &= take_compact(&walk, SORTED_WAKING, cursor_of_bytes(bundle.compact_sched));
+    if (!is_whole)
+        scan_skip(scan, &perfetto_malformed);
+    take_plain(&walk, bytes);
+    note_history(&walk, &bundle, is_whole);
+}
+
+void scan_ftrace_stats(struct scan *scan, const Pf__FtraceStats *stats)
+{
+    for (size_t i = 0; i < stats->n_cpu_stats; i++) {
+        const Pf__CpuStats *cpu = stats->cpu_stats[i];
+        if (cpu->cpu >= PERFETTO_CPU_LIMIT)
+            continue;
+        struct cpu_history *history = history_of(scan, (uint32_t)cpu->cpu);
+        *(stats->phase == STATS_AT_START ? &history->lost_at_start : &history->lost_at_end) =
+            cpu->overrun + cpu->commit_overrun + cpu->dropped_events;
     }
-    for (size_t i = 0; i < bundle->n_event && !scan->has_failed; i++)
-        if (UNLIKELY(!take_event(&walk, value_of_bytes(bundle->event[i]))))
-            scan_skip(scan, &perfetto_malformed);
-    note_history(&walk, bundle, is_whole);
+}
+
+/* The statistics tell how many events were lost but not when, so the marker stands at the end. */
+void scan_put_counted_losses(struct scan *scan)
+{
+    for (size_t i = 0; i < scan->cpus.count; i++) {
+        const struct cpu_history *history = int_map_at(&scan->cpus, i);
+        scan->machine = (uint32_t)(scan->cpus.keys[i] >> 32);
+        const struct machine *machine = scan_machine(scan);
+        struct loss loss = {.ts = machine->has_events ? value_int(machine->latest) : NO_VALUE,
+                            .cpu = value_int((uint32_t)scan->cpus.keys[i]),
+                            .count = value_uint(history->lost_at_end - history->lost_at_start)};
+        if (history->lost_at_end > history->lost_at_start)
+            scan_put_loss(scan, loss);
+    }
 }

@@ -158,12 +158,10 @@ static void note_progress(struct scan *scan, int64_t ts)
 
 void scan_track_event(struct scan *scan, const Pf__TrackEvent *event, const struct stamp *stamp)
 {
-    static const struct counter_kind untimed = {
-        "perfetto_no_time", "track events skipped because their time cannot be told", true};
     const struct sequence *sequence = scan->sequence;
     struct stamp time;
     if (!find_time(scan, event, stamp, &time)) {
-        scan_skip(scan, &untimed);
+        scan_skip(scan, &perfetto_untimed);
         return;
     }
     struct value name = name_of(scan, event), category = category_of(scan, event);
@@ -178,6 +176,7 @@ void scan_track_event(struct scan *scan, const Pf__TrackEvent *event, const stru
     memset(&head, 0, sizeof head);
     head.uuid = event->has_track_uuid ? event->track_uuid : sequence->default_track;
     head.phase = phase_of(event);
+    head.writer = scan->writer;
     /* A track of 0 is the trace's own, unless the event is of the older form. */
     if (head.uuid || !event->has_track_uuid || !event->has_type) {
         head.pid = sequence->pid;
@@ -190,8 +189,7 @@ void scan_track_event(struct scan *scan, const Pf__TrackEvent *event, const stru
                               ? value_float(event->double_counter_value)
                               : NO_VALUE;
 
-    struct buffer *item = scan_begin(scan, time);
-    buffer_add_byte(item, SORTED_TRACK);
+    struct buffer *item = scan_begin(scan, SORTED_TRACK, time);
     buffer_add(item, &head, sizeof head);
     value_pack(item, name);
     value_pack(item, category);

@@ -10,6 +10,7 @@ struct track_entry {
     uint64_t parent;
     int64_t multiplier;
     int32_t pid, tid;
+    int32_t writer; /* the host's pid of the process that described it, or 0 */
     uint32_t name_size;
     bool is_thread, is_process, is_incremental, is_described;
     char name[NAME_LIMIT];

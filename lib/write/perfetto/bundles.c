@@ -5,31 +5,13 @@
 #include "base/mem.h"
 #include "perfetto/wire.h"
 
-/* Field numbers, as in trace.proto. */
-enum { BUNDLE_CPU = 1, BUNDLE_EVENT = 2, BUNDLE_COMPACT = 4 };
-enum column {
-    SWITCH_TIMES = 1,
-    SWITCH_STATES,
-    SWITCH_PIDS,
-    SWITCH_PRIOS,
-    NAME_TABLE, /* holds whole fields, unlike the others */
-    SWITCH_NAMES,
-    WAKING_TIMES,
-    WAKING_PIDS,
-    WAKING_CPUS,
-    WAKING_PRIOS,
-    WAKING_NAMES,
-    WAKING_FLAGS,
-    COLUMN_END
-};
-
 /* Bundles shrink as CPUs are added, so that all of them together stay near the budget. */
 enum { BUNDLE_SIZE = 64 * 1024, BUNDLE_BUDGET = 2 << 20, COMPACT_EVENT_SIZE = 10 };
 enum { NAME_CACHE_SIZE = 256, STATE_ASLEEP = 1 };
 
 struct bundle {
     size_t cpu;
-    struct buffer events, columns[COLUMN_END];
+    struct buffer events, columns[COMPACT_COLUMN_END];
     size_t compact_count;
     uint32_t name_count;
     int64_t switch_ts, waking_ts; /* what the next deltas count from */
@@ -71,7 +53,7 @@ static void add_compact(struct bundles *bundles, struct bundle *bundle, size_t s
 {
     struct buffer *out = &bundles->scratch;
     wire_add_field(out, BUNDLE_COMPACT, WIRE_BYTES, size);
-    for (uint32_t i = SWITCH_TIMES; i < COLUMN_END; i++) {
+    for (uint32_t i = SWITCH_TIMES; i < COMPACT_COLUMN_END; i++) {
         struct buffer *column = &bundle->columns[i];
         if (column->size && i != NAME_TABLE)
             wire_add_field(out, i, WIRE_BYTES, column->size);
@@ -88,7 +70,7 @@ static void flush(struct bundles *bundles, struct bundle *bundle)
     if (!bundle->events.size && !bundle->compact_count)
         return;
     size_t compact = bundle->columns[NAME_TABLE].size;
-    for (size_t i = SWITCH_TIMES; i < COLUMN_END; i++)
+    for (size_t i = SWITCH_TIMES; i < COMPACT_COLUMN_END; i++)
         if (bundle->columns[i].size && i != NAME_TABLE)
             compact += field_size(bundle->columns[i].size);
     size_t size =
@@ -195,7 +177,7 @@ static void add_plain_switch(struct bundles *bundles, struct bundle *bundle, int
     wire_add_bytes(body, SWITCH_NEXT_COMM, next->comm.bytes, next->comm.size);
     wire_add_int(body, SWITCH_NEXT_PID, next->pid);
     wire_add_int(body, SWITCH_NEXT_PRIO, next->prio);
-    add_plain(bundle, ts, prev->pid, FTRACE_ID(SCHED_SWITCH), body);
+    add_plain(bundle, ts, prev->pid, FTRACE_SWITCH, body);
 }
 
 /* The task's slice ends where it was last seen. It leaves asleep, which the viewer draws as blank.
@@ -255,7 +237,7 @@ static inline bool may_be_compact(const struct bundle *bundle, int64_t ts, int32
 
 static inline bool is_as_it_came(const struct sched_task *came, const struct sched_task *leaves)
 {
-    if (came->prio != leaves->prio || !came->comm_key || came->comm.size > TASK_NAME_LIMIT)
+    if (came->prio != leaves->prio || !came->comm_key || came->comm.size > INFERRED_NAME_LIMIT)
         return false;
     return came->comm_key == leaves->comm_key || value_compare(came->comm, leaves->comm) == 0;
 }
@@ -357,7 +339,7 @@ void bundles_free(struct bundles *bundles)
         struct bundle *bundle = bundles->cpus[cpu];
         if (!bundle)
             continue;
-        for (size_t i = 0; i < COLUMN_END; i++)
+        for (size_t i = 0; i < COMPACT_COLUMN_END; i++)
             buffer_free(&bundle->columns[i]);
         buffer_free(&bundle->events);
         buffer_free(&bundle->current_name);

@@ -71,21 +71,21 @@ static const struct field *source_of(const char *name, struct dialect *dialect,
 }
 
 /* False if the message has no way to hold the field. */
-static bool choose_form(struct kernel_slot *slot, const ProtobufCFieldDescriptor *to)
+static bool choose_form(struct kernel_slot *slot, const struct ftrace_field *to)
 {
     unsigned storage = slot->field ? slot->field->storage : STORAGE_ABSENT;
-    if (ftrace_is_symbol(to)) {
+    if (to->type == FTRACE_SYMBOL) {
         slot->form = SLOT_SYMBOL;
         return true;
     }
-    if (to->type == PROTOBUF_C_TYPE_STRING || storage == STORAGE_STRING) {
-        slot->form = to->type == PROTOBUF_C_TYPE_STRING ? SLOT_TEXT : SLOT_HANDLED;
+    if (to->type == FTRACE_TEXT || storage == STORAGE_STRING) {
+        slot->form = to->type == FTRACE_TEXT ? SLOT_TEXT : SLOT_HANDLED;
         return storage == STORAGE_STRING && (slot->form == SLOT_TEXT || !strcmp(to->name, "ret"));
     }
-    slot->form = strcmp(to->name, "prio") == 0        ? SLOT_PRIO
-                 : to->type == PROTOBUF_C_TYPE_INT32  ? SLOT_INT32
-                 : to->type == PROTOBUF_C_TYPE_UINT32 ? SLOT_UINT32
-                                                      : SLOT_64;
+    slot->form = strcmp(to->name, "prio") == 0 ? SLOT_PRIO
+                 : to->type == FTRACE_INT32    ? SLOT_INT32
+                 : to->type == FTRACE_UINT32   ? SLOT_UINT32
+                                               : SLOT_64;
     return storage_is_int(storage);
 }
 
@@ -109,7 +109,8 @@ static bool has_essentials(const struct dialect *dialect)
 
 void kernel_bind(struct kernel_binding *binding, struct dialect *dialect, const struct type *type)
 {
-    const char *name = dialect_names[dialect->event];
+    const char *name =
+        dialect->event < COUNT_OF(dialect_names) ? dialect_names[dialect->event] : NULL;
     bool is_core = name;
     if (!name) {
         name = begins(type->event, "sched:") || begins(type->event, "task:")
@@ -121,14 +122,15 @@ void kernel_bind(struct kernel_binding *binding, struct dialect *dialect, const 
         is_core =
             (begins(name, "sched_") || begins(name, "task_")) && source_of("pid", dialect, type);
     }
-    const ProtobufCFieldDescriptor *event = ftrace_event_named(name);
-    if (!event || !dialect->cpu || !has_essentials(dialect) || !(is_core || is_drawn(name)))
+    uint32_t id = ftrace_event_number(name);
+    struct ftrace_event event;
+    if (!ftrace_event_read(id, &event) || !dialect->cpu || !has_essentials(dialect) ||
+        !(is_core || is_drawn(name)))
         return;
-    const ProtobufCMessageDescriptor *message = event->descriptor;
     size_t carried = 0;
-    for (size_t i = 0; i < MIN(message->n_fields, MESSAGE_FIELD_LIMIT); i++) {
-        const ProtobufCFieldDescriptor *to = &message->fields[i];
-        struct kernel_slot slot = {source_of(to->name, dialect, type), to->id, SLOT_TEXT};
+    for (size_t i = 0; i < event.field_count; i++) {
+        const struct ftrace_field *to = &event.fields[i];
+        struct kernel_slot slot = {source_of(to->name, dialect, type), to->number, SLOT_TEXT};
         if (choose_form(&slot, to)) {
             binding->slots[binding->count++] = slot;
             carried += slot.field != NULL;
@@ -136,7 +138,7 @@ void kernel_bind(struct kernel_binding *binding, struct dialect *dialect, const 
     }
     binding->irqs_off = type_find_int(type, "_irqs_off");
     if (is_core || (carried && carried == count_payload(type)))
-        binding->id = event->id;
+        binding->id = id;
 }
 
 /* Of a field that holds strings. */
@@ -357,10 +359,10 @@ bool kernel_put(struct kernel *kernel, const struct kernel_binding *binding,
         /* The viewer opens a runnable state only at a sched_waking. The messages are alike. */
         if (UNLIKELY(!kernel->has_waking) && (event == EVENT_WAKEUP || event == EVENT_WAKEUP_NEW) &&
             dialect_woke(dialect, record))
-            bundles_put(kernel->bundles, place, FTRACE_ID(SCHED_WAKING), &kernel->body);
+            bundles_put(kernel->bundles, place, FTRACE_WAKING, &kernel->body);
         bundles_put(kernel->bundles, place, binding->id, &kernel->body);
     }
-    if (UNLIKELY(binding->id == FTRACE_ID(TASK_RENAME)))
+    if (UNLIKELY(binding->id == FTRACE_RENAME))
         bundles_forget_names(kernel->bundles);
     if (dialect->current.tgid) {
         struct sighting sighting = record_sighting(record, &dialect->current, ts);

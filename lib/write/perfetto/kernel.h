@@ -7,8 +7,6 @@
 #include "write/perfetto/bundles.h"
 #include "write/perfetto/owners.h"
 
-enum { MESSAGE_FIELD_LIMIT = 16 };
-
 /* How the records of one type become one kind of ftrace event. */
 struct kernel_binding {
     uint32_t id; /* in FtraceEvent; 0 if they do not */
@@ -25,7 +23,7 @@ struct kernel_binding {
             SLOT_SYMBOL,
             SLOT_HANDLED
         } form;
-    } slots[MESSAGE_FIELD_LIMIT];
+    } slots[FTRACE_FIELD_LIMIT];
     const struct field *irqs_off;
 };
 

@@ -1,0 +1,99 @@
+/* The names and processes of tasks, as the second pass comes by them. */
+#include "read/perfetto/emit.h"
+
+/* Saved names are never forgotten, so past this many tasks they count as ordinary ones. */
+enum { SAVED_TASK_LIMIT = 3 * TASKS_GENERATION_SIZE };
+
+static struct known_task *find(struct emitter *emitter, int32_t pid, bool is_process)
+{
+    return tasks_get(&emitter->catalog->tasks, tasks_key(emitter->machine, pid, is_process));
+}
+
+static struct known_task *learn(struct emitter *emitter, int32_t pid, bool is_process,
+                                enum name_rank rank, struct value name)
+{
+    return tasks_learn(&emitter->catalog->tasks, tasks_key(emitter->machine, pid, is_process), rank,
+                       name.bytes, name.size);
+}
+
+struct value emit_process_name(struct emitter *emitter, int32_t tgid)
+{
+    return tasks_name_of(find(emitter, tgid, true));
+}
+
+/* A list of processes does not name their main threads, which go by the program's name. */
+static struct value program_name(struct value name)
+{
+    const char *slash =
+        name.size && *name.bytes == '/' ? memrchr(name.bytes, '/', name.size) : NULL;
+    return slash ? value_string(slash + 1, (size_t)(name.bytes + name.size - slash - 1)) : name;
+}
+
+void emit_fill_task(struct emitter *emitter, int32_t pid, struct value *envelope)
+{
+    const struct known_task *task = pid ? find(emitter, pid, false) : NULL;
+    envelope[ENVELOPE_PID] = value_int(pid);
+    envelope[ENVELOPE_TGID] = task && task->tgid ? value_int(task->tgid) : NO_VALUE;
+    envelope[ENVELOPE_COMM] = !pid ? value_text(TASKS_IDLE_NAME)
+                              : task && !task->name_size
+                                  ? program_name(emit_process_name(emitter, pid))
+                                  : tasks_name_of(task);
+}
+
+void emit_cache_task(struct emitter *emitter, int32_t pid, struct cached_task *task)
+{
+    struct writer *writer = emitter->feed->writer;
+    struct value envelope[ENVELOPE_COUNT];
+    emit_fill_task(emitter, pid, envelope);
+    int32_t tgid = (int32_t)envelope[ENVELOPE_TGID].i;
+    struct value comm = envelope[ENVELOPE_COMM];
+    struct value process = tgid ? emit_process_name(emitter, tgid) : NO_VALUE;
+    *task = (struct cached_task){.pid = pid,
+                                 .tgid = tgid,
+                                 .version = emitter->version,
+                                 .changes = emitter->catalog->tasks.changes[tasks_bucket(pid)],
+                                 .comm = writer_string(writer, comm.bytes, comm.size),
+                                 .process = writer_string(writer, process.bytes, process.size),
+                                 .has_comm = comm.kind,
+                                 .has_process = process.kind};
+}
+
+void emit_learn_name(struct emitter *emitter, int32_t pid, struct value name)
+{
+    if (pid && name.kind == VALUE_STRING)
+        learn(emitter, pid, false, NAME_CURRENT, name);
+}
+
+void emit_take_task(struct emitter *emitter, struct cursor item)
+{
+    enum name_rank rank = (enum name_rank)varint_take(&item);
+    bool is_process = varint_take(&item);
+    int32_t pid = (int32_t)varint_take(&item), tgid = (int32_t)varint_take(&item);
+    if (emitter->catalog->tasks.map.count > SAVED_TASK_LIMIT && !find(emitter, pid, is_process))
+        rank = NAME_CURRENT;
+    struct known_task *task =
+        learn(emitter, pid, is_process, rank, value_string(item.at, cursor_left(&item)));
+    emitter->version += is_process || (tgid && tgid != task->tgid);
+    task->tgid = tgid ? tgid : task->tgid;
+}
+
+void emit_note_birth(struct emitter *emitter, int32_t pid, int32_t creator, bool is_thread)
+{
+    const struct known_task *parent = find(emitter, creator, false);
+    int32_t tgid = !is_thread ? pid : parent ? parent->tgid : 0;
+    if (pid && tgid)
+        learn(emitter, pid, false, NAME_CURRENT, NO_VALUE)->tgid = tgid;
+    emitter->tasks[tasks_bucket(pid)].version = 0;
+}
+
+/* The writer says when a name that it has saved no longer holds. */
+void emit_note_death(struct emitter *emitter, int32_t pid)
+{
+    struct task_table *tasks = &emitter->catalog->tasks;
+    struct known_task *thread = find(emitter, pid, false);
+    if (thread && thread->rank == NAME_SAVED)
+        thread->tgid = 0;
+    else
+        tasks_remove(tasks, tasks_key(emitter->machine, pid, false));
+    tasks_remove(tasks, tasks_key(emitter->machine, pid, true));
+}
