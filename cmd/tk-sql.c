@@ -62,6 +62,18 @@ static void check_usage(void)
                     "shell's commands");
 }
 
+static void spare_inputs(void)
+{
+    if (query_file)
+        tool_spare(query_file);
+    if (path_list)
+        tool_spare(path_list);
+    if (interactive)
+        tool_spare("-");
+    for (size_t i = 0; i < paths.count; i++)
+        tool_spare(paths.items[i]);
+}
+
 static bool answer(struct session *session)
 {
     bool ok = interactive ? shell_run(session, &statements)
@@ -82,15 +94,16 @@ int main(int argc, char **argv)
         sql_split(sql, &statements);
     interactive |= !sql && !query_file;
     check_usage();
+    bool ok = (!query_file || sql_split_file(query_file, &statements)) &&
+              (!path_list || read_path_list(path_list, &paths));
+    spare_inputs();
 
     struct sql_batch batch = {0};
     struct session session;
     session_init(&session, &batch, tool_output(), verbatim);
     if (stream)
         tool_writer(); /* so that the next stage hears of any failure */
-    bool ok = (!query_file || sql_split_file(query_file, &statements)) &&
-              (!path_list || read_path_list(path_list, &paths)) &&
-              batch_open(&batch, &paths, (size_t)jobs) && answer(&session);
+    ok = ok && batch_open(&batch, &paths, (size_t)jobs) && answer(&session);
     int status = interrupt_seen() ? tool_end(true, STATUS_INTERRUPTED, NULL, NULL)
                                   : tool_end(ok, batch.status, NULL, &batch.counters);
     session_free(&session);

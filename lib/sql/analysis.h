@@ -18,6 +18,14 @@ extern const struct result_table result_tables[];
  * trace_printk that begins "latency:", is none. */
 enum analysis analysis_of(const struct type *type);
 
-struct stage *analysis_new(enum analysis analysis, struct writer *writer) RETURNS_NONNULL;
+struct analysis_options {
+    bool blames;
+};
+
+struct stage *analysis_new(enum analysis analysis, const struct analysis_options *options,
+                           struct writer *writer) RETURNS_NONNULL;
+
+/* Whether the statement may read a column of `latency` that only `blames` gives. */
+bool analysis_needs_blame(const char *sql);
 
 #endif

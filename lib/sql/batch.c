@@ -8,6 +8,7 @@
 #include "sql/load.h"
 #include "sql/pool.h"
 #include "sql/survey.h"
+#include "sql/syntax.h"
 #include "stream/loss.h"
 
 /* Past this many traces with warnings, the others are only counted. */
@@ -73,16 +74,22 @@ static void load_one(void *context, size_t index)
         pthread_mutex_unlock(&batch->catalog_lock);
     }
     stage_close(survey);
+    trace->is_incomplete = own.is_incomplete;
     settle(batch, index, &trace->streams[ANALYSIS_NONE], &own, ok);
+}
+
+static void free_stream(struct kept_stream *stream)
+{
+    free(stream->area.ranges);
+    free(stream->tally.entries);
+    free(stream->failure);
+    *stream = (struct kept_stream){0};
 }
 
 static void free_trace(struct batch_trace *trace)
 {
-    for (size_t i = 0; i < ANALYSIS_COUNT; i++) {
-        free(trace->streams[i].area.ranges);
-        free(trace->streams[i].tally.entries);
-        free(trace->streams[i].failure);
-    }
+    for (size_t i = 0; i < ANALYSIS_COUNT; i++)
+        free_stream(&trace->streams[i]);
     list_free(&trace->warnings);
 }
 
@@ -156,10 +163,19 @@ bool batch_open(struct sql_batch *batch, const struct list *paths, size_t jobs)
     if (!ok)
         return false;
     report_and_drop_broken(batch);
-    if (!sql_catalog_check_size(&batch->catalog))
+    bool counts_ticks;
+    if (!sql_catalog_check_size(&batch->catalog) ||
+        !sql_catalog_check_clocks(&batch->catalog, &counts_ticks))
         return false;
     batch->tables = sql_catalog_name_tables(&batch->catalog);
     batch->table_count = batch->catalog.tables.count;
+    batch->by_name = MAP_OF(struct sql_table *);
+    for (size_t i = 0; i < batch->table_count; i++) {
+        struct sql_table *table = batch->tables[i];
+        *(struct sql_table **)sql_put_name(&batch->by_name, table->name, NULL) = table;
+        /* A stored result's fields are the table's too, and cannot be merged a second time. */
+        batch->options.blames |= table->analysis == ANALYSIS_LATENCY && table->fields.count;
+    }
     return batch->count || error_set("no trace could be read");
 }
 
@@ -173,7 +189,29 @@ void batch_close(struct sql_batch *batch)
     counters_free(&batch->unreported);
     sql_catalog_free(&batch->catalog);
     map_free(&batch->used);
+    map_free(&batch->by_name);
     scratch_close(&batch->scratch);
+}
+
+struct sql_table *batch_find_table(const struct sql_batch *batch, const char *name)
+{
+    struct sql_table **found = sql_find_name(&batch->by_name, name);
+    return found ? *found : NULL;
+}
+
+void batch_expect(struct sql_batch *batch, const struct list *statements)
+{
+    bool blames = !statements;
+    for (size_t i = 0; !blames && i < statements->count; i++)
+        blames = analysis_needs_blame(statements->items[i]);
+    if (batch->options.blames || !blames)
+        return;
+    batch->options.blames = true;
+    for (size_t i = 0; i < batch->count; i++) {
+        scratch_discard(&batch->scratch, &batch->traces[i].streams[ANALYSIS_LATENCY].area);
+        free_stream(&batch->traces[i].streams[ANALYSIS_LATENCY]);
+    }
+    sql_catalog_clear_table(sql_catalog_table(&batch->catalog, "latency", ANALYSIS_LATENCY));
 }
 
 /* A stored stream may hold results already, and then those are the table. */
@@ -219,12 +257,12 @@ static void analyse_one(void *context, size_t index)
     struct stage_link link;
     struct keeper keeper = {&batch->scratch, &stream->area, stage_link_open(&link, survey)};
     struct writer *writer = writer_new((struct sink){keep, &keeper});
-    struct stage *analysis = analysis_new(job->table->analysis, writer);
+    struct stage *analysis = analysis_new(job->table->analysis, &batch->options, writer);
     struct input *input = scratch_input(&batch->scratch, &trace->streams[ANALYSIS_NONE].area);
 
     bool read = stage_read(analysis, input, (struct idle_hook){0});
     bool finished = stage_finish(analysis, read);
-    stream->lacks_events = read && !finished && !writer->failure;
+    stream->lacks_events = read && !finished && !writer->failure && !trace->is_incomplete;
     if (stream->lacks_events && !strstr(error_text(), trace->path))
         error_store_context("%s", trace->path);
     bool ok = finished && writer_end(writer, STATUS_OK, NULL, NULL);

@@ -23,6 +23,7 @@ struct batch_trace {
     /* The events at ANALYSIS_NONE; then what each analysis gave, once a query has needed it. */
     struct kept_stream streams[ANALYSIS_COUNT];
     struct list warnings;
+    bool is_incomplete; /* thinned or reordered, so an analysis that fails lacks no events */
 };
 
 struct sql_batch {
@@ -35,6 +36,8 @@ struct sql_batch {
     enum status status;
     bool saw_live;
 
+    struct analysis_options options;
+    struct map by_name; /* of pointers to the tables, from sql_put_name */
     struct sql_scratch scratch;
     struct sql_catalog catalog;
     struct counters unreported; /* of analyses */
@@ -46,6 +49,13 @@ struct sql_batch {
  * is left, and after a Ctrl-C that did more than end live sources. Close the batch either way. */
 bool batch_open(struct sql_batch *batch, const struct list *paths, size_t jobs);
 void batch_close(struct sql_batch *batch);
+
+/* NULL if there is none. */
+struct sql_table *batch_find_table(const struct sql_batch *batch, const char *name);
+
+/* Call it before the statements run, or with NULL before any use at all. An analysis leaves out
+ * its costly columns until some statement may read them. */
+void batch_expect(struct sql_batch *batch, const struct list *statements);
 
 /* Gives the table its columns, after running its analysis on all traces if it has one. False if no
  * trace has the events for that. Safe on several threads at once. */

@@ -1,5 +1,6 @@
 #include "sql/catalog.h"
 
+#include <sqlite3.h>
 #include <stdlib.h>
 
 #include "base/error.h"
@@ -75,6 +76,9 @@ static void merge_fields(struct sql_catalog *catalog, struct sql_table *table,
         to->kinds |= from->kinds;
         to->hints |= from->hints;
         to->filled += from->filled;
+        to->strings += from->strings;
+        to->decimals += from->decimals;
+        to->is_wide |= from->is_wide;
         to->length = MAX(to->length, from->length);
     }
 }
@@ -163,6 +167,16 @@ static int fields_by_rank(const void *a, const void *b)
     return compare_ranks(column_rank(a), column_rank(b));
 }
 
+/* A task or a slice that is called 1.10 keeps that name. */
+static bool holds_names(const char *field)
+{
+    static const char *const patterns[] = {"%comm", "%name", "%process", "buf", "msg", "tag"};
+    for (size_t i = 0; i < COUNT_OF(patterns); i++)
+        if (sqlite3_strlike(patterns[i], field, 0) == 0)
+            return true;
+    return false;
+}
+
 static struct sql_column column_for(const struct sql_table *table, struct ranked_field each)
 {
     const struct sql_field *field = each.field;
@@ -172,7 +186,13 @@ static struct sql_column column_for(const struct sql_table *table, struct ranked
         .is_hidden = implied || (is_envelope_name(each.name) && table->rows && !field->filled),
         .is_never_null = field->filled == table->rows && field->kinds == 1U << VALUE_INT,
         .kinds = implied ? 1U << VALUE_STRING : field->kinds,
+        .form = field->is_wide && !field->length ? FORM_WIDE : FORM_PLAIN,
     };
+    if (field->decimals && !column.form && !holds_names(each.name)) {
+        column.form = FORM_DECIMAL;
+        column.kinds |= 1U << VALUE_FLOAT;
+        column.kinds &= field->decimals == field->strings ? ~(1U << VALUE_STRING) : ~0U;
+    }
     for (unsigned hint = 0; hint < HINT_COUNT; hint++)
         if (field->hints == 1U << hint)
             column.hint = (enum hint)hint;
@@ -197,6 +217,7 @@ static void add_elements(struct sql_table *table, size_t *capacity, struct ranke
                                      .index = i,
                                      .is_element = true,
                                      .is_hidden = true,
+                                     .form = array.field->is_wide ? FORM_WIDE : FORM_PLAIN,
                                      .kinds = element_kinds(array.field->kinds)};
         if (!sql_claim_name(taken, element.name)) {
             free(element.name);
@@ -205,6 +226,29 @@ static void add_elements(struct sql_table *table, size_t *capacity, struct ranke
         GROW(table->columns, *capacity, table->column_count + 1);
         table->columns[table->column_count++] = element;
     }
+}
+
+static bool holds_integers(const struct sql_table *table, const char *name)
+{
+    const struct sql_field *field = map_find(&table->fields, name, strlen(name));
+    return field && !(field->kinds & ~(1U << VALUE_INT));
+}
+
+/* A join can search by the hidden column `start+dur`, as it cannot by that sum. */
+static void add_end(struct sql_table *table, size_t *capacity, const char *start, struct map *taken)
+{
+    char *name = mem_format("%s+dur", start);
+    if (table->column_count == SQL_COLUMN_LIMIT || !holds_integers(table, start) ||
+        !holds_integers(table, "dur") || !sql_claim_name(taken, name)) {
+        free(name);
+        return;
+    }
+    GROW(table->columns, *capacity, table->column_count + 1);
+    table->columns[table->column_count++] = (struct sql_column){.name = name,
+                                                                .field = start,
+                                                                .is_hidden = true,
+                                                                .kinds = 1U << VALUE_INT,
+                                                                .form = FORM_END};
 }
 
 void sql_catalog_fix_columns(struct sql_table *table)
@@ -235,20 +279,45 @@ void sql_catalog_fix_columns(struct sql_table *table)
         report_warning("in %s, the field %s is the column %s, since SQL ignores case", table->name,
                        fields[i].name, columns[i].name);
     }
+    add_end(table, &capacity, "start", &taken);
+    add_end(table, &capacity, "ts", &taken);
     for (size_t i = 0; i < count; i++)
         add_elements(table, &capacity, fields[i], &taken);
+    for (size_t i = 0; i < table->column_count; i++)
+        if (table->columns[i].form == FORM_WIDE)
+            sql_claim_name(&table->wide, table->columns[i].name);
     map_free(&taken);
     free(fields);
+}
+
+bool sql_catalog_check_clocks(const struct sql_catalog *catalog, bool *counts_ticks)
+{
+    unsigned hints = 0;
+    for (struct sql_table *table = map_first(&catalog->tables); table; table = map_next(table)) {
+        const struct sql_field *ts = map_find(&table->fields, "_ts", strlen("_ts"));
+        hints |= ts && table->rows ? ts->hints : 0;
+    }
+    *counts_ticks = hints & 1U << HINT_TICK;
+    return !*counts_ticks || !(hints & 1U << HINT_TIME) ||
+           error_set("some traces count nanoseconds, and in others " TICKS_CURE);
+}
+
+void sql_catalog_clear_table(struct sql_table *table)
+{
+    for (size_t i = 0; i < table->column_count; i++)
+        free(table->columns[i].name);
+    free(table->columns);
+    map_free(&table->fields);
+    map_free(&table->wide);
+    table->columns = NULL;
+    table->rows = table->traces = table->column_count = 0;
 }
 
 void sql_catalog_free(struct sql_catalog *catalog)
 {
     for (struct sql_table *table = map_first(&catalog->tables); table; table = map_next(table)) {
-        for (size_t i = 0; i < table->column_count; i++)
-            free(table->columns[i].name);
-        free(table->columns);
+        sql_catalog_clear_table(table);
         free(table->name);
-        map_free(&table->fields);
     }
     map_free(&catalog->tables);
 }

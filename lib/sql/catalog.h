@@ -14,10 +14,20 @@ enum {
 
 /* What the traces say of one field. */
 struct sql_field {
-    uint64_t rank;         /* orders by where it first appears */
-    unsigned kinds, hints; /* a bit for each enum value_kind in a row, and each enum hint */
-    uint64_t filled;       /* rows that have it */
-    size_t length;         /* of the longest array */
+    uint64_t rank;              /* orders by where it first appears */
+    unsigned kinds, hints;      /* a bit for each enum value_kind in a row, and each enum hint */
+    uint64_t filled;            /* rows that have it */
+    uint64_t strings, decimals; /* rows in which it is text, and text such as 45.5 */
+    size_t length;              /* of the longest array */
+    bool is_wide;               /* some value is past 2^63 */
+};
+
+/* How a column's value comes from its field's. */
+enum column_form {
+    FORM_PLAIN,
+    FORM_DECIMAL, /* text such as 45.5 becomes a number */
+    FORM_WIDE,    /* as in guard.h; a value that really is negative becomes a float */
+    FORM_END,     /* the field plus `dur` */
 };
 
 struct sql_column {
@@ -27,6 +37,7 @@ struct sql_column {
     bool is_element, is_hidden, is_never_null;
     unsigned kinds;
     enum hint hint;
+    enum column_form form;
 };
 
 struct sql_table {
@@ -37,15 +48,17 @@ struct sql_table {
     struct map fields; /* name to struct sql_field */
 
     char *name; /* from sql_catalog_name_tables */
-    /* From sql_catalog_fix_columns, and never changed afterwards. */
+    /* From sql_catalog_fix_columns, and never changed during a query. */
     struct sql_column *columns;
     size_t column_count;
+    struct map wide; /* the names of columns with FORM_WIDE, from sql_claim_name */
 };
 
 /* A zeroed one is empty. */
 struct sql_catalog {
     struct map tables; /* of struct sql_table */
     size_t field_bytes;
+    bool is_incomplete;               /* the stream says that it was thinned or reordered */
     const struct sql_table *too_wide; /* the first with more fields than SQL has room for */
 };
 
@@ -77,6 +90,12 @@ void sql_catalog_merge(struct sql_catalog *catalog, const struct sql_catalog *mo
 struct sql_table **sql_catalog_name_tables(struct sql_catalog *catalog) RETURNS_NONNULL;
 /* Does nothing the second time. */
 void sql_catalog_fix_columns(struct sql_table *table);
+
+/* Leaves a result as it was before any trace was merged into it. */
+void sql_catalog_clear_table(struct sql_table *table);
+
+/* False, with an error, if some traces count nanoseconds and others ticks. */
+bool sql_catalog_check_clocks(const struct sql_catalog *catalog, bool *counts_ticks);
 
 void sql_catalog_free(struct sql_catalog *catalog);
 

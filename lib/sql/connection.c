@@ -4,32 +4,13 @@
 
 #include "base/error.h"
 #include "base/mem.h"
+#include "sql/advice.h"
 #include "sql/aggregates.h"
+#include "sql/guard.h"
 #include "sql/syntax.h"
 
-static const struct sql_table *find_open_table(const struct connection *connection,
-                                               const char *name)
-{
-    for (size_t i = 0; i < connection->vtables.count; i++)
-        if (strcmp(vtables_table(&connection->vtables, i)->name, name) == 0)
-            return vtables_table(&connection->vtables, i);
-    return NULL;
-}
-
-/* SQLite's authorizer, which forbids nothing here, but learns what a statement does. */
-static int watch(void *context, int action, const char *table, const char *name,
-                 const char *database, const char *view)
-{
-    (void)name;
-    (void)database;
-    (void)view;
-    struct connection *connection = context;
-    connection->select_count += action == SQLITE_SELECT;
-    /* SQLite reads its own schema as it connects a table. */
-    if (action == SQLITE_READ && strcmp(table, "sqlite_master") != 0)
-        connection->reads_own_table |= !find_open_table(connection, table);
-    return SQLITE_OK;
-}
+/* Each costs another pass over the statement. */
+enum { END_REWRITE_LIMIT = 32 };
 
 void connection_open(struct connection *connection, struct sql_batch *batch,
                      const struct batch_trace *trace)
@@ -41,8 +22,8 @@ void connection_open(struct connection *connection, struct sql_batch *batch,
     sqlite3_db_config(database, SQLITE_DBCONFIG_DQS_DDL, 0, NULL);
     /* A file would be shared by all traces, in no order. */
     sqlite3_limit(database, SQLITE_LIMIT_ATTACHED, 0);
-    sqlite3_set_authorizer(database, watch, connection);
     aggregates_install(database, &connection->saw_fraction);
+    guard_install(database);
     vtables_install(&connection->vtables, database, batch, trace);
 }
 
@@ -50,159 +31,182 @@ void connection_close(struct connection *connection)
 {
     sqlite3_close(connection->database);
     vtables_free(&connection->vtables);
+    map_free(&connection->wide);
 }
 
-/* What follows the prefix, or NULL. */
-static const char *after(const char *text, const char *prefix)
+/* From a token on, before which nothing is replaced. NULL if SQLite refuses it. */
+static sqlite3_stmt *prepare_from(sqlite3 *database, const struct sql_tokens *tokens,
+                                  const struct sql_token *first)
 {
-    return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
+    char *sql = sql_render(tokens);
+    sqlite3_stmt *handle;
+    database_checked(
+        sqlite3_prepare_v2(database, sql + (first->at - tokens->text), -1, &handle, NULL));
+    free(sql);
+    return handle;
 }
 
-static const char *unqualified(const char *name)
+/* A trace's tables get the indexes that a query needs without being asked. */
+static bool indexes_trace_table(const struct connection *connection, const struct sql_token *token)
 {
-    const char *dot = strrchr(name, '.');
-    return dot ? dot + 1 : name;
-}
-
-static void suggest(struct buffer *text, const char *name, const struct list *known)
-{
-    enum { SHOWN = 24 };
-    struct nearest nearest = {.name = unqualified(name)};
-    struct buffer names = {0};
-    for (size_t i = 0; i < known->count; i++)
-        nearest_offer(&nearest, known->items[i]);
-    if (nearest_describe(&nearest, &names)) {
-        buffer_format(text, "; did you mean %s?", buffer_text(&names));
-    } else {
-        for (size_t i = 0; i < MIN(known->count, SHOWN); i++)
-            buffer_format(text, "%s%s", i ? ", " : "; there are ", known->items[i]);
-        buffer_add_text(text, known->count > SHOWN ? " and more" : "");
-    }
-    buffer_free(&names);
-}
-
-static void add_spelt(struct list *known, const char *name, bool may_repeat)
-{
-    struct buffer spelt = {0};
-    sql_spell(&spelt, name);
-    if (!may_repeat || !list_has(known, buffer_text(&spelt)))
-        list_add(known, spelt.data, spelt.size);
-    buffer_free(&spelt);
-}
-
-static void suggest_table(const struct connection *connection, struct buffer *text,
-                          const char *name)
-{
-    const struct sql_batch *batch = connection->vtables.batch;
-    struct list known = {0};
-    for (size_t i = 0; i < batch->table_count; i++)
-        add_spelt(&known, batch->tables[i]->name, false);
-    suggest(text, name, &known);
-    list_free(&known);
-}
-
-static void suggest_column(const struct connection *connection, struct buffer *text,
-                           const char *name, const char *sql)
-{
-    struct list known = {0};
-    for (size_t i = 0; i < connection->vtables.count; i++) {
-        const struct sql_table *table = vtables_table(&connection->vtables, i);
-        for (size_t j = 0; j < table->column_count; j++)
-            if (!table->columns[j].is_element &&
-                strcmp(table->columns[j].name, unqualified(name)) != 0)
-                add_spelt(&known, table->columns[j].name, true);
-    }
-    char *quoted = mem_format("\"%s\"", name);
-    if (strstr(sql, quoted))
-        buffer_add_text(text, " (a string takes single quotes)");
-    suggest(text, name, &known);
-    free(quoted);
-    list_free(&known);
-}
-
-static bool explain(const struct connection *connection, const char *sql)
-{
-    struct buffer text = {0};
-    database_fail(connection->database);
-    const char *message = error_text(), *name;
-    buffer_add_text(&text, message);
-    if ((name = after(message, "no such table: ")))
-        suggest_table(connection, &text, name);
-    else if ((name = after(message, "no such column: ")))
-        suggest_column(connection, &text, name, sql);
-    else if (after(message, "near \":"))
-        buffer_add_text(&text, "; put a name that has a colon in double quotes");
-    else if (after(message, "incomplete input"))
-        buffer_add_text(&text, ": the statement ends too soon");
-    else if (after(message, "table ") && strstr(message, " may not be modified"))
-        buffer_add_text(&text, "; make a copy with CREATE TABLE ... AS SELECT");
-    error_store("%s", buffer_text(&text));
-    buffer_free(&text);
-    return false;
-}
-
-bool connection_prepare(struct connection *connection, const char *sql, sqlite3_stmt **statement)
-{
-    connection->select_count = 0;
-    connection->reads_own_table = false;
-    if (sqlite3_prepare_v2(connection->database, sql, -1, statement, NULL)) {
-        /* A trace's tables get the indexes that a query needs without being asked. */
-        return after(sqlite3_errmsg(connection->database), "virtual tables may not be indexed") ||
-               explain(connection, sql);
-    }
-    if (!sqlite3_bind_parameter_count(*statement))
-        return true;
-    const char *name = sqlite3_bind_parameter_name(*statement, 1);
-    error_store("%s is a parameter, and nothing gives it a value", name ? name : "?");
-    connection_finalize(connection, *statement);
-    *statement = NULL;
-    return false;
-}
-
-void connection_finalize(struct connection *connection, sqlite3_stmt *statement)
-{
-    sqlite3_finalize(statement);
-    vtables_end_statement(&connection->vtables);
-}
-
-/* The X of a heading such as max(X) or percentile(X, 99), for free(); else NULL. */
-static char *aggregated_name(const char *heading)
-{
-    static const char *const keeping_units[] = {"min(", "max(",    "avg(",
-                                                "sum(", "median(", "percentile("};
-    for (size_t i = 0; i < COUNT_OF(keeping_units); i++) {
-        size_t size = strlen(keeping_units[i]);
-        if (sqlite3_strnicmp(heading, keeping_units[i], (int)size) != 0)
-            continue;
-        const char *name = heading + size, *end = name + strcspn(name, ",)");
-        if (strcmp(end + strspn(end, ", .0123456789"), ")") == 0)
-            return mem_copy(name, (size_t)(end - name));
-    }
-    return NULL;
-}
-
-static enum hint hint_of_name(const struct connection *connection, const char *name)
-{
-    unsigned hints = 0;
-    for (size_t i = 0; i < connection->vtables.count; i++) {
-        const struct sql_table *table = vtables_table(&connection->vtables, i);
-        for (size_t j = 0; j < table->column_count; j++)
-            if (sqlite3_stricmp(table->columns[j].name, name) == 0)
-                hints |= 1U << table->columns[j].hint;
-    }
-    return hints == 1U << HINT_DURATION ? HINT_DURATION
-           : hints == 1U << HINT_TIME   ? HINT_TIME
-                                        : HINT_NONE;
-}
-
-enum hint connection_hint(const struct connection *connection, sqlite3_stmt *statement, int column)
-{
-    enum hint hint = vtables_hint(sqlite3_column_decltype(statement, column));
-    /* In a subquery, a view or a copy, `latency` may have become latency / 1000. */
-    if (hint || connection->select_count != 1 || connection->reads_own_table)
-        return hint;
-    char *name = aggregated_name(sqlite3_column_name(statement, column));
-    hint = name ? hint_of_name(connection, name) : HINT_NONE;
+    if (!sql_begins(token, "create index") && !sql_begins(token, "create unique index"))
+        return false;
+    while (token->kind && !sql_is(token, "on"))
+        token++;
+    char *name = sql_unquote(token + 1);
+    bool has = vtables_has(&connection->vtables, name);
     free(name);
-    return hint;
+    return has;
+}
+
+/* Whether it is a whole column of a SELECT, and an aggregate in the unit of its argument. */
+static bool keeps_unit(const struct sql_token *token)
+{
+    const struct sql_token *after = sql_skip(token + 1), *name_end = sql_skip_qualified(token + 2);
+    return sql_is(token, "min max avg sum total median percentile") && token[1].to_close &&
+           sql_is(token - 1, "select distinct ,") &&
+           (name_end + 1 == after || (sql_is(token, "percentile") && name_end + 3 == after)) &&
+           (sql_is(after, ", as from") || (sql_is_name(after) && sql_is(after + 1, ", from")));
+}
+
+/* SQLite tells a column's declared type, and so its unit, through views and subqueries but not
+ * through an aggregate. So it is asked about the statement without those that keep a unit. */
+static void find_hints(sqlite3 *database, const char *sql, struct sql_statement *statement)
+{
+    struct sql_tokens tokens;
+    sql_tokenize(&tokens, sql);
+    for (const struct sql_token *token = tokens.first; token->kind; token++) {
+        if (keeps_unit(token)) {
+            const struct sql_token *rest = sql_skip_qualified(token + 2);
+            sql_replace(&tokens, token, "");
+            for (; rest + 1 < sql_skip(token + 1); rest++)
+                sql_replace(&tokens, rest, "");
+        }
+    }
+    sqlite3_stmt *bare = tokens.replacements ? prepare_from(database, &tokens, tokens.first) : NULL;
+    for (int i = 0; i < statement->column_count; i++)
+        statement->columns[i].hint =
+            vtables_hint(sqlite3_column_decltype(bare ? bare : statement->handle, i));
+    sqlite3_finalize(bare);
+    sql_tokens_free(&tokens);
+}
+
+static bool is_compared_end(const struct sql_token *token)
+{
+    return (sql_is(token - 1, "< <= > >= between and") ||
+            (sql_is(token - 1, "on where (") && sql_is(token + 7, "< <= > >="))) &&
+           sql_is(token + 2, "start ts") && sql_is(token + 1, ".") && sql_is(token + 3, "+") &&
+           sql_begins(token + 5, ". dur") && token[4].size == token->size &&
+           memcmp(token[4].at, token->at, token->size) == 0 &&
+           (token[7].kind != SQL_SYMBOL || sql_is(token + 7, "< <= > >= ) ;"));
+}
+
+/* SQLite searches by columns and not by sums, so `x.start + x.dur` becomes the hidden column that
+ * holds it, wherever x has one. */
+static void use_end_columns(sqlite3 *database, struct sql_tokens *tokens)
+{
+    size_t count = 0;
+    /* SQLite does not look into a view that it creates, so the query is tried alone. */
+    const struct sql_token *query = tokens->first;
+    while (sql_is(tokens->first, "create") && query->kind && !sql_is(query, "select with"))
+        query = sql_skip(query);
+    for (const struct sql_token *token = query; token->kind; token++) {
+        if (!is_compared_end(token) || count++ >= END_REWRITE_LIMIT)
+            continue;
+        sql_replace(tokens, token + 2, sql_is(token + 2, "ts") ? "[ts+dur]" : "[start+dur]");
+        for (size_t i = 3; i < 7; i++)
+            sql_replace(tokens, token + i, "");
+        sqlite3_stmt *handle = prepare_from(database, tokens, query);
+        for (size_t i = 2; !handle && i < 7; i++)
+            sql_replace(tokens, token + i, NULL);
+        sqlite3_finalize(handle);
+    }
+}
+
+static void copy_names(struct map *to, const struct map *from)
+{
+    for (const void *each = map_first(from); each; each = map_next(each))
+        sql_claim_name(to, map_key(from, each, NULL));
+}
+
+static void find_wide_names(const struct connection *connection, const struct sql_tokens *tokens,
+                            struct map *wide)
+{
+    copy_names(wide, &connection->wide);
+    for (const struct sql_token *token = tokens->first; token->kind; token++) {
+        char *name = sql_unquote(token);
+        struct sql_table *table = batch_find_table(connection->vtables.batch, name);
+        /* A view's tables are not connected until it is used. */
+        if (table && !table->analysis && batch_make_table(connection->vtables.batch, table))
+            copy_names(wide, &table->wide);
+        free(name);
+    }
+}
+
+static bool rewrite(struct connection *connection, struct sql_tokens *tokens,
+                    struct sql_statement *statement)
+{
+    struct map wide = {0};
+    find_wide_names(connection, tokens, &wide);
+    bool ok = guard_statement(tokens, &wide);
+    if (ok)
+        use_end_columns(connection->database, tokens);
+    for (int i = 0; i < statement->column_count; i++)
+        statement->columns[i].is_wide = sql_find_name(&wide, statement->columns[i].name);
+    if (statement->changes_database)
+        copy_names(&connection->wide, &wide);
+    map_free(&wide);
+    if (!ok || !tokens->replacements)
+        return ok;
+    sqlite3_finalize(statement->handle);
+    return (statement->handle = prepare_from(connection->database, tokens, tokens->first)) ||
+           database_fail(connection->database);
+}
+
+/* The columns are named by the statement as it was written. */
+static bool prepare(struct connection *connection, struct sql_tokens *tokens,
+                    struct sql_statement *statement)
+{
+    if (sqlite3_prepare_v2(connection->database, tokens->text, -1, &statement->handle, NULL))
+        return (statement->changes_database = indexes_trace_table(connection, tokens->first)) ||
+               advise(connection->database, &connection->vtables, tokens);
+    sqlite3_stmt *handle = statement->handle;
+    if (sqlite3_bind_parameter_count(handle)) {
+        const char *name = sqlite3_bind_parameter_name(handle, 1);
+        return error_set("%s is a parameter, and nothing gives it a value", name ? name : "?");
+    }
+    statement->column_count = sqlite3_column_count(handle);
+    /* BEGIN and most pragmas count as read-only, but give no rows. */
+    statement->changes_database = handle && !sqlite3_stmt_isexplain(handle) &&
+                                  (!sqlite3_stmt_readonly(handle) || !statement->column_count);
+    statement->columns = mem_alloc((size_t)statement->column_count, sizeof *statement->columns);
+    for (int i = 0; i < statement->column_count; i++) {
+        const char *name = sqlite3_column_name(handle, i);
+        if (!name)
+            mem_exhausted();
+        statement->columns[i].name = mem_string(name);
+    }
+    if (statement->column_count)
+        find_hints(connection->database, tokens->text, statement);
+    return rewrite(connection, tokens, statement);
+}
+
+bool connection_prepare(struct connection *connection, const char *sql,
+                        struct sql_statement *statement)
+{
+    struct sql_tokens tokens;
+    *statement = (struct sql_statement){0};
+    sql_tokenize(&tokens, sql);
+    bool ok = prepare(connection, &tokens, statement);
+    sql_tokens_free(&tokens);
+    return ok;
+}
+
+void connection_finalize(struct connection *connection, struct sql_statement *statement)
+{
+    sqlite3_finalize(statement->handle);
+    for (int i = 0; i < statement->column_count; i++)
+        free(statement->columns[i].name);
+    free(statement->columns);
+    vtables_end_statement(&connection->vtables);
 }

@@ -9,9 +9,7 @@ struct connection {
     sqlite3 *database;
     struct vtables vtables;
     bool saw_fraction; /* as aggregates_install says */
-    /* Of the latest statement: how many SELECTs it has, and whether it reads a user's table. */
-    size_t select_count;
-    bool reads_own_table;
+    struct map wide;   /* as in guard.h: the wide columns of the user's views and tables */
 };
 
 /* It must not move afterwards. */
@@ -19,12 +17,29 @@ void connection_open(struct connection *connection, struct sql_batch *batch,
                      const struct batch_trace *trace);
 void connection_close(struct connection *connection);
 
-/* `*statement` may be NULL on success, when there is nothing to do. A failure is the statement's
- * fault rather than the trace's, and the error says what the user may have meant. */
-bool connection_prepare(struct connection *connection, const char *sql, sqlite3_stmt **statement);
-void connection_finalize(struct connection *connection, sqlite3_stmt *statement);
+struct sql_statement {
+    sqlite3_stmt *handle; /* NULL if there is nothing to step through */
+    bool changes_database;
+    int column_count;
+    struct result_column {
+        char *name;
+        enum hint hint; /* where that is certain */
+        bool is_wide;
+    } * columns;
+};
 
-/* The unit of a result column of the latest statement, where that is certain. */
-enum hint connection_hint(const struct connection *connection, sqlite3_stmt *statement, int column);
+/* A failure is the statement's fault rather than the trace's, and the error says what the user may
+ * have meant. Finalize the statement either way. */
+bool connection_prepare(struct connection *connection, const char *sql,
+                        struct sql_statement *statement);
+void connection_finalize(struct connection *connection, struct sql_statement *statement);
+
+/* Of the current row. It borrows as database_value does. */
+static inline struct value statement_value(const struct sql_statement *statement, int column)
+{
+    struct value value = database_value(sqlite3_column_value(statement->handle, column));
+    return statement->columns[column].is_wide && value.kind == VALUE_INT ? value_uint(value.u)
+                                                                         : value;
+}
 
 #endif

@@ -50,6 +50,14 @@ bool database_fail(sqlite3 *database)
     return error_set("%s", sqlite3_errmsg(database));
 }
 
+void database_add_function(sqlite3 *database, const char *name, int argument_count,
+                           void (*call)(sqlite3_context *, int, sqlite3_value **), void *context)
+{
+    database_checked(sqlite3_create_function(database, name, argument_count,
+                                             SQLITE_UTF8 | SQLITE_DETERMINISTIC | SQLITE_INNOCUOUS,
+                                             context, call, NULL, NULL));
+}
+
 struct value database_value(sqlite3_value *value)
 {
     switch (sqlite3_value_type(value)) {

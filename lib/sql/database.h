@@ -18,6 +18,10 @@ bool database_fail(sqlite3 *database);
 /* Does not return if the code says that memory ran out; else returns it. */
 int database_checked(int code);
 
+/* A scalar function whose value depends on its arguments alone. */
+void database_add_function(sqlite3 *database, const char *name, int argument_count,
+                           void (*call)(sqlite3_context *, int, sqlite3_value **), void *context);
+
 /* Text and blobs are borrowed strings. */
 struct value database_value(sqlite3_value *value);
 

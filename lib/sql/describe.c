@@ -116,6 +116,7 @@ static struct sql_table *find_table(const struct sql_batch *batch, const char *n
 
 bool describe_schema(struct sql_batch *batch, const char *name, struct buffer *out)
 {
+    batch_expect(batch, NULL);
     if (*name) {
         struct sql_table *table = find_table(batch, name);
         if (!table || !batch_make_table(batch, table))

@@ -43,6 +43,18 @@ static void give_loose(sqlite3_context *context, int count, sqlite3_value **argu
     sqlite3_result_text(context, text, -1, SQLITE_TRANSIENT);
 }
 
+/* reach(X) is the least power of 8 above the length X. An index is sorted by start, and an interval
+ * that overlaps a time may have started any time before. So intervals are grouped by their reach,
+ * and each group is searched only that far back. */
+static void give_reach(sqlite3_context *context, int count, sqlite3_value **arguments)
+{
+    (void)count;
+    int64_t length = sqlite3_value_int64(arguments[0]), reach = 1;
+    while (reach <= length && reach <= INT64_MAX / 8)
+        reach *= 8;
+    database_give(context, reach > length ? value_int(reach) : value_float(0x1p65));
+}
+
 static bool execute(struct lookup *lookup, struct buffer *sql)
 {
     bool ok = sqlite3_exec(lookup->database, buffer_text(sql), NULL, NULL, NULL) == SQLITE_OK ||
@@ -90,6 +102,12 @@ static bool copy(struct lookup *lookup, const struct table_part *part)
         buffer_format(&create, ",k%d", i);
         buffer_format(&values, ",loose(?%d)", lookup->places[column]);
     }
+    if (lookup->plan.overlaps) {
+        const struct plan_key *end = &lookup->plan.keys[lookup->plan.key_count - 2];
+        buffer_add_text(&create, ",reach");
+        buffer_format(&values, ",reach(?%d - ?%d)", lookup->places[end[0].column],
+                      lookup->places[end[1].column]);
+    }
     buffer_add_text(&create, place ? ")" : "nothing_read)");
     buffer_add_text(&values, place ? ")" : "null)");
     sqlite3_stmt *insert = execute(lookup, &create) ? prepare(lookup, &values) : NULL;
@@ -109,7 +127,7 @@ static void add_key_name(const struct lookup *lookup, struct buffer *out, int ke
 {
     int column = lookup->plan.keys[key].column;
     if (column < 0)
-        buffer_add_text(out, "rowid");
+        buffer_add_text(out, "t.rowid");
     else if (plan_is_loose(lookup->table, column))
         buffer_format(out, "k%d", key);
     else
@@ -126,11 +144,16 @@ static bool add_index(struct lookup *lookup)
             continue;
         last = plan->keys[i].column;
         buffer_add_text(&sql, sql.size ? "," : "create index i on t(");
-        add_key_name(lookup, &sql, i);
+        if (plan->overlaps && i == plan->key_count - 2)
+            buffer_add_text(&sql, "reach");
+        else
+            add_key_name(lookup, &sql, i);
     }
     if (sql.size && plan->order_column >= 0 && plan->order_column != last)
         buffer_format(&sql, ",c%d", plan->order_column);
     buffer_add_text(&sql, sql.size ? "); commit" : "commit");
+    if (plan->overlaps)
+        buffer_add_text(&sql, "; create table reaches as select distinct reach as r from t");
     return execute(lookup, &sql);
 }
 
@@ -138,13 +161,17 @@ static void write_search(struct lookup *lookup)
 {
     const struct sql_plan *plan = &lookup->plan;
     struct buffer *sql = &lookup->search_text;
-    buffer_add_text(sql, "select rowid, * from t");
+    buffer_format(sql, "select t.rowid, t.* from %s",
+                  plan->overlaps ? "reaches cross join t indexed by i" : "t");
     for (int i = 0; i < plan->key_count; i++) {
         buffer_add_text(sql, i ? " and " : " where ");
         add_key_name(lookup, sql, i);
         buffer_format(sql, " %s %s(?)", plan_operator(plan->keys[i].op),
                       plan_is_loose(lookup->table, plan->keys[i].column) ? "loose" : "number");
     }
+    if (plan->overlaps)
+        buffer_format(sql, " and reach = r and c%d >= cast(number(?%d) as integer) - r",
+                      plan->keys[plan->key_count - 1].column, plan->key_count - 1);
     if (plan->order_column >= 0)
         buffer_format(sql, " order by c%d%s", plan->order_column, plan->descends ? " desc" : "");
 }
@@ -156,11 +183,9 @@ struct lookup *lookup_new(const struct table_part *part, const struct sql_plan *
                               .plan = *plan,
                               .table = part->table,
                               .places = mem_alloc(part->table->column_count, sizeof(int))};
-    const int flags = SQLITE_UTF8 | SQLITE_DETERMINISTIC;
-    database_checked(sqlite3_create_function(lookup->database, "number", 1, flags, NULL,
-                                             give_number, NULL, NULL));
-    database_checked(
-        sqlite3_create_function(lookup->database, "loose", 1, flags, NULL, give_loose, NULL, NULL));
+    database_add_function(lookup->database, "number", 1, give_number, NULL);
+    database_add_function(lookup->database, "loose", 1, give_loose, NULL);
+    database_add_function(lookup->database, "reach", 1, give_reach, NULL);
     write_search(lookup);
     if (copy(lookup, part) && add_index(lookup))
         return lookup;

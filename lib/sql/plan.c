@@ -30,15 +30,22 @@ const char *plan_operator(int op)
     }
 }
 
+/* Before 3.38 SQLite tells of neither IN nor constants, and all count as varying. */
 static enum worth worth_of(sqlite3_index_info *question, int i)
 {
     const struct sqlite3_index_constraint *constraint = &question->aConstraint[i];
-    sqlite3_value *constant;
-    /* IN is best left to SQLite, which needs one pass for it and keeps the rows in time order. */
-    if (!constraint->usable || !plan_operator(constraint->op) || sqlite3_vtab_in(question, i, -1) ||
+    if (!constraint->usable || !plan_operator(constraint->op) ||
         sqlite3_stricmp(sqlite3_vtab_collation(question, i), "binary") != 0)
         return USELESS;
-    return sqlite3_vtab_rhs_value(question, i, &constant) == SQLITE_OK ? CONSTANT : VARYING;
+#if SQLITE_VERSION_NUMBER >= 3038000
+    sqlite3_value *constant;
+    /* IN is best left to SQLite, which needs one pass for it and keeps the rows in time order. */
+    if (sqlite3_vtab_in(question, i, -1))
+        return USELESS;
+    if (sqlite3_vtab_rhs_value(question, i, &constant) == SQLITE_OK)
+        return CONSTANT;
+#endif
+    return VARYING;
 }
 
 /* 0 for a bound from below, 1 from above, and -1 for an equality. */
@@ -79,6 +86,21 @@ static struct range best_range(sqlite3_index_info *question, const struct sql_ta
     return best;
 }
 
+/* A varying bound from below on one column of integers, and one from above on another. */
+static struct range find_overlap(sqlite3_index_info *question, const struct sql_table *table)
+{
+    struct range range = {.bounds = {-1, -1}};
+    for (int i = 0; i < question->nConstraint; i++) {
+        int column = question->aConstraint[i].iColumn;
+        if (column >= 0 && table->columns[column].kinds == 1U << VALUE_INT &&
+            worth_of(question, i) == VARYING && side_of(question, i) >= 0 &&
+            range.bounds[side_of(question, i)] < 0)
+            range.bounds[side_of(question, i)] = i;
+    }
+    range.worth = range.bounds[0] >= 0 && range.bounds[1] >= 0 ? 2 * VARYING : USELESS;
+    return range;
+}
+
 static void add_key(struct sql_plan *plan, sqlite3_index_info *question, int i)
 {
     plan->keys[plan->key_count++] =
@@ -106,9 +128,12 @@ struct sql_plan plan_choose(sqlite3_index_info *question, const struct sql_table
     }
     struct range range = best_range(question, table);
     varies |= range.worth >= VARYING;
+    struct range overlap = find_overlap(question, table);
+    if ((plan.overlaps = overlap.worth > range.worth))
+        range = overlap;
 
     /* This makes "the latest one before this time" a single step. */
-    if (varies && question->nOrderBy == 1 && question->aOrderBy[0].iColumn >= 0) {
+    if (varies && !plan.overlaps && question->nOrderBy == 1 && question->aOrderBy[0].iColumn >= 0) {
         struct range ordered = range_on(question, table, question->aOrderBy[0].iColumn);
         if (ordered.worth == range.worth || range.worth < VARYING) {
             range = ordered;

@@ -11,13 +11,14 @@ enum { PLAN_KEY_LIMIT = 12 };
 /* Has no padding, so that equal plans have equal bytes. */
 struct sql_plan {
     uint64_t used; /* a bit for each column that is read; the last stands for all from there on */
-    /* Equalities, then the bounds of one column. Each takes one of SQLite's arguments. */
+    /* Equalities, then bounds. Each takes one of SQLite's arguments. */
     struct plan_key {
         int32_t column, op;
     } keys[PLAN_KEY_LIMIT];
     int32_t key_count;
     int32_t order_column; /* the rows must come sorted by it; -1 if any order will do */
-    int32_t descends, unused;
+    int32_t descends;
+    int32_t overlaps; /* the last two keys bound different columns: an end, then a start */
 };
 
 /* Answers SQLite's question about a table of that many rows. */

@@ -64,33 +64,30 @@ static bool fatal(struct attempt *attempt)
     return false;
 }
 
-static bool write_rows(struct attempt *attempt, sqlite3_stmt *statement)
+static bool write_rows(struct attempt *attempt, const struct sql_statement *statement)
 {
     struct sql_result *result = attempt->run->query->result;
     if (!await_turn(attempt))
         return false;
-    if (sqlite3_column_count(statement) >= FIELD_LIMIT)
+    if (statement->column_count >= FIELD_LIMIT)
         return error_set("the result has more than the limit of %d columns", FIELD_LIMIT - 1);
-    for (int i = (int)result->column_count; i < sqlite3_column_count(statement); i++) {
-        const char *name = sqlite3_column_name(statement, i);
-        if (!name)
-            mem_exhausted();
-        result_add_column(result, name, connection_hint(&attempt->connection, statement, i));
-    }
+    for (int i = (int)result->column_count; i < statement->column_count; i++)
+        result_add_column(result, statement->columns[i].name, statement->columns[i].hint);
     if (!attempt->has_begun)
         result_begin_trace(result, attempt->trace->path);
     attempt->has_begun = true;
     return result_put_packed(result, &attempt->rows) || fatal(attempt);
 }
 
-static bool gather_row(struct attempt *attempt, sqlite3_stmt *statement, int count)
+static bool gather_row(struct attempt *attempt, const struct sql_statement *statement, int count)
 {
     for (int i = 0; i < count; i++)
-        value_pack(&attempt->rows, database_value(sqlite3_column_value(statement, i)));
+        value_pack(&attempt->rows, statement_value(statement, i));
     return attempt->rows.size < GATHER_SIZE || write_rows(attempt, statement);
 }
 
-static bool gather_value(struct attempt *attempt, sqlite3_stmt *statement, uint64_t row)
+static bool gather_value(struct attempt *attempt, const struct sql_statement *statement,
+                         uint64_t row)
 {
     if (row) {
         error_store("the query must give one value for each trace, but gives more than one row for "
@@ -98,19 +95,21 @@ static bool gather_value(struct attempt *attempt, sqlite3_stmt *statement, uint6
                     attempt->trace->path);
         return fatal(attempt);
     }
-    attempt->has_value = sqlite3_column_type(statement, 0) != SQLITE_NULL;
+    attempt->has_value = sqlite3_column_type(statement->handle, 0) != SQLITE_NULL;
     return !attempt->has_value || gather_row(attempt, statement, 1);
 }
 
-static bool step_through(struct attempt *attempt, sqlite3_stmt *statement, bool is_last)
+static bool step_through(struct attempt *attempt, const struct sql_statement *statement,
+                         bool is_last)
 {
     bool wants_value = is_last && attempt->run->query->result->form == RESULT_VALUE;
-    int count = is_last ? sqlite3_column_count(statement) : 0, code = SQLITE_DONE;
+    int count = is_last ? statement->column_count : 0, code = SQLITE_DONE;
     if (wants_value && count != 1) {
         error_store("the query must give one value for each trace, but has %d columns", count);
         return fatal(attempt);
     }
-    for (uint64_t row = 0; statement && (code = sqlite3_step(statement)) == SQLITE_ROW; row++)
+    for (uint64_t row = 0;
+         statement->handle && (code = sqlite3_step(statement->handle)) == SQLITE_ROW; row++)
         if (wants_value ? !gather_value(attempt, statement, row)
                         : count && !gather_row(attempt, statement, count))
             return false;
@@ -119,23 +118,16 @@ static bool step_through(struct attempt *attempt, sqlite3_stmt *statement, bool 
     return !count || write_rows(attempt, statement);
 }
 
-/* BEGIN and most pragmas count as read-only, but give no rows. */
-static bool changes_database(sqlite3_stmt *statement)
-{
-    return statement && !sqlite3_stmt_isexplain(statement) &&
-           (!sqlite3_stmt_readonly(statement) || !sqlite3_column_count(statement));
-}
-
 static bool execute(struct attempt *attempt, const struct list *statements, bool are_new)
 {
     for (size_t i = 0; i < statements->count; i++) {
         const char *sql = statements->items[i];
-        sqlite3_stmt *statement;
+        struct sql_statement statement;
         bool ok = connection_prepare(&attempt->connection, sql, &statement) || fatal(attempt);
-        ok = ok && step_through(attempt, statement, are_new && i + 1 == statements->count);
-        if (ok && are_new && changes_database(statement))
+        ok = ok && step_through(attempt, &statement, are_new && i + 1 == statements->count);
+        if (ok && are_new && statement.changes_database)
             list_add(&attempt->changes, sql, strlen(sql));
-        connection_finalize(&attempt->connection, statement);
+        connection_finalize(&attempt->connection, &statement);
         if (!ok && are_new && statements->count > 1 && !attempt->has_begun)
             error_store_context("statement %zu", i + 1);
         if (!ok)
@@ -229,6 +221,7 @@ bool query_run(struct query *query)
                              .failures = mem_alloc(batch->count, sizeof *run.failures),
                              .lock = PTHREAD_MUTEX_INITIALIZER,
                              .turn_passed = PTHREAD_COND_INITIALIZER};
+    batch_expect(batch, query->statements);
     bool ok = pool_run(&(struct pool_task){run_on_trace, &run, batch->count, batch->jobs, NULL}) &&
               (!run.fault || error_set("%s", run.fault));
     if (ok)

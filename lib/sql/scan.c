@@ -1,7 +1,9 @@
 #include "sql/scan.h"
 
+#include <inttypes.h>
 #include <math.h>
 
+#include "base/number.h"
 #include "write/json.h"
 
 struct scan_binding {
@@ -31,7 +33,8 @@ void scan_close(struct sql_scan *scan)
 static const struct scan_binding *bind(struct sql_scan *scan, const struct type *type)
 {
     const struct sql_table *table = scan->part.table;
-    bool belongs = strcmp(type->event, table->event) == 0 && analysis_of(type) == table->analysis;
+    bool belongs = strcmp(type->event, table->event) == 0 && analysis_of(type) == table->analysis &&
+                   !(type->flags & TYPE_LEAD_IN);
     size_t count = belongs ? table->column_count : 0;
     struct scan_binding *binding =
         type_cache_add(&scan->bindings, type, sizeof *binding + count * sizeof(struct column));
@@ -81,11 +84,13 @@ static void add_json(struct buffer *out, struct value value)
         json_add_string(out, value.bytes, value.size);
     else if (value.kind == VALUE_FLOAT && !isfinite(value.f))
         buffer_add_text(out, "null");
+    else if (value.kind == VALUE_UINT) /* as a number, json_each would round it */
+        buffer_format(out, "\"0x%" PRIx64 "\"", value.u);
     else
-        value_format(out, value.kind == VALUE_UINT ? value_int(value.i) : value);
+        value_format(out, value);
 }
 
-struct value scan_array_text(struct sql_scan *scan, struct value array)
+static struct value array_text(struct sql_scan *scan, struct value array)
 {
     struct buffer *text = &scan->text;
     text->size = 0;
@@ -96,4 +101,22 @@ struct value scan_array_text(struct sql_scan *scan, struct value array)
     }
     buffer_add_byte(text, ']');
     return value_string(text->data, text->size);
+}
+
+struct value scan_convert(struct sql_scan *scan, size_t column, struct value value)
+{
+    if (value_is_array(value))
+        return array_text(scan, value);
+    switch (scan->part.table->columns[column].form) {
+    case FORM_DECIMAL:
+        return value.kind == VALUE_STRING ? value_read_fraction(value) : value;
+    case FORM_WIDE:
+        return value.kind == VALUE_INT && value.i < 0 ? value_float((double)value.i) : value;
+    case FORM_END: {
+        struct value dur = record_value(&scan->record, type_find(scan->record.type, "dur"));
+        return value.kind && dur.kind ? value_int(time_add(value.i, dur.i)) : NO_VALUE;
+    }
+    default:
+        return value;
+    }
 }

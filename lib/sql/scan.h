@@ -39,13 +39,15 @@ static inline bool scan_next(struct sql_scan *scan)
     return true;
 }
 
-struct value scan_array_text(struct sql_scan *scan, struct value array);
+struct value scan_convert(struct sql_scan *scan, size_t column, struct value value);
 
 /* Never an array: that comes as JSON text, which lasts until the next call. */
 static inline struct value scan_value(struct sql_scan *scan, size_t column)
 {
     struct value value = record_column(&scan->record, scan->columns[column]);
-    return UNLIKELY(value_is_array(value)) ? scan_array_text(scan, value) : value;
+    return UNLIKELY(value_is_array(value) || scan->part.table->columns[column].form)
+               ? scan_convert(scan, column, value)
+               : value;
 }
 
 #endif

@@ -10,7 +10,7 @@
 struct survey_binding {
     struct sql_table *table; /* NULL if the type is left out */
     uint64_t rows;
-    bool has_arrays;
+    bool has_large_values; /* arrays, or integers that may be past 2^63 */
     size_t count;
     struct survey_member {
         struct sql_field *field;
@@ -23,6 +23,10 @@ struct catalog_survey {
     struct sql_catalog *catalog;
     bool results_only;
     struct type_cache bindings;
+    /* Few traces have a string such as 45.5, and until one does no row is searched for it. */
+    bool has_decimals;
+    unsigned epoch;
+    size_t strings_seen;
 };
 
 static void credit(void *entry)
@@ -37,6 +41,7 @@ static void credit(void *entry)
             continue;
         member->field->kinds |= 1U << member->kind;
         member->field->filled += binding->rows;
+        member->field->strings += member->kind == VALUE_STRING ? binding->rows : 0;
     }
 }
 
@@ -47,7 +52,7 @@ static bool declare(struct stage *stage, const struct type *type)
         type_cache_add(&survey->bindings, type,
                        sizeof *binding + type->field_count * sizeof(struct survey_member));
     enum analysis analysis = analysis_of(type);
-    if (survey->results_only && !analysis)
+    if ((survey->results_only && !analysis) || type->flags & TYPE_LEAD_IN)
         return true;
     binding->table = sql_catalog_table(survey->catalog, type->event, analysis);
     binding->count = type->field_count;
@@ -58,31 +63,62 @@ static bool declare(struct stage *stage, const struct type *type)
         if (type->fields[i].hint || type->fields[i].storage != STORAGE_ABSENT)
             field->hints |= 1U << type->fields[i].hint;
         binding->members[i] = (struct survey_member){field, storage_kind(type->fields[i].storage)};
-        binding->has_arrays |= storage_is_array(type->fields[i].storage);
+        binding->has_large_values |=
+            storage_is_array(type->fields[i].storage) ||
+            (type->fields[i].storage == STORAGE_U64 && !hint_is_point(type->fields[i].hint));
     }
     return sql_catalog_check_size(survey->catalog);
 }
 
-static void measure_arrays(const struct survey_binding *binding, const struct record *record)
+static bool is_decimal(struct value value)
+{
+    return value.kind == VALUE_STRING && value_read_fraction(value).kind == VALUE_FLOAT;
+}
+
+static void look_for_decimals(struct catalog_survey *survey, const struct string_table *strings)
+{
+    if (survey->epoch != strings->epoch)
+        survey->strings_seen = 0;
+    survey->epoch = strings->epoch;
+    while (!survey->has_decimals && survey->strings_seen < strings->count)
+        survey->has_decimals =
+            is_decimal(string_table_get(strings, (uint16_t)survey->strings_seen++));
+}
+
+static void measure(const struct catalog_survey *survey, const struct survey_binding *binding,
+                    const struct record *record)
 {
     for (size_t i = 0; i < binding->count; i++) {
-        if (!storage_is_array(record->type->fields[i].storage))
-            continue;
         struct sql_field *field = binding->members[i].field;
-        size_t length = value_length(record_value(record, &record->type->fields[i]));
-        field->length = MAX(field->length, length);
+        struct value value = record_value(record, &record->type->fields[i]);
+        field->decimals += survey->has_decimals && is_decimal(value);
+        field->is_wide |= value.kind == VALUE_UINT;
+        if (value_is_array(value))
+            field->length = MAX(field->length, value_length(value));
+        for (struct value element;
+             value.kind == VALUE_UINT_ARRAY && !field->is_wide && value_shift(&value, &element);)
+            field->is_wide = element.kind == VALUE_UINT;
     }
+}
+
+static bool learn(struct stage *stage, struct fact *fact)
+{
+    ((struct catalog_survey *)stage)->catalog->is_incomplete |=
+        fact->kind == FACT_REORDERED ||
+        (fact->kind == FACT_LACK && lack_thinning((unsigned)fact->number));
+    return true;
 }
 
 static bool take(struct stage *stage, struct rows *rows)
 {
-    const struct catalog_survey *survey = (struct catalog_survey *)stage;
+    struct catalog_survey *survey = (struct catalog_survey *)stage;
     struct rows left = *rows;
+    look_for_decimals(survey, rows->strings);
     for (struct record record; rows_next(&left, &record);) {
         struct survey_binding *binding = type_cache_get(&survey->bindings, record.type);
         binding->rows++;
-        if (UNLIKELY(binding->has_arrays))
-            measure_arrays(binding, &record);
+        if (UNLIKELY(binding->has_large_values || survey->has_decimals))
+            measure(survey, binding, &record);
     }
     *rows = left;
     return true;
@@ -97,10 +133,10 @@ static void close_survey(struct stage *stage)
 struct stage *sql_survey_new(struct sql_catalog *catalog, bool results_only)
 {
     struct catalog_survey *survey = NEW(struct catalog_survey);
-    *survey =
-        (struct catalog_survey){.stage = {.declare = declare, .take = take, .close = close_survey},
-                                .catalog = catalog,
-                                .results_only = results_only,
-                                .bindings.release = credit};
+    *survey = (struct catalog_survey){
+        .stage = {.declare = declare, .learn = learn, .take = take, .close = close_survey},
+        .catalog = catalog,
+        .results_only = results_only,
+        .bindings.release = credit};
     return &survey->stage;
 }

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/input.h"
 #include "base/mem.h"
+#include "sql/tokens.h"
 
 enum { SCRIPT_LIMIT = 16 << 20 };
 
@@ -31,15 +32,35 @@ void sql_spell(struct buffer *out, const char *name)
         sql_quote(out, name);
 }
 
-bool sql_claim_name(struct map *taken, const char *name)
+static char *fold(const char *name)
 {
     char *folded = mem_string(name);
     for (char *at = folded; *at; at++)
         if (*at >= 'A' && *at <= 'Z')
             *at += 'a' - 'A';
-    bool added;
-    map_put(taken, folded, strlen(folded), &added);
+    return folded;
+}
+
+void *sql_put_name(struct map *names, const char *name, bool *added)
+{
+    char *folded = fold(name);
+    void *value = map_put(names, folded, strlen(folded), added);
     free(folded);
+    return value;
+}
+
+void *sql_find_name(const struct map *names, const char *name)
+{
+    char *folded = fold(name);
+    void *value = map_find(names, folded, strlen(folded));
+    free(folded);
+    return value;
+}
+
+bool sql_claim_name(struct map *taken, const char *name)
+{
+    bool added;
+    sql_put_name(taken, name, &added);
     return added;
 }
 
@@ -53,56 +74,22 @@ char *sql_claim_other_name(struct map *taken, const char *name)
     }
 }
 
-/* What follows the comment at the start of `text`, if there is one. */
-static const char *after_comment(const char *text)
-{
-    if (text[0] == '-' && text[1] == '-')
-        return text + strcspn(text, "\n");
-    if (text[0] != '/' || text[1] != '*')
-        return text;
-    const char *end = strstr(text + 2, "*/");
-    return end ? end + 2 : text + strlen(text);
-}
-
-static bool is_blank(const char *text)
-{
-    const char *before;
-    do {
-        before = text;
-        text = after_comment(text + strspn(text, " \t\r\n\f;"));
-    } while (text != before);
-    return !*text;
-}
-
-/* Up to and with the first semicolon outside quotes and comments. Asking SQLite at each of the
- * others would take quadratic time. */
-static size_t size_to_semicolon(const char *script)
-{
-    const char *at = script;
-    while (*(at += strcspn(at, ";'\"`[-/")) && *at != ';') {
-        if (*at == '-' || *at == '/') {
-            const char *after = after_comment(at);
-            at = after > at ? after : at + 1;
-        } else {
-            at = strchrnul(at + 1, *at == '[' ? ']' : *at);
-            at += *at != '\0';
-        }
-    }
-    return (size_t)(at - script) + (*at == ';');
-}
-
 void sql_split(const char *script, struct list *statements)
 {
     struct buffer statement = {0};
-    while (*script) {
-        size_t size = size_to_semicolon(script);
-        buffer_add(&statement, script, size);
-        script += size;
-        if (*script && !sqlite3_complete(buffer_text(&statement)))
+    for (bool is_blank = true; *script;) {
+        struct sql_token token = sql_first_token(script);
+        bool is_semicolon = sql_is(&token, ";");
+        buffer_add(&statement, script, (size_t)(token.at + token.size - script));
+        script = token.at + token.size;
+        is_blank &= !token.kind || is_semicolon || (token.kind == SQL_UNCLOSED && *token.at == '/');
+        /* A trigger has semicolons inside it. */
+        if (*script && !(is_semicolon && sqlite3_complete(buffer_text(&statement))))
             continue;
-        if (!is_blank(buffer_text(&statement)))
+        if (!is_blank)
             list_add(statements, statement.data, statement.size);
         statement.size = 0;
+        is_blank = true;
     }
     buffer_free(&statement);
 }

@@ -13,8 +13,10 @@ void sql_quote(struct buffer *out, const char *name);
 /* The same, for people: without them where SQL needs none. */
 void sql_spell(struct buffer *out, const char *name);
 
-/* `taken` starts zeroed, and holds names as SQL compares them, without case. False if the name is
- * there already. */
+/* map_put and map_find for names as SQL compares them, without case. */
+void *sql_put_name(struct map *names, const char *name, bool *added);
+void *sql_find_name(const struct map *names, const char *name);
+/* Adds to such a map, which may start zeroed. False if the name is there already. */
 bool sql_claim_name(struct map *taken, const char *name);
 /* Claims the first free one of NAME_2, NAME_3 and so on, and returns it for free(). */
 char *sql_claim_other_name(struct map *taken, const char *name) RETURNS_NONNULL;

@@ -259,11 +259,21 @@ void vtables_install(struct vtables *vtables, sqlite3 *database, struct sql_batc
     }
 }
 
+/* The plans stay, since statements that are still prepared refer to them by number. */
 void vtables_end_statement(struct vtables *vtables)
 {
-    for (size_t i = 0; i < vtables->count; i++)
-        for (struct vtable *vtable = vtables->open[i]; vtable->count;)
-            lookup_free(vtable->searches[--vtable->count].lookup);
+    for (size_t i = 0; i < vtables->count; i++) {
+        for (size_t j = 0; j < vtables->open[i]->count; j++) {
+            struct vtable_search *search = &vtables->open[i]->searches[j];
+            lookup_free(search->lookup);
+            *search = (struct vtable_search){.plan = search->plan};
+        }
+    }
+}
+
+bool vtables_has(const struct vtables *vtables, const char *name)
+{
+    return batch_find_table(vtables->batch, name);
 }
 
 const struct sql_table *vtables_table(const struct vtables *vtables, size_t index)

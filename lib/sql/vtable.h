@@ -22,6 +22,9 @@ void vtables_free(struct vtables *vtables);
 /* Drops the indexes made for a statement, once that is finalized. */
 void vtables_end_statement(struct vtables *vtables);
 
+/* Whether one of these tables has that name. */
+bool vtables_has(const struct vtables *vtables, const char *name);
+
 /* Of the open table at that index. */
 const struct sql_table *vtables_table(const struct vtables *vtables, size_t index);
 

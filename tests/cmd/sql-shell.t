@@ -60,7 +60,7 @@ tk-sql: histogram takes a query, as in 'histogram select count(*) from sched_swi
 tk-sql: warning: traces left out because they give NULL or no row: 2 (first at a)
 tk-sql: no trace gives a value
 tk-sql: a histogram takes numbers, and the query gives text
-tk-sql: incomplete input: the statement ends too soon
+tk-sql: the statement ends too soon
 tk-sql: no such table: latncy
  x  trace_file_path
 42  a

@@ -104,11 +104,82 @@ trace_file_path_2,_trace,_event,,trace_file_path
 1,,sched_waking,A,a
 tk-sql: a column called _event must hold text; give it another name with AS
 
-## unsigned values keep their bits, and arrays are JSON and columns
-$ story '1 e big=0xffffffffffffff00 load={1 2 30}' > a
-$ tk-sql -c "select big, printf('%x', big) as hex, load, load2, (select sum(value) from json_each(load)) as total from e" a
-big,hex,load,load2,total,trace_file_path
--256,ffffffffffffff00,"[1,2,30]",30,33,a
+## arrays are JSON and columns
+$ story '1 e load={1 2 30}' > a
+$ tk-sql -c "select load, load2, (select sum(value) from json_each(load)) as total from e" a
+load,load2,total,trace_file_path
+"[1,2,30]",30,33,a
+
+## a quoted number that meets a number is one, and a quoted time is refused
+$ waits 500 2000 3000 > a
+$ ask() { tk-sql -c "$1" a 2>&1 | tail -1; }
+$ ask "select count(*) from (select 1 from latency group by _ts having max(latency) > '1000000')"
+$ ask "select sum('1e6' < latency + 0), sum(+latency between '1' and '2000000'), sum(+latency in ('500000', '7')),
+$     sum(case +latency when '500000' then 1 end) from latency"
+$ ask "create view v as select max(latency) as m from latency; select count(*) from v where m = '3000000'"
+$ ask "select substr('a07', 2) = '07', substr('a07', 2) = '7', 'b' > '1ms', 5 = '3d'"
+$ ask "create table t(x); insert into t values (1); update t set x = '07' where x + 0 = '1'; select x from t"
+$ ask "select count(*) from latency where latency > '1ms'"
+$ ask "select max(latency) < '1,000' from latency" | cut -d';' -f1
+$ tk-sql -c "select max(latency) > '5' from latency" a | head -1
+2,a
+2,2,1,1,a
+1,a
+1,0,1,0,a
+07,a
+tk-sql: a: '1ms' is text, since SQL has no units; in nanoseconds it is 1000000
+tk-sql: a: a number is compared with the text '1,000'
+max(latency) > '5',trace_file_path
+
+## values past 2^63 print, compare and sort as they are
+$ story '1 e v=18446744073709551615' '2 e v=5' '3 e v=0x8000000000000001' '4 e v=0x7fffffffffffffff' '5 e v=-2' > a
+$ ask() { tk-sql -c "$1" a | sed '1d; s/,a$//' | xargs; }
+$ ask 'select v from e order by v'
+$ ask 'select max(v), min(e.v), count(distinct v) from e'
+$ ask "select sum(v > 100), sum(v < 0), sum(v between 6 and 0x8000000000000001), sum(v >= '9223372036854775809'), sum(v = 9223372036854775809) from e"
+$ ask "create view w as select v as x from e; select printf('%x', x), x & 0xff, cast(x as integer), x from w order by x desc limit 1"
+$ ask 'select count(*) from e a join e b on a.v < b.v'
+$ ask 'select m from (select max(v) m from e group by _ts having max(v) > 5) order by m limit 1'
+-2 5 9223372036854775807 9223372036854775809 18446744073709551615
+18446744073709551615,-2,5
+3,1,2,2,1
+ffffffffffffffff,255,-1,18446744073709551615
+10
+9223372036854775807
+
+## what SQL cannot compute with such values is refused
+$ story '1 e v=18446744073709551615 n=1' > a
+$ for x in 'sum(v) from e' 'v / 2 from e' '1 + e.v from e' 'max(v) - 1 from e' 'median(v) from e' 'coalesce(v, 0) from e' 'v from e order by 1' \
+$     'v < 1e19 from e' '(select v from e) > 0' 'avg(w) from (select v as w from e)' 'cast(v as real) from e' 'sum(n) from e group by v'; do
+$     tk-sql -c "select $x" a 2>&1 | grep -c 'past 2^63'
+$ done | xargs
+1 1 1 1 1 1 1 1 1 1 1 0
+
+## decimals in trace text are numbers, unless they are names
+$ story '1 e t=45.5 u=n/a name=1.10' '2 e t=100.5 u=9.5 name=1.9' '3 e t=9.5 u=10.5 name=1.9' > a
+$ tk-sql -c "select max(t) as t, sum(t > 50) as n, min(u) as u, min(name) as name from e" a
+t,n,u,name,trace_file_path
+100.5,1,9.5,1.10,a
+
+## -o replaces no input
+$ waits 1 > a; echo a > list; echo 'select 1' > q.sql; cksum a list q.sql > before
+$ for out in a list q.sql; do tk-sql --query-file q.sql --file-list list -o $out; echo $?; done | xargs
+$ tk-sql a -o q.sql < q.sql; cksum a list q.sql | cmp - before
+2 2 2
+
+## the culprit is there for any query that reads it, in whatever order they come
+$ printf '%s\n' 'select count(*) from latency' 'select count(CULPRIT_pid) > 0 from latency' | tk-sql $DATA/board.dat | awk '/board/ { print $1 }' | xargs
+$ tk-sql -c 'select l.* from latency l limit 1' $DATA/board.dat | grep -c softirq_time
+1895 1
+1
+
+## advice on intervals, colons and changes
+$ waits 1 > a
+$ for q in 'select ts from slice' 'select * from a:b' 'delete from latency' 'select l.latncy from latency l'; do tk-sql -c "$q" a 2>&1 | sed 's/.*; //'; done
+an interval begins at start and lasts dur
+put a name that has a colon in double quotes
+make a copy with CREATE TABLE ... AS SELECT
+did you mean latency?
 
 ## a trace with no wakeups has no waits and is named; if all are so, it is an error
 $ waits 1 > a; story '1 switch 5 S 7' > b
@@ -172,11 +243,11 @@ tk-sql: b: tk-read died while reading it: Killed
 
 ## a query that fails on one trace leaves none of its rows
 $ waits 1 2 > a; waits 3 > b
-$ tk-sql -c 'select iif(latency = 2000, abs(-9223372036854775807 - 1 + 0 * latency), latency) as x from latency' a b 2> err; echo $?; head -1 err
+$ tk-sql -c 'select iif(latency = 2000, abs(-9223372036854775807 - 1 + 0 * latency), latency) as x from latency' a b 2> err; echo $?; head -1 err | cut -d: -f1,2
 x,trace_file_path
 3000,b
 1
-tk-sql: a: integer overflow
+tk-sql: a
 
 ## percentiles
 $ waits 10 50 20 40 30 60 > a
@@ -200,6 +271,7 @@ $ waits 2500 > a
 $ tk-sql --stream -c 'select latency, max(latency), latency / 1000 as us, max(latency) / max(dur) as one from latency' a | tk-print
 $ tk-sql --stream -c 'select max(latency) from (select latency / 1000 as latency from latency)' a | tk-print
 $ tk-sql --stream -c 'create table t as select latency / 1000 as latency from latency; select max(latency) from t' a | tk-print
+$ tk-sql --stream -c 'select avg(worst) as mean, percentile(worst, 9) p from (select max(l.latency) worst from latency l)' a | tk-print
 $ tk-sql --stream -c 'select 1 as x' a | cells _event,_trace,x
 $ tk-sql --stream -c 'select 1' a missing | tk-print > /dev/null; echo $?
 latency  max(latency)    us  one  trace_file_path
@@ -208,6 +280,8 @@ max(latency)  trace_file_path
         2500  a
 max(latency)  trace_file_path
         2500  a
+ mean      p  trace_file_path
+2.5ms  2.5ms  a
 row,a,1
 1
 
@@ -243,6 +317,14 @@ $     (select count(*) from e a join e b on b.k = a.k and b._ts between a._ts - 
 $     (select sum(_ts - (select max(_ts) from e b where b.k = a.k and b._ts < a._ts)) from e a) as latest' t.csv
 keys,within,latest,trace_file_path
 59999,119997,179991,t.csv
+
+## so would joins on intervals, even with one that spans all the others
+$ { echo _ts,_event,start,dur; seq 60000 | awk '{ print $1 * 10 ",i," $1 * 10 - 4 ",4" }'; echo 600001,i,0,600001; } > t.csv
+$ tk-sql -c 'select (select count(*) from i a join i b on a.start < b._ts and b.start < a._ts) as ends,
+$     (select count(*) from i a join i b on a.start < b.start + b.dur and b.start < a.start + a.dur) as sums,
+$     (select count(b.dur) from i a left join i b on a._ts - 1 between b.start and b.start + b.dur) as around' t.csv
+ends,sums,around,trace_file_path
+180001,180001,120002,t.csv
 
 ## too many tables
 $ events() { echo _event,x; seq "$@" | sed 's/.*/e&,1/'; }

@@ -7,17 +7,17 @@ from fractions import Fraction
 
 from pipeline import from_json, output, records
 
-COLUMNS = ["_ts", "k", "n", "s", "mixed", "r"]
+COLUMNS = ["_ts", "k", "n", "tag", "mixed", "r"]
 # As tk-sql declares them: for integers, any numbers, text, numbers and text, and floats.
 AFFINITIES = ["integer", "integer", "blob", "text", "numeric", "real"]
 # An ordinary table turns the 2e0 in `mixed` into 2, which an expression could tell.
-UNCHANGED = ["k", "n", "s", "r"]
+UNCHANGED = ["k", "n", "tag", "r"]
 CONSTANTS = ["2", "'2'", "'02'", "2.0", "'2.0'", "'2.5'", "' 3'", "'x'", "''", "0.1 + 0.2", "1e999", "x'32'"]
 JOINS = ["join", "left join", "cross join"]
 
 
 def make_trace(rng):
-    lines, now = ["_ts,_event,k,n,s,mixed,r"], 0
+    lines, now = ["_ts,_event,k,n,tag,mixed,r"], 0
     for _ in range(120):
         now += rng.choice([0, 1, 5])
         cells = [now, rng.choice("ab"), rng.choice([*range(6), ""]),
@@ -26,7 +26,7 @@ def make_trace(rng):
                  rng.choice([1, 2, "x", '"2"', "2e0", "+1", ""]), rng.choice([0.3, 0.5, 2.5, ""])]
         lines.append(",".join(map(str, cells)))
     # The _ keeps a numeral a string until it is in the stream.
-    return output("""tk-read -q --format csv | tk-select -s 's=sub(s, "^_", "")' true""",
+    return output("""tk-read -q --format csv | tk-select -s 'tag=sub(tag, "^_", "")' true""",
                   "\n".join(lines).encode() + b"\n")
 
 
@@ -36,18 +36,19 @@ def comparison(rng):
         f"y.{mine} = x.{mine}", f"y.{mine} = x.{other}", f"y.{mine} is x.{mine}",
         f"y.{mine} {rng.choice(['<', '<=', '>', '>='])} x.{mine}", "y._ts between x._ts - 9 and x._ts",
         f"y.{mine} = cast(x.k as {rng.choice(['integer', 'text', 'real'])})",
-        "y.mixed > cast(x.k as integer)", "y.s = x.s collate nocase", "y.k in (x.k, x.mixed)",
+        "y.mixed > cast(x.k as integer)", "y.tag = x.tag collate nocase", "y.k in (x.k, x.mixed)",
         "(y.k = x.k or y.n = x.n)", "y.rowid = x.rowid + 1", "y.rowid < x.rowid", "y.k = 3", "y.n > 100",
-        "(y.k, y.s) = (x.k, x.s)", "(y.k, y._ts) < (x.k, x._ts)", "y.s glob 'x*'",
+        "(y.k, y.tag) = (x.k, x.tag)", "(y.k, y._ts) < (x.k, x._ts)", "y.tag glob 'x*'",
         f"y.{mine} = x.{plain} || ''", f"y.{mine} >= x.{plain} || ''", f"y.{mine} = +x.{plain}",
-        "y.s = x.r + 1e-16", "y.s = x.k * 1e999", "y.rowid = x.s",
+        "y.tag = x.r + 1e-16", "y.tag = x.k * 1e999", "y.rowid = x.tag",
         f"y.{mine} {rng.choice(['=', 'is', '<', '>='])} {rng.choice(CONSTANTS)}",
+        f"y.{rng.choice(['_ts', 'k'])} > x.{mine} and y.{rng.choice(['_ts', 'k'])} <= x.{other}",
         "(y.k, y.mixed) in (select k, mixed from a where rowid < 9)"])
 
 
 def make_query(rng):
     condition = " and ".join(comparison(rng) for _ in range(rng.randint(1, 3)))
-    table, column = rng.choice("ab"), rng.choice(["_ts", "n", "s", "k"])
+    table, column = rng.choice("ab"), rng.choice(["_ts", "n", "tag", "k"])
     inner = f"from {table} y where {condition}"
     return rng.choice([
         f"select count(*), total(x.rowid * y.rowid), total(y.n) "
@@ -78,7 +79,12 @@ class Sql(unittest.TestCase):
         for query, got in zip(queries, ask(stream, queries), strict=True):
             # Without the +, SQLite takes '2' and '02' to be in order once it has found both equal to 2.
             unsorted = re.sub(r"(select |min\(|max\()y\.", r"\1+y.", query)
-            self.assertEqual(got, database.execute(unsorted).fetchone(), query)
+            # Unlike SQLite, tk-sql takes a quoted number for a number in a column without affinity too.
+            unsorted = re.sub(r"\bn (\S+ \(?)'([ 0-9.]+)'", r"n \1\2", unsorted)
+            unsorted = re.sub(r"(\bn between .*)'5'", r"\g<1>5", unsorted)
+            # Releases of SQLite round a sum of floats differently.
+            for mine, theirs in zip(got, database.execute(unsorted).fetchone(), strict=True):
+                self.assertAlmostEqual(mine, theirs, 6, query)
 
     def test_joins(self):
         for seed in range(2):

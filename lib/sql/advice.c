@@ -1,0 +1,140 @@
+#include "sql/advice.h"
+
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/mem.h"
+#include "sql/syntax.h"
+
+/* Names that are tried as the cause. A message holds few, unless it quotes the statement. */
+enum { SUSPECT_LIMIT = 32 };
+
+static void suggest(struct buffer *text, const char *name, const struct list *known)
+{
+    enum { SHOWN = 24 };
+    struct nearest nearest = {.name = name};
+    struct buffer names = {0};
+    for (size_t i = 0; i < known->count; i++)
+        nearest_offer(&nearest, known->items[i]);
+    if (nearest_describe(&nearest, &names)) {
+        buffer_format(text, "; did you mean %s?", buffer_text(&names));
+    } else {
+        for (size_t i = 0; i < MIN(known->count, SHOWN); i++)
+            buffer_format(text, "%s%s", i ? ", " : "; there are ", known->items[i]);
+        buffer_add_text(text, known->count > SHOWN ? " and more" : "");
+    }
+    buffer_free(&names);
+}
+
+static void add_spelt(struct list *known, const char *name, bool may_repeat)
+{
+    struct buffer spelt = {0};
+    sql_spell(&spelt, name);
+    if (!may_repeat || !list_has(known, buffer_text(&spelt)))
+        list_add(known, spelt.data, spelt.size);
+    buffer_free(&spelt);
+}
+
+static void suggest_table(const struct vtables *vtables, struct buffer *text, const char *name)
+{
+    const struct sql_batch *batch = vtables->batch;
+    struct list known = {0};
+    for (size_t i = 0; i < batch->table_count; i++)
+        add_spelt(&known, batch->tables[i]->name, false);
+    suggest(text, name, &known);
+    list_free(&known);
+}
+
+static void suggest_column(const struct vtables *vtables, struct buffer *text, const char *name)
+{
+    struct list known = {0};
+    for (size_t i = 0; i < vtables->count; i++) {
+        const struct sql_table *table = vtables_table(vtables, i);
+        for (size_t j = 0; j < table->column_count; j++)
+            if (!table->columns[j].is_element && table->columns[j].form != FORM_END &&
+                strcmp(table->columns[j].name, name) != 0)
+                add_spelt(&known, table->columns[j].name, true);
+    }
+    if (sqlite3_stricmp(name, "ts") == 0 && list_has(&known, "start"))
+        buffer_add_text(text, "; an interval begins at start and lasts dur");
+    else
+        suggest(text, name, &known);
+    list_free(&known);
+}
+
+/* SQLite has one code for all mistakes, and its words change from release to release. So a cause is
+ * recognised by making that mistake on purpose, and comparing the messages. */
+static bool fails_alike(sqlite3 *database, const char *message, const char *start, const char *rest)
+{
+    char *sql = mem_format("%s%s", start, rest);
+    sqlite3_stmt *statement;
+    bool is_alike = database_checked(sqlite3_prepare_v2(database, sql, -1, &statement, NULL)) &&
+                    strcmp(sqlite3_errmsg(database), message) == 0;
+    sqlite3_finalize(statement);
+    free(sql);
+    return is_alike;
+}
+
+/* Says nothing unless the name that starts at `token` is the cause. */
+static void blame_name(sqlite3 *database, const struct vtables *vtables, const char *message,
+                       const struct sql_token *token, struct buffer *text)
+{
+    const struct sql_token *end = sql_skip_qualified(token);
+    char *source = sql_source(token, end), *name = sql_unquote(end - 1);
+    int qualifier = (int)(end[-1].at - token->at);
+    /* A name that is no name at all fails alike in any place. */
+    bool is_valid = !fails_alike(database, message, "select 1 as ", source);
+    if (is_valid && fails_alike(database, message, "select ", source)) {
+        buffer_format(text, "no such column: %.*s%s%s", qualifier, source, name,
+                      *source == '"' ? " (a string takes single quotes)" : "");
+        suggest_column(vtables, text, name);
+    } else if (is_valid && !vtables_has(vtables, name) &&
+               fails_alike(database, message, "select 1 from ", source)) {
+        buffer_format(text, "no such table: %s", name);
+        suggest_table(vtables, text, name);
+    } else if (vtables_has(vtables, name) &&
+               fails_alike(database, message, "delete from ", source) &&
+               !fails_alike(database, message, "select 1 from ", source)) {
+        buffer_format(text, "%s cannot be changed; make a copy with CREATE TABLE ... AS SELECT",
+                      name);
+    }
+    free(source);
+    free(name);
+}
+
+static bool is_mentioned(const struct sql_token *token, const char *message)
+{
+    char *name = sql_unquote(sql_skip_qualified(token) - 1);
+    size_t size = strlen(name);
+    const char *at = size ? strstr(message, name) : NULL;
+    while (at && ((at > message && !strchr(" .\"", at[-1])) || !strchr(" \"", at[size])))
+        at = strstr(at + 1, name);
+    free(name);
+    return at;
+}
+
+bool advise(sqlite3 *database, const struct vtables *vtables, const struct sql_tokens *tokens)
+{
+    struct buffer text = {0};
+    char *message = mem_string(sqlite3_errmsg(database));
+    database_fail(database);
+    char *plain = mem_string(error_text());
+    size_t suspects = 0;
+    if (fails_alike(database, message, "select (", ""))
+        buffer_add_text(&text, "the statement ends too soon");
+    for (const struct sql_token *token = tokens->first;
+         token->kind && !text.size && suspects < SUSPECT_LIMIT; token++) {
+        if (*token->at == ':' && token[-1].kind == SQL_WORD &&
+            token[-1].at + token[-1].size == token->at) {
+            buffer_format(&text, "%s; put a name that has a colon in double quotes", plain);
+        } else if (sql_is_name(token) && !sql_is(token - 1, ".") && is_mentioned(token, message)) {
+            blame_name(database, vtables, message, token, &text);
+            suspects++;
+        }
+    }
+    error_store("%s", text.size ? buffer_text(&text) : plain);
+    buffer_free(&text);
+    free(message);
+    free(plain);
+    return false;
+}
