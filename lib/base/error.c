@@ -7,14 +7,14 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/text.h"
+#include "base/escape.h"
 
 static _Thread_local char message[ERROR_SIZE];
 static const char *program_name = "tk";
 static bool warnings_hidden;
 static bool progress_shown;
 
-/* Formats aside first, because an argument may be the current message. */
+/* Formats into a buffer of its own first, because an argument may be the current message. */
 static void store(const char *cause, const char *format, va_list arguments)
 {
     char text[ERROR_SIZE];

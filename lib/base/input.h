@@ -35,7 +35,7 @@ struct input {
     bool seekable; /* a regular file, read from its start: `fd` and `size` can be used directly */
     bool live;     /* a pipe, a device or a tracefs file, directly or under a layer */
     uint64_t size;
-    uint64_t lines_before; /* that a layer left out ahead of its first byte, for line numbers */
+    uint64_t lines_before; /* how many lines a layer skipped first, so that numbers are right */
 
     /* These two count only in the bottom input. */
     bool stops_on_interrupt;

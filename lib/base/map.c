@@ -108,7 +108,7 @@ void map_remove(struct map *map, void *value)
     *(node->previous ? &node->previous->next : &map->first) = node->next;
     *(node->next ? &node->next->previous : &map->last) = node->previous;
     map->count--;
-    /* A short key that took over a long one's node would hold memory that nobody counts. */
+    /* A long key's node is not reused: callers count memory by the size of their keys. */
     if (node->key_size > SPARE_KEY_CAP) {
         free(node);
         return;

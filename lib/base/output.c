@@ -21,7 +21,7 @@ enum { PIPE_SIZE = 1024 * 1024, LINK_LIMIT = 40 };
 
 /* Outputs with a temporary file. It changes only while signals are blocked. */
 static struct output *pending;
-/* Made for them, and removed with them. */
+/* A folder that was made for those outputs, and is removed with them. */
 static const char *new_folder;
 
 struct output *output_from_fd(int fd, const char *name)

@@ -11,7 +11,7 @@ enum { KEY_TIMES_CAP = 8192 };
 
 void flow_init(struct flow *flow, struct writer *writer, const struct name_pairs *keys)
 {
-    *flow = (struct flow){.out.writer = writer, .writer = writer};
+    *flow = (struct flow){.out = copier_to(writer), .writer = writer};
     for (size_t i = 0; i < keys->left.count; i++)
         flow->is_per_cpu |=
             strcmp(keys->left.items[i], "_cpu") == 0 && strcmp(keys->right.items[i], "_cpu") == 0;

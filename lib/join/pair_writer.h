@@ -3,7 +3,7 @@
 #define TK_JOIN_PAIR_WRITER_H
 
 #include "join/open_set.h"
-#include "join/pair.h"
+#include "join/pair_options.h"
 #include "sched/processes.h"
 #include "stream/copier.h"
 #include "stream/interval.h"

@@ -46,7 +46,7 @@ static const struct plan *make_plan(struct batch *batch, const struct type *type
     GROW(batch->types, batch->type_capacity, batch->type_count);
     size_t encoded_size;
     batch->types[plan->id] = type_copy(type, plan->id, NULL, &encoded_size);
-    /* As much again for what is cached about it. */
+    /* The type counts twice, to allow for what is cached about it. */
     batch->size += 2 * (sizeof *type + type->field_count * sizeof *type->fields) + encoded_size +
                    batch->order->fields->count * sizeof(struct column);
     return plan;
@@ -77,7 +77,7 @@ void batch_add(struct batch *batch, const struct record *record, struct rank ran
         (struct batch_entry){rank.number, (uint32_t)batch->rows.size, rank.exact};
     size_t size = record->type->row_size;
     char *row = buffer_extend(&batch->rows, size);
-    /* A fixed size needs no call, and both sides have PADDING. */
+    /* A copy of fixed size is inlined. It may overrun, since both rows have PADDING. */
     memcpy(row, record->row, 48);
     if (UNLIKELY(size > 48))
         memcpy(row + 48, record->row + 48, size - 48);

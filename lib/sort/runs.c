@@ -101,7 +101,7 @@ static bool merge(const struct order *order, struct run *first, size_t count, st
     bool ok = true;
     for (size_t i = 0; i < count; i++) {
         decoder_init(&lanes[i].decoder);
-        lanes[i].copier.writer = outlet->writer;
+        lanes[i].copier = copier_to(outlet->writer);
         ok = ok && (lanes[i].input = spool_input(&first[i].spool));
     }
     ok = ok && merge_lanes(order, lanes, count, outlet);
@@ -162,7 +162,8 @@ bool runs_begin(struct runs *runs, struct outlet *outlet)
 bool runs_end(struct runs *runs)
 {
     bool ok = seal(&runs->items[runs->count - 1]);
-    /* A run that is one too many for its level has the others joined, into one for the next. */
+    /* When a level has too many runs for one merge, all but its newest become one run of the next.
+     */
     for (size_t newest = runs->count - 1, first = newest; ok; newest = first) {
         while (first && runs->items[first - 1].level == runs->items[newest].level)
             first--;
@@ -175,7 +176,7 @@ bool runs_end(struct runs *runs)
 
 bool runs_drain(struct runs *runs, struct outlet *outlet)
 {
-    /* The latest are the smallest. No more of them are joined than need be. */
+    /* Joins as few runs as will make the rest fit one merge: the latest, which are the smallest. */
     while (cost_of(runs, 0, runs->count) > MERGE_BUDGET) {
         size_t first = runs->count - 2;
         while (cost_of(runs, 0, first) + MOST_COST > MERGE_BUDGET &&

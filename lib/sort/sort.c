@@ -22,14 +22,14 @@ struct sort {
 
     uint64_t record_count; /* without markers */
     uint64_t cut_at;       /* a count of entries in the batch */
-    /* Once the head is full: its last record, which a new one must come before. */
-    struct batch bar;
+    /* Once the head is full: its last record. A new one is kept only if it comes before this. */
+    struct batch last_kept;
 };
 
 static bool write_batch(const struct batch *batch, struct outlet *outlet)
 {
     enum { AHEAD = 8 };
-    struct copier copier = {.writer = outlet->writer};
+    struct copier copier = copier_to(outlet->writer);
     for (size_t i = 0; i < batch->count && !outlet->writer->failure; i++) {
         if (i + AHEAD < batch->count)
             __builtin_prefetch(batch->rows.data + batch->entries[i + AHEAD].offset);
@@ -61,7 +61,7 @@ static void copy_entry(struct batch *to, struct batch *from, size_t index)
     batch_add(to, &keyed.record, order_rank(to->order, &keyed.record, keyed.columns[0]));
 }
 
-/* Leaves only the head and the markers in the sorted batch, and raises the bar. */
+/* Leaves only the head and the markers in the sorted batch, and notes the last of the head. */
 static void cut_to_head(struct sort *sort)
 {
     struct batch *batch = &sort->batch;
@@ -72,8 +72,8 @@ static void cut_to_head(struct sort *sort)
         if (!is_marker && !room)
             continue;
         if (!is_marker && !--room) {
-            restart(&sort->bar);
-            copy_entry(&sort->bar, batch, i);
+            restart(&sort->last_kept);
+            copy_entry(&sort->last_kept, batch, i);
         }
         batch->entries[kept++] = batch->entries[i];
     }
@@ -117,13 +117,14 @@ static bool make_room(struct sort *sort)
 
 static inline bool misses_head(struct sort *sort, const struct keyed *keyed, struct rank rank)
 {
-    const struct batch_entry *bar = sort->bar.entries;
-    if (!sort->bar.count || rank.number < bar->rank || keyed->record.type->flags & TYPE_MARKER)
+    const struct batch_entry *bound = sort->last_kept.entries;
+    if (!sort->last_kept.count || rank.number < bound->rank ||
+        keyed->record.type->flags & TYPE_MARKER)
         return false;
-    if (rank.number > bar->rank)
+    if (rank.number > bound->rank)
         return true;
-    struct keyed last = batch_keyed(&sort->bar, bar);
-    return order_compare(&sort->options->order, keyed, &last, rank.exact && bar->exact) >= 0;
+    struct keyed last = batch_keyed(&sort->last_kept, bound);
+    return order_compare(&sort->options->order, keyed, &last, rank.exact && bound->exact) >= 0;
 }
 
 static bool take(struct stage *stage, struct rows *rows)
@@ -197,7 +198,7 @@ static void close_sort(struct stage *stage)
     type_cache_free(&sort->columns);
     segments_free(&sort->segments);
     batch_free(&sort->batch);
-    batch_free(&sort->bar);
+    batch_free(&sort->last_kept);
     runs_free(&sort->runs);
     free(sort);
 }
@@ -213,12 +214,13 @@ struct stage *sort_new(struct writer *writer, const struct sort_options *options
                                  .finish = finish,
                                  .close = close_sort};
     sort->options = options;
-    sort->writer = sort->declarations.writer = writer;
+    sort->writer = writer;
+    sort->declarations = copier_to(writer);
     sort->by_time = strcmp(fields->items[0], "_ts") == 0;
     runs_init(&sort->runs, &options->order, options->head);
     segments_init(&sort->segments);
     batch_init(&sort->batch, &options->order);
-    batch_init(&sort->bar, &options->order);
+    batch_init(&sort->last_kept, &options->order);
     plan_cut(sort);
     for (size_t i = 0; i < fields->count; i++)
         names_want_field(&sort->stage.names, fields->items[i]);

@@ -2,7 +2,8 @@
 
 #include <stdlib.h>
 
-/* A fixed amount of work covers most rows, so that the next row's type need not be predicted. */
+/* Most rows are within these. They are all copied as if they had just this size and this many
+ * strings, so the loop has no branch on a row's type. */
 enum { USUAL_SIZE = 48, USUAL_STRINGS = 5 };
 
 struct plan {
@@ -65,7 +66,7 @@ char *copier_put(struct copier *copier, const struct record *record)
     if (UNLIKELY(!plan->to))
         return NULL;
     char *row = writer_row(copier->writer, plan->to);
-    /* A fixed size needs no call, and both sides have PADDING. */
+    /* A copy of fixed size is inlined. It may overrun, since both rows have PADDING. */
     memcpy(row + 2, record->row + 2, 48);
     if (UNLIKELY(plan->to->row_size > 50))
         memcpy(row + 50, record->row + 50, plan->to->row_size - 50U);

@@ -5,7 +5,7 @@
 #include "stream/type_cache.h"
 #include "stream/writer.h"
 
-/* Set `writer` and zero the rest. Use one for each input stream. */
+/* Use one for each input stream. `writer` may be changed between records. */
 struct copier {
     struct writer *writer;
     bool unmarks; /* markers become ordinary records */
@@ -14,6 +14,11 @@ struct copier {
     struct type_cache plans;
     struct string_memo ids;
 };
+
+static inline struct copier copier_to(struct writer *writer)
+{
+    return (struct copier){.writer = writer};
+}
 
 /* Passes a declaration on. */
 void copier_declare(struct copier *copier, const struct type *type);

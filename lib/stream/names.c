@@ -70,7 +70,7 @@ void names_see_event(struct names *names, const char *event)
             add(&names->found_events, names->wanted_events.items[i]);
 }
 
-/* Otherwise it is only a declaration, of results that may never come. */
+/* A type whose fields are all absent only declares results that may never come. */
 static bool has_values(const struct type *type)
 {
     for (size_t i = 0; i < type->field_count; i++)

@@ -203,7 +203,7 @@ void writer_make_room(struct writer *writer)
     memset(writer->string_index, 0, (writer->index_mask + 1) * sizeof *writer->string_index);
     writer->strings_sent = 1;
     writer->table_size = 0;
-    /* A test's tiny cap grows, or a long input would be little but resets. */
+    /* $TK_TABLE_CAP grows with each reset, so that tests on long inputs stay quick. */
     writer->table_cap = MIN(writer->table_cap + 1, STRING_CAP);
 }
 
