@@ -47,4 +47,4 @@ lint: $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 	@clang-format --dry-run --Werror $(C_FILES)
 	shellcheck $(SHELL_FILES)
 	mk/check-includes
-	flake8 --max-line-length 110 tests examples
+	flake8 --max-line-length 110 tests examples mk/check-includes
