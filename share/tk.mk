@@ -14,7 +14,7 @@
 TK_READ_FLAGS ?=
 TK_FILTER ?=
 TK_CSV ?= tk-print --csv
-TK_SVG ?= tk-latency | tk-hist --svg latency
+TK_SVG ?= $(if $(findstring tk-latency,$(TK_FILTER)),,tk-latency |) tk-hist --svg latency
 TK_PFTRACE ?= tk-writepf
 
 # Of several traces with one NAME, the first here is used. Set this before the include.

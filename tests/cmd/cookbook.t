@@ -37,6 +37,11 @@ board 6510 1
 tk-read 'ctf' -o 'ctf.tk'
 tk-read 'session' | tk-print --csv -o 'session.csv'
 
+## a filter that finds the waits serves the drawing too
+$ waits 100 200 3000 > a.txt
+$ make -s -f $ROOT/share/tk.mk a.svg TK_FILTER="tk-latency | tk-select 'latency < 1ms'"; grep -o -m1 '[0-9]* values' a.svg
+2 values
+
 ## no rule writes over an original
 $ waits 1 | tk-read -o a.tk; tk-writepf a.tk -o b.pftrace; tk-print --csv a.tk -o c.csv
 $ touch -d 2000-01-01 a.tk b.pftrace c.csv; cksum a.tk b.pftrace c.csv > before
