@@ -20,6 +20,17 @@ lost_gaps          1  gaps where the recorder lost events (first at a)
 lost_events       40  events known to be lost
 skipped_lines      1  lines that are not events (first at a:6)
 
+## what a stream lacks, and its clock
+$ printf 't-1 [000] %s\n' '1000: up: n=1' '1500: down: n=2' '1600: down: n=1' '4000: other: n=3' > t
+$ tk-read -q -e up,down t | tk-sort --head 2 n | tk-info | sed '/^event/,$d'
+trace  records  cpus  first  last     length
+t            2     1   1000  4000  3000ticks
+
+clock:      ticks of unknown length, which tk-read --clock-rate HZ converts
+left out:   other
+thinned:    (all events)
+reordered:  the records are not in the order in which they happened
+
 ## names for scripts
 $ printf '_ts,_event,a,b\n1,y,1,\n2,x\033,1,2\n' | tk-read > t.tk; tk-info --events t.tk; tk-info --fields t.tk | xargs
 $ story lost '1 waking 1' | tk-read | tk-info --events | xargs; tk-info --events --fields t.tk; echo $?

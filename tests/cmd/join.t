@@ -121,6 +121,10 @@ $ for how in '--pair up,down --on k' '--asof up --take then=_ts' '--pair up,down
 1 tk-join: events were lost from 0.000000015s on
 0
 
+## a pair on a clock of ticks is as long in ticks
+$ printf 't-1 [000] %s\n' '1000: up: n=1' '1500: down: n=2' > t; tk-read -q t | tk-join --pair up,down | tk-info | grep -o 'start:tick dur:ticks'
+start:tick dur:ticks
+
 ## --asof does not guess which value an interval had
 $ printf '_ts,_event,f,start,dur,self\n10,freq,1,,,\n15,freq,1,,,\n20,freq,2,,,\n20,run,,10,10,4\n' > a.csv
 $ { cat a.csv; printf '25,note,,,,\n30,run,,15,15,15\n30,run,,5,25,7\n'; } > b.csv
