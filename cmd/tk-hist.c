@@ -14,6 +14,8 @@ static const struct option_spec options[] = {
     {"log", 0, NULL, "use bins that grow, as for durations", .flag = &decades},
     {"log2", 0, NULL, "use powers of two as edges", .flag = &octaves},
     {"count", 0, NULL, "tally the distinct values, which may be text", .flag = &settings.count},
+    {"weight", 0, "FIELD", "count each record as much as this field, such as dur",
+     .text = &settings.weight},
     {"every", 0, "T", "draw each period of this length, as time passes", .period = &settings.every},
     {"vertical", 0, NULL, "draw upright bars", .flag = &settings.vertical},
     {"svg", 0, NULL, "write an SVG picture", .flag = &settings.svg},

@@ -59,7 +59,7 @@ static void index_buckets(struct bucket_table *table, size_t room)
 static void load(struct bucket_table *table, const struct buckets *buckets, enum domain domain,
                  bool tagged)
 {
-    size_t count = table->count = buckets->count;
+    size_t count = table->count = buckets->all.count;
     GROW(table->buckets, table->capacity, count);
     for (size_t i = 0; i < count; i++)
         table->buckets[i] =
@@ -70,7 +70,7 @@ static void load(struct bucket_table *table, const struct buckets *buckets, enum
 
 static void store(const struct bucket_table *table, struct buckets *buckets, bool tagged)
 {
-    size_t count = buckets->count = table->count;
+    size_t count = buckets->all.count = table->count;
     buckets->words = mem_resize(buckets->words, count * (tagged ? 3 : 2), sizeof *buckets->words);
     for (size_t i = 0; i < count; i++) {
         buckets->words[i] = table->buckets[i].key;
@@ -80,36 +80,29 @@ static void store(const struct bucket_table *table, struct buckets *buckets, boo
     }
 }
 
-static int compare_buckets(const void *a, const void *b)
+bool buckets_add(struct buckets *buckets, const struct series *series, enum domain domain,
+                 struct bucket_table *table)
 {
-    uint64_t x = ((const struct bucket *)a)->key, y = ((const struct bucket *)b)->key;
-    return (x > y) - (x < y);
-}
-
-void buckets_add(struct buckets *buckets, const struct series *series, enum domain domain,
-                 struct bucket_table *table, bool sorts)
-{
+    bool has_rounded = false;
     load(table, buckets, domain, series->tags);
     for (size_t i = 0; i < series->count; i++) {
-        struct tagged_key pick = {series->keys[i], series->tags ? series->tags[i] : 0};
-        if (!buckets->total || pick.key < buckets->least.key)
-            buckets->least = pick;
-        if (!buckets->total++ || pick.key >= buckets->most.key)
-            buckets->most = pick;
+        struct tagged_key pick = series_at(series, i);
+        uint64_t weight = series->weights ? series->weights[i] : 1;
+        series_note(&buckets->all, pick, weight);
         uint64_t floor = floor_of_key(domain, pick.key);
         uint32_t *slot = find_slot(table, floor);
         if (LIKELY(*slot)) {
-            table->buckets[*slot - 1].weight++;
+            table->buckets[*slot - 1].weight += weight;
+            has_rounded |= table->buckets[*slot - 1].key != pick.key;
             continue;
         }
-        table->buckets[table->count++] = (struct bucket){floor, pick.key, 1, pick.tag};
+        table->buckets[table->count++] = (struct bucket){floor, pick.key, weight, pick.tag};
         *slot = (uint32_t)table->count;
         if (2 * table->count > table->mask)
             index_buckets(table, 2 * table->count);
     }
-    if (sorts)
-        qsort(table->buckets, table->count, sizeof *table->buckets, compare_buckets);
     store(table, buckets, series->tags);
+    return has_rounded;
 }
 
 void bucket_table_free(struct bucket_table *table)

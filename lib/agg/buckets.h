@@ -7,10 +7,8 @@
 
 /* Zeroed buckets are empty; free `words` to release them. */
 struct buckets {
-    uint64_t *words; /* the keys, then as many weights, then as many tags if there are any */
-    size_t count;
-    uint64_t total;
-    struct tagged_key least, most;
+    uint64_t *words;   /* the keys, then as many weights, then as many tags if there are any */
+    struct series all; /* its count, total and extremes */
 };
 
 /* Memory that buckets_add uses from call to call. A zeroed one is empty. */
@@ -22,10 +20,9 @@ struct bucket_table {
     size_t count, capacity, mask;
 };
 
-/* Folds in a series that has no weights and is not empty. With `sorts`, the buckets end up in order
- * of their keys, and the series may be empty. */
-void buckets_add(struct buckets *buckets, const struct series *series, enum domain domain,
-                 struct bucket_table *table, bool sorts);
+/* Folds in a series that is not empty. Returns whether a number was rounded to another. */
+bool buckets_add(struct buckets *buckets, const struct series *series, enum domain domain,
+                 struct bucket_table *table);
 
 void bucket_table_free(struct bucket_table *table);
 

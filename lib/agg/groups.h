@@ -35,6 +35,9 @@ struct groups {
 /* The columns must outlive the plan. */
 void group_plan_init(struct group_plan *plan, const struct column *columns, size_t count);
 
+/* Finds or adds the group of these packed values. NO_KEY, with an error, past the limit. */
+uint32_t groups_put(struct groups *groups, const struct buffer *key);
+
 uint32_t groups_look_up(struct groups *groups, const struct group_plan *plan, struct record record,
                         struct recent_group wanted);
 
@@ -63,6 +66,10 @@ static ALWAYS_INLINE uint32_t groups_find(struct groups *groups, const struct gr
     }
     return groups_look_up(groups, plan, *record, wanted);
 }
+
+/* For keys of packed values. One that is the start of another comes before it. */
+int keys_compare(const char *a, size_t a_size, const char *b, size_t b_size);
+size_t keys_unpack(const char *key, size_t size, struct value *values);
 
 /* Fills in one value for each key and returns how many. They last until a group is added. */
 size_t groups_key(const struct groups *groups, uint32_t group, struct value *values);

@@ -12,6 +12,7 @@
 static const struct counter_kind
     lacking = {"values_absent", "values left out because the record lacks the field", false},
     not_numbers = {"values_not_numbers", "values left out because they are not numbers", true},
+    unweighed = {"records_unweighed", "records left out because they lack the weight", true},
     untimed = {"records_untimed", "records left out because they have no time", true};
 
 /* The unit in a type that has records wins over one that was only declared. */
@@ -236,12 +237,31 @@ static bool finish(struct stage *stage)
         counters_add_at(&stage->counters, &not_numbers, field->not_numbers, "field %s",
                         field->name);
     }
+    if (intake->unweighed && !intake->total_weight)
+        return error_set("the records to be counted lack the weight %s; tk-info lists their fields",
+                         intake->values[intake->weight - 1].name);
+    counters_add(&stage->counters, &unweighed, intake->unweighed);
     counters_add(&stage->counters, &untimed, intake->untimed);
     return emit_periods(intake, true) && (intake->has_emitted || emit(intake, 0)) &&
            (!intake->late ||
             error_set("the rows of --every lack %" PRIu64 " of the records, as time stepped back; "
                       "store the input, and put 'tk-sort _ts' before this stage",
                       intake->late));
+}
+
+bool intake_read_weight(struct intake *intake, struct value value, uint64_t *weight)
+{
+    const char *name = intake->values[intake->weight - 1].name;
+    value = value.kind == VALUE_INT ? value : value_canonical(value);
+    intake->unweighed += !value.kind;
+    *weight = value.kind ? value.u : 0;
+    if (value.kind && (value.kind != VALUE_INT || value.i < 0))
+        return error_set("a weight is a whole number from 0 up, and %s is not always one; "
+                         "compute one with tk-select -s",
+                         name);
+    return (intake->total_weight += *weight) <= INT64_MAX ||
+           error_set("the sum of %s does not fit in 63 bits; scale it down with tk-select -s",
+                     name);
 }
 
 struct value intake_other_number(struct intake_field *field, struct value value, bool finite)
@@ -297,6 +317,11 @@ size_t intake_add_value(struct intake *intake, const char *name)
     intake->values[intake->value_count] = (struct intake_field){.name = name};
     names_want_field(&intake->stage.names, name);
     return intake->value_count++;
+}
+
+void intake_weigh_by(struct intake *intake, const char *name)
+{
+    intake->weight = name ? 1 + intake_add_value(intake, name) : 0;
 }
 
 bool intake_check_keys(const struct list *keys, const char *const *taken)

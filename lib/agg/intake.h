@@ -58,6 +58,8 @@ struct intake {
     struct period periods[PERIOD_COUNT];
     struct intake_field keys[GROUP_FIELD_LIMIT + 1], *values;
     size_t key_count, value_count;
+    size_t weight; /* 1 + the index of the value that weighs each record; or 0 */
+    uint64_t total_weight, unweighed;
     bool warns_of_absence;
     bool has_one_clock;       /* all times go on one axis, so they must be in one unit */
     struct intake_field time; /* serves that check */
@@ -81,6 +83,9 @@ void intake_init(struct intake *intake, const struct intake_calls *calls, const 
 void intake_add_key(struct intake *intake, const char *name);
 /* Returns the field's index, which is the same each time for one name. */
 size_t intake_add_value(struct intake *intake, const char *name);
+/* Has each record count as much as this field says. Accepts NULL. Call it after intake_add_value.
+ */
+void intake_weigh_by(struct intake *intake, const char *name);
 void intake_free(struct intake *intake);
 
 /* Fails if there are too many keys, or one is given twice or is among `taken`, which ends with
@@ -160,6 +165,23 @@ static ALWAYS_INLINE uint32_t intake_group(struct intake *intake, const struct i
 static ALWAYS_INLINE struct value intake_value(const struct intake_row *row, size_t index)
 {
     return record_column(&row->record, row->binding->values[index]);
+}
+
+bool intake_read_weight(struct intake *intake, struct value value, uint64_t *weight);
+
+/* How much the record counts: 1 without a weight, and 0 if it is left out. Fails unless the weight
+ * is a whole number from 0 up, and all of them add up to less than 2^63. */
+static ALWAYS_INLINE bool intake_weight(struct intake *intake, const struct intake_row *row,
+                                        uint64_t *weight)
+{
+    *weight = 1;
+    return LIKELY(!intake->weight) ||
+           intake_read_weight(intake, intake_value(row, intake->weight - 1), weight);
+}
+
+static inline enum hint intake_weight_unit(const struct intake *intake)
+{
+    return intake->weight ? intake->values[intake->weight - 1].hint : HINT_NONE;
 }
 
 struct value intake_other_number(struct intake_field *field, struct value value, bool finite);

@@ -33,6 +33,9 @@ static void resize(struct number_sample *sample, size_t capacity)
     sample->keys = move_array(sample->keys, sample->count, capacity, sizeof *sample->keys);
     if (sample->on_fold)
         sample->tags = move_array(sample->tags, sample->count, capacity, sizeof *sample->tags);
+    if (sample->is_weighted)
+        sample->weights =
+            move_array(sample->weights, sample->count, capacity, sizeof *sample->weights);
     if (sample->owners)
         sample->owners =
             move_array(sample->owners, sample->count, capacity, sizeof *sample->owners);
@@ -73,6 +76,8 @@ static void arrange(struct number_sample *sample)
             swap(sample->keys, i, to);
             if (sample->tags)
                 swap(sample->tags, i, to);
+            if (sample->weights)
+                swap(sample->weights, i, to);
             places[i] = places[to];
             places[to] = to;
             moved = true;
@@ -80,13 +85,17 @@ static void arrange(struct number_sample *sample)
     }
 }
 
-static struct series fresh_series(const struct number_sample *sample, uint32_t series)
+static struct series fresh_series(const struct number_sample *sample, uint32_t index)
 {
-    size_t start = series ? sample->ends[series - 1] : 0, count = sample->ends[series] - start;
-    return (struct series){.keys = sample->keys + start,
-                           .tags = sample->tags ? sample->tags + start : NULL,
-                           .count = count,
-                           .total = count};
+    size_t start = index ? sample->ends[index - 1] : 0, count = sample->ends[index] - start;
+    struct series series = {.keys = sample->keys + start,
+                            .tags = sample->tags ? sample->tags + start : NULL,
+                            .weights = sample->weights ? sample->weights + start : NULL,
+                            .count = count,
+                            .total = sample->weights ? 0 : count};
+    for (size_t i = 0; series.weights && i < count; i++)
+        series_note(&series, series_at(&series, i), series.weights[i]);
+    return series;
 }
 
 static bool fold(struct number_sample *sample, bool is_last)
@@ -97,14 +106,13 @@ static bool fold(struct number_sample *sample, bool is_last)
     for (uint32_t i = 0; i < sample->series_count && sample->bucket_total <= FOLDED_LIMIT; i++) {
         struct series series = fresh_series(sample, i);
         struct buckets *buckets = &sample->buckets[i];
-        sample->bucket_total -= buckets->count;
-        if (series.count || (is_last && buckets->count > 1))
-            buckets_add(buckets, &series, sample->domain, &table, is_last);
-        sample->bucket_total += buckets->count;
+        sample->bucket_total -= buckets->all.count;
+        if (series.count)
+            sample->is_approximate |= buckets_add(buckets, &series, sample->domain, &table);
+        sample->bucket_total += buckets->all.count;
     }
     bucket_table_free(&table);
     sample->count = 0;
-    sample->is_approximate = true;
     if (sample->bucket_total > FOLDED_LIMIT)
         return error_set("the percentiles of so many groups need more than the limit of %d "
                          "different values; group by fewer fields, or use --every",
@@ -133,10 +141,10 @@ static void change_domain(struct number_sample *sample, enum domain domain)
         sample->keys[i] = convert(sample, from, sample->keys[i]);
     for (size_t i = 0; i < sample->buckets_capacity; i++) {
         struct buckets *buckets = &sample->buckets[i];
-        for (size_t j = 0; j < buckets->count; j++)
+        for (size_t j = 0; j < buckets->all.count; j++)
             buckets->words[j] = convert(sample, from, buckets->words[j]);
-        buckets->least.key = convert(sample, from, buckets->least.key);
-        buckets->most.key = convert(sample, from, buckets->most.key);
+        buckets->all.least.key = convert(sample, from, buckets->all.least.key);
+        buckets->all.most.key = convert(sample, from, buckets->all.most.key);
     }
 }
 
@@ -146,7 +154,7 @@ static bool has_negatives(const struct number_sample *sample)
     for (size_t i = 0; i < sample->count; i++)
         found |= sample->keys[i] < KEY_SIGN;
     for (size_t i = 0; i < sample->buckets_capacity; i++)
-        found |= sample->buckets[i].count && sample->buckets[i].least.key < KEY_SIGN;
+        found |= sample->buckets[i].all.count && sample->buckets[i].all.least.key < KEY_SIGN;
     return found;
 }
 
@@ -165,7 +173,7 @@ static uint64_t make_key(struct number_sample *sample, struct value number)
 }
 
 bool sample_add_any(struct number_sample *sample, uint32_t series, struct value number,
-                    uint64_t tag)
+                    uint64_t tag, uint64_t weight)
 {
     if (!sample->capacity)
         resize(sample, 1024);
@@ -175,6 +183,8 @@ bool sample_add_any(struct number_sample *sample, uint32_t series, struct value 
     sample->keys[sample->count] = make_key(sample, number);
     if (sample->tags)
         sample->tags[sample->count] = tag;
+    if (sample->weights)
+        sample->weights[sample->count] = weight;
     if (sample->owners)
         sample->owners[sample->count] = series;
     if (++sample->count < sample->capacity)
@@ -190,12 +200,12 @@ void sample_retag(struct number_sample *sample, uint64_t (*change)(void *context
 {
     for (size_t i = 0; i < sample->buckets_capacity; i++) {
         struct buckets *buckets = &sample->buckets[i];
-        if (!buckets->count)
+        if (!buckets->all.count)
             continue;
-        for (size_t j = 2 * buckets->count; j < 3 * buckets->count; j++)
+        for (size_t j = 2 * buckets->all.count; j < 3 * buckets->all.count; j++)
             buckets->words[j] = change(context, buckets->words[j]);
-        buckets->least.tag = change(context, buckets->least.tag);
-        buckets->most.tag = change(context, buckets->most.tag);
+        buckets->all.least.tag = change(context, buckets->all.least.tag);
+        buckets->all.most.tag = change(context, buckets->all.most.tag);
     }
 }
 
@@ -211,18 +221,16 @@ bool sample_close(struct number_sample *sample, struct counters *counters)
 
 struct series sample_series(const struct number_sample *sample, uint32_t series)
 {
-    if (series >= sample->series_count || (sample->buckets && !sample->buckets[series].count))
+    if (series >= sample->series_count || (sample->buckets && !sample->buckets[series].all.count))
         return (struct series){0};
     if (!sample->buckets)
         return fresh_series(sample, series);
     const struct buckets *buckets = &sample->buckets[series];
-    return (struct series){.keys = buckets->words,
-                           .weights = buckets->words + buckets->count,
-                           .tags = sample->tags ? buckets->words + 2 * buckets->count : NULL,
-                           .count = buckets->count,
-                           .total = buckets->total,
-                           .least = buckets->least,
-                           .most = buckets->most};
+    struct series folded = buckets->all;
+    folded.keys = buckets->words;
+    folded.weights = folded.keys + folded.count;
+    folded.tags = sample->tags ? folded.weights + folded.count : NULL;
+    return folded;
 }
 
 void sample_clear(struct number_sample *sample)
@@ -241,6 +249,7 @@ void sample_free(struct number_sample *sample)
     sample_clear(sample);
     free(sample->keys);
     free(sample->tags);
+    free(sample->weights);
     free(sample->owners);
     free(sample->ends);
 }

@@ -14,11 +14,12 @@ struct number_sample {
     /* Set this for tags to be kept. After each fold it may change them with sample_retag. */
     bool (*on_fold)(struct number_sample *sample, void *context);
     void *context;
+    bool is_weighted; /* set this for weights to be kept */
 
     enum domain domain;
-    bool is_approximate; /* folded, or integers had to be rounded to floats */
+    bool is_approximate; /* a number was rounded, to its bucket or to a float */
 
-    uint64_t *keys, *tags;
+    uint64_t *keys, *tags, *weights;
     uint32_t *owners; /* the series of each key; NULL while all are of series 0 */
     size_t count, capacity;
     uint32_t series_count, *ends;
@@ -26,17 +27,18 @@ struct number_sample {
     size_t buckets_capacity, bucket_total;
 };
 
+/* The number is not NaN, and counts `weight` times, which is above 0. Fails past FOLDED_LIMIT. */
 bool sample_add_any(struct number_sample *sample, uint32_t series, struct value number,
-                    uint64_t tag);
+                    uint64_t tag, uint64_t weight);
 
-/* The number is not NaN. Fails past FOLDED_LIMIT. */
+/* The same, and quicker, for a sample without weights. */
 static ALWAYS_INLINE bool sample_add(struct number_sample *sample, uint32_t series,
                                      struct value number, uint64_t tag)
 {
     size_t at = sample->count;
     if (UNLIKELY(number.kind != VALUE_INT || sample->domain != DOMAIN_INT ||
                  at + 1 >= sample->capacity || series >= sample->series_count))
-        return sample_add_any(sample, series, number, tag);
+        return sample_add_any(sample, series, number, tag, 1);
     sample->keys[at] = number.u ^ KEY_SIGN;
     if (sample->tags)
         sample->tags[at] = tag;

@@ -38,10 +38,25 @@ struct series {
     struct tagged_key least, most; /* only with weights */
 };
 
+static inline struct tagged_key series_at(const struct series *series, size_t index)
+{
+    return (struct tagged_key){series->keys[index], series->tags ? series->tags[index] : 0};
+}
+
+/* Of a series with weights: takes a key into its total and its extremes. */
+static inline void series_note(struct series *series, struct tagged_key next, uint64_t weight)
+{
+    if (!series->total || next.key < series->least.key)
+        series->least = next;
+    if (!series->total || next.key >= series->most.key)
+        series->most = next;
+    series->total += weight;
+}
+
 enum { PERCENT_LIMIT = 256 };
 
-/* The numbers at the ascending percents, of a series that is not empty. Keys with weights must be
- * sorted. Equal numbers stand in the order in which they came. */
+/* The numbers at the ascending percents, of a series that is not empty. Equal numbers stand in
+ * the order in which they came. */
 void series_pick(const struct series *series, const double *percents, size_t count,
                  struct tagged_key *picks);
 

@@ -38,6 +38,12 @@ void summary_begin(struct summary *summary, const struct period *period, const e
 /* Call after them. A table of all traces passes on the facts of them all. Returns writer_ok. */
 bool summary_end(struct summary *summary);
 
+/* The places of a row's keys, and after them of the stage's columns. */
+static inline struct value *summary_keys(struct summary *summary)
+{
+    return summary->values + summary->first_key;
+}
+
 /* Fills in the keys, unless the group is NO_KEY, and returns the places of the stage's columns. */
 struct value *summary_row(struct summary *summary, const struct period *period, uint32_t group);
 

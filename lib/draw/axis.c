@@ -64,6 +64,30 @@ void label_count(struct buffer *out, uint64_t count)
     buffer_format(out, count >= 1000 ? ",%03u" : "%u", (unsigned)(count % 1000));
 }
 
+void label_amount(struct buffer *out, uint64_t amount, enum hint unit)
+{
+    if (hint_is_length(unit))
+        print_readably(out, value_uint(amount), unit);
+    else
+        label_count(out, amount);
+}
+
+void label_share(struct buffer *out, uint64_t part, uint64_t whole)
+{
+    double percent = 100 * (double)part / (double)MAX(whole, 1);
+    if (part == whole || percent < 0.05)
+        buffer_add_text(out, part == whole ? "100%" : "<0.1%");
+    else
+        buffer_format(out, "%.1f%%", MIN(percent, 99.9));
+}
+
+const char *label_keep(struct list *texts, struct buffer *text)
+{
+    list_add(texts, text->data, text->size);
+    text->size = 0;
+    return texts->items[texts->count - 1];
+}
+
 double axis_place(const struct axis *axis, double x)
 {
     if (axis->is_log)

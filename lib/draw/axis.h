@@ -2,6 +2,7 @@
 #ifndef TK_DRAW_AXIS_H
 #define TK_DRAW_AXIS_H
 
+#include "base/text.h"
 #include "stream/type.h"
 
 enum scale { SCALE_DEFAULT, SCALE_LINEAR, SCALE_LOG, SCALE_LOG2 };
@@ -21,6 +22,13 @@ struct round_step step_at_least(double x);
 void label_number(struct buffer *out, struct value number, enum hint hint);
 /* 1,895 */
 void label_count(struct buffer *out, uint64_t count);
+
+/* A count, or a sum of weights in their unit. */
+void label_amount(struct buffer *out, uint64_t amount, enum hint unit);
+/* Neither a few nor nearly all read as none or all: <0.1%, 12.5%, 100%. */
+void label_share(struct buffer *out, uint64_t part, uint64_t whole);
+/* Moves the text to the list, and returns it. */
+const char *label_keep(struct list *texts, struct buffer *text);
 
 enum { TICK_LIMIT = 40, TICK_LABEL_SIZE = 48 };
 

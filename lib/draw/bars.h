@@ -2,7 +2,7 @@
 #ifndef TK_DRAW_BARS_H
 #define TK_DRAW_BARS_H
 
-#include "base/text.h"
+#include "draw/axis.h"
 #include "draw/screen.h"
 
 enum { MARK_LIMIT = 8 };
@@ -15,6 +15,16 @@ struct percentile_mark {
     double place;                       /* in bars: 2.5 is the middle of the third */
 };
 
+/* What the layout of bars in text depends on. Start from a zeroed one. */
+struct bar_sizes {
+    size_t first, end; /* the bars between the empty ones at either end */
+    uint64_t total, tallest;
+    size_t label_width, count_width;
+};
+
+void bar_sizes_add(struct bar_sizes *sizes, const struct screen *screen, const char *label,
+                   uint64_t count, enum hint unit);
+
 struct bars {
     const char *field;
     const char *group;   /* "" if there are no groups */
@@ -26,6 +36,12 @@ struct bars {
     const uint64_t *counts;
     size_t count;
     bool are_ranges, are_numbers;
+    const char *measure; /* what the counts are: "count", or the name of a weight */
+    enum hint unit;      /* of the counts */
+
+    /* A long list is drawn in parts, each with the sizes of the whole. NULL if this is all. */
+    const struct bar_sizes *whole;
+    bool is_continued;
 
     struct percentile_mark marks[MARK_LIMIT];
     size_t mark_count;

@@ -16,7 +16,7 @@ static void draw_bars(const struct bars *bars, struct buffer *out, struct box fr
         tooltip.size = 0;
         buffer_format(&tooltip, "%s%s%s: ", bars->labels[i], bars->are_ranges ? " to " : "",
                       bars->are_ranges ? bars->labels[i + 1] : "");
-        label_count(&tooltip, bars->counts[i]);
+        label_amount(&tooltip, bars->counts[i], bars->unit);
         struct box box = {frame.left + (double)i * pitch + gap / 2, box_y(frame, 0) - height,
                           MAX(pitch - gap, 0.5), height};
         svg_rectangle(out, box, colour, buffer_text(&tooltip));
@@ -123,12 +123,13 @@ double bars_draw_svg(const struct bars *bars, struct buffer *out, double top, si
         return top + 66;
     struct axis axis;
     size_t most_ticks = *bars->group ? 3 : 6;
-    axis_around(&axis, 0, (double)tallest, false, HINT_NONE,
+    axis_around(&axis, 0, (double)tallest, false,
+                hint_is_length(bars->unit) ? bars->unit : HINT_NONE,
                 tallest < most_ticks ? (size_t)tallest : most_ticks);
     /* All panels of a picture have one frame, so that their bins line up. */
     struct box frame = {100, top + 70 + (bars->mark_count ? MARK_ROOM : 0), SVG_WIDTH - 140,
                         *bars->group ? 110 : 260};
-    svg_y_axis(out, frame, &axis, "count");
+    svg_y_axis(out, frame, &axis, bars->measure);
     draw_bars(bars, out, frame, &axis, svg_colour(number));
     draw_mark_lines(bars, out, frame);
     double y = box_y(frame, 0) + draw_labels(bars, out, frame) + 16;

@@ -1,44 +1,45 @@
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/mem.h"
-#include "draw/axis.h"
 #include "draw/bars.h"
 
 #define BAR_STYLE "36"
 
 enum { INDENT = 2, GAP = 2, LONGEST_BAR = 100, SHORTEST_BAR = 10, HEIGHT = 10, SHARE_WIDTH = 6 };
 
-struct sizes {
-    size_t first, end; /* the bars between the empty ones at either end */
-    uint64_t total, tallest;
-    size_t label_width, count_width;
-};
-
-static struct sizes measure(const struct bars *bars, const struct screen *screen)
+void bar_sizes_add(struct bar_sizes *sizes, const struct screen *screen, const char *label,
+                   uint64_t count, enum hint unit)
 {
-    struct sizes sizes = {.end = bars->count};
+    if (count > sizes->tallest || hint_is_length(unit)) {
+        struct buffer text = {0};
+        label_amount(&text, count, unit);
+        sizes->count_width = MAX(sizes->count_width, text.size);
+        buffer_free(&text);
+    }
+    sizes->total += count;
+    sizes->tallest = MAX(sizes->tallest, count);
+    sizes->label_width = MAX(sizes->label_width, screen_width(screen, label));
+}
+
+static struct bar_sizes measure(const struct bars *bars, const struct screen *screen)
+{
+    struct bar_sizes sizes = bars->whole ? *bars->whole : (struct bar_sizes){0};
+    sizes.end = bars->count;
     while (sizes.end && !bars->counts[sizes.end - 1])
         sizes.end--;
     while (sizes.first < sizes.end && !bars->counts[sizes.first])
         sizes.first++;
-    for (size_t i = sizes.first; i < sizes.end; i++) {
-        sizes.total += bars->counts[i];
-        sizes.tallest = MAX(sizes.tallest, bars->counts[i]);
-    }
-    for (size_t i = sizes.first; i < sizes.end + bars->are_ranges; i++)
-        sizes.label_width = MAX(sizes.label_width, screen_width(screen, bars->labels[i]));
-    struct buffer text = {0};
-    label_count(&text, sizes.tallest);
-    sizes.count_width = text.size;
-    buffer_free(&text);
+    for (size_t i = sizes.first; !bars->whole && i < sizes.end + bars->are_ranges; i++)
+        bar_sizes_add(&sizes, screen, bars->labels[i], i < sizes.end ? bars->counts[i] : 0,
+                      bars->unit);
     return sizes;
 }
 
-static void draw_count(const struct screen *screen, uint64_t count, size_t width)
+static void draw_count(const struct bars *bars, const struct screen *screen, uint64_t count,
+                       size_t width)
 {
     struct buffer text = {0};
-    label_count(&text, count);
+    label_amount(&text, count, count ? bars->unit : HINT_NONE);
     screen_right(screen, buffer_text(&text), width);
     buffer_free(&text);
 }
@@ -49,18 +50,15 @@ static size_t bar_length(uint64_t count, uint64_t tallest, size_t cells)
     return MAX((size_t)((double)count / (double)tallest * (double)cells * 8 + 0.5), count > 0);
 }
 
-/* Neither a few nor nearly all may read as none or all. */
 static void draw_share(const struct screen *screen, uint64_t count, uint64_t total)
 {
-    char text[16] = "";
-    double percent = 100 * (double)count / (double)total;
-    if (count == total)
-        snprintf(text, sizeof text, "100%%");
-    else if (count)
-        snprintf(text, sizeof text, percent < 0.05 ? "<0.1%%" : "%.1f%%", MIN(percent, 99.9));
+    struct buffer text = {0};
+    if (count)
+        label_share(&text, count, total);
     screen_style(screen, FAINT);
-    screen_right(screen, text, SHARE_WIDTH + 1);
+    screen_right(screen, buffer_text(&text), SHARE_WIDTH + 1);
     screen_style(screen, NULL);
+    buffer_free(&text);
 }
 
 static void draw_label(const struct bars *bars, const struct screen *screen, size_t i, size_t width)
@@ -76,7 +74,7 @@ static void draw_label(const struct bars *bars, const struct screen *screen, siz
 }
 
 static void draw_horizontal(const struct bars *bars, const struct screen *screen,
-                            struct sizes sizes)
+                            struct bar_sizes sizes)
 {
     static const char *const eighths[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
     size_t width = sizes.label_width, used = INDENT + GAP + sizes.count_width + 2;
@@ -91,7 +89,7 @@ static void draw_horizontal(const struct bars *bars, const struct screen *screen
         size_t length = bar_length(bars->counts[i], sizes.tallest, room);
         screen_pad(screen, INDENT);
         draw_label(bars, screen, i, width);
-        draw_count(screen, bars->counts[i], GAP + sizes.count_width);
+        draw_count(bars, screen, bars->counts[i], GAP + sizes.count_width);
         if (has_shares)
             draw_share(screen, bars->counts[i], sizes.total);
         screen_style(screen, FAINT);
@@ -110,14 +108,14 @@ static void draw_horizontal(const struct bars *bars, const struct screen *screen
 }
 
 /* Some upright bars, each `pitch` columns from the last, with a scale to their left. */
-static void draw_columns(const struct bars *bars, const struct screen *screen, struct sizes sizes,
-                         size_t pitch)
+static void draw_columns(const struct bars *bars, const struct screen *screen,
+                         struct bar_sizes sizes, size_t pitch)
 {
     static const char *const eighths[] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
     static const char *const plain[] = {" ", ".", ".", ".", "#", "#", "#", "#", "#"};
     for (size_t row = HEIGHT; row--;) {
         if (row == HEIGHT - 1)
-            draw_count(screen, sizes.tallest, INDENT + sizes.count_width);
+            draw_count(bars, screen, sizes.tallest, INDENT + sizes.count_width);
         else
             screen_pad(screen, INDENT + sizes.count_width);
         screen_glyph(screen, row == HEIGHT - 1 ? " ┤" : " │", row == HEIGHT - 1 ? " +" : " |");
@@ -135,12 +133,12 @@ static void draw_columns(const struct bars *bars, const struct screen *screen, s
 }
 
 /* A range's label starts under the gap before its bar, and a value's under the bar. */
-static void draw_foot(const struct bars *bars, const struct screen *screen, struct sizes sizes,
+static void draw_foot(const struct bars *bars, const struct screen *screen, struct bar_sizes sizes,
                       size_t pitch)
 {
     size_t margin = INDENT + sizes.count_width + 1, count = sizes.end - sizes.first;
     size_t stride = bars->are_numbers ? sizes.label_width / pitch + 1 : 1;
-    draw_count(screen, 0, margin - 1);
+    draw_count(bars, screen, 0, margin - 1);
     screen_glyph(screen, bars->are_ranges ? " ┼" : " └", " +");
     for (size_t i = 1; i <= count * pitch; i++) {
         bool is_tick = bars->are_ranges && i % (stride * pitch) == 0;
@@ -159,7 +157,8 @@ static void draw_foot(const struct bars *bars, const struct screen *screen, stru
 }
 
 /* Bars that do not fit go on below, at the same scale. */
-static void draw_vertical(const struct bars *bars, const struct screen *screen, struct sizes sizes)
+static void draw_vertical(const struct bars *bars, const struct screen *screen,
+                          struct bar_sizes sizes)
 {
     size_t margin = INDENT + sizes.count_width + 2;
     size_t room = screen->columns - MIN(margin, screen->columns / 2), end = sizes.end;
@@ -228,13 +227,14 @@ static void draw_marks(const struct bars *bars, const struct screen *screen)
 
 void bars_draw_text(const struct bars *bars, const struct screen *screen, bool vertical)
 {
-    struct sizes sizes = measure(bars, screen);
+    struct bar_sizes sizes = measure(bars, screen);
     char *title = mem_format("%s%s%s: %s", bars->field, *bars->group ? " for " : "", bars->group,
                              bars->summary);
-    screen_paragraph(screen, title, BOLD);
+    if (!bars->is_continued)
+        screen_paragraph(screen, title, BOLD);
     free(title);
     if (sizes.total) {
-        screen_newline(screen);
+        buffer_repeat(screen->out, "\n", !bars->is_continued);
         (vertical ? draw_vertical : draw_horizontal)(bars, screen, sizes);
     }
     if (bars->mark_count)

@@ -5,17 +5,12 @@
 #include "agg/summary.h"
 #include "base/error.h"
 #include "base/mem.h"
-#include "hist/view.h"
-
-static const struct counter_kind not_drawn = {
-    "groups_not_drawn", "groups left out of the picture, which holds the largest 100", true};
+#include "hist/counts.h"
 
 struct hist_store {
     struct number_sample sample; /* a series for each group */
     struct witnesses witnesses;
-    /* With --count the field is the last key, so these are by group and value. */
-    uint64_t *tallies;
-    size_t tally_capacity;
+    struct tallies tallies; /* for --count, where the field is the last key */
 };
 
 struct hist {
@@ -53,18 +48,22 @@ static bool take_numbers(struct stage *stage, struct rows *rows)
     struct hist *hist = (struct hist *)stage;
     struct intake *intake = &hist->intake;
     struct rows local = *rows;
-    bool is_plain = hist->output && !intake->key_count && !intake->every;
+    bool is_plain = hist->output && !intake->key_count && !intake->every && !intake->weight;
     struct intake_row row = {0};
     while (intake_next(intake, &local, &row)) {
         struct value number = intake_number(intake->values, intake_value(&row, 0), true);
-        if (!number.kind)
+        uint64_t weight = 0;
+        if (number.kind && !intake_weight(intake, &row, &weight))
+            return false;
+        if (!weight)
             continue;
         struct hist_store *store = &hist->stores[row.period];
         uint32_t group = intake_group(intake, &row);
         uint64_t tag =
             hist->output ? witnesses_tag(&store->witnesses, row.binding, &row.record) : 0;
         if (group == NO_KEY || store->witnesses.failed ||
-            !sample_add(&store->sample, group, number, tag))
+            !(intake->weight ? sample_add_any(&store->sample, group, number, tag, weight)
+                             : sample_add(&store->sample, group, number, tag)))
             return false;
         unsigned storage = row.binding->values[0].field->storage;
         if (is_plain && store->sample.domain == DOMAIN_INT && storage_is_int(storage) &&
@@ -86,115 +85,41 @@ static bool take_tallies(struct stage *stage, struct rows *rows)
             intake->values[0].absent++;
             continue;
         }
-        struct hist_store *store = &hist->stores[row.period];
-        uint32_t group = intake_group(intake, &row);
-        if (group == NO_KEY)
+        struct tallies *tallies = &hist->stores[row.period].tallies;
+        uint64_t weight;
+        if (!intake_weight(intake, &row, &weight) ||
+            (weight &&
+             !tallies_count(tallies, groups_find(&tallies->groups, &row.binding->plan, &row.record),
+                            weight)))
             return false;
-        if (group >= store->tally_capacity)
-            GROW(store->tallies, store->tally_capacity, (size_t)group + 1);
-        store->tallies[group]++;
     }
     *rows = local;
     return row.period != PERIOD_FAILED;
 }
 
-/* One histogram's groups, from `first` in the order of keys: a single one, unless they are tallies.
- */
-struct panel {
-    uint32_t first, count;
-    uint64_t total;
-};
-
-struct panels {
-    uint32_t *order;
-    struct panel *items;
-    size_t count, capacity, left_out;
-};
-
-static bool share_keys(const struct groups *groups, uint32_t a, uint32_t b, size_t count)
+static bool put_tallies(struct hist *hist, const struct period *period,
+                        const struct tallies *tallies)
 {
-    struct value first[GROUP_FIELD_LIMIT + 1], second[GROUP_FIELD_LIMIT + 1];
-    groups_key(groups, a, first);
-    groups_key(groups, b, second);
-    while (count && value_compare(first[count - 1], second[count - 1]) == 0)
-        count--;
-    return !count;
+    enum hint unit = intake_weight_unit(&hist->intake);
+    summary_begin(&hist->summary, period, &unit, false);
+    struct value *values = summary_keys(&hist->summary);
+    struct tally_reader reader = tallies_read(tallies);
+    for (bool ok = true; ok && tally_next(&reader); ok = summary_put(&hist->summary))
+        values[keys_unpack(reader.key, reader.key_size, values)] = value_uint(reader.count);
+    return tally_reader_close(&reader);
 }
 
-static int compare_by_place(const void *a, const void *b)
+static bool emit_tallies(struct hist *hist, const struct period *period, struct hist_store *store)
 {
-    return ((const struct panel *)a)->first < ((const struct panel *)b)->first ? -1 : 1;
-}
-
-static int compare_by_size(const void *a, const void *b)
-{
-    uint64_t x = ((const struct panel *)a)->total, y = ((const struct panel *)b)->total;
-    return x == y ? compare_by_place(a, b) : x > y ? -1 : 1;
-}
-
-static struct panels find_panels(const struct hist *hist, const struct groups *groups,
-                                 const struct hist_store *store)
-{
-    const struct hist_settings *settings = hist->settings;
-    struct panels panels = {.order = groups_in_order(groups)};
-    for (uint32_t i = 0; i < groups->keys.count; i++) {
-        uint32_t group = panels.order[i];
-        if (!i || !settings->count ||
-            !share_keys(groups, panels.order[i - 1], group, settings->groups.count)) {
-            GROW(panels.items, panels.capacity, panels.count + 1);
-            panels.items[panels.count++].first = i;
-        }
-        panels.items[panels.count - 1].count++;
-        panels.items[panels.count - 1].total +=
-            settings->count ? store->tallies[group] : sample_series(&store->sample, group).total;
-    }
-    if (settings->svg && panels.count > PANEL_LIMIT) {
-        qsort(panels.items, panels.count, sizeof *panels.items, compare_by_size);
-        panels.left_out = panels.count - PANEL_LIMIT;
-        panels.count = PANEL_LIMIT;
-        qsort(panels.items, panels.count, sizeof *panels.items, compare_by_place);
-    }
-    return panels;
-}
-
-static void draw_tallies(struct hist *hist, const struct groups *groups,
-                         const struct hist_store *store, const uint32_t *members, size_t count)
-{
-    struct value keys[GROUP_FIELD_LIMIT + 1];
-    struct value_count *tallies = mem_alloc(count, sizeof *tallies);
-    for (size_t i = 0; i < count; i++) {
-        size_t key_count = groups_key(groups, members[i], keys);
-        tallies[i] = (struct value_count){keys[key_count - 1], store->tallies[members[i]]};
-    }
-    view_tallies(&hist->view, keys, tallies, count);
-    free(tallies);
-}
-
-static bool is_written(struct hist *hist)
-{
-    return hist->output ? output_drain(hist->output) : writer_ok(hist->summary.writer);
-}
-
-static bool emit_tallies(struct hist *hist, const struct period *period, struct hist_store *store,
-                         const struct panels *panels)
-{
-    if (!hist->output)
-        summary_begin(&hist->summary, period, &(enum hint){HINT_NONE}, false);
-    for (uint32_t i = 0; !hist->output && i < period->groups.keys.count; i++) {
-        *summary_row(&hist->summary, period, panels->order[i]) =
-            value_uint(store->tallies[panels->order[i]]);
-        summary_put(&hist->summary);
-    }
-    for (size_t i = 0; hist->output && i < panels->count && is_written(hist); i++)
-        draw_tallies(hist, &period->groups, store, panels->order + panels->items[i].first,
-                     panels->items[i].count);
-    for (uint32_t i = 0; i < period->groups.keys.count; i++)
-        store->tallies[i] = 0;
-    return is_written(hist);
+    struct tallies *tallies = &store->tallies;
+    bool ok = tallies_close(tallies) && (hist->output ? counts_draw(&hist->view, tallies)
+                                                      : put_tallies(hist, period, tallies));
+    tallies_clear(tallies);
+    return ok;
 }
 
 /* A group's empty bins at either end are left out, unless the user chose how many there are. */
-static void put_bins(struct hist *hist, const struct period *period, uint32_t group,
+static bool put_bins(struct hist *hist, const struct period *period, uint32_t group,
                      const struct bins *bins, const uint64_t *counts)
 {
     size_t first = 0, end = bins->count;
@@ -209,6 +134,7 @@ static void put_bins(struct hist *hist, const struct period *period, uint32_t gr
         columns[2] = value_uint(counts[i]);
         summary_put(&hist->summary);
     }
+    return writer_ok(hist->summary.writer);
 }
 
 /* All groups have the same bins, so that they can be compared. */
@@ -224,39 +150,48 @@ static void make_bins(const struct hist *hist, const struct number_sample *sampl
               (size_t)hist->settings->bins);
 }
 
-static bool emit_bins(struct hist *hist, const struct period *period, struct hist_store *store,
-                      const struct panels *panels)
+static bool emit_groups(struct hist *hist, const struct period *period, struct hist_store *store)
 {
     const struct number_sample *sample = &store->sample;
-    enum hint hint = hist->intake.values[0].hint;
-    if (!hist->output)
-        summary_begin(&hist->summary, period, (enum hint[]){hint, hint, HINT_NONE},
-                      sample->is_approximate);
-    if (!panels->count)
-        return true;
+    const struct groups *groups = &period->groups;
     struct bins bins;
     make_bins(hist, sample, &bins);
     struct list labels = hist->output ? view_labels(&hist->view, &bins) : (struct list){0};
     uint64_t *counts = mem_alloc(bins.count, sizeof *counts);
+    uint32_t *order = groups_in_order(groups);
+    for (uint32_t i = 0; hist->settings->svg && i < groups->keys.count; i++)
+        view_offer(&hist->view, sample_series(sample, i).total);
     bool ok = true;
-    for (size_t i = 0; ok && i < panels->count; i++) {
-        uint32_t group = panels->order[panels->items[i].first];
+    for (uint32_t i = 0; ok && i < groups->keys.count; i++) {
         struct value keys[GROUP_FIELD_LIMIT];
-        struct series series = sample_series(sample, group);
+        struct series series = sample_series(sample, order[i]);
+        if (hist->output && !view_admits(&hist->view, series.total))
+            continue;
         double mean = bins_count(&bins, &series, counts);
-        groups_key(&period->groups, group, keys);
-        if (hist->output)
-            ok = view_distribution(&hist->view,
-                                   &(struct distribution){keys, &bins, &labels, counts, &series,
-                                                          &store->witnesses, mean,
-                                                          sample->is_approximate});
-        else
-            put_bins(hist, period, group, &bins, counts);
-        ok = ok && is_written(hist);
+        groups_key(groups, order[i], keys);
+        struct distribution distribution = {
+            keys, &bins, &labels, counts, &series, &store->witnesses, mean, sample->is_approximate};
+        ok = hist->output ? view_distribution(&hist->view, &distribution)
+                          : put_bins(hist, period, order[i], &bins, counts);
     }
+    free(order);
     free(counts);
     list_free(&labels);
     bins_free(&bins);
+    return ok;
+}
+
+static bool emit_bins(struct hist *hist, const struct period *period, struct hist_store *store)
+{
+    if (!sample_close(&store->sample, &hist->intake.stage.counters))
+        return false;
+    enum hint hint = hist->intake.values[0].hint,
+              hints[] = {hint, hint, intake_weight_unit(&hist->intake)};
+    if (!hist->output)
+        summary_begin(&hist->summary, period, hints, store->sample.is_approximate);
+    bool ok = !period->groups.keys.count || emit_groups(hist, period, store);
+    sample_clear(&store->sample);
+    witnesses_clear(&store->witnesses);
     return ok;
 }
 
@@ -264,24 +199,10 @@ static bool emit(struct intake *intake, int index)
 {
     struct hist *hist = (struct hist *)intake;
     const struct period *period = &intake->periods[index];
-    struct hist_store *store = &hist->stores[index];
-    if (!sample_close(&store->sample, &intake->stage.counters))
-        return false;
-    struct panels panels = find_panels(hist, &period->groups, store);
     if (hist->output && period->is_open)
         view_period(&hist->view, period);
-    bool ok = (hist->settings->count ? emit_tallies : emit_bins)(hist, period, store, &panels);
-    if (ok && hist->output) {
-        if (!panels.count)
-            view_nothing(&hist->view);
-        view_end(&hist->view, panels.left_out);
-    }
-    counters_add(&intake->stage.counters, &not_drawn, panels.left_out);
-    free(panels.order);
-    free(panels.items);
-    sample_clear(&store->sample);
-    witnesses_clear(&store->witnesses);
-    return ok && (hist->output || summary_end(&hist->summary));
+    return (hist->settings->count ? emit_tallies : emit_bins)(hist, period, &hist->stores[index]) &&
+           (hist->output ? view_end(&hist->view) : summary_end(&hist->summary));
 }
 
 static void close_hist(struct stage *stage)
@@ -290,7 +211,7 @@ static void close_hist(struct stage *stage)
     for (size_t i = 0; i < PERIOD_COUNT; i++) {
         sample_free(&hist->stores[i].sample);
         witnesses_free(&hist->stores[i].witnesses);
-        free(hist->stores[i].tallies);
+        tallies_free(&hist->stores[i].tallies);
     }
     view_free(&hist->view);
     summary_free(&hist->summary);
@@ -307,6 +228,9 @@ static struct hist *make_hist(const struct hist_settings *settings)
     intake_add_value(&hist->intake, settings->field);
     if (settings->count)
         intake_add_key(&hist->intake, settings->field);
+    intake_weigh_by(&hist->intake, settings->weight);
+    for (size_t i = 0; i < PERIOD_COUNT; i++)
+        hist->stores[i].sample.is_weighted = settings->weight;
     return hist;
 }
 
@@ -315,23 +239,31 @@ struct stage *hist_new(const struct hist_settings *settings, struct output *outp
     struct hist *hist = make_hist(settings);
     hist->output = output;
     view_init(&hist->view, settings, &hist->intake, output);
-    for (struct hist_store *store = hist->stores; store < hist->stores + PERIOD_COUNT; store++)
-        store->sample =
-            (struct number_sample){.on_fold = witnesses_collect, .context = &store->witnesses};
+    for (struct hist_store *store = hist->stores; store < hist->stores + PERIOD_COUNT; store++) {
+        store->sample.on_fold = witnesses_collect;
+        store->sample.context = &store->witnesses;
+    }
     return &hist->intake.stage;
+}
+
+static const char *count_column(const struct hist_settings *settings)
+{
+    return settings->weight ? "weight" : "count";
 }
 
 struct stage *hist_records_new(const struct hist_settings *settings, struct writer *writer)
 {
     struct hist *hist = make_hist(settings);
     summary_init(&hist->summary, &hist->intake, writer, "hist");
-    list_split(&hist->summary.names, settings->count ? "count" : "low,high,count");
+    if (!settings->count)
+        list_split(&hist->summary.names, "low,high");
+    summary_add_column(&hist->summary, count_column(settings));
     return &hist->intake.stage;
 }
 
 bool hist_check(const struct hist_settings *settings, bool as_records)
 {
-    const char *taken[8] = {"count"}, **next = taken + 1;
+    const char *taken[8] = {count_column(settings)}, **next = taken + 1;
     if (as_records && (settings->svg || settings->vertical))
         return error_set("--records writes a stream, so it does not go with --vertical or SVG");
     if (settings->svg && settings->every)

@@ -10,6 +10,7 @@ enum { BIN_LIMIT = 10000 };
 /* All but `field` may be zero. */
 struct hist_settings {
     const char *field;
+    const char *weight; /* the field that says how much each record counts */
     struct list groups; /* the names of the key fields */
     int64_t bins;       /* up to BIN_LIMIT */
     int64_t every;      /* in the trace's unit of time */

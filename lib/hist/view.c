@@ -7,44 +7,64 @@
 #include "draw/svg.h"
 #include "write/print.h"
 
+static const struct counter_kind not_drawn = {
+    "groups_not_drawn", "groups left out of the picture, which holds the largest 100", true};
+
 /* The first is the least value, which goes in the summary. */
 static const double percents[] = {0, 25, 50, 75, 95, 99, 99.9, 100};
 static const char *const percent_names[] = {"", "p25", "p50", "p75", "p95", "p99", "p99.9", "max"};
 
-void view_init(struct view *view, const struct hist_settings *settings, const struct intake *intake,
+void view_init(struct view *view, const struct hist_settings *settings, struct intake *intake,
                struct output *output)
 {
-    *view = (struct view){.settings = settings, .intake = intake, .screen = screen_of(output)};
+    *view = (struct view){
+        .settings = settings, .intake = intake, .output = output, .screen = screen_of(output)};
 }
 
-/* Moves the text to the list, and returns it. */
-static const char *keep(struct list *texts, struct buffer *text)
+void view_offer(struct view *view, uint64_t total)
 {
-    list_add(texts, text->data, text->size);
-    text->size = 0;
-    return texts->items[texts->count - 1];
+    size_t at = view->largest_count;
+    for (; at && view->largest[at - 1] < total; at--)
+        view->largest[at] = view->largest[at - 1];
+    view->largest[at] = total;
+    view->largest_count += view->largest_count < PANEL_LIMIT;
 }
 
-/* Gives the bars their field, their group and the text as their summary. */
-static void draw(struct view *view, struct bars *bars, const struct value *keys,
-                 struct buffer *text)
+bool view_admits(struct view *view, uint64_t total)
+{
+    for (size_t i = 0; view->settings->svg && i < view->largest_count; i++) {
+        if (view->largest[i] == total) {
+            view->largest[i] = 0;
+            return true;
+        }
+    }
+    view->left_out += view->settings->svg;
+    return !view->settings->svg;
+}
+
+bool view_draw(struct view *view, struct bars *bars, const struct value *keys, struct buffer *text)
 {
     struct list texts = {0};
-    bars->summary = keep(&texts, text);
+    bars->summary = label_keep(&texts, text);
     print_readably(text, value_text(view->settings->field), HINT_NONE);
-    bars->field = keep(&texts, text);
+    bars->field = label_keep(&texts, text);
+    print_readably(text, value_text(view->settings->weight ? view->settings->weight : "count"),
+                   HINT_NONE);
+    bars->measure = label_keep(&texts, text);
+    bars->unit = view_unit(view);
     if (keys)
         intake_describe(view->intake, text, keys, view->settings->groups.count, true);
-    bars->group = keep(&texts, text);
+    bars->group = label_keep(&texts, text);
     if (view->settings->svg) {
         view->height = bars_draw_svg(bars, &view->panels, view->height, view->drawn);
     } else {
-        buffer_repeat(view->screen.out, "\n", view->drawn > 0);
+        buffer_repeat(view->screen.out, "\n", view->drawn && !bars->is_continued);
         bars_draw_text(bars, &view->screen, view->settings->vertical);
     }
     view->drawn++;
     list_free(&texts);
     buffer_free(text);
+    return output_drain(view->output);
 }
 
 void view_period(struct view *view, const struct period *period)
@@ -75,7 +95,7 @@ struct list view_labels(const struct view *view, const struct bins *bins)
     struct buffer text = {0};
     for (size_t i = 0; i < bins->count + !single; i++) {
         label_number(&text, bins_edge(bins, i), view->intake->values[0].hint);
-        keep(&labels, &text);
+        label_keep(&labels, &text);
     }
     buffer_free(&text);
     return labels;
@@ -86,17 +106,17 @@ static void describe_witness(const struct view *view, const struct witness *witn
 {
     if (witness->clock)
         print_readably(text, value_int(witness->ts), witness->clock);
-    mark->cells[MARK_TIME] = keep(texts, text);
+    mark->cells[MARK_TIME] = label_keep(texts, text);
     text_escape(text, witness->name, witness->name_size);
     if (witness->has_pid) {
         buffer_add_text(text, witness->has_name ? "-" : "pid ");
         value_format(text, value_int(witness->pid));
     }
-    mark->cells[MARK_TASK] = keep(texts, text);
+    mark->cells[MARK_TASK] = label_keep(texts, text);
     if (view->intake->traces_differ || !(witness->clock || witness->has_pid || witness->has_name))
         print_readably(text, value_text(intake_trace_name(view->intake, witness->trace)),
                        HINT_NONE);
-    mark->cells[MARK_TRACE] = keep(texts, text);
+    mark->cells[MARK_TRACE] = label_keep(texts, text);
 }
 
 static double place_of(const struct distribution *distribution, uint64_t key)
@@ -109,11 +129,16 @@ static double place_of(const struct distribution *distribution, uint64_t key)
     return (double)bin + (distribution->labels->count > bins->count && isfinite(part) ? part : 0.5);
 }
 
-static void summarize(const struct view *view, struct buffer *text, uint64_t count)
+void view_summarize(const struct view *view, struct buffer *text, uint64_t count)
 {
     const struct intake_field *field = &view->intake->values[0];
     uint64_t left_out = field->absent + field->not_numbers;
-    label_count(text, count);
+    label_amount(text, count, view_unit(view));
+    if (view->settings->weight) {
+        buffer_add_text(text, " of ");
+        print_readably(text, value_text(view->settings->weight), HINT_NONE);
+        return;
+    }
     buffer_add_text(text, count == 1 ? " value" : " values");
     if (left_out && !view->settings->groups.count && !view->settings->every) {
         buffer_add_text(text, " in ");
@@ -144,10 +169,10 @@ bool view_distribution(struct view *view, const struct distribution *distributio
         mark->cells[MARK_NAME] = percent_names[i];
         buffer_repeat(&text, "~", distribution->is_approximate && percents[i] < 100);
         print_readably(&text, number_of_key(bins->domain, picks[i].key), hint);
-        mark->cells[MARK_VALUE] = keep(&texts, &text);
+        mark->cells[MARK_VALUE] = label_keep(&texts, &text);
         describe_witness(view, &witness, mark, &texts, &text);
     }
-    summarize(view, &text, distribution->series->total);
+    view_summarize(view, &text, distribution->series->total);
     buffer_add_text(&text, ", min ");
     print_readably(&text, number_of_key(bins->domain, picks[0].key), hint);
     if (hint != HINT_HEX) {
@@ -157,67 +182,16 @@ bool view_distribution(struct view *view, const struct distribution *distributio
     }
     if (distribution->is_approximate)
         bars.note = "~ approximate, to within 0.1%: only up to 2 million values are kept exactly";
-    if (ok)
-        draw(view, &bars, distribution->keys, &text);
+    ok = ok && view_draw(view, &bars, distribution->keys, &text);
     buffer_free(&text);
     list_free(&texts);
     return ok;
 }
 
-static int compare_tallies(const void *first, const void *second)
+static void end_picture(struct view *view)
 {
-    const struct value_count *a = first, *b = second;
-    return a->count != b->count ? (a->count < b->count ? 1 : -1)
-                                : value_compare(a->value, b->value);
-}
-
-void view_tallies(struct view *view, const struct value *keys, struct value_count *tallies,
-                  size_t count)
-{
-    bool is_cut = view->settings->svg && count > TALLY_BAR_LIMIT;
-    struct bars bars = {.count = is_cut ? TALLY_BAR_LIMIT : count,
-                        .are_numbers = !is_cut && value_is_number(tallies[count - 1].value)};
-    if (!bars.are_numbers)
-        qsort(tallies, count, sizeof *tallies, compare_tallies);
-    struct list labels = {0};
-    struct buffer text = {0};
-    uint64_t *counts = mem_alloc(bars.count, sizeof *counts), total = 0;
-    for (size_t i = 0; i < count; i++) {
-        counts[MIN(i, bars.count - 1)] += tallies[i].count;
-        total += tallies[i].count;
-    }
-    for (size_t i = 0; i < bars.count; i++) {
-        if (is_cut && i + 1 == bars.count)
-            buffer_format(&text, "(%zu others)", count - i);
-        else if (value_is_number(tallies[i].value))
-            label_number(&text, tallies[i].value, view->intake->values[0].hint);
-        else
-            print_readably(&text, tallies[i].value, view->intake->values[0].hint);
-        buffer_repeat(&text, "\"\"", !text.size);
-        keep(&labels, &text);
-    }
-    bars.labels = labels.items;
-    bars.counts = counts;
-    summarize(view, &text, total);
-    buffer_add_text(&text, ", ");
-    label_count(&text, count);
-    buffer_add_text(&text, " distinct");
-    draw(view, &bars, keys, &text);
-    list_free(&labels);
-    free(counts);
-}
-
-void view_nothing(struct view *view)
-{
-    struct buffer text = {0};
-    buffer_add_text(&text, "no values");
-    draw(view, &(struct bars){0}, NULL, &text);
-}
-
-void view_end(struct view *view, size_t left_out)
-{
-    if (!view->settings->svg)
-        return;
+    size_t left_out = view->left_out;
+    counters_add(&view->intake->stage.counters, &not_drawn, left_out);
     struct buffer text = {0}, *out = view->screen.out;
     buffer_add_text(&text, "Distribution of ");
     print_readably(&text, value_text(view->settings->field), HINT_NONE);
@@ -230,6 +204,19 @@ void view_end(struct view *view, size_t left_out)
     }
     svg_end(out);
     buffer_free(&text);
+}
+
+bool view_end(struct view *view)
+{
+    struct buffer text = {0};
+    if (!view->drawn) {
+        buffer_add_text(&text, "no values");
+        if (!view_draw(view, &(struct bars){0}, NULL, &text))
+            return false;
+    }
+    if (view->settings->svg)
+        end_picture(view);
+    return true;
 }
 
 void view_free(struct view *view)

@@ -8,22 +8,29 @@
 #include "hist/settings.h"
 #include "hist/witness.h"
 
-enum { PANEL_LIMIT = 100, TALLY_BAR_LIMIT = 50 };
+enum { PANEL_LIMIT = 100 };
 
 struct view {
     const struct hist_settings *settings;
-    const struct intake *intake;
+    struct intake *intake;
+    struct output *output;
     struct screen screen;
     struct buffer panels;
     double height;
-    size_t drawn;
+    size_t drawn, left_out;
+    uint64_t largest[PANEL_LIMIT + 1]; /* of the totals that were offered, falling */
+    size_t largest_count;
 };
 
-void view_init(struct view *view, const struct hist_settings *settings, const struct intake *intake,
+void view_init(struct view *view, const struct hist_settings *settings, struct intake *intake,
                struct output *output);
 
 /* Heads the drawings of a period. */
 void view_period(struct view *view, const struct period *period);
+
+/* A picture holds the largest groups. Offer it the total of each, and then ask once for each. */
+void view_offer(struct view *view, uint64_t total);
+bool view_admits(struct view *view, uint64_t total);
 
 /* The edges of the bins as text; or their values, if each holds only one. */
 struct list view_labels(const struct view *view, const struct bins *bins);
@@ -41,19 +48,20 @@ struct distribution {
 
 bool view_distribution(struct view *view, const struct distribution *distribution);
 
-struct value_count {
-    struct value value;
-    uint64_t count;
-};
+static inline enum hint view_unit(const struct view *view)
+{
+    return intake_weight_unit(view->intake);
+}
 
-/* Takes tallies in the order of their values. Text is drawn by falling count instead. */
-void view_tallies(struct view *view, const struct value *keys, struct value_count *tallies,
-                  size_t count);
+/* Appends "1,895 values", or the sum of their weights. */
+void view_summarize(const struct view *view, struct buffer *text, uint64_t total);
 
-void view_nothing(struct view *view);
+/* Gives the bars their field, their group and the text as their summary, and draws them. Frees the
+ * text. */
+bool view_draw(struct view *view, struct bars *bars, const struct value *keys, struct buffer *text);
 
-/* Ends a picture; `left_out` groups had no panel. */
-void view_end(struct view *view, size_t left_out);
+/* After the drawings of a period, even if there were none. */
+bool view_end(struct view *view);
 void view_free(struct view *view);
 
 #endif

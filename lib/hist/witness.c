@@ -1,34 +1,21 @@
 #include "hist/witness.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
-#include "base/file.h"
 #include "base/mem.h"
 
 #define LOW_TIME ((UINT64_C(1) << TAG_TIME_BITS) - 1)
 
-enum { MEMORY_CAP = 4 << 20, WORTH_DROPPING = 16384 };
+enum { ORIGIN_MEMORY = 4 << 20, WORTH_DROPPING = 16384 };
 
 /* At most one origin for each bucket, and one for each number that is not yet folded. */
 _Static_assert(FOLDED_LIMIT + EXACT_LIMIT + 1 < 1 << (64 - TAG_TIME_BITS),
                "an origin's number fits");
 
-static bool spill(struct witnesses *witnesses)
-{
-    if (!witnesses->spilled && (witnesses->fd = file_scratch()) < 0)
-        return false;
-    witnesses->spilled = witnesses->count;
-    size_t size = witnesses->latest.size;
-    witnesses->latest.size = 0;
-    return file_write(witnesses->fd, file_scratch_name(), witnesses->latest.data, size);
-}
-
 static uint64_t keep(struct witnesses *witnesses, const struct witness *origin)
 {
-    if (witnesses->latest.size + 2 * sizeof *origin > MEMORY_CAP && !witnesses->failed)
-        witnesses->failed = !spill(witnesses);
-    buffer_add(&witnesses->latest, origin, sizeof *origin);
+    witnesses->failed =
+        witnesses->failed || !spill_add(&witnesses->origins, origin, sizeof *origin, ORIGIN_MEMORY);
     return (uint64_t)witnesses->count++ << TAG_TIME_BITS;
 }
 
@@ -57,11 +44,8 @@ uint64_t witnesses_add(struct witnesses *witnesses, const struct intake_binding 
 
 bool witnesses_read(const struct witnesses *witnesses, uint64_t tag, struct witness *witness)
 {
-    size_t number = (size_t)(tag >> TAG_TIME_BITS), size = sizeof *witness;
-    if (number >= witnesses->spilled)
-        memcpy(witness, witnesses->latest.data + (number - witnesses->spilled) * size, size);
-    else if (!file_read_at(witnesses->fd, file_scratch_name(), witness, size,
-                           (uint64_t)number * size))
+    if (!spill_read(&witnesses->origins, (tag >> TAG_TIME_BITS) * sizeof *witness, witness,
+                    sizeof *witness))
         return false;
     witness->ts = (int64_t)((uint64_t)witness->ts | (tag & LOW_TIME));
     return true;
@@ -107,9 +91,7 @@ void witnesses_clear(struct witnesses *witnesses)
 
 void witnesses_free(struct witnesses *witnesses)
 {
-    if (witnesses->spilled)
-        close(witnesses->fd);
-    buffer_free(&witnesses->latest);
+    spill_free(&witnesses->origins);
     free(witnesses->recent);
     *witnesses = (struct witnesses){0};
 }

@@ -7,6 +7,7 @@
 
 #include "agg/intake.h"
 #include "agg/sample.h"
+#include "agg/spill.h"
 
 enum { TAG_TIME_BITS = 40, RECENT_ORIGIN_COUNT = 4096, WITNESS_NAME_SIZE = 40 };
 
@@ -26,9 +27,8 @@ struct witnesses {
         uint64_t stamp;
         uint64_t tag;
     } * recent;
-    struct buffer latest; /* the origins that are not in the file */
-    uint32_t count, spilled;
-    int fd; /* if any are spilled */
+    struct spill origins;
+    uint32_t count;
     bool failed;
 };
 

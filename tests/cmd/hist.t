@@ -155,3 +155,33 @@ $   printf 'x\n%s\n' $x | tk-read --format csv > t.tk
 $   for how in '' '--log --bins 9' --log2; do tk-hist --records $how x t.tk | summary count | cut -d' ' -f2; done
 $ done | uniq -c | xargs
 12 1
+
+## a weight makes bars and percentiles those of time
+$ story '0 f hz=400' '90 f hz=2000' '92 f hz=800' '99 f hz=2000' '100 f hz=0' | tk-read | tk-join --pair f,f > t.tk
+$ COLUMNS=50 LC_ALL=C tk-hist --count --weight dur begin_hz t.tk
+$ tk-hist --weight dur begin_hz t.tk | awk '/mean/; /^  p(50|95|99) / { print $1, $2 }'
+$ tk-hist --records --bins 2 --weight dur begin_hz t.tk | cells low,high,weight
+$ tk-hist --svg --count --weight dur begin_hz t.tk | grep -o -e '<title>400[^<]*' -e '>dur<'
+begin_hz: 100us of dur, 3 distinct
+
+   400  90us  90.0% |#############################
+   800   7us   7.0% |##
+  2000   3us   3.0% |#
+begin_hz: 100us of dur, min 400, mean 476
+p50 400
+p95 800
+p99 2000
+400,1210,97000
+1210,2020,3000
+>dur<
+<title>400: 90us
+
+## a weight that cannot be counted
+$ for w in -1 1.5 x '' 9223372036854775807; do
+$   printf '%s\n' x,w 1,1 2,$w | tk-read --format csv | tk-hist --weight w x 2>&1 > /dev/null | cut -c1-47 | sed 's/ $//'
+$ done | uniq
+$ story '0 a x=1' '1 b w=1' | tk-read | tk-hist --weight w x; echo $?
+tk-hist: a weight is a whole number from 0 up,
+tk-hist: warning: records left out because they
+tk-hist: the sum of w does not fit in 63 bits;
+1

@@ -5,7 +5,7 @@ import random
 import re
 import statistics
 import unittest
-from collections import defaultdict
+from collections import Counter, defaultdict
 from fractions import Fraction
 from xml.etree import ElementTree
 
@@ -158,6 +158,29 @@ class Aggregates(unittest.TestCase):
             self.assertEqual((int(seconds + ns), int(x)), (rows[int(pid)][0], rows[int(pid)][3]))
         for got in table("tk-hist --records --log x", data * 21):
             self.assertEqual(got["count"], 21 * sum(got["low"] <= row[3] < got["high"] for row in rows))
+
+    def test_weights_count_as_repeated_records(self):
+        r = random.Random(8)
+        rows = [(r.choice("abc"), int(r.lognormvariate(5, 2)), r.randrange(6)) for _ in range(700)]
+        weighted = stream("k,x,w", rows)
+        repeated = stream("k,x", [row[:2] for row in rows for _ in range(row[2])])
+        for options in ("-g k", "--count -g k", "--log --vertical"):
+            self.assertEqual(output(f"tk-hist {options} --weight w x", weighted).replace(b"of w", b"values"),
+                             output(f"tk-hist {options} x", repeated))
+
+    def test_tallies_that_do_not_fit_in_memory(self):
+        r = random.Random(9)
+        rows = [(r.choice("ab"), f"n{r.randrange(60_000)}") for _ in range(200_000)]
+        data, counts = stream("k,x", rows), Counter(rows)
+        lines = output("tk-print --csv", output("tk-hist --count --records -g k x", data)).decode().split()
+        self.assertEqual(lines[1:], [f"{k},{x},{n}" for (k, x), n in sorted(counts.items())])
+        bars = re.findall(r"(?m)^  (n\d+) +(\d+)", output("tk-hist --count -g k x", data).decode())
+        wanted = sorted(counts.items(), key=lambda each: (each[0][0], -each[1], each[0][1]))
+        self.assertEqual(bars, [(x, str(n)) for (_, x), n in wanted])
+
+    def test_few_different_values_stay_exact_past_two_million(self):
+        data = stream("x", [(300_000 * (i % 10),) for i in range(100_000)]) * 21
+        self.assertEqual(table("tk-stats p75(x)", data), [{"p75_x": 2_100_000}])
 
     def test_thinning_keeps_every_spike(self):
         r = random.Random(7)
