@@ -1,10 +1,13 @@
+#include "base/error.h"
 #include "common/tool.h"
+#include "plot/stacks.h"
 #include "write/delimited.h"
 #include "write/json.h"
 #include "write/readable.h"
 #include "write/sheets.h"
 
 static struct print_options settings;
+static struct plot_settings folded = {.kind = PLOT_FLAME};
 static bool csv, tsv, json;
 
 static const struct option_spec options[] = {
@@ -18,13 +21,17 @@ static const struct option_spec options[] = {
     {"fill", 0, "V", "put V in absent cells", .text = &settings.fill},
     {"verbatim", 0, NULL, "put no ' before cells that a spreadsheet would run",
      .flag = &settings.verbatim},
+    {"folded", 0, "FIELDS", "write folded stacks, as FlameGraph and speedscope read them",
+     .list = &folded.fields},
+    {"weight", 0, "FIELD", "count each stack as much as this field, such as dur",
+     .text = &folded.weight},
     {0},
 };
 
 static struct command command = {
     .name = "tk-print",
     .operands = "[FILE...]",
-    .summary = "print a stream for people, or as CSV, TSV or JSON Lines",
+    .summary = "print a stream for people, or as CSV, TSV, JSON Lines or folded stacks",
     .examples = "tk-read trace.dat | tk-print\n"
                 "tk-read trace.dat | tk-latency | tk-print --csv -f _ts,comm,latency\n"
                 "tk-read trace.dat | tk-print --csv --split tables\n",
@@ -44,9 +51,23 @@ static struct stage *choose_printer(void)
                                  : sheets_new(output, &settings);
 }
 
+static int print_folded(struct arguments arguments)
+{
+    if (csv || tsv || json || settings.fields.count || settings.split || settings.seconds ||
+        settings.fill || settings.verbatim)
+        usage_error("--folded takes no other option of form than --weight");
+    if (!plot_check(&folded))
+        usage_error("%s", error_text());
+    return tool_run(flame_new(&folded, tool_output()), arguments.operands, arguments.count);
+}
+
 int main(int argc, char **argv)
 {
     struct arguments arguments = tool_start(&command, argc, argv);
+    if (folded.fields.count)
+        return print_folded(arguments);
+    if (folded.weight)
+        usage_error("--weight goes only with --folded");
     if (csv + tsv + json > 1)
         usage_error("choose one of --csv, --tsv and --json");
     if (!csv && !tsv && !json) {

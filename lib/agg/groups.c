@@ -74,8 +74,9 @@ int keys_compare(const char *a, size_t a_size, const char *b, size_t b_size)
     return order ? order : (a < a_end) - (b < b_end);
 }
 
-static int compare_groups(const void *first, const void *second, void *keys)
+int groups_compare(const void *first, const void *second, void *groups)
 {
+    const struct key_set *keys = &((const struct groups *)groups)->keys;
     size_t a_size, b_size;
     const char *a = key_set_at(keys, *(const uint32_t *)first, &a_size);
     const char *b = key_set_at(keys, *(const uint32_t *)second, &b_size);
@@ -87,7 +88,7 @@ uint32_t *groups_in_order(const struct groups *groups)
     uint32_t *order = mem_alloc(groups->keys.count, sizeof *order);
     for (uint32_t i = 0; i < groups->keys.count; i++)
         order[i] = i;
-    qsort_r(order, groups->keys.count, sizeof *order, compare_groups, (void *)&groups->keys);
+    qsort_r(order, groups->keys.count, sizeof *order, groups_compare, (void *)groups);
     return order;
 }
 

@@ -74,6 +74,9 @@ size_t keys_unpack(const char *key, size_t size, struct value *values);
 /* Fills in one value for each key and returns how many. They last until a group is added. */
 size_t groups_key(const struct groups *groups, uint32_t group, struct value *values);
 
+/* For qsort_r: the order of the keys of two group numbers. */
+int groups_compare(const void *first, const void *second, void *groups);
+
 /* All group numbers in the order of their keys, for free(). */
 uint32_t *groups_in_order(const struct groups *groups);
 

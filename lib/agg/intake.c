@@ -86,11 +86,11 @@ const struct intake_binding *intake_bind_new(struct intake *intake, const struct
     group_plan_init(&binding->plan, binding->columns, intake->key_count);
     binding->values = binding->columns + intake->key_count;
     binding->timing = timing_find(type);
-    if (binding->timing.ts)
-        intake->clock = hint_point(binding->timing.ts->hint);
+    const struct field *time = binding->timing.ts ? binding->timing.ts : binding->timing.start;
+    if (time)
+        intake->clock = hint_point(time->hint);
     bind_task(binding, type);
-    return !intake->has_one_clock || check_clock(&intake->time, binding->timing.ts) ? binding
-                                                                                    : NULL;
+    return !intake->has_one_clock || check_clock(&intake->time, time) ? binding : NULL;
 }
 
 const char *intake_trace_name(const struct intake *intake, uint32_t trace)
@@ -107,10 +107,10 @@ const char *intake_trace(const struct intake *intake)
 }
 
 void intake_describe(const struct intake *intake, struct buffer *out, const struct value *keys,
-                     size_t count, bool with_names)
+                     size_t first, size_t end, bool with_names)
 {
-    for (size_t i = 0; i < count; i++) {
-        buffer_repeat(out, ", ", i > 0);
+    for (size_t i = first; i < end; i++) {
+        buffer_repeat(out, ", ", i > first);
         if (with_names) {
             print_readably(out, value_text(intake->keys[i].name), HINT_NONE);
             buffer_add_byte(out, '=');

@@ -96,10 +96,9 @@ bool intake_check_keys(const struct list *keys, const char *const *taken);
 const char *intake_trace(const struct intake *intake);
 const char *intake_trace_name(const struct intake *intake, uint32_t trace);
 
-/* Appends the values of the first `count` keys for people, as "comm=cat, prio=120" or "cat, 120".
- */
+/* Appends the keys from `first` to before `end` for people: "comm=cat, prio=120" or "cat, 120". */
 void intake_describe(const struct intake *intake, struct buffer *out, const struct value *keys,
-                     size_t count, bool with_names);
+                     size_t first, size_t end, bool with_names);
 
 const struct intake_binding *intake_bind_new(struct intake *intake, const struct type *type);
 

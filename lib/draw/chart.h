@@ -12,7 +12,13 @@ enum { CURVE_LIMIT = 10, TEXT_CURVE_LIMIT = 6 };
 struct point {
     int64_t ts;
     double y;
+    bool ends; /* an interval, so its value does not hold until the next point */
 };
+
+static inline bool is_gap(struct point from, struct point to)
+{
+    return from.ends && to.ts > from.ts;
+}
 
 /* All that is kept of a curve's points in a stretch of time narrower than a pixel. */
 struct slice {
@@ -30,6 +36,9 @@ static inline size_t slice_points(const struct slice *slice, struct point points
     for (size_t i = 0; i < COUNT_OF(all); i++)
         if (!i || all[i].ts != all[i - 1].ts || all[i].y != all[i - 1].y)
             points[count++] = all[i];
+    /* Gaps inside a slice are too narrow to show. */
+    for (size_t i = 0; i < count; i++)
+        points[i].ends = i + 1 == count && slice->last.ends;
     return count;
 }
 
@@ -42,7 +51,7 @@ struct curve {
 };
 
 struct chart {
-    const char *field, *summary;
+    const char *title, *field, *summary;
     const char *keys; /* what the names of the curves are values of */
     int64_t from, to;
     double least, most, least_positive;

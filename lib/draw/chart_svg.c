@@ -1,7 +1,7 @@
 #include "draw/chart.h"
 #include "draw/svg.h"
 
-enum { TOP = 70, HEIGHT = 340, LEGEND_COLUMNS = 2, LEGEND_ROW_HEIGHT = 19, NAME_LENGTH = 38 };
+enum { HEIGHT = 340, LEGEND_COLUMNS = 2, LEGEND_ROW_HEIGHT = 19, NAME_LENGTH = 38 };
 
 struct picture {
     const struct chart *chart;
@@ -60,14 +60,16 @@ static void draw_curve(const struct picture *picture, const struct curve *curve,
     if (style == STYLE_DOTS)
         draw_thinned(picture, curve, colour);
     begin_path(out, colour, style == STYLE_DOTS ? 4 : 1.5, style == STYLE_DOTS ? 0.8 : 0.9);
+    struct point before = {0};
     for (size_t i = 0; i < curve->count; i++) {
         struct point points[4];
         for (size_t j = 0, count = slice_points(&curve->slices[i], points); j < count; j++) {
             double x = x_of(picture, points[j]), y = y_of(picture, points[j]);
-            if (style == STYLE_DOTS || !(i || j))
+            if (style == STYLE_DOTS || !(i || j) || is_gap(before, points[j]))
                 buffer_format(out, "M%.1f %.1fh.01", x, y);
             else
                 buffer_format(out, style == STYLE_STEPS ? "H%.1fV%.1f" : "L%.1f %.1f", x, y);
+            before = points[j];
         }
     }
     buffer_add_text(out, "\"><title>");
@@ -98,15 +100,14 @@ static void draw_legend(const struct picture *picture, double top, size_t rows)
 void chart_draw_svg(const struct chart *chart, struct buffer *out)
 {
     size_t rows = *chart->keys ? (chart->curve_count + LEGEND_COLUMNS - 1) / LEGEND_COLUMNS : 0;
-    size_t height = TOP + HEIGHT + 50 + (rows ? (rows + 1) * LEGEND_ROW_HEIGHT : 0);
-    svg_begin(out, chart->curve_count ? (double)height : TOP, chart->field);
-    svg_text(out, SVG_MARGIN, 30, SVG_TITLE, chart->field);
-    svg_text(out, SVG_MARGIN, 48, SVG_FAINT, chart->summary);
+    size_t height = SVG_TOP + HEIGHT + 50 + (rows ? (rows + 1) * LEGEND_ROW_HEIGHT : 0);
+    svg_begin_headed(out, chart->curve_count ? (double)height : SVG_TOP, chart->title,
+                     chart->summary);
     if (chart->curve_count) {
         struct picture picture = {.chart = chart, .out = out};
         chart_y_axis(chart, &picture.y_axis, 8);
         double left = svg_left_margin(&picture.y_axis), width = SVG_WIDTH - left - 2 * SVG_MARGIN;
-        picture.frame = (struct box){left, TOP, width, HEIGHT};
+        picture.frame = (struct box){left, SVG_TOP, width, HEIGHT};
         axis_of_time(&picture.x_axis, chart->from, chart->to, chart->clock,
                      (size_t)width / SVG_CHARACTER_WIDTH);
         svg_y_axis(out, picture.frame, &picture.y_axis, chart->field);
@@ -114,7 +115,7 @@ void chart_draw_svg(const struct chart *chart, struct buffer *out)
         for (size_t i = chart->curve_count; i--;)
             draw_curve(&picture, &chart->curves[i], colour_of(chart, i));
         if (rows)
-            draw_legend(&picture, TOP + HEIGHT + 56, rows);
+            draw_legend(&picture, SVG_TOP + HEIGHT + 56, rows);
     }
     svg_end(out);
 }

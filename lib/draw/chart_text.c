@@ -52,16 +52,18 @@ static void put_curve(struct canvas *canvas, const struct curve *curve)
 {
     enum plot_style style = curve->is_others ? STYLE_DOTS : canvas->chart->style;
     struct dot last = {0};
+    struct point before = {0};
     for (size_t i = 0; i < curve->count; i++) {
         struct point points[4];
         for (size_t j = 0, count = slice_points(&curve->slices[i], points); j < count; j++) {
             struct dot next = dot_of(canvas, points[j]);
-            if (style == STYLE_DOTS || !(i || j))
+            if (style == STYLE_DOTS || !(i || j) || is_gap(before, points[j]))
                 last = next;
             struct dot corner = {style == STYLE_STEPS ? next.x : last.x, last.y};
             put_line(canvas, last, corner);
             put_line(canvas, corner, next);
             last = next;
+            before = points[j];
         }
     }
 }
@@ -99,34 +101,6 @@ static void draw_rows(const struct canvas *canvas, const struct screen *screen, 
     }
 }
 
-static size_t tick_column(const struct canvas *canvas, size_t tick)
-{
-    return (size_t)(canvas->x_axis->ticks[tick].place * (2 * canvas->columns - 1) + 0.5) / 2;
-}
-
-static void draw_foot(const struct canvas *canvas, const struct screen *screen, size_t margin)
-{
-    const struct axis *axis = canvas->x_axis;
-    size_t columns = (size_t)canvas->columns;
-    screen_pad(screen, margin - 1);
-    screen_glyph(screen, "└", "+");
-    for (size_t column = 0, tick = 0; column < columns; column++) {
-        bool is_tick = tick < axis->count && tick_column(canvas, tick) <= column;
-        screen_glyph(screen, is_tick ? "┬" : "─", is_tick ? "+" : "-");
-        tick += is_tick;
-    }
-    screen_newline(screen);
-    for (size_t i = 0, used = 0; i < axis->count; i++) {
-        size_t width = strlen(axis->ticks[i].label), middle = margin + tick_column(canvas, i);
-        size_t end = MAX(MIN(middle + (width + 1) / 2, margin + columns), width);
-        if (used && end - width <= used)
-            continue;
-        screen_right(screen, axis->ticks[i].label, end - used);
-        used = end;
-    }
-    screen_newline(screen);
-}
-
 static void draw_legend(const struct chart *chart, const struct screen *screen)
 {
     size_t width = screen_width(screen, chart->keys), peak_width = 3;
@@ -155,9 +129,7 @@ static void draw_legend(const struct chart *chart, const struct screen *screen)
 
 void chart_draw_text(const struct chart *chart, const struct screen *screen)
 {
-    char *title = mem_format("%s: %s", chart->field, chart->summary);
-    screen_paragraph(screen, title, BOLD);
-    free(title);
+    screen_heading(screen, chart->title, chart->summary);
     if (!chart->curve_count)
         return;
     struct axis x_axis, y_axis;
@@ -182,7 +154,7 @@ void chart_draw_text(const struct chart *chart, const struct screen *screen)
     }
     screen_newline(screen);
     draw_rows(&canvas, screen, margin);
-    draw_foot(&canvas, screen, margin);
+    screen_x_axis(screen, &x_axis, margin, columns);
     if (*chart->keys)
         draw_legend(chart, screen);
     free(canvas.spots);

@@ -8,7 +8,7 @@
 #include "draw/svg.h"
 #include "write/print.h"
 
-enum { TOP = 70, HEIGHT = 340, ZERO_ROW_HEIGHT = 10, SCALE_ROOM = 100, SCALE_STEPS = 40 };
+enum { HEIGHT = 340, ZERO_ROW_HEIGHT = 10, SCALE_ROOM = 100, SCALE_STEPS = 40 };
 
 /* From a yellow that shows on white, so that a lone outlier is seen, to dark violet. */
 static const char *shade(char colour[8], double level)
@@ -82,9 +82,9 @@ static void draw_cells(const struct heat *heat, struct buffer *out, struct box f
 
 static void draw_scale(struct buffer *out, const struct axis *scale)
 {
-    struct box frame = {SVG_WIDTH - SCALE_ROOM + 24, TOP + 20, 14, 200};
+    struct box frame = {SVG_WIDTH - SCALE_ROOM + 24, SVG_TOP + 20, 14, 200};
     double height = frame.height / SCALE_STEPS;
-    svg_text(out, frame.left, TOP + 8, SVG_FAINT, "count");
+    svg_text(out, frame.left, SVG_TOP + 8, SVG_FAINT, "count");
     for (int i = 0; i < SCALE_STEPS; i++) {
         char colour[8];
         struct box box = {frame.left, frame.top + i * height, frame.width, height + 0.5};
@@ -106,7 +106,7 @@ static void draw_map(const struct heat *heat, struct buffer *out)
     axis_over(&scale, 1, (double)most, true, HINT_NONE, 8);
     axis_over(&y_axis, row_edge(heat, 0), row_edge(heat, heat->rows), heat->is_log, heat->hint, 12);
     double left = svg_left_margin(&y_axis);
-    struct box outer = {left, TOP, SVG_WIDTH - left - SCALE_ROOM, HEIGHT}, frame = outer;
+    struct box outer = {left, SVG_TOP, SVG_WIDTH - left - SCALE_ROOM, HEIGHT}, frame = outer;
     axis_of_time(&x_axis, heat->from, column_edge(heat, heat->columns), heat->clock,
                  (size_t)frame.width / SVG_CHARACTER_WIDTH);
     if (has_zeros) {
@@ -125,9 +125,8 @@ static void draw_map(const struct heat *heat, struct buffer *out)
 
 void heat_draw_svg(const struct heat *heat, struct buffer *out)
 {
-    svg_begin(out, heat->columns ? TOP + HEIGHT + 50 : TOP, heat->field);
-    svg_text(out, SVG_MARGIN, 30, SVG_TITLE, heat->field);
-    svg_text(out, SVG_MARGIN, 48, SVG_FAINT, heat->summary);
+    svg_begin_headed(out, heat->columns ? SVG_TOP + HEIGHT + 50 : SVG_TOP, heat->title,
+                     heat->summary);
     if (heat->columns)
         draw_map(heat, out);
     svg_end(out);

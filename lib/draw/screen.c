@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "base/text.h"
+#include "base/mem.h"
 
 enum { NARROWEST = 20, WIDEST = 1000 };
 
@@ -115,6 +115,41 @@ void screen_paragraph(const struct screen *screen, const char *text, const char 
     }
     screen_style(screen, NULL);
     screen_newline(screen);
+}
+
+static size_t tick_column(const struct axis *axis, size_t tick, size_t columns)
+{
+    return (size_t)(axis->ticks[tick].place * (double)(2 * columns - 1) + 0.5) / 2;
+}
+
+void screen_x_axis(const struct screen *screen, const struct axis *axis, size_t margin,
+                   size_t columns)
+{
+    screen_pad(screen, margin - 1);
+    screen_glyph(screen, "└", "+");
+    for (size_t column = 0, tick = 0; column < columns; column++) {
+        bool is_tick = tick < axis->count && tick_column(axis, tick, columns) <= column;
+        screen_glyph(screen, is_tick ? "┬" : "─", is_tick ? "+" : "-");
+        tick += is_tick;
+    }
+    screen_newline(screen);
+    for (size_t i = 0, used = 0; i < axis->count; i++) {
+        size_t width = strlen(axis->ticks[i].label),
+               middle = margin + tick_column(axis, i, columns);
+        size_t end = MAX(MIN(middle + (width + 1) / 2, margin + columns), width);
+        if (used && end - width <= used)
+            continue;
+        screen_right(screen, axis->ticks[i].label, end - used);
+        used = end;
+    }
+    screen_newline(screen);
+}
+
+void screen_heading(const struct screen *screen, const char *title, const char *summary)
+{
+    char *text = mem_format("%s: %s", title, summary);
+    screen_paragraph(screen, text, BOLD);
+    free(text);
 }
 
 void screen_newline(const struct screen *screen)

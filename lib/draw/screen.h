@@ -3,6 +3,7 @@
 #define TK_DRAW_SCREEN_H
 
 #include "base/output.h"
+#include "draw/axis.h"
 
 #define BOLD "1"
 #define FAINT "2"
@@ -30,6 +31,10 @@ size_t screen_cut(const struct screen *screen, const char *text, size_t width, b
 void screen_right(const struct screen *screen, const char *text, size_t width);
 /* A line, broken at spaces to fit. */
 void screen_paragraph(const struct screen *screen, const char *text, const char *style);
+void screen_heading(const struct screen *screen, const char *title, const char *summary);
+/* A ruled line under `columns` cells that start after `margin`, and a line of labels. */
+void screen_x_axis(const struct screen *screen, const struct axis *axis, size_t margin,
+                   size_t columns);
 
 /* Ends the line, with no spaces at its end. */
 void screen_newline(const struct screen *screen);

@@ -1,14 +1,14 @@
 #include "draw/svg.h"
 
+#include <stdio.h>
+
 #include "base/error.h"
 #include "write/print.h"
-
-#define GRID_COLOUR "#e4e7eb"
 
 bool svg_choose_by_name(const char *path, bool *svg)
 {
     static const char *const others[] = {".png", ".jpg", ".jpeg", ".gif", ".pdf"};
-    for (size_t i = 0; !*svg && i < COUNT_OF(others); i++)
+    for (size_t i = 0; i < COUNT_OF(others); i++)
         if (path_ends_with(path, others[i]))
             return error_set("pictures are written as SVG; end the name with .svg");
     *svg |= path_ends_with(path, ".svg");
@@ -54,6 +54,13 @@ void svg_begin(struct buffer *out, double height, const char *title)
                   SVG_WIDTH, height, SVG_WIDTH, height);
     add_tooltip(out, title);
     buffer_add_text(out, "\n<rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n");
+}
+
+void svg_begin_headed(struct buffer *out, double height, const char *title, const char *summary)
+{
+    svg_begin(out, height, title);
+    svg_cut_text(out, SVG_MARGIN, 30, SVG_TITLE, title, 105, false);
+    svg_text(out, SVG_MARGIN, 48, SVG_FAINT, summary);
 }
 
 void svg_end(struct buffer *out)
@@ -105,6 +112,19 @@ void svg_rectangle(struct buffer *out, struct box box, const char *colour, const
         add_tooltip(out, tooltip);
         buffer_add_text(out, "</rect>\n");
     }
+}
+
+void svg_named_box(struct buffer *out, struct box box, const char *colour, const char *tooltip,
+                   const char *name, const char *ink)
+{
+    char attributes[80];
+    size_t characters = (size_t)(MAX(box.width - 5, 0) / 6.1);
+    snprintf(attributes, sizeof attributes, "font-size=\"11\" fill=\"%s\" pointer-events=\"none\"",
+             ink);
+    svg_rectangle(out, box, colour, tooltip);
+    if (*name && characters >= MIN(strlen(name), 3))
+        svg_cut_text(out, box.left + 3, box.top + box.height / 2 + 4, attributes, name, characters,
+                     false);
 }
 
 void svg_line(struct buffer *out, double x1, double y1, double x2, double y2, const char *colour)

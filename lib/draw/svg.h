@@ -8,8 +8,10 @@
 #define INK "#1f2933"
 #define FAINT_INK "#66707a"
 #define OTHERS_COLOUR "#aab2ba"
+#define GRID_COLOUR "#e4e7eb"
+#define PALE_COLOUR "#eceff2"
 
-enum { SVG_WIDTH = 960, SVG_MARGIN = 20, SVG_CHARACTER_WIDTH = 7, COLOUR_COUNT = 10 };
+enum { SVG_WIDTH = 960, SVG_MARGIN = 20, SVG_TOP = 70, SVG_CHARACTER_WIDTH = 7, COLOUR_COUNT = 10 };
 
 #define SVG_TITLE "font-size=\"16\" font-weight=\"bold\""
 #define SVG_FAINT "fill=\"" FAINT_INK "\""
@@ -38,6 +40,8 @@ bool svg_choose_by_name(const char *path, bool *svg);
 const char *svg_colour(size_t number);
 
 void svg_begin(struct buffer *out, double height, const char *title);
+/* Also writes the title and a summary, above SVG_TOP. */
+void svg_begin_headed(struct buffer *out, double height, const char *title, const char *summary);
 void svg_end(struct buffer *out);
 
 void svg_escape(struct buffer *out, const char *text);
@@ -47,6 +51,9 @@ void svg_cut_text(struct buffer *out, double x, double y, const char *attributes
                   size_t characters, bool keeps_end);
 /* `tooltip` may be NULL. */
 void svg_rectangle(struct buffer *out, struct box box, const char *colour, const char *tooltip);
+/* A rectangle with as much of the name in it as fits. */
+void svg_named_box(struct buffer *out, struct box box, const char *colour, const char *tooltip,
+                   const char *name, const char *ink);
 void svg_line(struct buffer *out, double x1, double y1, double x2, double y2, const char *colour);
 
 /* How far from the picture's left edge a frame must start, to leave room for this axis. */

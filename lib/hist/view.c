@@ -53,7 +53,7 @@ bool view_draw(struct view *view, struct bars *bars, const struct value *keys, s
     bars->measure = label_keep(&texts, text);
     bars->unit = view_unit(view);
     if (keys)
-        intake_describe(view->intake, text, keys, view->settings->groups.count, true);
+        intake_describe(view->intake, text, keys, 0, view->settings->groups.count, true);
     bars->group = label_keep(&texts, text);
     if (view->settings->svg) {
         view->height = bars_draw_svg(bars, &view->panels, view->height, view->drawn);

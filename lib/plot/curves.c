@@ -5,19 +5,22 @@
 #include "base/mem.h"
 
 /* Even just after the parts have grown fivefold, there is about one for each pixel. */
-enum { PART_LIMIT = 4096, SLICE_CAP = 1 << 16, KEPT_WHEN_FULL = 12 };
+enum { PART_LIMIT = 4096, SLICE_CAP = 1 << 15, EARLIER_MEMORY = 1 << 20 };
 
-_Static_assert((KEPT_WHEN_FULL + 2) * PART_LIMIT < SLICE_CAP, "pooling makes room");
+struct earlier_slice {
+    struct slice slice;
+    uint64_t curve;
+};
 
-static uint32_t group_at(const struct int_map *slices, size_t index)
+static uint32_t curve_at(const struct int_map *slices, size_t index)
 {
     return (uint32_t)(slices->keys[index] / PART_LIMIT);
 }
 
-static inline void merge(struct curves *curves, uint32_t group, const struct slice *more)
+static inline void merge(struct curves *curves, uint32_t curve, const struct slice *more)
 {
     uint64_t part = (uint64_t)ruler_part(&curves->ruler, more->first.ts) % PART_LIMIT;
-    struct slice *slice = int_map_put(&curves->slices, (int64_t)group * PART_LIMIT + (int64_t)part);
+    struct slice *slice = int_map_put(&curves->slices, (int64_t)curve * PART_LIMIT + (int64_t)part);
     if (!slice->count) {
         *slice = *more;
         return;
@@ -33,54 +36,69 @@ static inline void merge(struct curves *curves, uint32_t group, const struct sli
         slice->most = more->most;
 }
 
-static void rebuild(struct curves *curves, bool pools)
+static void coarsen(struct curves *curves)
 {
     struct int_map old = curves->slices;
     curves->slices = INT_MAP_OF(struct slice);
-    for (size_t i = 0; i < old.count; i++) {
-        uint32_t group = group_at(&old, i);
-        if (pools && group != OTHER_GROUPS && !curves->peaks[group].is_kept)
-            group = OTHER_GROUPS;
-        merge(curves, group, int_map_at(&old, i));
-    }
+    for (size_t i = 0; i < old.count; i++)
+        merge(curves, curve_at(&old, i), int_map_at(&old, i));
     int_map_free(&old);
 }
 
-void curves_keep(struct curves *curves, size_t count)
+static bool set_aside(struct curves *curves)
 {
-    struct peak *highest[KEPT_WHEN_FULL + 1];
+    bool ok = true;
+    for (size_t i = 0; ok && i < curves->slices.count; i++) {
+        struct earlier_slice earlier = {*(struct slice *)int_map_at(&curves->slices, i),
+                                        curve_at(&curves->slices, i)};
+        ok = spill_add(&curves->earlier, &earlier, sizeof earlier,
+                       curves->slices.count < SLICE_CAP ? SIZE_MAX : EARLIER_MEMORY);
+    }
+    int_map_free(&curves->slices);
+    return ok;
+}
+
+static void pool(void *context, const void *item)
+{
+    struct curves *curves = context;
+    const struct earlier_slice *earlier = item;
+    merge(curves, curves->peaks[earlier->curve].is_kept ? (uint32_t)earlier->curve : OTHER_CURVES,
+          &earlier->slice);
+}
+
+bool curves_keep(struct curves *curves, size_t count)
+{
+    struct peak *highest[CURVE_LIMIT + 1];
     size_t found = 0;
-    count = MIN(count, KEPT_WHEN_FULL);
-    for (size_t i = 0; i < curves->group_count; i++) {
+    for (size_t i = 0; i < curves->count; i++) {
         struct peak *peak = &curves->peaks[i];
         size_t at = found;
         for (; at && value_compare(highest[at - 1]->value, peak->value) < 0; at--)
             highest[at] = highest[at - 1];
         highest[at] = peak;
         found += found < count;
-        peak->is_kept = false;
     }
     for (size_t i = 0; i < found; i++)
         highest[i]->is_kept = true;
-    rebuild(curves, true);
+    return set_aside(curves) &&
+           spill_replay(&curves->earlier, sizeof(struct earlier_slice), false, pool, curves);
 }
 
-void curves_add(struct curves *curves, uint32_t group, int64_t ts, struct value number)
+bool curves_add(struct curves *curves, uint32_t curve, int64_t ts, struct value number, bool ends)
 {
-    if (UNLIKELY(group >= curves->group_count)) {
+    if (UNLIKELY(curve >= curves->count)) {
         curves->slices.value_size = sizeof(struct slice);
-        curves->group_count = (size_t)group + 1;
-        GROW(curves->peaks, curves->capacity, curves->group_count);
+        curves->count = (size_t)curve + 1;
+        GROW(curves->peaks, curves->capacity, curves->count);
     }
-    struct point point = {ts, value_to_float(number)};
-    struct value *peak = &curves->peaks[group].value;
+    struct point point = {ts, value_to_float(number), ends};
+    struct value *peak = &curves->peaks[curve].value;
     if (!peak->kind || (point.y >= value_to_float(*peak) && value_compare(number, *peak) > 0))
         *peak = number;
     if (ruler_take(&curves->ruler, ts, PART_LIMIT) > 1)
-        rebuild(curves, false);
-    if (curves->slices.count == SLICE_CAP)
-        curves_keep(curves, KEPT_WHEN_FULL);
-    merge(curves, group, &(struct slice){point, point, point, point, 1});
+        coarsen(curves);
+    merge(curves, curve, &(struct slice){point, point, point, point, 1});
+    return curves->slices.count < SLICE_CAP || set_aside(curves);
 }
 
 static int compare_slices(const void *a, const void *b)
@@ -88,12 +106,12 @@ static int compare_slices(const void *a, const void *b)
     return ((const struct slice *)a)->first.ts < ((const struct slice *)b)->first.ts ? -1 : 1;
 }
 
-struct slice *curves_slices(const struct curves *curves, uint32_t group, size_t *count)
+struct slice *curves_slices(const struct curves *curves, uint32_t curve, size_t *count)
 {
     struct slice *slices = mem_alloc(PART_LIMIT, sizeof *slices);
     *count = 0;
     for (size_t i = 0; i < curves->slices.count; i++)
-        if (group_at(&curves->slices, i) == group)
+        if (curve_at(&curves->slices, i) == curve)
             slices[(*count)++] = *(struct slice *)int_map_at(&curves->slices, i);
     qsort(slices, *count, sizeof *slices, compare_slices);
     return slices;
@@ -102,5 +120,6 @@ struct slice *curves_slices(const struct curves *curves, uint32_t group, size_t 
 void curves_free(struct curves *curves)
 {
     int_map_free(&curves->slices);
+    spill_free(&curves->earlier);
     free(curves->peaks);
 }

@@ -80,7 +80,10 @@ static struct row_plan *make_plan(struct delimited *csv, const struct record *re
         if (i)
             buffer_add_byte(&text, csv->style.separator);
         if (!column.field || !column.field->mask) {
-            add_cell(csv, &text, record_column(record, column), HINT_NONE);
+            bool is_clock =
+                strcmp(header->items[i], CLOCK_COLUMN) == 0 && type_counts_ticks(record->type);
+            add_cell(csv, &text, is_clock ? value_text("ticks") : record_column(record, column),
+                     HINT_NONE);
             continue;
         }
         struct row_piece piece = {kind_of(csv, column), start, text.size - start, column};

@@ -39,6 +39,14 @@ bool path_ends_with(const char *path, const char *suffix)
     return point && strcasecmp(point, suffix) == 0;
 }
 
+bool type_counts_ticks(const struct type *type)
+{
+    for (size_t i = 0; i < type->field_count; i++)
+        if (hint_counts_ticks(type->fields[i].hint))
+            return true;
+    return false;
+}
+
 bool print_check_clock(const struct print_options *options, const struct type *type)
 {
     for (size_t i = 0; options->seconds && i < type->field_count; i++)

@@ -28,6 +28,12 @@ int print_rank(const char *name);
 /* Whatever the case. False for a NULL path. */
 bool path_ends_with(const char *path, const char *suffix);
 
+/* A last column of CSV, which says "ticks" in the rows that count them; tk-read takes it off again.
+ */
+#define CLOCK_COLUMN "_clock"
+
+bool type_counts_ticks(const struct type *type);
+
 /* For a printer's `declare`: fails if `seconds` would have to print ticks of this type. */
 bool print_check_clock(const struct print_options *options, const struct type *type);
 

@@ -58,6 +58,8 @@ static struct sheet_binding *bind(struct sheets *sheets, const struct type *type
         error_store("more than the limit of %d events to split by", SHEET_LIMIT);
         return NULL;
     }
+    if (type_counts_ticks(type))
+        map_put(&sheets->spare, CLOCK_COLUMN, strlen(CLOCK_COLUMN), NULL);
     bool surveyed = !sheets->options->fields.count && sheets->options->form != PRINT_JSON;
     if (surveyed && !header_add_type(&sheet->header, type))
         return NULL;

@@ -81,3 +81,82 @@ $ tk-hist --records x t.tk -o b.svg; echo $?; ls
 2
 a.SVG
 t.tk
+
+## several fields, and the elements of an array
+$ story '0 f p=1 i=5 load={7 2}' '9 f p=3 i=4 load={6 9}' | tk-read > t.tk
+$ tk-plot --title 'The <loop>' p,i t.tk | sed -n '1p;/field/,$p'
+$ tk-plot -g _cpu load t.tk | tail -n 3
+$ tk-plot --svg --title 'The <loop>' p,i t.tk | grep -c 'The &#60;loop'
+The <loop>: 4 values, max 5 at 1.000000000s
+    field  max
+  * p        3
+  o i        5
+    _cpu, field  max
+  * 0, load0       7
+  o 0, load1       9
+2
+
+## a period's value holds over that period, and not over one that has no row
+$ story '0 a' '1 a' '10 a' '30 a' '39 a' '40 b' | tk-read -e a | tk-stats --every 10us count |
+$   COLUMNS=47 LC_ALL=C tk-plot count | grep '[0-9] +'
+    2 +***********                   ***********
+  1.8 +          *
+  1.6 +          *
+  1.4 +          *
+  1.2 +          *
+    1 +          ***********
+
+## a timeline of CPUs
+$ story '0 switch 0 R 7' '0 switch 0 R 9 @1' '10 switch 9 S 0 @1' '100 switch 7 S 8' '150 switch 8 S 0' \
+$   '180 switch 0 R 7 @1' '182 switch 7 S 0 @1' '200 switch 0 R 7' '200 switch 0 R 9 @1' |
+$   sed 's/t7/control/g; s/t8/cat/g; s/t9/hog/g' | tk-read | tk-spans -q | tk-select -e sched_slice > s.tk
+$ COLUMNS=25 LC_ALL=C tk-plot --lanes _cpu -g comm s.tk
+$ tk-plot --lanes _cpu -g comm --svg s.tk | grep -o '<title>c[^<]*'
+_cpu: 7 intervals in
+  200us
+
+  0 |CCCCCCCCCCAAAAA.....
+  1 |H.................c.
+    ++-------------------
+    1s
+
+  C control  102us
+  A cat       50us
+  H hog       10us
+  . (idle)   238us
+<title>control: 2us from 1.000180000s
+<title>cat: 50us from 1.000100000s
+<title>control: 100us from 1.000000000s
+
+## intervals hang under those that enclose them, and what finds no room is told
+$ printf '%s\n' _ts,start,dur,k,name 40,20,20,1,inner 60,50,10,1,next 80,0,80,1,outer | tk-read --format csv |
+$   COLUMNS=21 LC_ALL=C tk-plot --lanes k -g name | grep '|'
+$ { echo _ts,start,dur,k; seq 70 | sed 's/.*/&,0,&,&/'; } | tk-read --format csv | tk-plot --lanes k 2>&1 > out; head -n 3 out | cut -c1-80 | grep -o -e 'no.*' -e '^ *[0-9]* │'
+$ story '0 a k=1' | tk-read | tk-plot -q --lanes k 2>&1 | cut -c1-56
+  1 |OOOOOOOOOOOOOOOO
+    |    IIII  NN
+tk-plot: warning: intervals left out of the timeline for lack of room: 6
+no room for 6, as only the 64 busiest of 70 lanes
+   7 │
+tk-plot: --lanes draws intervals, and the input has none
+
+## stacks, folded and drawn
+$ stack() { story "$1 <stack trace>" | sed 's/trace>: *$/trace>/; s/<stack: /<stack /'; shift; printf ' => %s\n' "$@"; }
+$ { stack 0 leaf+0x1f/0x20 main; story '1 other n=1'; stack 2 leaf+0x8/0x20 main; stack 3 'a;<b>' main; stack 4 main; } | tk-read > t.tk
+$ tk-print --folded caller t.tk; tk-print --folded _cpu,_comm,caller --weight size t.tk | tail -n 1
+$ tk-plot --flame caller t.tk | python3 -c 'import sys, xml.etree.ElementTree as x
+$ for box in x.parse(sys.stdin).findall(".//{*}g/{*}rect"): print(box.get("x"), box.get("y"), box.get("width"), box[0].text)'
+main 1
+main;a:<b> 1
+main;leaf 2
+_cpu=0;t99;main;leaf 4
+250.0 -51.0 229.50 a;<b>: 1, 25.0%
+480.0 -51.0 459.50 leaf: 2, 50.0%
+20.0 -34.0 919.50 main: 4, 100%
+20.0 -17.0 919.50 all: 4, 100%
+
+## options that do not go together
+$ for how in '--lanes a --flame b' '--lanes a --log' '--weight w x' '--flame a --style dots' 'a,,b'; do tk-plot $how; echo $?; done | xargs
+$ for how in '--folded a --csv' '--weight w'; do tk-print $how; echo $?; done | xargs
+2 2 2 2 2
+2 2

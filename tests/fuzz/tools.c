@@ -96,6 +96,8 @@ static void hist(struct job *job)
                                      .vertical = has(job, 4) && !has(job, 5),
                                      .svg = has(job, 5) && !has(job, 4),
                                      .bins = has(job, 6) ? 7 : 0};
+    if (job->flags % 7 == 0)
+        settings.weight = job->names[1];
     bool as_records = has(job, 4) && has(job, 5);
     if (!hist_check(&settings, as_records))
         return;
@@ -109,12 +111,17 @@ static void hist(struct job *job)
 
 static void plot(struct job *job)
 {
-    struct plot_settings settings = {.field = job->names[0],
+    struct plot_settings settings = {.kind = (enum plot_kind)(job->flags & 3),
+                                     .fields =
+                                         names_from(job, 0, has(job, 3) && !has(job, 2) ? 2 : 1),
                                      .groups = names_from(job, 1, has(job, 2)),
-                                     .style = (enum plot_style)((job->flags >> 6) % 3),
-                                     .scale = (enum scale)((job->flags & 3) % 3),
-                                     .heatmap = has(job, 3) && has(job, 4) && !has(job, 2),
                                      .svg = has(job, 4)};
+    if (settings.kind == PLOT_CURVES)
+        settings.style = (enum plot_style)(job->flags >> 6 & 3);
+    if (settings.kind <= PLOT_HEATMAP)
+        settings.scale = has(job, 5) ? SCALE_LOG : SCALE_DEFAULT;
+    if (settings.kind == PLOT_FLAME && has(job, 5))
+        settings.weight = job->names[1];
     if (!plot_check(&settings))
         return;
     struct output *output = capture_open();

@@ -193,6 +193,12 @@ class Aggregates(unittest.TestCase):
             self.assertEqual(heights.count(min(heights)), len(spikes))
             self.assertLess(len(heights), len(rows) / 4)
 
+    def test_a_curve_that_peaks_late_keeps_its_early_points(self):
+        rows = [(i, i % 300, i % 300) for i in range(150_000)] + [(150_000, 0, 1000)]
+        root = ElementTree.fromstring(output("tk-plot --svg --style dots -g k x", stream("_ts,k,x", rows)))
+        curve = next(path for path in root.findall("{*}path") if path.findtext("{*}title") == "0")
+        self.assertEqual(curve.get("d").count("M"), 501)
+
 
 if __name__ == "__main__":
     unittest.main()
