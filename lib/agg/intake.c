@@ -220,7 +220,7 @@ static bool end_trace(struct stage *stage)
 {
     struct intake *intake = (struct intake *)stage;
     facts_merge(&intake->facts, &stage->facts);
-    return emit_periods(intake, true);
+    return intake->conclude ? emit(intake, 0) : emit_periods(intake, true);
 }
 
 static bool finish(struct stage *stage)
@@ -242,6 +242,8 @@ static bool finish(struct stage *stage)
                          intake->values[intake->weight - 1].name);
     counters_add(&stage->counters, &unweighed, intake->unweighed);
     counters_add(&stage->counters, &untimed, intake->untimed);
+    if (intake->conclude)
+        return intake->conclude(intake);
     return emit_periods(intake, true) && (intake->has_emitted || emit(intake, 0)) &&
            (!intake->late ||
             error_set("the rows of --every lack %" PRIu64 " of the records, as time stepped back; "

@@ -53,6 +53,8 @@ struct intake_calls {
 struct intake {
     struct stage stage;
     bool (*emit)(struct intake *intake, int period);
+    /* If set, each trace is one period, and this is called after the last. */
+    bool (*conclude)(struct intake *intake);
 
     int64_t every;
     struct period periods[PERIOD_COUNT];

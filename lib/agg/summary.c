@@ -38,6 +38,7 @@ void summary_begin(struct summary *summary, const struct period *period, const e
 {
     const struct intake *intake = summary->intake;
     const char *trace = intake_trace(intake);
+    bool is_first = !summary->shape;
     if (!summary->shape || summary->is_approximate != is_approximate ||
         strcmp(summary->trace, trace) != 0) {
         free(summary->trace);
@@ -58,7 +59,7 @@ void summary_begin(struct summary *summary, const struct period *period, const e
     }
     if (!intake->stage.mirror)
         writer_tell_facts(summary->writer, &intake->facts);
-    if (!intake->has_emitted)
+    if (is_first)
         shape_declare(summary->shape, summary->writer);
 }
 

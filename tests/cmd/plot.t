@@ -99,7 +99,7 @@ The <loop>: 4 values, max 5 at 1.000000000s
 ## a period's value holds over that period, and not over one that has no row
 $ story '0 a' '1 a' '10 a' '30 a' '39 a' '40 b' | tk-read -e a | tk-stats --every 10us count |
 $   COLUMNS=47 LC_ALL=C tk-plot count | grep '[0-9] +'
-    2 +***********                   ***********
+    2 +***********                  ***********
   1.8 +          *
   1.6 +          *
   1.4 +          *
@@ -117,8 +117,8 @@ _cpu: 7 intervals in
 
   0 |CCCCCCCCCCAAAAA.....
   1 |H.................c.
-    ++-------------------
-    1s
+    ++---------+--------+
+    1s      1.0001s
 
   C control  102us
   A cat       50us
@@ -131,12 +131,12 @@ _cpu: 7 intervals in
 ## intervals hang under those that enclose them, and what finds no room is told
 $ printf '%s\n' _ts,start,dur,k,name 40,20,20,1,inner 60,50,10,1,next 80,0,80,1,outer | tk-read --format csv |
 $   COLUMNS=21 LC_ALL=C tk-plot --lanes k -g name | grep '|'
-$ { echo _ts,start,dur,k; seq 70 | sed 's/.*/&,0,&,&/'; } | tk-read --format csv | tk-plot --lanes k 2>&1 > out; head -n 3 out | cut -c1-80 | grep -o -e 'no.*' -e '^ *[0-9]* │'
+$ { echo _ts,start,dur,k; seq 70 | sed 's/.*/&,0,&,&/'; } | tk-read --format csv | tk-plot --lanes k 2>&1 > out; head -n 3 out | grep -o -e 'no.*' -e '^ *[0-9]* │'
 $ story '0 a k=1' | tk-read | tk-plot -q --lanes k 2>&1 | cut -c1-56
   1 |OOOOOOOOOOOOOOOO
     |    IIII  NN
 tk-plot: warning: intervals left out of the timeline for lack of room: 6
-no room for 6, as only the 64 busiest of 70 lanes
+no room for 6, as only the 64 busiest of 70 lanes are drawn
    7 │
 tk-plot: --lanes draws intervals, and the input has none
 

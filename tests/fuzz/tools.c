@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/mem.h"
 #include "base/number.h"
+#include "diff/diff.h"
 #include "hist/hist.h"
 #include "info/info.h"
 #include "join/attach.h"
@@ -128,8 +129,29 @@ static void plot(struct job *job)
     check_sink(plot_new(&settings, output), output, job, true);
 }
 
+/* The stream is both sides. */
+static void diff(struct job *job)
+{
+    struct diff_settings settings = {.groups = names_from(job, 1, has(job, 0))};
+    char *aggregate = mem_format("%s(%s)", has(job, 1) ? "sum" : "p50", job->names[0]);
+    if (diff_prepare(&settings, aggregate)) {
+        struct stage *stage = diff_new(&settings, filter_writer());
+        struct input *base = input_from_memory(job->stream->data, job->stream->size, "base");
+        bool ok = stage_read(stage, base, (struct idle_hook){0});
+        input_close(base);
+        diff_end_base(stage);
+        check_filter(stage, ok ? job->stream : &(struct buffer){0});
+    }
+    aggregates_free(&settings.aggregates);
+    free(aggregate);
+}
+
 static void stats(struct job *job)
 {
+    if (has(job, 2) && has(job, 3)) {
+        diff(job);
+        return;
+    }
     static const char *const functions[] = {"distinct", "first", "last",   "sum", "min",
                                             "max",      "mean",  "stddev", "p50", "p99.9"};
     struct stats_settings settings = {.groups = names_from(job, 1, has(job, 0)),
