@@ -50,7 +50,7 @@ class Tools(Capped):
         numbers = "{ echo n; count; } | tk-read | capped"
         self.refused(600, f"{numbers} tk-stats -g n count", "limit of 4000000 groups")
         self.refused(400, f"{numbers} tk-stats 'distinct(n)'", "limit of 4000000 values")
-        self.refused(700, 'table _ts,name "1,%d$long" | tk-read | capped tk-hist --count name', "256 MiB")
+        self.refused(700, 'table _ts,name "1,%d$long" | tk-read | capped tk-stats -g name count', "256 MiB")
 
     @heavy
     def test_joins(self):

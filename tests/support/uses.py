@@ -52,6 +52,9 @@ tk-hist _pid                                                        small.tk
 tk-hist --svg --count -g _cpu _event                                small.tk
 tk-plot -g _comm _pid                                               small.tk
 tk-plot --heatmap _pid                                              small.tk
+tk-plot --lanes _cpu -g comm --svg                                  spans.tk
+tk-plot --flame _comm,_event --weight _pid                          small.tk
+tk-diff -g _event 'p50(_pid)' ../small.tk                           small.tk
 tk-sort --memory 1 _comm,_ts                                        small.tk
 tk-sort -r --head 3 _pid                                            small.tk
 tk-print                                                            small.tk
@@ -140,6 +143,7 @@ def make_inputs():
     for name, data in files.items():
         (HOME / name).write_bytes(data)
     output_of("tk-read", "small.txt", "-o", "small.tk")
+    output_of("tk-spans", "small.tk", "-o", "spans.tk")
     ctf = ctf_maker.Trace(HOME / "ctf", {"tick": "u8 n; string name;"})
     for cpu in range(2):
         ctf.add_packet(cpu, [(10 * n + cpu, "tick", bytes([n]) + b"first\0") for n in range(1, 4)])
