@@ -8,7 +8,7 @@ PYTHON ?= python3
 # Each library as pkg-config's name, a colon, and its Debian package. libcsv has no .pc file.
 LIBRARIES := libzstd:libzstd-dev zlib:zlib1g-dev \
 	babeltrace2:libbabeltrace2-dev libprotobuf-c:libprotobuf-c-dev sqlite3:libsqlite3-dev \
-	libedit:libedit-dev
+	libedit:libedit-dev json-c:libjson-c-dev
 MODULES := $(foreach each,$(LIBRARIES),$(firstword $(subst :, ,$(each))))
 
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla

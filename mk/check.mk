@@ -31,9 +31,10 @@ check-sanitizers:
 # Only tk-read is instrumented; the other commands are the ordinary ones.
 # setarch, because gcc 12's ThreadSanitizer fails with the wider address randomisation of new kernels.
 check-threads: all
-	$(MAKE) BUILD=$(BUILD)/threads CFLAGS='-g1 -fsanitize=thread' $(BUILD)/threads/bin/tk-read
+	$(MAKE) BUILD=$(BUILD)/threads CFLAGS='-g1 -fsanitize=thread' $(BUILD)/threads/bin/tk-read \
+		$(BUILD)/threads/libexec/tk/tk-ctf-worker
 	PATH="$(abspath $(BUILD))/bin:$$PATH" TK_SANITIZED=1 \
-		setarch -R $(PYTHON) tests/run.py $(BUILD)/threads dat text
+		setarch -R $(PYTHON) tests/run.py $(BUILD)/threads dat text ctf_streams
 
 format:
 	clang-format -i $(C_FILES)

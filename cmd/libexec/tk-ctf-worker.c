@@ -1,24 +1,18 @@
-/* tk-ctf-worker PARENT INDEX COUNT FOLDER: started by the tools that read CTF, not by users. */
+/* tk-ctf-worker PARENT FOLDER [REFUSAL]: started by the tools that read CTF, not by users. */
 #include <signal.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
 #include "base/error.h"
 #include "base/number.h"
-#include "read/ctf/protocol.h"
+#include "read/ctf/library.h"
 #include "read/ctf/worker/worker.h"
-
-static bool parse(const char *text, uint64_t *number)
-{
-    return parse_uint(text, strlen(text), number);
-}
 
 int main(int argc, char **argv)
 {
-    uint64_t parent, index, count;
+    uint64_t parent;
     report_setup(CTF_WORKER_NAME, false);
-    if (argc != 5 || !parse(argv[1], &parent) || !parse(argv[2], &index) ||
-        !parse(argv[3], &count) || index >= count || count > CTF_WORKER_LIMIT) {
+    if (argc < 3 || argc > 4 || !parse_uint(argv[1], strlen(argv[1]), &parent)) {
         report_error("this is a part of tk-read; run 'tk-read FOLDER'");
         return 2;
     }
@@ -27,5 +21,5 @@ int main(int argc, char **argv)
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || (uint64_t)getppid() != parent)
         return 1;
     struct output *output = output_from_fd(STDOUT_FILENO, "standard output");
-    _exit(ctf_work(argv[4], (size_t)index, (size_t)count, output) ? 0 : 1);
+    _exit(ctf_work(argv[2], argv[3], output) ? 0 : 1);
 }

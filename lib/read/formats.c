@@ -14,8 +14,7 @@
 
 /* Formats with a magic number come first; then text, from the most particular to the least. */
 const struct format *const formats[] = {
-    &stored_format,     &gzip_format,   &zlib_format,   &zstd_format,
-    &unreadable_format, &dat_format,    &ctf_format,    &perfetto_format,
-    &systrace_format,   &atrace_format, &ftrace_format, &csv_format,
-    &tsv_format,        NULL,
+    &stored_format, &gzip_format,   &zlib_format,       &zstd_format,     &unreadable_format,
+    &dat_format,    &ctf_format,    &babeltrace_format, &perfetto_format, &systrace_format,
+    &atrace_format, &ftrace_format, &csv_format,        &tsv_format,      NULL,
 };

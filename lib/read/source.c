@@ -3,7 +3,6 @@
 #include <sys/stat.h>
 
 #include "base/error.h"
-#include "read/text/text.h"
 
 enum { WRAPPER_LIMIT = 4 };
 
@@ -45,7 +44,7 @@ static const struct format *identify(struct input *input, const struct format *f
         return ok ? format : NULL;
     /* An idle trace_pipe is a trace with no events, or with only a part of its first line. */
     if (input->live && input->interrupted)
-        return &ftrace_format;
+        return format_find("ftrace");
     if (input_available(input))
         error_store("%s: not a trace in a format that tk knows; 'man tk-formats' lists them",
                     input->name);
@@ -78,11 +77,26 @@ static struct source *open_file(struct trace *trace, struct feed *feed, const st
     return NULL;
 }
 
+static const struct format *identify_folder(const char *path)
+{
+    const struct format *guess = NULL;
+    for (const struct format *const *format = formats; *format; format++) {
+        if (!(*format)->open_folder)
+            continue;
+        enum probe answer = (*format)->probe_folder ? (*format)->probe_folder(path) : PROBE_UNSURE;
+        if (answer == PROBE_YES)
+            return *format;
+        if (answer == PROBE_UNSURE && !guess)
+            guess = *format;
+    }
+    return guess;
+}
+
 static struct source *open_folder(struct feed *feed, const struct format *forced)
 {
-    for (const struct format *const *format = formats; *format; format++)
-        if ((*format)->open_folder && (!forced || forced == *format))
-            return (*format)->open_folder(feed->trace, feed);
+    const struct format *format = forced ? forced : identify_folder(feed->trace);
+    if (format && format->open_folder)
+        return format->open_folder(feed->trace, feed);
     error_store("%s: a folder, which only the ctf format can read", feed->trace);
     return NULL;
 }

@@ -50,6 +50,9 @@ struct format {
      * On failure it returns NULL and leaves the input to the caller. */
     struct input *(*unwrap)(struct input *input, struct counters *counters);
 
+    /* Judges a folder. The first format that says YES gets it, or else the first that is UNSURE, as
+     * one without this is. */
+    enum probe (*probe_folder)(const char *path);
     struct source *(*open_folder)(const char *path, struct feed *feed);
 };
 

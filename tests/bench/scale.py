@@ -18,7 +18,7 @@ import inputs
 from measure import median_usage, run, show, usage
 
 TIME_TARGET = 11
-BUDGET, CTF_BUDGET = 32, 48
+BUDGET = 32
 # tk-hist keeps 16 bytes for each of 2 million values, and tk-sql its tables.
 OTHER_BUDGETS = {"tk-hist": 48, "tk-sql": math.inf}
 TENFOLD_WIDTHS = ["<38", ">9", ">9", ">6", ">9", ">9", ">6", "<10", "<10", "<4"]
@@ -59,8 +59,7 @@ def discard(folder):
 
 
 def is_within_budget(command, megabytes):
-    budget = CTF_BUDGET if "ctf" in command else BUDGET
-    return all(size <= OTHER_BUDGETS.get(stage.split()[0], budget)
+    return all(size <= OTHER_BUDGETS.get(stage.split()[0], BUDGET)
                for stage, size in zip(command.split(" | "), megabytes))
 
 

@@ -88,11 +88,13 @@ tk-read: plain: a ctf trace is a folder; name that
 1
 
 ## folders that cannot be read
-$ mkdir empty bad new; echo 'nonsense {' > bad/metadata; printf '\036{"type": "preamble", "version": 2}\n' > new/metadata
-$ for folder in empty bad new; do tk-read $folder 2>&1 > out | sed "s|$(pwd -P)/||g"; done
+$ mkdir empty bad cut; echo 'nonsense {' > bad/metadata; printf '\036{"type": "preamble", "ver' > cut/metadata
+$ for folder in empty bad cut; do
+$     tk-read $folder 2>&1 > out | sed "s|$(pwd -P)/||g; s/2 2\.[0-9]*/2/; s/, and reads no CTF 2//"
+$ done
 tk-read: empty: a folder with no CTF trace in or below it (no file is called 'metadata'); for other formats, name the files
-tk-read: bad: cannot parse bad/metadata; babeltrace2 can show the place
-tk-read: new: new is CTF 2, which this libbabeltrace2 cannot read; record CTF 1.8
+tk-read: bad: libbabeltrace2 cannot parse bad/metadata; tk's own decoder stopped at bad/metadata: line 1
+tk-read: cut: libbabeltrace2 cannot parse cut/metadata; tk's own decoder stopped at cut/metadata: JSON that is cut short or damaged after offset 1
 
 ## events of no size, on which libbabeltrace2 would go on for ever
 $ mkdir t; echo x > t/a
@@ -103,7 +105,9 @@ its events take no room
 
 ## tk-read copied without its worker
 $ mkdir bin; cp $BUILD/bin/tk-read bin/; cp -r $DATA/ctf-ust t
-$ bin/tk-read t 2>&1 > out | sed "s|$(pwd -P)/||"
+$ bin/tk-read t | tk-stats count | cells count
+$ bin/tk-read --format babeltrace t 2>&1 > out | sed "s|$(pwd -P)/||"
+1750
 tk-read: t: cannot start libexec/tk/tk-ctf-worker, which decodes CTF: No such file or directory
 
 ## two CTF traces merged
@@ -115,11 +119,13 @@ b,1798215823645528942
 
 ## a stream file that is cut between packets, or missing, is told by its index
 $ tar xf $DATA/ctf-kernel.tar.xz; chmod -R u+w ctf-kernel
-$ short() { tk-read ctf-kernel 2>&1 > /dev/null | sed -n 's/.*their index says: \([0-9]*\).*/\1/p'; }
-$ short; truncate -s 262144 ctf-kernel/kernel/channel0_3; short; rm ctf-kernel/kernel/channel0_2; short
-$ tk-read --strict ctf-kernel > /dev/null; echo $?
-$ truncate -s 20 ctf-kernel/kernel/index/channel0_2.idx; short
+$ try() { tk-read "$@" ctf-kernel 2>&1 > /dev/null | sed "s|$(pwd -P)/||"; }
+$ try; truncate -s 262144 ctf-kernel/kernel/channel0_3; try; try --format babeltrace
+$ tk-read ctf-kernel 2> /dev/null | tk-select --head 1 true > /dev/null; echo $?
+$ truncate -s 20 ctf-kernel/kernel/index/channel0_3.idx; rm ctf-kernel/kernel/channel0_2; try
+$ rm -r ctf-kernel/kernel/index; try
+tk-read: ctf-kernel: ctf-kernel/kernel/channel0_3 is cut short at offset 262144 of the 315392 that its index lists; copy it again
+tk-read: ctf-kernel: ctf-kernel/kernel/channel0_3 is cut short at offset 262144 of the 315392 that its index lists; copy it again
 1
-2
-1
-1
+tk-read: ctf-kernel: the stream file ctf-kernel/kernel/channel0_2 is missing, though its index is there; copy the whole trace
+tk-read: ctf-kernel: a stream file of CPU 2 is missing from ctf-kernel/kernel; copy the whole trace

@@ -4,7 +4,8 @@ import shutil
 import unittest
 from pathlib import Path
 
-from uses import ALL, CTF, HOME, SANITIZED, SPLIT, USES, Case, contents, make_inputs, meaning, sample
+from uses import (ALL, CTF, CTF_BY_LIBRARY, HOME, SANITIZED, SPLIT, USES, Case, contents, make_inputs,
+                  meaning, sample)
 
 SHIM = Path(os.environ["BUILD"], "tests", "failing_malloc.so")
 LOG = HOME / "sites"
@@ -53,11 +54,11 @@ class Memory(Case):
         self.check(CTF, "tk-read", 15)
 
     def test_the_ctf_worker(self):
-        self.check(CTF, "tk-ctf-worker", 15)
+        self.check(CTF_BY_LIBRARY, "tk-ctf-worker", 15)
 
     def test_the_ctf_worker_fails_again_while_it_reports_a_crash(self):
         for site in range(8, 18):
-            result, left, _ = self.attempt(CTF, "tk-ctf-worker", f"{site}+")
+            result, left, _ = self.attempt(CTF_BY_LIBRARY, "tk-ctf-worker", f"{site}+")
             self.assert_failed(result, note=site)
             self.assertEqual(left, {})
 

@@ -1,7 +1,6 @@
-"""The CTF reader's merge, losses, task states, damaged traces and worker processes."""
+"""The CTF reader's merge, losses, tasks, damaged traces and worker process."""
 import os
 import random
-import re
 import resource
 import shutil
 import signal
@@ -16,6 +15,7 @@ from pipeline import outcome
 
 DATA = Path(os.environ["DATA"])
 COUNTED = {"tick": "u32 n;"}
+LIBRARY = "--format=babeltrace"
 KERNEL = 'tracer_name = "lttng-modules"; tracer_major = 2; tracer_minor = 13;'
 
 
@@ -23,12 +23,19 @@ def tick(time, n=0):
     return time, "tick", struct.pack("<I", n)
 
 
-def run(folder, *options, most_files=None):
+def run_one(folder, *options, most_files=None):
     """Returns tk-read's status, its records, even if it failed, and its messages."""
     def limit():
         resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
 
     return outcome(["tk-read", *options, folder], timeout=60, preexec_fn=limit if most_files else None)
+
+
+def run(folder, *options):
+    """The same, on which both ways of reading must agree."""
+    ours, theirs = run_one(folder, *options), run_one(folder, LIBRARY, *options)
+    assert ours == theirs, (ours, theirs)
+    return ours
 
 
 def cells(records, *names):
@@ -44,27 +51,48 @@ def merge(streams):
 
 
 class Merging(unittest.TestCase):
-    def test_ties_and_steps_back_give_one_order_with_any_jobs(self):
+    def test_ties_and_steps_back_give_one_order(self):
         rng = random.Random(1)
         trace, streams = Trace("ties", COUNTED), []
         for cpu in range(12):
             times = sorted(rng.randrange(5, 60) for _ in range(rng.randrange(1, 150)))
             streams.append([(t - (rng.random() < 0.05) * 3, cpu, n) for n, t in enumerate(times)])
             trace.add_packet(cpu, [tick(t, n) for t, _, n in streams[-1]], span=(0, 60))
-        for jobs in ("1", "2", "3", "5", "40"):
-            status, records, errors = run("ties", "-j", jobs)
-            self.assertEqual((status, cells(records, "_ts", "_cpu", "n")), (0, merge(streams)))
-            self.assertIn("time steps back", errors)
+        status, records, errors = run("ties")
+        self.assertEqual((status, cells(records, "_ts", "_cpu", "n")), (0, merge(streams)))
+        self.assertIn("time steps back", errors)
+
+    def test_threads_change_nothing(self):
+        rng, trace, streams = random.Random(3), Trace("threads", {"e": "u32 n; string s;"}), []
+        for cpu in range(5):
+            streams.append([(n * (cpu + 1), cpu, "x" * rng.choice([30] * 999 + [300_000]))
+                            for n in range(3000)])
+            for number in range(3):
+                trace.add_packet(cpu, [(t, "e", bytes(4) + s.encode() + b"\0")
+                                       for t, _, s in streams[-1][1000 * number:][:1000]], number=number)
+        for jobs in "1", "2", "40":
+            status, records, errors = run_one("threads", "-j", jobs)
+            self.assertEqual((status, errors), (0, ""))
+            self.assertTrue(cells(records, "_ts", "_cpu", "s") == sorted(sum(streams, [])))
+
+    def test_snapshots_that_overlap(self):
+        for name, numbers in ("1", (0, 1, 3)), ("2", (1, 2, 3, 4)):
+            trace = Trace(f"snapshots/{name}", COUNTED, uuid=1)
+            for n in numbers:
+                trace.add_packet(0, [tick(10 * n + 1), tick(10 * n + 2)], number=n)
+        status, records, errors = run("snapshots")
+        self.assertEqual((status, errors), (0, ""))
+        self.assertEqual(cells(records, "_ts"), [(10 * n + i,) for n in range(5) for i in (1, 2)])
 
     def test_more_streams_than_open_files(self):
         trace = Trace("many", COUNTED)
         for cpu in range(700):
             trace.add_packet(cpu, [tick(cpu + 1), tick(1400 - cpu)])
-        for jobs, most_files in (("1", 1024), ("4", 1024), ("1", 200)):
-            status, records, errors = run("many", "-j", jobs, most_files=most_files)
+        for option, most_files in (("-j4", 32), (LIBRARY, 1024)):
+            status, records, errors = run_one("many", option, most_files=most_files)
             self.assertEqual((status, errors), (0, ""))
             self.assertEqual(cells(records, "_ts"), [(t,) for t in range(1, 1401)])
-        status, records, errors = run("many", most_files=32)
+        status, records, errors = run_one("many", LIBRARY, most_files=32)
         self.assertEqual((status, records), (1, []))
         self.assertIn("open files", errors)
 
@@ -166,14 +194,80 @@ class TaskStates(unittest.TestCase):
         self.check("", {0: "R", 1: "S", 2: "D", 128: 128, 256: "R+"})
 
 
+class Kernel(unittest.TestCase):
+    """Traces without contexts."""
+    NAME = "integer { size = 8; encoding = UTF8; }"
+    EVENTS = {**COUNTED, "sched_wakeup": "s32 target_cpu;", "sched_process_exec": "string filename; s32 tid;",
+              "sched_switch": f"{NAME} prev_comm[16]; s32 prev_tid; {NAME} next_comm[16]; s32 next_tid;"}
+
+    def switch(self, time, old, new):
+        return time, "sched_switch", struct.pack("<16si16si", b"t%d" % old, old, b"t%d" % new, new)
+
+    def tasks(self, folder, *options):
+        status, records, _ = run(folder, *options)
+        self.assertEqual(status, 0)
+        return {each["_ts"]: (each.get("_pid"), each.get("_comm"))
+                for each in records if each["_event"] != "_lost"}
+
+    def test_the_task_comes_from_the_switches(self):
+        trace, none = Trace("tasks", self.EVENTS, env=KERNEL), (None, None)
+        trace.add_packet(0, [tick(1), self.switch(2, 7, 8), tick(3),
+                             (5, "sched_process_exec", b"/bin/a-name-that-is-long\0\10\0\0\0"), tick(6)],
+                         span=(0, 10))
+        trace.add_packet(0, [tick(11), self.switch(12, 4, 5), tick(13)], span=(10, 20), number=1, discarded=1)
+        trace.add_packet(0, [tick(21), self.switch(22, 6, 0), tick(23)], span=(20, 30), number=2, discarded=1)
+        trace.add_packet(1, [tick(4), self.switch(7, 0, 9), tick(14)], span=(0, 30))
+        wanted = {1: none, 2: (7, "t7"), 3: (8, "t8"), 4: none, 5: (8, "a-name-that-is-"),
+                  6: (8, "a-name-that-is-"),
+                  7: (0, "t0"), 11: none, 12: (4, "t4"), 13: none, 14: (9, "t9"),
+                  21: none, 22: (6, "t6"), 23: (0, "t0")}
+        self.assertEqual(self.tasks("tasks"), wanted)
+        self.assertEqual(self.tasks("tasks", "-e", "tick", "--from", "14ns")[14], (9, "t9"))
+
+    def test_switches_that_do_not_follow_on_are_not_believed(self):
+        Trace("filtered", self.EVENTS, env=KERNEL).add_packet(0, [
+            self.switch(1, 7, 0), self.switch(2, 7, 0), tick(3), self.switch(4, 0, 7), tick(5)])
+        tasks = self.tasks("filtered")
+        self.assertEqual((tasks[3], tasks[5]), ((None, None), (7, "t7")))
+
+    def test_a_context_is_kept(self):
+        trace = Trace("context", self.EVENTS, env=KERNEL, context="s8 vtid;")
+        trace.add_packet(0, [(t, name, b"\1" + data) for t, name, data in (self.switch(1, 7, 8), tick(2))])
+        self.assertEqual(self.tasks("context"), {1: (1, "t7"), 2: (1, "t8")})
+
+    def is_missing(self, folder, count):
+        status, records, errors = run(folder)
+        self.assertEqual((status, len(records)), (1, count))
+        self.assertRegex(errors, f"^tk-read: {folder}: a stream file of CPU 1 is missing from .*{folder};")
+        Path(folder, "channel_1").touch()
+        self.assertEqual(run(folder)[0], 0)
+
+    def test_a_cpu_that_a_task_is_woken_on_has_a_file(self):
+        Trace("woken", self.EVENTS, env=KERNEL).add_packet(0, [(1, "sched_wakeup", b"\1\0\0\0"), tick(2)])
+        self.is_missing("woken", 2)
+
+    def test_a_cpu_has_a_file_in_every_channel(self):
+        trace = Trace("channels", COUNTED, env=KERNEL)
+        for cpu, file in (0, "channel_0"), (0, "other_0"), (1, "other_1"):
+            trace.add_packet(cpu, [tick(1)], file=file)
+            data = (trace.folder / file).read_bytes()
+            (trace.folder / file).write_bytes(data[:11] + bytes([file[0] == "o"]) + data[12:])
+        path = trace.folder / "metadata"
+        head, channel = path.read_text().split("stream {")
+        head = head.replace("u64 stream_instance_id;", "u32 stream_instance_id; u8 pad[3]; u8 stream_id;")
+        path.write_text(head + "".join(
+            f"stream {{ id = {n}; " + channel.replace("event {", f"event {{ stream_id = {n};")
+            for n in (0, 1)))
+        self.is_missing("channels", 3)
+
+
 class Damage(unittest.TestCase):
-    def fails(self, folder, pattern):
-        """Returns the times that came first, which are the same with any number of workers."""
-        status, records, errors = run(folder, "-j1")
+    def fails(self, folder, pattern, *options):
+        """Returns the times of the events that were read all the same."""
+        status, records, errors = run_one(folder, "-q", *options)
         self.assertEqual((status, errors.count("\n")), (1, 1), errors)
         self.assertRegex(errors, f"^tk-read: {folder}: .*{pattern}")
-        self.assertEqual(run(folder, "-j2"), (status, records, errors))
-        return [record["_ts"] for record in records]
+        return [record["_ts"] for record in records if record["_event"] != "_lost"]
 
     def two_streams(self, folder, fields, good, bad):
         trace = Trace(folder, {"e": fields})
@@ -181,37 +275,66 @@ class Damage(unittest.TestCase):
         trace.add_packet(1, [(t, "e", bad if t == 100 else good) for t in range(2, 200, 2)])
         return trace
 
-    def test_an_event_that_cannot_be_decoded(self):
-        self.two_streams("tag", "enum : u8 { a } t; variant <t> { u8 a; } v;", b"\0\0", b"\7\0")
-        self.assertEqual(self.fails("tag", r"channel_1, at 0\.000000098s .*variant"), list(range(1, 99)))
+    REST = list(range(1, 100)) + list(range(101, 200, 2))  # all but the end of the bad packet
 
-    def test_reading_stops_a_second_past_the_window(self):
-        trace = Trace("late", {"e": "enum : u8 { a } t; variant <t> { u8 a; } v;"})
-        times = [1, 500_000_000, 2] + [2_000_000_000] * 9000
-        trace.add_packet(0, [(t, "e", b"\0\0") for t in times] + [(times[-1], "e", b"\7\0")])
-        status, records, _ = run("late", "--to", "3")
-        self.assertEqual((status, cells(records, "_ts")), (0, [(1,), (2,)]))
-        self.assertEqual(run("late")[0], 1)
+    def test_an_event_that_cannot_be_decoded(self):
+        trace = self.two_streams("tag", "enum : u8 { a } t; variant <t> { u8 a; } v;", b"\0\0", b"\7\0")
+        trace.add_packet(1, [(300, "e", b"\0\0")], number=1)
+        self.assertEqual(self.fails("tag", "channel_1 at offset 652 .*variant"), self.REST + [300])
+        self.assertEqual(cells(run_one("tag", "-e", "_lost")[1], "_cpu", "since", "until"), [(1, 98, 198)])
+        self.assertEqual(self.fails("tag", r"channel_1, at 0\.000000098s ", LIBRARY), list(range(1, 99)))
+
+    def test_a_failure_is_told_before_a_later_stage_stops(self):
+        trace = Trace("told", {"e": "enum : u8 { a } t; variant <t> { u8 a; } v;"})
+        trace.add_packet(0, [(1, "e", b"\7\0")])
+        trace.add_packet(1, [(t, "e", b"\0\0") for t in range(2, 100_000)])
+        result = subprocess.run("tk-read told | tk-select --head 1 true", shell=True, capture_output=True)
+        self.assertEqual(result.returncode, 1)
+
+    def test_a_time_that_jumps_out_of_its_packet_hides_nothing_from_a_window(self):
+        trace = Trace("jump", COUNTED)
+        trace.add_packet(0, [tick(1), tick(10 ** 12), tick(3)])
+        trace.add_packet(1, [tick(2)] + [tick(10 ** 10)] * 20000)
+        self.assertEqual(self.fails("jump", "outside its packet", "--to", "9ns"), [1, 2])
 
     def test_a_string_past_the_limit(self):
         self.two_streams("long", "string s;", b"\0", b"x" * (2 << 20) + b"x\0")
-        self.assertEqual(self.fails("long", "channel_1.*limit of 2 MiB"), list(range(1, 100)))
+        self.assertEqual(self.fails("long", "channel_1.*limit of 2 MiB"), self.REST)
+        self.assertEqual(self.fails("long", "channel_1.*limit of 2 MiB", LIBRARY), list(range(1, 100)))
 
-    @unittest.skipIf("TK_SANITIZED" in os.environ, "the sanitizers end the process when memory runs out")
     def test_a_length_that_would_use_up_memory(self):
         self.two_streams("length", "u32 n; u8 a[n];", bytes(4), b"\xff\xff\xff\x7f")
-        times = self.fails("length", "channel_1.*memory")
-        self.assertEqual(times, list(range(1, max(len(times), 70) + 1)))
+        self.assertEqual(self.fails("length", "channel_1.*past the end of its packet"), self.REST)
+        if "TK_SANITIZED" not in os.environ:  # the sanitizers end the process when memory runs out
+            times = self.fails("length", "channel_1", LIBRARY)
+            self.assertEqual(times, list(range(1, max(len(times), 70) + 1)))
 
-    def test_a_trace_that_aborts_the_library(self):
-        trace = self.two_streams("abort", "u8 n;", b"\0", b"\0")
-        trace.add_packet(1, [(300, "e", b"\0")], span=(300, 2 ** 64 - 1), number=1)
-        times = self.fails("abort", "channel_1.*libbabeltrace2 crashed")
-        self.assertEqual(times, list(range(1, max(len(times), 170) + 1)))
+    def test_elements_that_take_no_room(self):
+        self.two_streams("empty", "u32 n; struct { } a[n];", bytes(4), b"\xff" * 4)
+        self.assertEqual(self.fails("empty", "limit of 4096 empty elements"), self.REST)
 
     def test_a_file_cut_short(self):
-        os.truncate(self.two_streams("cut", "u8 n;", b"\0", b"\0").folder / "channel_1", 500)
-        self.assertEqual(self.fails("cut", "cut/channel_1.*move it away"), [])
+        os.truncate(self.two_streams("cut", "u8 n;", b"\0", b"\0").folder / "channel_1", 64 + 49 * 11 + 5)
+        self.assertEqual(self.fails("cut", "cut/channel_1 at offset 608 .*cut short"), self.REST)
+        self.assertEqual(self.fails("cut", "cut/channel_1", LIBRARY), [])
+
+    def test_a_file_that_is_no_part_of_the_trace(self):
+        (self.two_streams("stray", "u8 n;", b"\0", b"\0").folder / "notes").write_text("some notes " * 9)
+        self.assertEqual(self.fails("stray", "stray/notes.*move it away"), list(range(1, 200)))
+
+    def test_a_trace_of_the_session_has_lost_its_metadata(self):
+        Trace("lame/ust", COUNTED).add_packet(0, [tick(1)])
+        Trace("lame/kernel", COUNTED).add_packet(0, [tick(2)])
+        os.remove("lame/kernel/metadata")
+        self.assertEqual(self.fails("lame", "lame/kernel has stream files, but its 'metadata' is missing"),
+                         [1])
+
+    def test_aliases_that_multiply(self):
+        trace = Trace("bomb", COUNTED)
+        with open(trace.folder / "metadata", "a") as out:
+            out.write("typealias u8 := t0;" + "".join(
+                f"typealias struct {{ t{n} a; t{n} b; }} := t{n + 1};" for n in range(12)) + "nonsense")
+        self.assertEqual(self.fails("bomb", "too many fields"), [])
 
     def test_limits_on_a_class(self):
         cases = (("wide", " ".join(f"u8 f{i};" for i in range(1100)), 1100, "1016 fields"),
@@ -230,7 +353,8 @@ class Damage(unittest.TestCase):
             for _ in range(3):
                 data[rng.randrange(min(len(data), rng.choice((100, 4000))))] = rng.randrange(256)
             victim.write_bytes(data)
-            reader = subprocess.run(["tk-read", "-q", folder], capture_output=True, timeout=60)
+            reader = subprocess.run(["tk-read", "-q", ("-j2", LIBRARY)[attempt % 2], folder],
+                                    capture_output=True, timeout=60)
             self.assertIn((reader.returncode, reader.stderr.count(b"\n")), ((0, 0), (1, 1)), reader.stderr)
             statuses.add(reader.returncode)
         self.assertEqual(statuses, {0, 1})
@@ -243,17 +367,17 @@ def is_running(pid):
         return False
 
 
-class Workers(unittest.TestCase):
+class Worker(unittest.TestCase):
     """The trace is larger than all the pipes, so nothing ends until its output is read."""
 
     @classmethod
     def setUpClass(cls):
         cls.trace = Trace("large", {"e": "string s;"})
         for cpu in range(8):
-            cls.trace.add_packet(cpu, [(t, "e", b"%8d%d" % (t, cpu) * 1000 + b"\0") for t in range(900)])
+            cls.trace.add_packet(cpu, [(t, "e", b"%8d%d" % (t, cpu) * 1000 + b"\0") for t in range(100)])
 
-    def start(self, jobs=2):
-        reader = subprocess.Popen(["tk-read", "-j", str(jobs), "large"], stdout=subprocess.PIPE,
+    def start(self):
+        reader = subprocess.Popen(["tk-read", LIBRARY, "large"], stdout=subprocess.PIPE,
                                   stderr=subprocess.PIPE, start_new_session=True)
         self.addCleanup(reader.__exit__, None, None, None)
         self.addCleanup(reader.kill)
@@ -262,7 +386,7 @@ class Workers(unittest.TestCase):
         if not listed.exists():
             self.skipTest("this kernel does not list a process's children")
         workers = [int(pid) for pid in listed.read_text().split()]
-        self.assertEqual(len(workers), jobs)
+        self.assertEqual(len(workers), 1)
         return reader, workers
 
     def finish(self, reader, workers):
@@ -273,7 +397,7 @@ class Workers(unittest.TestCase):
             time.sleep(0.01)
         return reader.returncode, errors
 
-    def test_they_end_with_tk_read(self):
+    def test_it_ends_with_tk_read(self):
         for number in (signal.SIGKILL, signal.SIGTERM, signal.SIGINT):
             reader, workers = self.start()
             reader.send_signal(number)
@@ -292,16 +416,9 @@ class Workers(unittest.TestCase):
 
     def test_a_worker_that_is_killed(self):
         reader, workers = self.start()
-        os.kill(workers[1], signal.SIGKILL)
+        os.kill(workers[0], signal.SIGKILL)
         self.assertEqual(self.finish(reader, workers),
                          (1, "tk-read: large: tk-ctf-worker, which decodes it, died by signal 9 (Killed)\n"))
-
-    @unittest.skipIf("TK_SANITIZED" in os.environ, "the sanitizers use memory of their own")
-    def test_memory_does_not_grow_with_what_was_read(self):
-        reader, workers = self.start(1)
-        reader.stdout.read(58_000_000)
-        peak = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{workers[0]}/status").read_text())
-        self.assertLess(int(peak[1]), 48_000)
 
 
 if __name__ == "__main__":

@@ -87,11 +87,12 @@ class SmallTraces(Case):
             self.assertEqual([(each["_ts"], each["n"], each["_cpu"]) for each in records], expected)
 
     def test_damage_to_one_fails_the_read_with_any_jobs(self):
-        folder, _ = self.session("damaged")
+        folder, expected = self.session("damaged")
         os.truncate(folder / "p20" / "channel_0", 70)
         for jobs in "1", "2", "3":
             status, records, errors = outcome(["tk-read", "-j", jobs, folder])
-            self.assertEqual((status, records), (1, []))
+            self.assertEqual((status, len([each for each in records if each["_event"] == "e"])),
+                             (1, len(expected) - 5))
             self.assertIn("p20", errors)
 
 

@@ -105,7 +105,8 @@ static bool flush_writer(void *writer)
 
 bool trial_read(struct trial trial, const char *format, struct buffer *stream)
 {
-    static char *paths[] = {"-"}, *events[] = {"sched_*", "*e", "_lost"};
+    char *paths[] = {trial.path ? (char *)trial.path : "-"};
+    static char *events[] = {"sched_*", "*e", "_lost"};
     struct read_options options = {
         .format = trial.reading & READ_BY_CONTENT ? NULL : format,
         .strict = trial.reading & READ_STRICTLY,
@@ -217,9 +218,9 @@ bool trial_read_as_json(struct trial trial, const char *format, struct buffer *j
     return ok;
 }
 
-int fuzz_reader(const uint8_t *data, size_t size, const char *format)
+void trial_compare_threads(struct trial trial, const char *format)
 {
-    struct trial trial = trial_of(data, size), alone = trial_add_threads(&trial);
+    struct trial alone = trial_add_threads(&trial);
     struct buffer result = {0}, expected = {0};
     bool ok = trial_read_as_json(trial, format, &result);
     if (trial.jobs > 1 && (trial_read_as_json(alone, format, &expected) != ok ||
@@ -227,5 +228,10 @@ int fuzz_reader(const uint8_t *data, size_t size, const char *format)
         fault("threads change the result");
     buffer_free(&result);
     buffer_free(&expected);
+}
+
+int fuzz_reader(const uint8_t *data, size_t size, const char *format)
+{
+    trial_compare_threads(trial_of(data, size), format);
     return 0;
 }

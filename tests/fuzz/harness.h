@@ -16,6 +16,7 @@ struct trial {
     uint8_t tool, flags, fields; /* which stage, its options, and the two fields that it is given */
     int jobs;                    /* these two are not chosen by the input, but by the target */
     size_t piece_size;
+    const char *path; /* of a folder to read in place of the bytes, or NULL */
 };
 
 enum { CHOICES_SIZE = 4 };
@@ -61,7 +62,10 @@ void check_filter(struct stage *stage, const struct buffer *stream);
 /* Runs the stage that the trial chooses, and checks what that writes. */
 void trial_run_tool(struct trial trial, const struct buffer *stream);
 
-/* The whole of a target that only reads. Threads must not change the result. */
+/* Reads the trial. Threads must not change the result. */
+void trial_compare_threads(struct trial trial, const char *format);
+
+/* The whole of a target that only reads. */
 int fuzz_reader(const uint8_t *data, size_t size, const char *format);
 
 #endif

@@ -24,6 +24,7 @@ TARGETS = {
     "systrace": (3000, ["read/systrace", "read/atrace", "read/unreadable"]),
     "dat": (12000, ["read/dat", "read/tracepoint"]),
     "perfetto": (4000, ["read/perfetto"]),
+    "ctf": (8000, ["read/ctf"]),
     "csv": (2000, ["read/csv", "sched", "spans"]),
     "expr": (600, ["expr"]),
 }

@@ -8,6 +8,7 @@ import re
 import struct
 import subprocess
 import sys
+import tempfile
 import unittest
 import zlib
 from pathlib import Path
@@ -15,6 +16,7 @@ from unittest import mock
 
 TESTS = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(TESTS / "support"))
+import ctf_maker  # noqa: E402
 import datfile  # noqa: E402
 import stream_spec  # noqa: E402
 import test_damage  # noqa: E402
@@ -233,6 +235,31 @@ def stream(rng):
     for data in streams:
         for tool in [*range(TOOL_COUNT), 0xff]:
             yield data, bytes([0, tool]) + rng.randbytes(2)
+
+
+def ctf(rng):
+    text, number = "integer { size = 8; encoding = UTF8; }", ctf_maker.integer
+    kernel = {"sched_switch": f"{text} prev_comm[4]; s8 prev_tid; s16 prev_state; {text} next_comm[4]; "
+                              "s8 next_tid;",
+              "sched_wakeup": "u8 target_cpu; string s; floating_point { exp_dig = 8; mant_dig = 24; } f;",
+              "e": "enum : u8 { a, b = 1 ... 9 } t; variant <t> { u8 a; struct { u8 x[t]; } align(8) b; } v;"}
+    choice = {"type": "variant", "selector-field-location": {"origin": "event-record-payload", "path": ["t"]},
+              "options": [{"name": "a", "selector-field-ranges": [[0, 9]], "field-class": {
+                  "type": "dynamic-length-blob", "length-field-location": {"path": ["t"]}}}]}
+    newer = {"sched_switch": {"a": {"type": "static-length-string", "length": 4}, "b": number(64)},
+             "sched_wakeup": {"n": "byte", "s": {"type": "null-terminated-string"}, "f": number(32, ">")},
+             "e": {"t": number(8, mappings={"b": [[1, 9]]}), "v": choice}}
+    payloads = {"sched_switch": b"ab\0\0\1\1\0cdef\2", "sched_wakeup": b"\1hi\0\0\0\0\1", "e": b"\2\7\7"}
+    for order in "<>":
+        with tempfile.TemporaryDirectory() as root:
+            for trace in (ctf_maker.Trace(f"{root}/1", kernel, order, env='tracer_name = "lttng-modules";'),
+                          ctf_maker.Trace2(f"{root}/2", newer, order, {"byte": number(8)})):
+                for n in range(6):
+                    events = [(10 * n + i, *each) for i, each in enumerate(payloads.items())]
+                    trace.add_packet(n % 2, events, number=n // 2 + n // 5, discarded=rng.randrange(2),
+                                     file=f"part{n % 2 + 2 * (n == 2)}")
+                data = b"=file=".join(path.read_bytes() for path in sorted(trace.folder.iterdir()))
+                yield from ((re.sub(rb"\n {12,}", b"\n", data), choices) for choices in (PLAIN, THREADED))
 
 
 def words(folders):

@@ -151,8 +151,10 @@ class Readers(Capped):
             ("asking", "u32 n; u64 items[n];", b"\xff\xff\xff\x7f", "limit of 1024 MiB"),
         ]:
             ctf_maker.Trace(HOME / name, {"e": fields}).add_packet(0, [(1, "e", data)])
+            self.refused(300, f"capped tk-read -q {HOME / name}",
+                         "end of its packet" if name == "asking" else cause)
             if name != "asking" or not SANITIZED:
-                self.refused(300, f"capped tk-read {HOME / name}", cause)
+                self.refused(300, f"capped tk-read --format babeltrace {HOME / name}", cause)
 
 
 if __name__ == "__main__":

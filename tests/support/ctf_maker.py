@@ -1,4 +1,5 @@
-"""Writes CTF 1.8 traces by hand, for the tests of the CTF reader."""
+"""Writes CTF traces by hand, for the tests of the CTF reader."""
+import json
 import struct
 from pathlib import Path
 
@@ -44,3 +45,48 @@ class Trace:
         bits = 8 * (head.size + len(body))
         with open(self.folder / (file or f"channel_{cpu}"), "ab") as out:
             out.write(head.pack(MAGIC, cpu, begin, end, bits, bits, number, discarded, cpu) + body)
+
+
+def integer(bits, order="<", signed=False, role=None, **more):
+    """A field class of CTF 2."""
+    return {"type": f"fixed-length-{'' if signed else 'un'}signed-integer", "length": bits, "alignment": 8,
+            "byte-order": "little-endian" if order == "<" else "big-endian",
+            **({"roles": [role]} if role else {}), **more}
+
+
+def structure(members, **more):
+    return {"type": "structure", **more,
+            "member-classes": [{"name": name, "field-class": each} for name, each in members.items()]}
+
+
+def fragments(*objects):
+    return "".join(f"\x1e{json.dumps(each)}\n" for each in ({"type": "preamble", "version": 2}, *objects))
+
+
+class Trace2(Trace):
+    """The same packets, as CTF 2. `events` maps each name to a dictionary of its payload's field classes."""
+
+    def __init__(self, folder, events, order="<", aliases=None):
+        super().__init__(folder, dict.fromkeys(events, ""), order)
+
+        def with_roles(**members):
+            return structure({name: integer(bits, order, role=role)
+                              for name, (bits, role) in members.items()})
+
+        (self.folder / "metadata").write_text(fragments(
+            *({"type": "field-class-alias", "name": name, "field-class": each}
+              for name, each in (aliases or {}).items()),
+            {"type": "trace-class", "packet-header-field-class": with_roles(
+                magic=(32, "packet-magic-number"), instance=(64, "data-stream-id"))},
+            {"type": "clock-class", "id": "main", "frequency": 10 ** 9},
+            {"type": "data-stream-class", "default-clock-class-id": "main",
+             "packet-context-field-class": with_roles(
+                 begin=(64, "default-clock-timestamp"), end=(64, "packet-end-default-clock-timestamp"),
+                 content=(64, "packet-content-length"), size=(64, "packet-total-length"),
+                 number=(64, "packet-sequence-number"),
+                 discarded=(64, "discarded-event-record-counter-snapshot"), cpu_id=(32, None)),
+             "event-record-header-field-class": with_roles(
+                 id=(16, "event-record-class-id"), time=(64, "default-clock-timestamp"))},
+            *({"type": "event-record-class", "id": number, "name": name,
+               "payload-field-class": structure(fields)}
+              for number, (name, fields) in enumerate(events.items()))))

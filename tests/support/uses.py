@@ -108,6 +108,7 @@ ON_STREAMS = [use for use in USES if use.input == "small.tk"]
 ONE_A_TOOL = list({use.tool: use for use in reversed(USES)}.values())[::-1]
 # A folder and a folder of outputs, which do not go through pipes and -o as the others do.
 CTF = parse("tk-read -j2 ctf")
+CTF_BY_LIBRARY = parse("tk-read --format babeltrace ctf")
 SPLIT = parse("tk-print --split out small.tk")
 
 

@@ -1,23 +1,24 @@
 #include "read/ctf/folders.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/error.h"
 #include "base/interrupt.h"
 #include "base/map.h"
 #include "base/mem.h"
 
-/* Files are counted, since the library takes minutes to tell how many streams so many make. */
 enum { FOLDER_LIMIT = 100000, FILE_LIMIT = 65536 };
 
-struct search {
+struct folder_search {
     struct ctf_folders *found;
     struct map folders; /* real paths, in the order of their discovery */
 };
 
-static bool discover(struct search *search, const char *path)
+static bool discover(struct folder_search *search, const char *path)
 {
     char *real = realpath(path, NULL);
     if (!real)
@@ -27,15 +28,26 @@ static bool discover(struct search *search, const char *path)
     return true;
 }
 
-/* The stream files are those that libbabeltrace2 takes: regular, not empty and not hidden. */
-static bool visit(struct search *search, const char *folder)
+static bool starts_with_packet(const char *path)
+{
+    char magic[4];
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    bool is_read = fd >= 0 && read(fd, magic, sizeof magic) == sizeof magic;
+    if (fd >= 0)
+        close(fd);
+    return is_read && (load_u32(magic) == CTF_PACKET_MAGIC ||
+                       load_u32(magic) == __builtin_bswap32(CTF_PACKET_MAGIC));
+}
+
+static bool visit(struct folder_search *search, const char *folder)
 {
     struct dirent **entries;
     int count = scandir(folder, &entries, NULL, versionsort);
     if (count < 0)
         return error_errno("%s", folder);
     bool ok = true, is_trace = false;
-    struct ctf_amount amount = {0};
+    struct list files = {0};
+    uint64_t size = 0;
     for (int i = 0; i < count; i++) {
         const char *name = entries[i]->d_name;
         char *path = mem_format("%s/%s", folder, name);
@@ -46,26 +58,31 @@ static bool visit(struct search *search, const char *folder)
             } else if (S_ISREG(status.st_mode) && strcmp(name, "metadata") == 0) {
                 is_trace = true;
             } else if (S_ISREG(status.st_mode) && status.st_size && name[0] != '.') {
-                ctf_amount_add(&amount, (struct ctf_amount){1, (uint64_t)status.st_size});
+                list_add(&files, path, strlen(path));
+                size += (uint64_t)status.st_size;
             }
         }
         free(path);
         free(entries[i]);
     }
     free(entries);
-    if (is_trace) {
-        struct ctf_folders *found = search->found;
-        GROW(found->amounts, found->capacity, found->paths.count + 1);
-        found->amounts[found->paths.count] = amount;
-        list_add(&found->paths, folder, strlen(folder));
-        ctf_amount_add(&found->total, amount);
+    struct ctf_folders *found = search->found;
+    if (!is_trace) {
+        if (!found->orphan && files.count && starts_with_packet(files.items[0]))
+            found->orphan = mem_string(folder);
+        list_free(&files);
+        return ok;
     }
+    GROW(found->items, found->capacity, found->count + 1);
+    found->items[found->count++] = (struct ctf_folder){mem_string(folder), files};
+    found->file_count += files.count;
+    found->size += size;
     return ok;
 }
 
 bool ctf_find_folders(const char *root, struct ctf_folders *found)
 {
-    struct search search = {found, MAP_OF(char)};
+    struct folder_search search = {found, MAP_OF(char)};
     *found = (struct ctf_folders){0};
     bool ok = discover(&search, root);
     for (char *each = map_first(&search.folders); ok && each; each = map_next(each)) {
@@ -77,13 +94,13 @@ bool ctf_find_folders(const char *root, struct ctf_folders *found)
             ok = error_set("%s: interrupted", root);
         else
             ok = visit(&search, map_key(&search.folders, each, NULL));
-        if (ok && found->total.file_count > FILE_LIMIT)
+        if (ok && found->file_count > FILE_LIMIT)
             ok = error_set("%s: more than the limit of %d stream files; name a folder below it, or "
                            "move some away",
                            root, FILE_LIMIT);
     }
     map_free(&search.folders);
-    if (ok && !found->paths.count)
+    if (ok && !found->count)
         return error_set("%s: a folder with no CTF trace in or below it (no file is called "
                          "'metadata'); for other formats, name the files",
                          root);
@@ -92,6 +109,10 @@ bool ctf_find_folders(const char *root, struct ctf_folders *found)
 
 void ctf_folders_free(struct ctf_folders *folders)
 {
-    list_free(&folders->paths);
-    free(folders->amounts);
+    for (size_t i = 0; i < folders->count; i++) {
+        free(folders->items[i].path);
+        list_free(&folders->items[i].files);
+    }
+    free(folders->items);
+    free(folders->orphan);
 }

@@ -4,23 +4,18 @@
 
 #include "base/text.h"
 
-/* Of stream files. There are no more streams than files. */
-struct ctf_amount {
-    size_t file_count;
-    uint64_t size;
-};
+#define CTF_PACKET_MAGIC UINT32_C(0xc1fc1fc1)
 
-static inline void ctf_amount_add(struct ctf_amount *sum, struct ctf_amount more)
-{
-    sum->file_count += more.file_count;
-    sum->size += more.size;
-}
-
+/* Those that hold a `metadata` file. Paths are absolute, and in a fixed order. */
 struct ctf_folders {
-    struct list paths; /* of the folders that hold a `metadata` file: absolute, in a fixed order */
-    struct ctf_amount *amounts; /* in each of them */
-    size_t capacity;
-    struct ctf_amount total;
+    struct ctf_folder {
+        char *path;
+        struct list files; /* of its streams: regular, not empty and not hidden */
+    } * items;
+    size_t count, capacity;
+    size_t file_count; /* of all of them */
+    uint64_t size;
+    char *orphan; /* another folder, which has streams but no metadata; NULL if none does */
 };
 
 /* It follows symbolic links, but enters no folder twice. Finding no trace is an error. Free the

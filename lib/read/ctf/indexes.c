@@ -4,16 +4,16 @@
 #include <endian.h>
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/error.h"
 #include "base/mem.h"
 
 #define INDEX_MAGIC UINT32_C(0xc1f1dcc1)
-
-static const struct counter_kind short_files = {
-    "short_stream_files", "stream files that are missing or shorter than their index says", true};
 
 /* Both are big-endian. */
 struct index_header {
@@ -40,7 +40,7 @@ static uint64_t listed_size(int fd)
     return be64toh(last.offset) + be64toh(last.bits) / 8;
 }
 
-static bool check_index(const char *folder, DIR *indexes, const char *name, struct feed *feed)
+static bool check_index(const char *folder, DIR *indexes, const char *name)
 {
     int fd = openat(dirfd(indexes), name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     if (fd < 0)
@@ -49,13 +49,19 @@ static bool check_index(const char *folder, DIR *indexes, const char *name, stru
     close(fd);
     char *path = mem_format("%s/%.*s", folder, (int)(strlen(name) - strlen(".idx")), name);
     struct stat status;
-    uint64_t size = stat(path, &status) == 0 ? (uint64_t)status.st_size : 0;
-    bool ok = size >= listed || feed_skip(feed, &short_files, "%s", path);
+    bool ok = true;
+    if (listed && stat(path, &status) != 0)
+        ok = error_set(
+            "the stream file %s is missing, though its index is there; copy the whole trace", path);
+    else if (listed && (uint64_t)status.st_size < listed)
+        ok = error_set("%s is cut short at offset %" PRIu64 " of the %" PRIu64
+                       " that its index lists; copy it again",
+                       path, (uint64_t)status.st_size, listed);
     free(path);
     return ok;
 }
 
-bool ctf_check_indexes(const char *folder, struct feed *feed)
+bool ctf_check_indexes(const char *folder)
 {
     char *path = mem_format("%s/index", folder);
     DIR *indexes = opendir(path);
@@ -65,7 +71,7 @@ bool ctf_check_indexes(const char *folder, struct feed *feed)
     bool ok = true;
     for (const struct dirent *entry; ok && (entry = readdir(indexes));)
         if (fnmatch("*.idx", entry->d_name, FNM_PERIOD) == 0)
-            ok = check_index(folder, indexes, entry->d_name, feed);
+            ok = check_index(folder, indexes, entry->d_name);
     closedir(indexes);
     return ok;
 }

@@ -1,25 +1,26 @@
-/* CTF events to records. The mapping is worked out once for each event class. */
+/* libbabeltrace2's events to records. */
 #ifndef TK_READ_CTF_WORKER_EVENTS_H
 #define TK_READ_CTF_WORKER_EVENTS_H
 
 #include <babeltrace2/babeltrace.h>
 
-#include "base/int_map.h"
-#include "stream/writer.h"
+#include "base/map.h"
+#include "read/ctf/records.h"
 
-/* Set `writer` and `trace`, and zero the rest. Event classes must outlive its use. */
+/* The library's classes must outlive its use. It lasts as long as the process. */
 struct ctf_events {
-    struct writer *writer;
-    const char *trace;
-    uint64_t volume; /* each event adds the bytes of its strings and arrays */
-
-    struct int_map mappings; /* by the address of the event class */
+    struct ctf_records *records;
+    struct map traces;      /* by the address of the library's */
+    struct int_map classes; /* the same */
     struct value values[FIELD_LIMIT];
+    struct buffer elements[FIELD_LIMIT];
 };
+
+void ctf_events_init(struct ctf_events *events, struct ctf_records *records);
+
+struct ctf_trace *ctf_events_trace(struct ctf_events *events, const bt_stream *stream);
 
 /* `ts` may be absent. False if the event is past a limit; the writer stays usable. */
 bool ctf_events_put(struct ctf_events *events, const bt_event *event, struct value ts);
-
-void ctf_events_free(struct ctf_events *events);
 
 #endif

@@ -5,30 +5,22 @@
 
 #include <babeltrace2/babeltrace.h>
 
-#include "read/ctf/worker/sharing.h"
+#include "read/ctf/folders.h"
 
 struct ctf_graph;
 
-struct ctf_port {
-    const bt_port_output *output;
-    size_t rank;    /* by trace, then by channel and CPU */
-    bool is_shared; /* all workers have opened its trace */
-};
+/* Opens the traces in those folders, of which those with one UUID are chunks of one trace, and
+ * calls `use` with the number of their streams. The library lets iterators be used only within that
+ * call. `refusal` is as in library.h. */
+bool ctf_graph_run(const struct ctf_folders *folders, const char *refusal,
+                   bool (*use)(struct ctf_graph *graph, size_t stream_count));
 
-/* Shares out the traces in those folders, of which those with one UUID are chunks of one trace,
- * opens those that this worker needs, and calls `use`. The library lets iterators be used only
- * within that call. */
-bool ctf_graph_run(const struct ctf_folders *folders, struct ctf_sharing *sharing,
-                   bool (*use)(struct ctf_graph *graph, void *context), void *context);
-
-/* One for each stream of the open traces, in the order of their ranks. */
-const struct ctf_port *ctf_graph_ports(const struct ctf_graph *graph, size_t *count);
-
-/* A new iterator at the beginning of that port's stream; it holds one open file. NULL on failure.
- */
+/* A new iterator at the beginning of a stream; it holds one open file. NULL on failure. Streams are
+ * numbered by trace, then by channel and CPU. */
 bt_message_iterator *ctf_graph_iterate(struct ctf_graph *graph, size_t index);
 
-/* Makes the library's error ours, and is false. */
-bool ctf_library_error(void);
+/* Makes the library's error ours, and is false. If a cause names a file in `folder`, which may be
+ * NULL, that is added. */
+bool ctf_library_error(const char *folder);
 
 #endif

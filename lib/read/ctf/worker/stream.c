@@ -1,15 +1,18 @@
 #include "read/ctf/worker/stream.h"
 
-#include "base/error.h"
-#include "read/ctf/worker/prev_state.h"
+#include <stdlib.h>
 
-bool ctf_stream_open(struct ctf_stream *stream, struct ctf_graph *graph, size_t port)
+#include "base/mem.h"
+#include "read/ctf/direct/stream.h"
+
+bool library_stream_open(struct library_stream *stream, struct ctf_graph *graph, size_t port,
+                         struct ctf_events *events)
 {
-    *stream = (struct ctf_stream){.iterator = ctf_graph_iterate(graph, port)};
+    *stream = (struct library_stream){.events = events, .iterator = ctf_graph_iterate(graph, port)};
     return stream->iterator;
 }
 
-void ctf_stream_close(struct ctf_stream *stream)
+void library_stream_close(struct library_stream *stream)
 {
     if (stream->event)
         stream->taken--;
@@ -21,56 +24,30 @@ void ctf_stream_close(struct ctf_stream *stream)
 }
 
 /* The library's own conversion goes through a double, unless the clock runs at 1 GHz. */
-static bool add_cycles(int64_t *ns, uint64_t cycles, uint64_t frequency)
+static bool read_time(const struct library_stream *stream, const bt_clock_snapshot *snapshot,
+                      struct value *time)
 {
-    if (LIKELY(frequency == NS_PER_SECOND))
-        return !__builtin_add_overflow(*ns, cycles, ns);
-    /* Long division, three digits at a time, so that it holds up to 18 PHz. */
-    uint64_t whole = cycles / frequency, rest = cycles % frequency;
-    for (int i = 0; i < 3; i++) {
-        if (__builtin_mul_overflow(rest, 1000, &rest) ||
-            __builtin_mul_overflow(whole, 1000, &whole) ||
-            __builtin_add_overflow(whole, rest / frequency, &whole))
-            return false;
-        rest %= frequency;
-    }
-    return !__builtin_add_overflow(*ns, whole, ns);
+    *time = ctf_clock_time(stream->clock, bt_clock_snapshot_get_value(snapshot));
+    return ctf_time_fits(*time);
 }
 
-static bool out_of_range(void)
+static bool begin_stream(struct library_stream *stream, const bt_stream *begun)
 {
-    return error_set("a time does not fit in 64 bits of nanoseconds");
-}
-
-static inline bool read_time(const struct ctf_stream *stream, const bt_clock_snapshot *snapshot,
-                             struct value *time)
-{
-    *time = value_int(stream->clock_origin);
-    return add_cycles(&time->i, bt_clock_snapshot_get_value(snapshot), stream->frequency) ||
-           out_of_range();
-}
-
-static bool begin_stream(struct ctf_stream *stream, const bt_stream *begun)
-{
-    const bt_stream_class *class = bt_stream_borrow_class_const(begun);
-    stream->name = bt_stream_get_name(begun);
-    stream->clock = bt_stream_class_borrow_default_clock_class_const(class);
-    stream->awaits_first_packet =
-        ctf_kernel_of(bt_stream_borrow_trace_const(begun)).is_lttng &&
-        bt_stream_class_packets_have_beginning_default_clock_snapshot(class);
-    if (!stream->clock)
+    const bt_clock_class *clock =
+        bt_stream_class_borrow_default_clock_class_const(bt_stream_borrow_class_const(begun));
+    const char *name = bt_stream_get_name(begun);
+    stream->trace = ctf_events_trace(stream->events, begun);
+    stream->name = ctf_keep_text(stream->trace, name ? name : "");
+    if (!clock)
         return true;
     int64_t seconds;
     uint64_t cycles;
-    bt_clock_class_get_offset(stream->clock, &seconds, &cycles);
-    stream->frequency = bt_clock_class_get_frequency(stream->clock);
-    return (!__builtin_mul_overflow(seconds, NS_PER_SECOND, &stream->clock_origin) &&
-            add_cycles(&stream->clock_origin, cycles, stream->frequency)) ||
-           out_of_range();
+    bt_clock_class_get_offset(clock, &seconds, &cycles);
+    return ctf_clock_init(&stream->clock, bt_clock_class_get_frequency(clock), seconds, cycles);
 }
 
 /* Messages about losses come just before a packet begins, and wait for it to tell the CPU. */
-static struct loss *add_loss(struct ctf_stream *stream)
+static struct loss *add_loss(struct library_stream *stream)
 {
     stream->loss_count = MIN(stream->loss_count + 1, PACKET_LOSS_LIMIT);
     struct loss *loss = &stream->losses[stream->loss_count - 1];
@@ -78,7 +55,7 @@ static struct loss *add_loss(struct ctf_stream *stream)
     return loss;
 }
 
-static bool read_gap(const struct ctf_stream *stream, struct loss *loss,
+static bool read_gap(const struct library_stream *stream, struct loss *loss,
                      const bt_clock_snapshot *since, const bt_clock_snapshot *until)
 {
     bool ok = read_time(stream, since, &loss->since) && read_time(stream, until, &loss->until);
@@ -86,7 +63,7 @@ static bool read_gap(const struct ctf_stream *stream, struct loss *loss,
     return ok;
 }
 
-static bool lose_events(struct ctf_stream *stream, const bt_message *message)
+static bool lose_events(struct library_stream *stream, const bt_message *message)
 {
     struct loss *loss = add_loss(stream);
     uint64_t count;
@@ -102,12 +79,12 @@ static bool lose_events(struct ctf_stream *stream, const bt_message *message)
                bt_message_discarded_events_borrow_end_default_clock_snapshot_const(message));
 }
 
-static bool lose_packets(struct ctf_stream *stream, const bt_message *message)
+static bool lose_packets(struct library_stream *stream, const bt_message *message)
 {
     struct loss *loss = add_loss(stream);
     uint64_t count;
     if (bt_message_discarded_packets_get_count(message, &count) && count <= INT64_MAX)
-        stream->lost_packets += count;
+        ctf_records_count_lost_packets(stream->events->records, count);
     const bt_stream *from = bt_message_discarded_packets_borrow_stream_const(message);
     return !bt_stream_class_discarded_packets_have_default_clock_snapshots(
                bt_stream_borrow_class_const(from)) ||
@@ -130,22 +107,50 @@ static struct value cpu_of(const bt_packet *packet)
                : NO_VALUE;
 }
 
-/* LTTng opens a kernel stream's first packet before it records anything. So one that begins later
- * than other streams' events is all that overwriting has left. The merge judges that, from a loss
- * that has only an end. */
-static bool begin_packet(struct ctf_stream *stream, const bt_message *message)
+/* From version 2.1 the library says nothing of events that were lost in a stream's first packet,
+ * and it hides their counter. So that packet's header is read directly, where it can be. */
+static void find_first_loss(struct library_stream *stream)
 {
-    if (stream->awaits_first_packet) {
-        stream->awaits_first_packet = false;
-        add_loss(stream);
-        memmove(stream->losses + 1, stream->losses,
-                (stream->loss_count - 1) * sizeof *stream->losses);
-        stream->losses[0] = (struct loss){0};
-        if (!read_time(stream,
-                       bt_message_packet_beginning_borrow_default_clock_snapshot_const(message),
-                       &stream->losses[0].until))
-            return false;
+    static struct ctf_decoder decoder;
+    static struct ctf_metadata *metadata;
+    static char *loaded;
+    const char *slash = strrchr(stream->name, '/');
+    char *folder = mem_copy(stream->name, slash ? (size_t)(slash - stream->name) : 0);
+    if (!loaded || strcmp(loaded, folder) != 0) {
+        ctf_metadata_free(metadata);
+        metadata = ctf_metadata_load(folder);
     }
+    free(loaded);
+    loaded = folder;
+    struct ctf_file file;
+    struct loss loss;
+    if (metadata && !metadata->refusal && ctf_file_open(&file, stream->name, metadata, &decoder) &&
+        ctf_packet_first_loss(&file.first, &loss))
+        *add_loss(stream) = loss;
+}
+
+static bool begin_first_packet(struct library_stream *stream, const bt_message *message)
+{
+    const bt_packet *packet = bt_message_packet_beginning_borrow_packet_const(message);
+    const bt_stream_class *class =
+        bt_stream_borrow_class_const(bt_packet_borrow_stream_const(packet));
+    struct value time = NO_VALUE;
+    stream->has_packet = true;
+    if (bt_stream_class_packets_have_beginning_default_clock_snapshot(class) &&
+        !read_time(stream, bt_message_packet_beginning_borrow_default_clock_snapshot_const(message),
+                   &time))
+        return false;
+    ctf_records_add_stream(stream->events->records, stream->trace, stream->name,
+                           bt_stream_class_get_id(class), cpu_of(packet), time);
+    if (!stream->loss_count && bt_stream_class_supports_discarded_events(class))
+        find_first_loss(stream);
+    return true;
+}
+
+static bool begin_packet(struct library_stream *stream, const bt_message *message)
+{
+    if (!stream->has_packet && !begin_first_packet(stream, message))
+        return false;
     for (size_t i = 0; i < stream->loss_count; i++)
         stream->losses[i].cpu = cpu_of(bt_message_packet_beginning_borrow_packet_const(message));
     stream->loss_state = stream->loss_count ? LOSSES_PLACED : LOSSES_GATHERING;
@@ -154,11 +159,11 @@ static bool begin_packet(struct ctf_stream *stream, const bt_message *message)
 
 /* Older LTTng ends a packet just after the next one's first event. A marker must not be what
  * makes time step back. */
-static void release_losses(struct ctf_stream *stream, const bt_message *next)
+static void release_losses(struct library_stream *stream, const bt_message *next)
 {
     struct value time;
     stream->loss_state = LOSSES_READY;
-    if (!stream->clock || bt_message_get_type(next) != BT_MESSAGE_TYPE_EVENT ||
+    if (!stream->clock.frequency || bt_message_get_type(next) != BT_MESSAGE_TYPE_EVENT ||
         !read_time(stream, bt_message_event_borrow_default_clock_snapshot_const(next), &time))
         return;
     for (struct loss *loss = stream->losses; loss < stream->losses + stream->loss_count; loss++)
@@ -166,7 +171,7 @@ static void release_losses(struct ctf_stream *stream, const bt_message *next)
             loss->ts.i = MIN(loss->ts.i, time.i);
 }
 
-static bool take_other(struct ctf_stream *stream, const bt_message *message)
+static bool take_other(struct library_stream *stream, const bt_message *message)
 {
     switch (bt_message_get_type(message)) {
     case BT_MESSAGE_TYPE_STREAM_BEGINNING:
@@ -182,7 +187,7 @@ static bool take_other(struct ctf_stream *stream, const bt_message *message)
     }
 }
 
-static enum step next_batch(struct ctf_stream *stream)
+static enum step next_batch(struct library_stream *stream)
 {
     stream->taken = 0;
     bt_message_iterator_next_status status =
@@ -192,14 +197,14 @@ static enum step next_batch(struct ctf_stream *stream)
     stream->batch_size = 0;
     if (status == BT_MESSAGE_ITERATOR_NEXT_STATUS_END)
         return STEP_DONE;
-    ctf_library_error();
+    ctf_library_error(NULL);
     return STEP_FAILED;
 }
 
-static enum step take_event(struct ctf_stream *stream, const bt_message *message)
+static enum step take_event(struct library_stream *stream, const bt_message *message)
 {
     stream->event = bt_message_event_borrow_event_const(message);
-    if (stream->clock &&
+    if (stream->clock.frequency &&
         !read_time(stream, bt_message_event_borrow_default_clock_snapshot_const(message),
                    &stream->ts))
         return STEP_FAILED;
@@ -207,7 +212,7 @@ static enum step take_event(struct ctf_stream *stream, const bt_message *message
     return STEP_MORE;
 }
 
-enum step ctf_stream_advance(struct ctf_stream *stream)
+enum step library_stream_advance(struct library_stream *stream)
 {
     if (LIKELY(stream->event)) {
         bt_message_put_ref(stream->batch[stream->taken - 1]);

@@ -3,198 +3,121 @@
 #include <limits.h>
 #include <setjmp.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/error.h"
-#include "base/heap.h"
 #include "base/mem.h"
-#include "read/ctf/worker/events.h"
-#include "read/ctf/worker/memory.h"
+#include "base/tournament.h"
 #include "read/ctf/worker/stream.h"
 
-/* Besides its strings and arrays, a record counts for this much of the files on the way to the next
- * trim; for more among many streams, since the kernel maps a large piece of each at a touch. */
-enum { TRIM_VOLUME = 1 << 20, RECORD_VOLUME = 128, RECORD_VOLUME_A_STREAM = 256 };
-enum { LAST_WORDS_SECONDS = 10, RESERVE_SIZE = 8 << 20 };
-
-static const struct counter_kind lost_packets = {"lost_packets", "CTF packets known to be lost",
-                                                 false};
+enum {
+    MEMORY_LIMIT_MIB = 1024,
+    SPARE_FILES = 16, /* descriptors that it needs besides one for each stream */
+    LAST_WORDS_SECONDS = 10,
+    RESERVE_SIZE = 8 << 20,
+};
 
 /* Static, because it has to outlast the jump out of a crash. */
 static struct {
-    struct ctf_sharing sharing;
     struct ctf_folders folders;
-    struct writer *writer;
-    struct ctf_events events;
-    struct ctf_memory memory;
+    struct read_options options;
+    struct names names;
     struct counters counters;
-    const struct ctf_port *ports;
-    struct ctf_stream *streams; /* by port; only this worker's are open */
-    struct heap heap;
+    struct feed feed;
+    struct ctf_records records;
+    struct ctf_events events;
+    struct library_stream *streams;
+    struct tournament merge;
     uint64_t event_count;
-    const struct ctf_stream *volatile busy; /* the stream that a failure is about */
-    struct value refused_at;                /* the time of an event that is past a limit */
+    const struct library_stream *volatile busy; /* the stream that a failure is about */
     void *reserve; /* makes room for the last words once memory has run out */
     sigjmp_buf crash;
 } worker;
 
-static struct shape *note_shape(const char *name)
-{
-    struct shape *shape = shape_new(name, NULL, CTF_NOTE_FLAG);
-    shape_add(shape, "value", HINT_NONE);
-    shape_add(shape, "_ts", HINT_TIME);
-    return shape;
-}
-
-static void put_note(const char *name, struct value value)
-{
-    struct shape *shape = note_shape(name);
-    shape_put(shape, worker.writer, (struct value[]){value, worker.refused_at});
-    shape_free(shape);
-}
-
-/* Says where it was, while the graph still holds the stream's name. Is false. */
+/* Adds the place to the error. Is false. */
 static bool blame_stream(void)
 {
-    const struct ctf_stream *stream = worker.busy;
+    const struct library_stream *stream = worker.busy;
     char time[NUMBER_ROOM] = "";
     if (!stream || !stream->name)
         return false;
     if (stream->latest.kind)
         *put_seconds(time, stream->latest.i) = '\0';
-    return error_set("cannot read on in the stream that begins in %s%s%s%s (%s); move its files "
-                     "away to read the rest",
-                     stream->name, *time ? ", at " : "", time, *time ? "s" : "", error_text());
+    return error_set("cannot read on in the stream that begins in %s%s%s%s (%s)", stream->name,
+                     *time ? ", at " : "", time, *time ? "s" : "", error_text());
 }
 
-static bool start_stream(struct ctf_graph *graph, size_t port, enum step *step)
+/* Enters the stream's next record in the merge. One with no time counts as earlier than any. */
+static bool advance(size_t index)
 {
-    struct ctf_stream *stream = &worker.streams[port];
-    worker.busy = stream;
-    *step = ctf_stream_open(stream, graph, port) ? ctf_stream_advance(stream) : STEP_FAILED;
-    ctf_memory_trim(&worker.memory);
-    return *step != STEP_FAILED;
-}
-
-/* How many streams this process can have open, after asking for all that it may. */
-static size_t claim_files(void)
-{
-    struct rlimit files = {0};
-    getrlimit(RLIMIT_NOFILE, &files);
-    files.rlim_cur = files.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &files);
-    return (size_t)MIN(MAX(files.rlim_max, CTF_SPARE_FILES) - CTF_SPARE_FILES,
-                       SIZE_MAX / CTF_WORKER_LIMIT);
-}
-
-/* Only a stream's first message tells its file, so every worker looks into every stream that it has
- * a port for. Damage at the start of one thus fails the read before any event, however many workers
- * there are. */
-static bool list_shared_streams(struct ctf_graph *graph, size_t port_count,
-                                struct ctf_share *shares, size_t *count)
-{
-    enum step step;
-    for (size_t port = 0; port < port_count; port++) {
-        if (!start_stream(graph, port, &step))
-            return false;
-        const char *name = worker.streams[port].name;
-        if (worker.ports[port].is_shared)
-            shares[(*count)++] =
-                (struct ctf_share){.rank = worker.ports[port].rank, .path = name ? name : ""};
-        ctf_stream_close(&worker.streams[port]);
-    }
-    worker.busy = NULL;
-    return true;
-}
-
-static int64_t merge_time(const struct ctf_stream *stream)
-{
-    return stream->ts.kind ? stream->ts.i : INT64_MIN;
-}
-
-static bool start_own_streams(struct ctf_graph *graph, size_t port_count)
-{
-    struct ctf_share *shares = mem_alloc(port_count, sizeof *shares), *share = shares;
-    size_t count = 0;
-    bool ok = list_shared_streams(graph, port_count, shares, &count) &&
-              ctf_share_streams(&worker.sharing, shares, count);
-    if (ok)
-        put_note(CTF_NOTE_SHARING, value_uint(worker.sharing.checksum));
-    for (size_t port = 0; ok && port < port_count; port++) {
-        bool is_own = !worker.ports[port].is_shared || share++->worker == worker.sharing.self;
-        enum step step = STEP_DONE;
-        ok = !is_own || start_stream(graph, port, &step);
-        if (step == STEP_MORE)
-            heap_push(&worker.heap, (struct heap_entry){merge_time(&worker.streams[port]), port});
-    }
-    free(shares);
-    return ok;
-}
-
-/* Writes the earliest record of all, and moves its stream on. */
-static bool put_next(struct ctf_stream *stream)
-{
-    worker.busy = stream;
-    if (!stream->event) {
-        loss_put(worker.writer, worker.events.trace, stream->losses, false);
-    } else if (UNLIKELY(worker.event_count++ / CHAR_BIT > worker.folders.total.size)) {
-        return error_set("its events take no room, so they would never end");
-    } else if (!ctf_events_put(&worker.events, stream->event, stream->ts)) {
-        worker.refused_at = stream->ts;
-        return false;
-    }
-    if (UNLIKELY(worker.writer->failure))
-        return writer_ok(worker.writer);
-    enum step step = ctf_stream_advance(stream);
+    struct library_stream *stream = &worker.streams[index];
+    enum step step = library_stream_advance(stream);
     if (step == STEP_MORE) {
-        heap_retime_top(&worker.heap, merge_time(stream));
+        tournament_enter(worker.merge, index, stream->ts.kind ? stream->ts.i : INT64_MIN);
     } else if (step == STEP_DONE) {
-        counters_add(&worker.counters, &lost_packets, stream->lost_packets);
-        ctf_stream_close(stream);
-        heap_pop(&worker.heap);
+        library_stream_close(stream);
+        tournament_end(worker.merge, index);
     }
     return step != STEP_FAILED;
 }
 
-static bool merge_streams(void)
+static bool put_record(struct library_stream *stream)
 {
-    struct shape *rank_note = note_shape(CTF_NOTE_RANK);
-    size_t told = SIZE_MAX;
+    if (!stream->event)
+        ctf_records_lose(&worker.records, stream->trace, stream->losses[0]);
+    else if (worker.event_count++ / CHAR_BIT > worker.folders.size)
+        return error_set("its events take no room, so they would never end");
+    else if (!ctf_events_put(&worker.events, stream->event, stream->ts))
+        return false;
+    return !worker.feed.writer->failure || writer_ok(worker.feed.writer);
+}
+
+static bool merge_streams(struct ctf_graph *graph, size_t count)
+{
+    struct rlimit files = {0};
+    getrlimit(RLIMIT_NOFILE, &files);
+    if (count + SPARE_FILES > files.rlim_cur)
+        return error_set("%zu CTF streams need more open files than are allowed; raise the hard "
+                         "limit, which 'ulimit -Hn' shows",
+                         count);
+    worker.streams = mem_alloc(count, sizeof *worker.streams);
+    worker.merge = tournament_new(count);
     bool ok = true;
-    while (ok && worker.heap.count) {
-        size_t port = worker.heap.entries[0].index;
-        /* A lone worker's order is final. */
-        if (port != told && worker.sharing.worker_count > 1)
-            shape_put(rank_note, worker.writer,
-                      (struct value[]){value_uint(worker.ports[port].rank), NO_VALUE});
-        told = port;
-        ok = put_next(&worker.streams[port]);
-        worker.events.volume += RECORD_VOLUME + RECORD_VOLUME_A_STREAM * worker.heap.count;
-        if (worker.events.volume >= TRIM_VOLUME) {
-            ctf_memory_trim(&worker.memory);
-            worker.events.volume = 0;
-        }
+    for (size_t i = 0; ok && i < count; i++) {
+        worker.busy = &worker.streams[i];
+        ok = library_stream_open(&worker.streams[i], graph, i, &worker.events) && advance(i);
     }
-    shape_free(rank_note);
+    while (ok && !tournament_is_over(worker.merge)) {
+        size_t index = tournament_winner(worker.merge);
+        worker.busy = &worker.streams[index];
+        ok = put_record(&worker.streams[index]) && advance(index);
+    }
+    ok = ok || blame_stream();
+    worker.busy = NULL;
+    for (size_t i = 0; i < count; i++)
+        library_stream_close(&worker.streams[i]);
     return ok;
 }
 
-static bool use_graph(struct ctf_graph *graph, void *context)
+/* The library believes any length in a damaged trace, and holds a file open for each stream. */
+static void set_limits(void)
 {
-    (void)context;
-    size_t count;
-    worker.ports = ctf_graph_ports(graph, &count);
-    worker.streams = mem_alloc(count, sizeof *worker.streams);
-    bool ok = (start_own_streams(graph, count) && merge_streams()) || blame_stream();
-    worker.busy = NULL;
-    for (size_t port = 0; port < count; port++)
-        ctf_stream_close(&worker.streams[port]);
-    ctf_events_free(&worker.events);
-    heap_free(&worker.heap);
-    free(worker.streams);
-    return ok;
+    /* On top of what there is, since a sanitizer starts with terabytes. */
+    char sizes[128] = "";
+    FILE *statm = fopen("/proc/self/statm", "re");
+    bool has_size = statm && fgets(sizes, sizeof sizes, statm);
+    if (statm)
+        fclose(statm);
+    rlim_t pages = has_size ? strtoull(sizes, NULL, 10) : 0;
+    rlim_t most = pages * (rlim_t)sysconf(_SC_PAGESIZE) + ((rlim_t)MEMORY_LIMIT_MIB << 20);
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_DATA, &limit) == 0 && most < limit.rlim_cur)
+        setrlimit(RLIMIT_DATA, &(struct rlimit){most, limit.rlim_max});
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
 }
 
 static void on_crash(int number)
@@ -227,7 +150,7 @@ static bool explain_crash(int number)
     if (number == SIGTRAP)
         error_store("out of memory, or the trace is damaged and asks for more than the limit of "
                     "%d MiB",
-                    CTF_MEMORY_LIMIT_MIB);
+                    MEMORY_LIMIT_MIB);
     else
         error_store("libbabeltrace2 crashed, as it does on some damaged traces: %s",
                     strsignal(number));
@@ -236,7 +159,7 @@ static bool explain_crash(int number)
     return false;
 }
 
-static bool read_folder(const char *path)
+static bool read_folder(const char *path, const char *refusal)
 {
     int crash = sigsetjmp(worker.crash, 1);
     if (crash)
@@ -244,23 +167,28 @@ static bool read_folder(const char *path)
     worker.reserve = mem_alloc(RESERVE_SIZE, 1);
     handle_crashes(on_crash);
     mem_on_exhaustion(on_exhaustion);
-    ctf_memory_open(&worker.memory, &worker.folders.paths);
-    bool ok = ctf_find_folders(path, &worker.folders) &&
-              ctf_graph_run(&worker.folders, &worker.sharing, use_graph, NULL);
-    ctf_memory_close(&worker.memory);
-    return ok;
+    set_limits();
+    return ctf_find_folders(path, &worker.folders) &&
+           ctf_graph_run(&worker.folders, refusal, merge_streams);
 }
 
-bool ctf_work(const char *path, size_t index, size_t count, struct output *output)
+bool ctf_work(const char *path, const char *refusal, struct output *output)
 {
-    worker.sharing =
-        (struct ctf_sharing){.self = index, .worker_count = count, .most_files = claim_files()};
-    worker.writer = worker.events.writer = writer_new(sink_to_output(output));
-    worker.events.trace = path;
-    bool ok = read_folder(path);
+    struct writer *writer = writer_new(sink_to_output(output));
+    worker.feed = (struct feed){.writer = writer,
+                                .options = &worker.options,
+                                .trace = path,
+                                .counters = &worker.counters,
+                                .names = &worker.names,
+                                .left_out = NO_FACTS};
+    worker.records = ctf_records_new(&worker.feed);
+    ctf_events_init(&worker.events, &worker.records);
+    feed_next_trace(&worker.feed, (struct segment){.name = path});
+    bool ok = read_folder(path, refusal);
     /* The place to jump to is gone. */
     handle_crashes(SIG_DFL);
-    if (!ok)
-        put_note(CTF_NOTE_FAILURE, value_text(error_text()));
-    return writer_end(worker.writer, STATUS_OK, NULL, &worker.counters) && output_flush(output);
+    if (ok)
+        feed_end_trace(&worker.feed);
+    return writer_end(writer, ok ? STATUS_OK : STATUS_FAILED, error_text(), &worker.counters) &&
+           output_flush(output);
 }

@@ -1,23 +1,9 @@
 /* The field classes that libbabeltrace2 has but CTF 1.8 cannot express, so that no file can test
- * them: options, booleans and bit arrays. */
-#include <stdlib.h>
+ * them before version 2.1: options, booleans and bit arrays. */
 
-#include "base/text.h"
-#include "read/ctf/worker/node.h"
+#include "read/ctf/records.h"
+#include "read/ctf/worker/fields.h"
 #include "unit.h"
-
-struct names {
-    struct node_namer namer;
-    struct list list;
-};
-
-static bool add_name(struct node_namer *namer, const char *name, enum hint hint, struct node *leaf)
-{
-    (void)hint;
-    (void)leaf;
-    list_add(&((struct names *)namer)->list, name, strlen(name));
-    return true;
-}
 
 static bt_field_class *option_of(bt_trace_class *owner, bt_field_class *content)
 {
@@ -48,19 +34,20 @@ static bt_field_class *make_class(bt_trace_class *owner)
 
 static void describe(struct buffer *out, const bt_field *field)
 {
-    struct node node = {0};
-    struct names names = {.namer = {.add = add_name}};
+    struct ctf_trace trace = {0};
     struct value values[3] = {value_int(99), value_int(99), value_int(99)};
-    assert_true(node_build(&node, bt_field_borrow_class_const(field), &names.namer));
-    assert_int_equal(names.list.count, COUNT_OF(values));
-    node_read(&node, field, values);
-    for (size_t i = 0; i < COUNT_OF(values); i++) {
-        buffer_format(out, "%s=", names.list.items[i]);
-        value_format(out, values[i]);
+    struct buffer elements[3] = {{0}};
+    struct ctf_field *scope = ctf_field_from_library(&trace, bt_field_borrow_class_const(field));
+    assert_true(ctf_scope_number(scope, false));
+    assert_int_equal(ctf_scope_size(scope), COUNT_OF(values));
+    ctf_field_read(scope, field, values, elements);
+    for (const struct ctf_field *member = scope->child; member; member = member->next) {
+        buffer_format(out, "%s=", member->name);
+        value_format(out, values[member->first]);
         buffer_add_byte(out, ';');
+        buffer_free(&elements[member->first]);
     }
-    node_free(&node);
-    list_free(&names.list);
+    ctf_trace_free(&trace);
 }
 
 static void fill_and_describe(struct buffer *out, bt_field *root)
@@ -124,8 +111,8 @@ TEST(options_booleans_and_bit_arrays)
     assert_int_equal(bt_graph_add_sink_component_with_initialize_method_data(
                          graph, class, "test", NULL, &text, BT_LOGGING_LEVEL_NONE, NULL),
                      0);
-    assert_string_equal(buffer_text(&text), "maybe_on=;mask=2049;some={-1 1};"
-                                            "maybe_on=1;mask=2049;some={-1 1};");
+    assert_string_equal(buffer_text(&text), "maybe=;mask=2049;some={-1 1};"
+                                            "maybe=1;mask=2049;some={-1 1};");
     bt_graph_put_ref(graph);
     bt_component_class_sink_put_ref(class);
     buffer_free(&text);

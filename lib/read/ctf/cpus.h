@@ -1,0 +1,25 @@
+/* The CPUs of an LTTng kernel trace: which task runs on each, for events that have no context to
+ * say so, and whether each has its stream files. Other traces are left alone. */
+#ifndef TK_READ_CTF_CPUS_H
+#define TK_READ_CTF_CPUS_H
+
+#include "read/ctf/classes.h"
+#include "stream/loss.h"
+
+/* Call it for every stream before the first event. `path` is one of its files. */
+void ctf_cpus_add_stream(struct ctf_trace *trace, const char *path, uint64_t channel,
+                         struct value cpu);
+
+/* Takes each event whose class `concerns_cpus`, in time order, and fills in its `_pid` and `_comm`
+ * where they are absent and known. The name lasts until the next call. Fails, though only once for
+ * each CPU, if the event shows that a stream file is missing. */
+bool ctf_cpus_follow(const struct ctf_class *class, struct value *values);
+
+void ctf_cpus_lose(struct ctf_trace *trace, const struct loss *loss);
+
+/* Fails if one channel lacks a CPU that another has. */
+bool ctf_cpus_check(const struct ctf_trace *trace);
+
+void ctf_cpus_free(struct ctf_trace *trace);
+
+#endif
