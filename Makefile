@@ -6,7 +6,7 @@ PKG_CONFIG ?= pkg-config
 PYTHON ?= python3
 
 # Each library as pkg-config's name, a colon, and its Debian package. libcsv has no .pc file.
-LIBRARIES := libzstd:libzstd-dev zlib:zlib1g-dev \
+LIBRARIES := libzstd:libzstd-dev zlib:zlib1g-dev liblzma:liblzma-dev minizip:libminizip-dev \
 	babeltrace2:libbabeltrace2-dev libprotobuf-c:libprotobuf-c-dev sqlite3:libsqlite3-dev \
 	libedit:libedit-dev json-c:libjson-c-dev
 MODULES := $(foreach each,$(LIBRARIES),$(firstword $(subst :, ,$(each))))

@@ -39,6 +39,8 @@ static struct source *refuse(const char *place, const char *format)
 LEFT_OUT(gzip, probe_gzip, "gzip");
 LEFT_OUT(zlib, probe_zlib, "zlib");
 LEFT_OUT(zstd, probe_zstd, "zstd");
+LEFT_OUT(xz, probe_xz, "xz");
+LEFT_OUT(zip, probe_zip, "zip");
 LEFT_OUT(dat, probe_dat, "trace.dat");
 LEFT_OUT(perfetto, guess_perfetto, "Perfetto traces");
 LEFT_OUT(table, guess_table, "CSV, which this may be,");
@@ -53,6 +55,19 @@ static const struct format ctf = {.open_folder = refuse_folder};
 
 /* The guesses come last. */
 const struct format *const formats[] = {
-    &stored_format,   &gzip,          &zlib,          &zstd,     &dat,   &ctf, &unreadable_format,
-    &systrace_format, &atrace_format, &ftrace_format, &perfetto, &table, NULL,
+    &stored_format,
+    &gzip,
+    &zlib,
+    &zstd,
+    &dat,
+    &ctf,
+    &unreadable_format,
+    &xz,
+    &zip,
+    &systrace_format,
+    &atrace_format,
+    &ftrace_format,
+    &perfetto,
+    &table,
+    NULL,
 };

@@ -13,6 +13,18 @@ enum probe probe_gzip(const char *head, size_t size, bool whole)
     return probe_magic(head, size, "\x1f\x8b");
 }
 
+enum probe probe_xz(const char *head, size_t size, bool whole)
+{
+    (void)whole;
+    return probe_magic(head, size, "\xfd\x37zXZ");
+}
+
+enum probe probe_zip(const char *head, size_t size, bool whole)
+{
+    (void)whole;
+    return probe_magic(head, size, ZIP_MAGIC);
+}
+
 /* The usual window at the usual, the best and the fastest level. The fourth level reads as text. */
 enum probe probe_zlib(const char *head, size_t size, bool whole)
 {

@@ -352,3 +352,104 @@ $ tk-read --strict t > /dev/null; echo $?
 sched_waking sched_switch tracing_mark_write _lost _lost sched_switch _lost
 0
 1
+
+## trace-cmd 3.3 prints flags, raw ones with -R, and large ticks right after them
+$ printf '%s\n' 'a-5 [002]-0x2d    11.810727258: e: a=1' 'a-5 [002]-0x10    11.810727259: e: a=1' '  a-5     2-0x0 11.810727260: e: a=1' \
+$   'a-5 [002]-0x0    11.810727261: print:    ip=tracing_mark_write (0xffffffff81001000) buf=B|5|x' |
+$   tk-read --strict | cells _cpu,_context,_irqs_off,_preempt_count,name
+$ printf '%s\n' 'a-5 [002] d.h21100722072880: e: a=1' 'a-5 [002] d..2.100722072881: e: a=1' | tk-read --strict | cells _ts,_preempt_count
+$ printf '%s\n' cpus=3 'a-5 [002]-0xd100722072880: e: a=1' | tk-read -q 2>&1 > /dev/null
+2,hardirq,1,,
+2,softirq,0,,
+2,task,0,,
+2,task,0,,x
+100722072880,2
+100722072881,2
+tk-read: standard input:2: neither this line nor any other is an event in a layout that tk knows; 'man tk-ftrace' lists them
+
+## the five flags of older real-time kernels, which only the legend may tell from today's
+$ lines() { for f in d..h2 d.L.3 d...2 d...2 d..h1..; do echo "a-5 [000] $f 1.000001: e: a=1"; done; }
+$ { printf '#  _-=> %s\n' irqs-off need-resched need-resched hardirq/softirq preempt-depth; lines; } | tk-read | cells _context,_preempt_count | xargs
+$ lines | tk-read | cells _preempt_count | xargs
+hardirq,2 task,3 task,2 task,2 hardirq,1
+2 3 0 0 1
+
+## a dump in the kernel's log
+$ for start in '[  120.500100]' '<0>[  120.500100][    T1]' '[Tue Dec  1 06:00:00 2026]' 'Dec  1 06:00:00 board kernel: [  120.500100]' \
+$     '2026-12-01T06:00:00+0000 board kernel:'; do
+$   { yes 'usb 1-1: new device' | head -3000; echo 'Dumping ftrace buffer:'; echo 'CPU:0 [LOST 4 EVENTS]'
+$     echo '    demo-100       0d..2. 119000010us : e: a=1'; } | while read -r line; do echo "$start $line"; done > log
+$   tk-read --strict -e e,_lost log | cells _comm,_pid,_ts,count | xargs
+$ done | uniq
+$ head -5 log | tk-read > /dev/null; echo $?
+,,119000010000,4 demo,100,119000010000,
+1
+
+## the option fields, and values that are printed twice
+$ printf 'a-5 [000] 1.000001: %s\n' "e: a=0xffffffea (-22) b=0xffff888100000000 (-131387344551936) c='c'(99) d=(1) e=(0xffff8100:text) f=g (0xffffffff81001000) g=x (2)" \
+$   'cpu_idle: state=0xffffffff (-1) cpu_id=0x0 (0)' 'sched_switch: prev_comm=a prev_pid=0x5 (5) prev_prio=0x78 (120) prev_state=0x80 (128) next_comm=b next_pid=0x6 (6) next_prio=0xffffffff (-1)' > t
+$ tk-read t | cells a,b,c,d,e,f,g,state,prev_state,next_prio
+-22,18446612686364999680,99,1,text,g,x (2),,,
+,,,,,,,4294967295,,
+,,,,,,,,I,-1
+
+## fields have the names of the kernel's format, and a size is a number
+$ printf 'a-5 [000] 1.000001: %s\n' 'binder_transaction: transaction=1 dest_node=2 dest_proc=3 dest_thread=4 reply=0 flags=0x10 code=0x4' \
+$   'binder_set_priority: proc=3 thread=4 old=120 => new=89 desired=88' 'binder_command: cmd=0x40406300 BC_TRANSACTION' \
+$   'sched_blocked_reason: pid=4 iowait=1 caller=f+0x1/0x2' 'rss_stat: mm_id=1 curr=1 type=MM_FILEPAGES size=3829760B' 'e: id=12B rss=5kB' \
+$   'softirq_noise:    TIMER:1 start 5.000000007 duration 900 ns' '#4     inner/outer(us):    9/12    ts:17.000000005 count:2 nmi-total:3 nmi-count:1' \
+$   '#2     context user-ret timer_latency      1500 ns' 'drv:a=1' 'mali_tracing_mark_write:B|5|x' > t
+$ cat t t | tk-read --strict | tk-print | sed 's/.*a-5 *//' | sort -u
+binder_command: cmd=0x40406300
+binder_set_priority: proc=3 thread=4 old_prio=120 new_prio=89 desired_prio=88
+binder_transaction: debug_id=1 target_node=2 to_proc=3 to_thread=4 reply=0 flags=0x10 code=0x4
+drv: a=1
+e: id=12B rss=5
+hwlat: seqnum=4 duration=9us outer_duration=12us tv_sec=17 tv_nsec=5 count=2 nmi_total_ts=3us nmi_count=1
+rss_stat: mm_id=1 curr=1 member=MM_FILEPAGES size=3829760
+sched_blocked_reason: pid=4 io_wait=1 caller=f+0x1/0x2
+softirq_noise: vector=1 start=5000000007 duration=900ns
+timerlat: seqnum=2 context=2 timer_latency=1.5us
+tracing_mark_write: buf=B|5|x ph=B tgid=5 name=x
+
+## functions with arguments, repeats, results and callers
+$ printf 'a-5 [000] 1.000100: %s\n' 'vfs_read(file=0xff00, count=0x40) <-ksys_read' 'sys_f(1, 0x2) <-g' 'f() <-g' 'f <-g (repeats: 40, last_ts:     1.000090)' \
+$   'func_repeats:  f <-- g (count: 3  last_ts: 1.000080)' | tk-read --strict | cells _event,ip,parent_ip,args0,args1,count,last_ts
+$ printf '%s\n' '# tracer: function_graph' ' 0)           |  f(n=0x7) { /* <-main+0x1/0x9 */' ' 0)  1.000 us |    g(); /* <-f+0x2/0x8 ret=0x10 */' \
+$   ' 0)  1.000 us |    h(); /* = 0x2 */' ' 0)  5.000 us |  } /* f ret=-1 */' | tk-read --strict | cells func,args0,retaddr,retval | xargs
+function,vfs_read,ksys_read,65280,64,,
+function,sys_f,g,1,2,,
+function,f,g,,,,
+func_repeats,f,g,,,40,1000090000
+func_repeats,f,g,,,3,1000080000
+f,7,main, g,,f, g,,,16 h,,, h,,,2 f,,,18446744073709551615
+
+## system calls with strings
+$ printf 'a-5 [000] 1.000001: %s\n' 'sys_openat(dfd: 4294967196, filename: 4096 "/a, b: c", flags: O_WRONLY|O_CREAT, mode: 0644)' \
+$   'sys_write(fd: 1, buf: 0x1000 (22:2c:20:61:3a:20, ...) "", a: ...", count: 0x40)' 'sys_read(fd: 10, count: 1f)' | tk-read --strict | tk-print | sed 's/.*a-5 *//'
+sys_enter_openat: dfd=0xffffff9c filename=0x1000 __filename_val=/a, b: c flags=O_WRONLY|O_CREAT mode=0x1a4
+sys_enter_write: fd=0x1 buf=0x1000 __buf_val=", a:  count=0x40
+sys_enter_read: fd=0x10 count=0x1f
+
+## markers on a named track
+$ printf 'a-5 [000] 1.000001: tracing_mark_write: %s\n' 'G|5|track|open|7' 'N|5|track|mid' 'H|5|track|7' 'H|5|track|open|8' 'G|5|track|7' |
+$   tk-read | cells ph,track_name,name,cookie | xargs
+G,track,open,7 N,track,mid, H,track,,7 H,track,open,8 ,,,
+
+## perf script with other fields
+$ printf '%s\n' 'demo 5/-1 [000] 1.000001: 1 sched:sched_wakeup/call-graph=no/: comm=b pid=7 prio=120 target_cpu=000 ffffffff81100010 wake+0x1 ([kernel.kallsyms])' \
+$   'demo    -1 [000] K 1.000002: 9 cpu_core/cycles/P:           401000 f(int, int) (/x (deleted))' '  x.c:12' ':-1 -1/-1 [000] 1.000003: 9 cpu-clock/freq=9/: ' \
+$   '            401000 f(int, int) (/x (deleted))' '  x[401000]' '	 401100' '' \
+$   'com.example.app:a long name	5/6 [001] 1.000004: 9 cpu-clock:u:' '	 401000 g (/x)' > t
+$ tk-read --strict t | cells _event,_comm,_tgid,_pid,target_cpu,sym,dso,caller0,caller1
+$ printf '%s\n' 'demo  3100 cycles: ' '	 401000 f (/x)' '' '  cafe 3100     250000 mine: ' '	 401000 g (/x)' | tk-read --strict | cells _event,_comm,_pid,period,caller0
+sched_wakeup,demo,5,,0,wake+0x1,[kernel.kallsyms],,
+cpu_core/cycles/P,demo,,,,"f(int, int)",/x (deleted),,
+cpu-clock,,,,,,,,
+callchain,,,,,,,"f(int, int)",401100
+cpu-clock,com.example.app:a long name,5,6,,,,,
+callchain,com.example.app:a long name,5,6,,,,g,
+cycles,demo,3100,,
+callchain,demo,3100,,f
+mine,cafe,3100,250000,
+callchain,cafe,3100,,g

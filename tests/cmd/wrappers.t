@@ -62,7 +62,7 @@ $ tk-info t.tk | awk '/^systrace_other/ { print $2 }'; sed 's/$/\r/' t.html | tk
 7, ,</script> 8, 9, 10,
 first at t.html:70019)
 70019:stray
-2
+1
 7 8 9 10
 
 ## systrace as a JavaScript string
@@ -101,15 +101,55 @@ cut short
 30000 449985000 29999
 follow the end of the compressed trace: 5
 
+## xz, in several streams, cut short and damaged
+$ need xz; story '1 waking 7' > a; story '2 waking 8' > b; { xz -c a; xz -c b; } | dd bs=1 status=none | tk-read | cells pid | xargs
+$ { echo n; seq 200000; } > t; xz -0 -c t > t.xz; tk-read t.xz | tk-print --csv | cmp - t && echo same
+$ head -c -9 t.xz | tk-read 2>&1 > /dev/null; { head -c 2000 t.xz; echo x; tail -c +2003 t.xz; } | tk-read 2>&1 > /dev/null | grep -o damaged
+7 8
+same
+tk-read: standard input: the xz data is cut short; copy the file again
+damaged
+
+## a zip that holds one trace
+$ need python3; story '1 waking 7' > a; cat > make.py <<'END'
+$ import zipfile
+$ for name, method, members in [("one", 8, ["d/", "d/t.txt", "__MACOSX/d/._t.txt"]), ("stored", 0, ["t"]), ("two", 8, ["a", "b"]), ("none", 8, ["d/"])]:
+$     with zipfile.ZipFile(name + ".zip", "w", method) as archive:
+$         for member in members:
+$             archive.writestr(member, "" if member.endswith("/") else open("a").read())
+$ END
+$ python3 make.py; { tk-read one.zip; cat stored.zip | tk-read; } | cells pid | xargs
+$ sed 's/pid=7/pid=8/' stored.zip > changed.zip; head -c -30 one.zip > cut.zip
+$ for z in two none changed cut; do tk-read $z.zip 2>&1 > /dev/null; done
+7 7
+tk-read: two.zip: a zip archive with several files; unpack it with 'unzip' and name the trace inside
+tk-read: none.zip: a zip archive with no file in it
+tk-read: changed.zip: the zip archive is damaged or cut short; copy the file again
+tk-read: cut.zip: the zip archive is damaged or cut short; copy the file again
+
+## systrace's list of processes gives each task its process
+$ section() { echo '<script class="trace-data" type="application/text">'; cat; echo '</script>'; }
+$ printf '%s\n' 'PROCESS DUMP' 'USER PID PPID VSZ RSS WCHAN PC S NAME COMM' 'u0_a1 70 1 500 90 SyS_epoll_wait 0 S com.example.camera example.camera' \
+$   'USER PID TID CMD' 'u0_a1 70 70 example.camera' 'u0_a1 70 77 Render Thread' | section > dump
+$ { echo '# tracer: nop'; story '1 waking 77' '2 switch 0 R 77'; for i in 3 4; do echo "<...>-77 [000] 1.00000$i: e: a=1"; done; } | section > events
+$ { echo '<html>'; cat dump events; } > t.html; tk-read --strict t.html | tk-latency | cells pid,_tgid,process
+$ tk-read -e e t.html | cells _pid,_tgid | uniq
+$ { echo '<html>'; cat events dump; } | tk-read 2>&1 > /dev/null | grep -o 'follow the events'
+$ { echo '<html>'; cat dump; } | tk-read 2>&1 > /dev/null | grep -o 'no ftrace text'
+$ { cat t.html; echo '{"traceEvents": [{"ph": "X"}]}' | section; } | tk-read 2>&1 > /dev/null | grep -o 'events are JSON'
+77,70,com.example.camera
+77,70
+follow the events
+no ftrace text
+events are JSON
+
 ## what cannot be read is named, with what to do
 $ say() { tk-read "$@" 2>&1 > /dev/null | sed 's/.*cannot read //'; }
-$ for t in '\3757zXZ\0' 'BZh91AY&SY' '\004"M\030' 'PK\003\004 a' 'PK\003\004 xl/workbook.xml' 'PERFILE2' '\377\376a\0' 'a\0,\0b\0' '\0a\0,\0b' \
+$ for t in 'BZh91AY&SY' '\004"M\030' 'PK\003\004 xl/workbook.xml' 'PERFILE2' '\377\376a\0' 'a\0,\0b\0' '\0a\0,\0b' \
 $     '{ "traceEvents": []}' '[\n{"ph": "B"}]' '{"a":1,"b":2}\n{"a":1,"b":2}\n'; do printf "$t" > f; say f; done
 $ story '1 waking 7' > a; tar cz a | say; printf '\377\376a\0' | say --format csv | cut -c1-6
-xz-compressed data; pipe it in, as in 'xz -dc FILE | tk-read'
 bzip2-compressed data; pipe it in, as in 'bzip2 -dc FILE | tk-read'
 lz4-compressed data; pipe it in, as in 'lz4 -dc FILE | tk-read'
-a zip archive; unpack it with 'unzip' and name the trace inside
 an xlsx spreadsheet; save the sheet as CSV in UTF-8
 a perf.data file; use 'perf script --ns -i FILE | tk-read'
 UTF-16 text; pipe it in, as in 'iconv -f UTF-16 -t UTF-8 FILE | tk-read'

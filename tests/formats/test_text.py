@@ -18,6 +18,7 @@ VALUES = [
     "0xffffffffffffffff", "0x1ffffffffffffffff", "0000000012345678", "00000000d1dc4a88", "1.5", "12ab", "-",
     "R", "W", "face", "two words", "k=v", "a b=c", "", " x", "x ", "x,", "{1 2}", "{}", "{x}", "5 [ns]",
     "ARRAY[61, 00]", "a]", "a\tb", "w" * 15, "w" * 16, "w" * 40, "w" * 300, "word: k=1", "a <-- b", "-0x5",
+    "0x20 (32)", "f (0xffffffff81000000)", "(1)", "f()", "12B", "3kB",
 ]
 BODIES = [
     "sched_switch: prev_comm={n} prev_pid={p} prev_prio={i} prev_state={s} ==> next_comm={n} next_pid={p} "
@@ -34,13 +35,17 @@ BODIES = [
     "tracing_mark_write: B|{p}|{n}", "print:    tracing_mark_write: C|{p}|{n}|{i}", "function:   {s}",
     "tracing_mark_write: mine: a={i}", "caller: mine: a={i}", "sys_read(fd: {i})", "sys_exit_read: {x}",
     "{s} <-{s}", "<stack trace>\n => a\n => b", "other: a={s}\nCPU:1 [LOST {p} EVENTS]",
-    "other: a={s}\nstray",
+    "other: a={s}\nstray", "rss_stat: type={s} size={i}B", "contention_end: {x} (ret={i})", "tight:a={s}",
+    "binder_command: cmd={x} {s}", "thread_noise: {n}:{p} start 1.000000002 duration {i} ns",
+    "function: ip={s} parent_ip={s}", "task_rename: oldcomm={n} newcomm={n} oom_score_adj={i}",
 ]
 HEADS = ["{comm:>16}-{pid:<7} [{cpu:03}] {flags} {s:5}.{us:06}: ",
          "{comm}-{pid} [{cpu:03}] {s}.{ns:09}: ",
          "{comm:>16}-{pid:<5} ({tgid:>7}) [{cpu:03}] {flags} {s:5}.{us:06}: ",
          "{comm:>8.8}-{pid:<7} {cpu:3}{flags} {s}{us:06}us+: ",
          "{comm:>16} {pid:5} [{cpu:03}] {s:5}.{ns:09}:   ",
+         "{comm:>16}-{pid:<5} [{cpu:03}]-0x2d {s:5}.{ns:09}: ",
+         "[{s:5}.{us:06}] {comm:>8.8}-{pid:<7} {cpu:3}{flags} {s}{us:06}us : ",
          "irqs: {comm:>16}-{pid:<5} [{cpu:03}] {s}{ns:09}: "]
 
 

@@ -4,12 +4,15 @@ Each function is named after a target, takes a random.Random, and yields pairs: 
 and the four that choose options, as harness.h describes them.
 """
 import gzip
+import io
+import lzma
 import re
 import struct
 import subprocess
 import sys
 import tempfile
 import unittest
+import zipfile
 import zlib
 from pathlib import Path
 from unittest import mock
@@ -81,15 +84,24 @@ def csv(rng):
         yield from ((unescape(table), BY_CONTENT) for table in strings if b"\\n" in table)
 
 
+def zipped(data):
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as members:
+        members.writestr(zipfile.ZipInfo("trace"), data)
+    return archive.getvalue()
+
+
 def systrace(rng):
     lines = b"# tracer: nop\n" + b"".join(story().splitlines(True)[:3])
     section = b'  <script class="trace-data" type="application/text">\n%s  </script>\n'
-    page = b"<!DOCTYPE html>\n" + section % b"PROCESS DUMP\n" + section % lines + b"<!-- END TRACE -->\n"
+    dump = b"PROCESS DUMP\nu 7 1 0 0 f 0 S app app\nUSER PID TID CMD\nu 7 7 app\n"
+    page = b"<!DOCTYPE html>\n" + section % dump + section % lines + b"<!-- END TRACE -->\n"
     script = b'<!DOCTYPE HTML>\n  var linuxPerfData = "\\\n%s\\n";\n' % lines.replace(b"\n", b"\\n\\\n")
     atrace = b"* daemon started\ncapturing trace... done\nTRACE:\n"
     stored = zlib.compress(lines, 0)
     for data in [page, script, atrace + lines, atrace + stored, stored, gzip.compress(page, 0, mtime=0),
                  gzip.compress(lines, mtime=0) * 2, datfile.Dat(compression="zstd").block(page)[8:],
+                 lzma.compress(lines, check=lzma.CHECK_NONE), zipped(lines),
                  run("zstd", "--no-check", given=gzip.compress(TABLE, mtime=0))]:
         for end in b"\n", b"\r\n", b"\r\r\n":
             yield data.replace(b"\n", end), bytes([rng.choice([0, 2]), 0, 0, 0])

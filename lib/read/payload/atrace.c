@@ -5,7 +5,8 @@
 #include "base/number.h"
 #include "read/payload/fields.h"
 
-const char *const atrace_names[ATRACE_COUNT] = {"ph", "tgid", "name", "value", "cookie"};
+const char *const atrace_names[ATRACE_COUNT] = {"ph",    "tgid",   "name",
+                                                "value", "cookie", "track_name"};
 
 static bool is_not_bar(char c)
 {
@@ -51,11 +52,15 @@ static bool parse(struct span text, struct value *values)
         return false;
     if (phase == 'C')
         named = (values[ATRACE_VALUE] = take_number(&text, true)).kind;
-    else if (phase == 'S' || phase == 'F')
+    else if (phase == 'S' || phase == 'F' || phase == 'G' || phase == 'H')
         named = (values[ATRACE_COOKIE] = take_number(&text, false)).kind;
-    else if (phase != 'B' && phase != 'E' && phase != 'I')
+    else if (phase != 'B' && phase != 'E' && phase != 'I' && phase != 'N')
         return false;
-    if (phase != 'E' || !span_is_empty(text))
+    if (phase == 'G' || phase == 'H' || phase == 'N') {
+        values[ATRACE_TRACK] = span_value(span_take_all(&text, is_not_bar));
+        named &= span_take(&text, "|") || phase == 'H';
+    }
+    if ((phase != 'E' && phase != 'H') || !span_is_empty(text))
         values[ATRACE_NAME] = span_value(text);
     return named || phase == 'E';
 }

@@ -100,19 +100,47 @@ static struct value text_to_array(struct span text, struct buffer *store)
                        store ? store->size - start : 0);
 }
 
-/* 860194 [ns] */
-static struct span without_unit(struct span text)
+/* `860194 [ns]`, `12kB`, and `3829760B` if the field is a size: else that may be hexadecimal. */
+static struct span without_unit(struct span text, bool is_size)
 {
     struct span rest = text;
-    if (span_take_back(&rest, "]") && !span_is_empty(span_take_all_back(&rest, is_letter)) &&
-        span_take_back(&rest, " [") && text_to_integer(rest).kind)
-        return rest;
-    return text;
+    bool has_unit =
+        span_take_back(&rest, "]")
+            ? !span_is_empty(span_take_all_back(&rest, is_letter)) && span_take_back(&rest, " [")
+            : span_take_back(&rest, "kB") || (is_size && span_take_back(&rest, "B"));
+    return has_unit && !span_begins(rest, "0x") && text_to_integer(rest).kind ? rest : text;
+}
+
+/* How the kernel's option `fields` and trace-cmd report -R print a value twice: `0x20 (32)`,
+ * `'a'(97)`, `(0xffff8100:text)` and `function (0xffff8100)`. Absent for any other text. */
+static struct value from_double_print(struct span text, bool is_unsigned)
+{
+    const char *open = span_take_back(&text, ")") ? memrchr(text.at, '(', span_size(text)) : NULL;
+    if (!open)
+        return NO_VALUE;
+    struct span first = {text.at, open}, second = {open + 1, text.end};
+    struct value number = text_to_integer(second);
+    if (span_is_empty(first) && span_take(&second, "0x") && !number.kind) {
+        span_take_all(&second, is_hex_digit);
+        return span_take(&second, ":") ? span_value(second) : NO_VALUE;
+    }
+    if (!number.kind || span_is_empty(first) || (span_size(first) == 3 && *first.at == '\''))
+        return number;
+    if (!span_take_back(&first, " "))
+        return NO_VALUE;
+    if (!span_begins(first, "0x"))
+        return span_begins(second, "0x") && span_size(second) >= strlen("0xc0008000")
+                   ? span_value(first)
+                   : NO_VALUE;
+    /* Every number is printed as signed. One that is far below zero is an address. */
+    struct value bits = text_to_hex(first);
+    return !bits.kind || is_unsigned || number.i < INT32_MIN ? bits : number;
 }
 
 bool text_is_plain(struct span text)
 {
-    return !integer_unless_pointer(without_unit(text)).kind && !text_to_array(text, NULL).kind;
+    return !integer_unless_pointer(without_unit(text, true)).kind &&
+           !text_to_array(text, NULL).kind && !from_double_print(text, false).kind;
 }
 
 static bool is_task_name(struct span name)
@@ -143,13 +171,14 @@ struct text_field *fields_add_typed(struct fields *fields, struct span name, str
     if (is_task_name(name))
         return fields_add_name(fields, name, text);
     struct text_field *field = fields_add(fields, name, span_value(text));
-    struct span number = without_unit(text);
+    struct span number = without_unit(text, span_ends(name, "size"));
     struct value value;
     field->text = text;
     if ((value = integer_unless_pointer(number)).kind) {
         *field = (struct text_field){name, number, value, HINT_NONE, FORM_INTEGER};
         field->hint = span_begins(number, "0x") ? HINT_HEX : HINT_NONE;
-    } else if ((value = text_to_array(text, &fields->arrays)).kind) {
+    } else if ((value = text_to_array(text, &fields->arrays)).kind ||
+               (value = from_double_print(text, span_is(name, "state"))).kind) {
         field->value = value;
     } else {
         field->form = FORM_TEXT;

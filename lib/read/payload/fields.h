@@ -54,7 +54,7 @@ struct value text_to_integer(struct span text);
 /* Hexadecimal, with or without 0x. */
 struct value text_to_hex(struct span text);
 
-/* Whether fields_add_typed would make a string of it. */
+/* Whether fields_add_typed would make a string of all of it, under any name. */
 bool text_is_plain(struct span text);
 
 /* Whether the text begins with `key=`. */

@@ -22,6 +22,10 @@ enum { MARKUP_LIMIT = 256, PAGE_LINE_LIMIT = 2 << 20, LOOK_AHEAD = 32 };
 static const struct counter_kind other_sections = {
     "systrace_other_sections", "sections of a systrace page that are not ftrace text", false};
 
+static const struct counter_kind json_sections = {
+    "systrace_json_sections", "sections of a systrace page left out because their events are JSON",
+    true};
+
 enum page_part { IN_PAGE, IN_OTHER_SECTION, IN_SECTION, IN_STRING };
 
 struct page {
@@ -29,7 +33,8 @@ struct page {
     enum page_part place;
     uint64_t line;     /* how many have been read */
     uint64_t out_line; /* how many have been passed on, or stood in for */
-    bool has_trace, has_packed_data;
+    bool has_begun;    /* to pass lines on */
+    bool in_dump, has_trace, has_packed_data;
     /* What is still to be passed on: blank lines, text in the inner input, and a newline. */
     uint64_t blanks;
     const char *text;
@@ -98,6 +103,18 @@ static bool take_section_end(const struct input *inner, struct span *line, bool 
     return true;
 }
 
+/* Every page has a JSON section, but mostly with nothing more than the marks that align clocks. */
+static bool holds_slices(struct span head)
+{
+    for (const char *key; (key = span_find(head, "\"ph\":"));) {
+        head.at = key + strlen("\"ph\":");
+        span_take_all(&head, is_blank);
+        if (span_begins(head, "\"X\"") || span_begins(head, "\"b\""))
+            return true;
+    }
+    return false;
+}
+
 static bool enter_section(struct page *page, struct input *inner)
 {
     if (!input_need(inner, PROBE_SIZE))
@@ -108,8 +125,10 @@ static bool enter_section(struct page *page, struct input *inner)
     /* JSON may quote trace text. */
     bool is_ftrace = head.end > head.at && !starts_with(head, "{") && !starts_with(head, "[") &&
                      ftrace_format.probe(head.at, (size_t)(head.end - head.at), true) == PROBE_YES;
-    counters_add_at(page->counters, &other_sections, !is_ftrace, "%s:%llu", inner->name,
-                    (unsigned long long)page->line);
+    /* The text reader takes the list of processes too. */
+    page->in_dump = starts_with(head, PROCESS_DUMP_TITLE);
+    counters_add_at(page->counters, holds_slices(head) ? &json_sections : &other_sections,
+                    !is_ftrace, "%s:%llu", inner->name, (unsigned long long)page->line);
     page->place = is_ftrace ? IN_SECTION : IN_OTHER_SECTION;
     return true;
 }
@@ -117,6 +136,7 @@ static bool enter_section(struct page *page, struct input *inner)
 static bool read_markup(struct page *page, struct input *inner, struct span line)
 {
     struct span rest = line = trim_end(line);
+    page->in_dump = false;
     page->has_packed_data |= starts_with(line, "<script id=\"viewer-data\"");
     if (span_take_back(&rest, STRING_START) && trim_end(rest).end == rest.at)
         page->place = IN_STRING;
@@ -132,9 +152,10 @@ static void pass_on(struct input *input, struct span line)
     struct page *page = input->state;
     if (line.at == line.end)
         return;
-    if (!page->has_trace)
+    if (!page->has_begun)
         input->lines_before = page->out_line = page->line - 1;
-    page->has_trace = page->has_pending = true;
+    page->has_begun = page->has_pending = true;
+    page->has_trace |= !page->in_dump;
     page->blanks = page->line - 1 - page->out_line;
     page->out_line = page->line;
     page->text = line.at;

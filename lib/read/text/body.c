@@ -1,6 +1,8 @@
 #include "read/text/body.h"
 
+#include "read/perf_names.h"
 #include "read/text/event.h"
+#include "read/text/function.h"
 #include "read/text/graph.h"
 #include "read/text/stack.h"
 #include "read/text/syscall.h"
@@ -20,18 +22,19 @@ static enum outcome read_written(struct text_reader *reader, const struct line *
     return LINE_READ;
 }
 
-/* trace-cmd prints `caller: text`, or with -R `ip=caller buf=text`. */
+/* trace-cmd prints `caller: text`, or with -R `ip=caller (address) buf=text`. */
 static bool split_printk(struct span payload, const char *event, struct span *caller,
                          struct span *text)
 {
     span_take_all(&payload, is_blank);
     bool raw = span_take(&payload, "ip=");
     *caller = span_take_all(&payload, is_not_blank);
-    if (raw ? strcmp(event, "print") != 0 || !span_take(&payload, " buf=")
-            : !span_take_back(caller, ":"))
+    const char *buf = raw && strcmp(event, "print") == 0 ? span_find(payload, " buf=") : NULL;
+    if (raw ? !buf : !span_take_back(caller, ":"))
         return false;
-    if (!raw)
-        span_take(&payload, " ");
+    payload.at = raw ? buf + strlen(" buf=") : payload.at + span_begins(payload, " ");
+    if (span_begins(*caller, MARKER_EVENT "+0x"))
+        caller->end = caller->at + strlen(MARKER_EVENT);
     /* Old versions print the address, and the s of its %ps. */
     if (span_begins(*caller, "0x") && !span_take_back(caller, "s"))
         span_take_back(caller, "S");
@@ -61,8 +64,9 @@ static bool read_special(struct text_reader *reader, const struct line *line,
 {
     static const char *const printks[] = {"print", "bprint", "bputs"};
     struct span caller, text = payload;
-    /* Old kernels had no name for a marker's caller. The text may begin with blanks of its own. */
-    if (span_is(event, MARKER_EVENT) || span_is(event, "0")) {
+    /* Old kernels had no name for a marker's caller, and drivers put their own name first. The text
+     * may begin with blanks of its own. */
+    if (span_ends(event, MARKER_EVENT) || span_is(event, "0")) {
         span_take(&text, " ");
         read_marker(reader, line, kind, text);
         return true;
@@ -77,6 +81,8 @@ static bool read_special(struct text_reader *reader, const struct line *line,
         return true;
     }
     payload = span_trim(payload);
+    if (span_is(event, "fgraph_retaddr_entry"))
+        event = span_of("funcgraph_entry");
     if (span_begins(event, "funcgraph_"))
         return graph_read_event(reader, line, kind->known, event, payload);
     return stack_read_event(reader, line, event, payload) ||
@@ -94,7 +100,8 @@ static struct span without_latency(struct span payload)
 }
 
 static enum outcome read_named(struct text_reader *reader, const struct line *line,
-                               struct span event, struct span payload)
+                               struct span event, struct span payload,
+                               const struct perf_address *address)
 {
     struct event_kind *kind = event_kind_of(reader, event);
     if (kind->is_special && read_special(reader, line, kind, event, payload))
@@ -102,9 +109,14 @@ static enum outcome read_named(struct text_reader *reader, const struct line *li
     payload = span_trim(payload);
     if (span_is(event, "sched_switch"))
         payload = without_latency(payload);
+    if ((span_is(event, "function") || span_is(event, "func_repeats")) &&
+        !span_begins(payload, "ip=")) {
+        function_read(reader, line, payload);
+        return LINE_READ;
+    }
     if (!kind->known && is_named_printk(payload))
         return read_written(reader, line, "bprint", event, payload);
-    return event_read(reader, line, kind, event, payload);
+    return event_read(reader, line, kind, event, payload, address);
 }
 
 static bool is_name_part(char c)
@@ -112,31 +124,19 @@ static bool is_name_part(char c)
     return (unsigned char)c > ' ' && c != '(';
 }
 
-static bool is_not_colon(char c)
-{
-    return c != ':';
-}
-
-/* perf prints `system:event`, but `event:modifiers` for a counter such as cycles:ppp. */
-static struct span perf_event_name(struct span name)
-{
-    struct span rest = name, first = span_take_all(&rest, is_not_colon);
-    if (!span_take(&rest, ":"))
-        return name;
-    for (const char *at = rest.at; at < rest.end; at++)
-        if (!strchr("ukhpPGHSDIWeb", *at))
-            return rest;
-    return first;
-}
-
 /* Takes `name:` off the front; empty if it is not there. */
 static struct span take_event_name(struct span *body, bool is_perf)
 {
     struct span rest = *body, none = {body->at, body->at};
     span_take_all(&rest, is_blank);
-    struct span name = span_take_all(&rest, is_name_part);
-    if (!span_take_back(&name, ":") || (!span_is_empty(rest) && !is_blank(*rest.at)))
-        return none;
+    struct span start = rest, name = span_take_all(&rest, is_name_part);
+    if (!span_take_back(&name, ":") || (!span_is_empty(rest) && !is_blank(*rest.at))) {
+        /* Perfetto's traceconv may leave no blank after the colon. */
+        rest = start;
+        name = span_take_all(&rest, is_word_part);
+        if (is_perf || !span_take(&rest, ":") || is_digit(*name.at))
+            return none;
+    }
     name = is_perf ? perf_event_name(name) : name;
     if (span_is_empty(name) || span_size(name) > PAYLOAD_NAME_LIMIT || span_is(name, LOST_EVENT))
         return none;
@@ -144,48 +144,69 @@ static struct span take_event_name(struct span *body, bool is_perf)
     return name;
 }
 
-/* `250000 cpu-clock:ppp:  ffffffff8100 symbol+0x1 (library)`; tracepoints may have a period too. */
-static enum outcome read_perf_sample(struct text_reader *reader, struct line *line)
+/* `250000 cpu-clock:ppp:  ffffffff8100 symbol+0x1 (library)`. A tracepoint has its fields before
+ * the address. All but the name may be left out. */
+static enum outcome read_perf_event(struct text_reader *reader, const struct line *line)
 {
-    struct span rest = line->body;
+    struct span payload = line->body, rest = payload;
     struct value period = text_to_integer(span_take_token(&rest));
-    struct span event = take_event_name(&rest, true), payload = rest;
-    if (!period.kind || span_is_empty(event))
-        return LINE_UNKNOWN;
-    struct value ip = text_to_hex(span_take_token(&rest));
-    const char *library = span_ends(rest, ")") ? memrchr(rest.at, '(', span_size(rest)) : NULL;
-    if (!span_is_empty(span_trim(payload)) && (!ip.kind || !library))
-        return read_named(reader, line, event, payload);
-    struct fields *fields = &reader->fields;
+    payload = period.kind ? rest : payload;
+    struct span event = take_event_name(&payload, true);
+    if (span_is_empty(event))
+        return reader->is_cut ? LINE_CUT : LINE_UNKNOWN;
+    struct event_kind *kind = event_kind_of(reader, event);
+    struct perf_address address;
+    bool has_address = kind->address != ADDRESS_ABSENT && perf_take_address(&payload, &address);
+    bool is_sample =
+        kind->address != ADDRESS_ABSENT && !kind->is_special && span_is_empty(span_trim(payload));
+    if (!kind->address)
+        kind->address = has_address || is_sample ? ADDRESS_FOLLOWS : ADDRESS_ABSENT;
+    if (!is_sample)
+        return read_named(reader, line, event, payload, has_address ? &address : NULL);
     reader_arrive(reader, &line->head);
-    fields_clear(fields, 0);
-    fields_add(fields, span_of("period"), period);
-    if (library) {
-        fields_add(fields, span_of("ip"), ip)->hint = HINT_HEX;
-        fields_add(fields, span_of("sym"), span_value(span_trim((struct span){rest.at, library})));
-        fields_add(fields, span_of("dso"), span_value((struct span){library + 1, rest.end - 1}));
-    }
+    fields_clear(&reader->fields, 0);
+    fields_add(&reader->fields, span_of("period"), period);
+    if (has_address)
+        perf_add_address(&reader->fields, &address);
     reader_put(reader, line, event);
     return LINE_READ;
 }
 
-/* `callee <-caller`, or the callee alone. Tracers that print yet other things name their events. */
+/* The real-time tracers' lines are told by their look, since trace_pipe has no header. */
+static bool read_measurement(struct text_reader *reader, const struct line *line, struct span body)
+{
+    static const char *const tracers[] = {"timerlat", "hwlat", "osnoise"};
+    for (size_t i = 0; i < COUNT_OF(tracers) && (*body.at == '#' || is_digit(*body.at)); i++) {
+        struct span event = span_of(tracers[i]);
+        if (!known_event_parse(event_kind_of(reader, event)->known, body, &reader->fields))
+            continue;
+        known_scale_durations(event, &reader->fields);
+        reader_arrive(reader, &line->head);
+        reader_put(reader, line, event);
+        return true;
+    }
+    return false;
+}
+
+/* What any other tracer prints is an event under that tracer's name. */
 static enum outcome read_tracer_line(struct text_reader *reader, const struct line *line,
                                      struct span body)
 {
-    const char *arrow = span_find(body, " <-");
-    bool is_call = arrow || strcmp(reader->tracer, "function") == 0;
-    if (span_is_empty(body) || (reader->is_cut && !arrow) ||
-        (!is_call && (!*reader->tracer || strcmp(reader->tracer, "nop") == 0)))
+    bool has_caller = span_find(body, " <-");
+    if (span_is_empty(body) || (reader->is_cut && !has_caller))
         return reader->is_cut ? LINE_CUT : LINE_UNKNOWN;
-    struct fields *fields = &reader->fields;
+    if (read_measurement(reader, line, body))
+        return LINE_READ;
+    if (has_caller || strcmp(reader->tracer, "function") == 0) {
+        function_read(reader, line, body);
+        return LINE_READ;
+    }
+    if (!*reader->tracer || strcmp(reader->tracer, "nop") == 0)
+        return LINE_UNKNOWN;
     reader_arrive(reader, &line->head);
-    fields_clear(fields, 0);
-    fields_add(fields, span_of(is_call ? "ip" : "text"),
-               span_value((struct span){body.at, arrow ? arrow : body.end}));
-    if (arrow)
-        fields_add(fields, span_of("parent_ip"), span_value((struct span){arrow + 3, body.end}));
-    reader_put(reader, line, span_of(is_call ? "function" : reader->tracer));
+    fields_clear(&reader->fields, 0);
+    fields_add(&reader->fields, span_of("text"), span_value(body));
+    reader_put(reader, line, span_of(reader->tracer));
     return LINE_READ;
 }
 
@@ -199,17 +220,21 @@ static void skip_time_difference(struct span *body)
 
 enum outcome body_read(struct text_reader *reader, struct line *line)
 {
-    bool is_perf = line->head.traits & HEAD_IS_PERF;
     reader->previous = line->head;
     reader->previous_comm = short_text_of(line->comm);
+    reader->long_comm.size = 0;
+    if (!reader->previous_comm.size)
+        buffer_add(&reader->long_comm, line->comm.at, span_size(line->comm));
+    if (span_begins(line->body, PERF_LOSS))
+        return LINE_READ;
+    if (line->head.traits & HEAD_IS_PERF)
+        return read_perf_event(reader, line);
     skip_time_difference(&line->body);
-    struct span payload = line->body, event = take_event_name(&payload, is_perf);
+    struct span payload = line->body, event = take_event_name(&payload, false);
     if (!span_is_empty(event))
-        return read_named(reader, line, event, payload);
+        return read_named(reader, line, event, payload, NULL);
     struct span body = span_trim(line->body);
-    if (stack_read_title(reader, line, body) || syscall_read_call(reader, line, body) ||
-        span_begins(line->body, PERF_LOSS) ||
-        (is_perf && read_perf_sample(reader, line) == LINE_READ))
+    if (stack_read_title(reader, line, body) || syscall_read_call(reader, line, body))
         return LINE_READ;
     return read_tracer_line(reader, line, body);
 }

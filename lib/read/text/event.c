@@ -1,12 +1,14 @@
 #include "read/text/event.h"
 
 #include "kernel/task_state.h"
+#include "read/text/process_dump.h"
 
 enum {
     KIND_CAP = 8192, /* past it, the events are forgotten and learnt again */
     TEMPLATES_PER_EVENT = 8,
     FAILURES_BEFORE_PAUSE = 16, /* then only one line in RETRY_PERIOD is tried for a template */
     RETRY_PERIOD = 256,
+    FIRST_WITH_FIELDS_OPTION = 604,
 };
 
 struct event_kind *event_kind_of(struct text_reader *reader, struct span event)
@@ -18,12 +20,22 @@ struct event_kind *event_kind_of(struct text_reader *reader, struct span event)
     struct event_kind *kind = map_put(&reader->kinds, event.at, span_size(event), &added);
     if (added) {
         kind->known = known_event_find(event);
+        kind->renaming = known_renaming_find(event);
         kind->names_tasks = tasks_event_names(event);
         kind->is_special =
-            event_is_among(event, MARKER_EVENT " 0 print bprint bputs kernel_stack user_stack "
-                                               "sys_enter_* sys_exit_* funcgraph_*");
+            event_is_among(event, MARKER_EVENT
+                           " 0 print bprint bputs kernel_stack user_stack "
+                           "sys_enter_* sys_exit_* funcgraph_* fgraph_retaddr_entry") ||
+            span_ends(event, "_" MARKER_EVENT);
     }
     return kind;
+}
+
+/* Without a blank after the name's colon, a template could take a line of another event. */
+static bool has_plain_name(const struct line *line)
+{
+    struct span body = line->body;
+    return span_ends(span_take_token(&body), ":");
 }
 
 void event_learn(struct text_reader *reader, const struct line *line, struct event_kind *kind,
@@ -31,6 +43,7 @@ void event_learn(struct text_reader *reader, const struct line *line, struct eve
 {
     /* Only a body that directly follows the time is ever matched. */
     if (!reader->templates || reader->is_cut || line->body.at[-1] != ':' ||
+        kind->address == ADDRESS_FOLLOWS || !has_plain_name(line) ||
         kind->templates == TEMPLATES_PER_EVENT ||
         (++kind->failures > FAILURES_BEFORE_PAUSE && kind->failures % RETRY_PERIOD))
         return;
@@ -78,7 +91,7 @@ static bool lacks_its_end(const struct event_kind *kind, const struct fields *fi
                           struct span payload, bool is_misfit)
 {
     return fields->count + 1 < kind->fewest_fields || span_ends(payload, "=") ||
-           (is_misfit && kind->known->is_fixed && !kind->has_misfits);
+           (is_misfit && kind->known->traits & KNOWN_FIXED && !kind->has_misfits);
 }
 
 /* A vendor's kernel may add numbers to a known event. Any other template from a line that fits no
@@ -97,7 +110,10 @@ static const struct text_field *decode_state(struct text_reader *reader, char ro
 {
     struct text_field *state = fields_find(&reader->fields, "prev_state");
     if (state && state->value.kind == VALUE_INT) {
-        state->value = task_state_decode(state->value.i, reader->kernel_version, room);
+        /* Only the option `fields` prints a number twice. */
+        bool is_recent = !reader->kernel_version && span_ends(state->text, ")");
+        state->value = task_state_decode(
+            state->value.i, is_recent ? FIRST_WITH_FIELDS_OPTION : reader->kernel_version, room);
         state->hint = HINT_NONE;
     } else if (state && is_plugin_state(state)) {
         state->value = span_value(mend_plugin_state(state->text));
@@ -106,7 +122,8 @@ static const struct text_field *decode_state(struct text_reader *reader, char ro
 }
 
 static enum outcome parse_event(struct text_reader *reader, const struct line *line,
-                                struct event_kind *kind, struct span event, struct span payload)
+                                struct event_kind *kind, struct span event, struct span payload,
+                                const struct perf_address *address)
 {
     struct fields *fields = &reader->fields;
     char letters[TASK_STATE_ROOM];
@@ -121,15 +138,26 @@ static enum outcome parse_event(struct text_reader *reader, const struct line *l
 
     struct template_sample sample = {.event = event, .fields = fields};
     sample.action = payloads_want(reader->payloads, event) ? ACTION_WRITE : ACTION_SKIP;
-    if (span_is(event, "sched_switch"))
+    if (kind->renaming)
+        known_rename(kind->renaming, fields);
+    if (kind->known && kind->known->traits & KNOWN_DURATIONS)
+        known_scale_durations(event, fields);
+    bool is_switch = span_is(event, "sched_switch");
+    if (is_switch)
         sample.state = decode_state(reader, letters);
+    if (address)
+        perf_add_address(fields, address);
     reader_arrive(reader, &line->head);
     if (kind->names_tasks)
         sample.naming = name_tasks(reader);
     bool renames =
         kind->names_tasks && !sample.naming.count && rename_own_task(reader, &line->head);
+    bool has_process = is_switch && reader->knows_tgids;
+    if (has_process)
+        process_dump_add_fields(reader);
     reader_put(reader, line, event);
-    if (!kind->is_special && !renames && (!is_misfit || is_only_extended(fields, sample.state)))
+    if (!kind->is_special && !renames && !has_process &&
+        (!is_misfit || is_only_extended(fields, sample.state)))
         event_learn(reader, line, kind, sample);
     return LINE_READ;
 }
@@ -149,9 +177,10 @@ static enum outcome skip_event(struct text_reader *reader, const struct line *li
 }
 
 enum outcome event_read(struct text_reader *reader, const struct line *line,
-                        struct event_kind *kind, struct span event, struct span payload)
+                        struct event_kind *kind, struct span event, struct span payload,
+                        const struct perf_address *address)
 {
     if (kind->names_tasks || reader->is_cut || payloads_want(reader->payloads, event))
-        return parse_event(reader, line, kind, event, payload);
+        return parse_event(reader, line, kind, event, payload, address);
     return skip_event(reader, line, kind, payload);
 }

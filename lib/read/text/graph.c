@@ -4,6 +4,7 @@
 
 #include "base/mem.h"
 #include "read/text/body.h"
+#include "read/text/function.h"
 #include "read/text/graph_line.h"
 #include "read/text/held.h"
 #include "read/text/losses.h"
@@ -14,7 +15,7 @@ enum { OPEN_CALL_CAP = 65536, NAMES_SIZE_CAP = 8 << 20, NAME_COST = 64 };
 struct call {
     struct span function; /* among the graph's names; empty if it is not known */
     int64_t depth;
-    struct value duration;
+    struct value duration, result;
 };
 
 struct leaf {
@@ -53,6 +54,7 @@ void graph_free(struct graph *graph)
     map_free(&graph->open);
     map_free(&graph->running);
     free(graph->leaves);
+    fields_free(&graph->fields);
     free(graph);
 }
 
@@ -65,20 +67,33 @@ static struct fields *call_fields(struct graph *graph, struct span function, int
     return &graph->fields;
 }
 
-static struct fields *with_interval(struct fields *fields, struct value end, struct value duration)
+static struct fields *entry_fields(struct graph *graph, const struct graph_line *parsed)
 {
-    if (end.kind && duration.kind)
+    fields_clear(&graph->fields, span_size(parsed->arguments));
+    struct fields *fields = call_fields(graph, parsed->function, parsed->depth);
+    function_add_arguments(fields, parsed->arguments);
+    if (!span_is_empty(parsed->caller))
+        fields_add(fields, span_of("retaddr"), span_value(parsed->caller));
+    return fields;
+}
+
+/* The duration is in nanoseconds on every clock. */
+static void add_interval(const struct text_reader *reader, struct fields *fields, struct value end,
+                         struct value duration)
+{
+    if (end.kind && duration.kind && !reader->counts_ticks)
         fields_add(fields, span_of("start"), value_int(time_subtract(end.i, duration.i)))->hint =
             HINT_TIME;
     fields_add(fields, span_of("dur"), duration)->hint = HINT_DURATION;
-    return fields;
 }
 
 static void put_exit(struct text_reader *reader, struct held *held, const struct call *call)
 {
     struct fields *fields = call_fields(reader->graph, call->function, call->depth);
-    held_put(held, reader, "funcgraph_exit",
-             with_interval(fields, held->envelope[ENVELOPE_TS], call->duration));
+    if (call->result.kind)
+        fields_add(fields, span_of("retval"), call->result)->hint = HINT_HEX;
+    add_interval(reader, fields, held->envelope[ENVELOPE_TS], call->duration);
+    held_put(held, reader, "funcgraph_exit", fields);
 }
 
 static int64_t *leaf_end(struct leaf *leaf)
@@ -121,7 +136,7 @@ bool graph_settle(struct text_reader *reader, const struct head *next)
 static void put_leaf_exit(struct text_reader *reader, struct leaf *leaf)
 {
     struct graph *graph = reader->graph;
-    if (!leaf->held.envelope[ENVELOPE_TS].kind) {
+    if (!leaf->held.envelope[ENVELOPE_TS].kind || reader->counts_ticks) {
         put_exit(reader, &leaf->held, &leaf->call);
         return;
     }
@@ -151,16 +166,16 @@ static struct span keep_name(struct text_reader *reader, struct span name)
 static void put_step(struct text_reader *reader, const struct graph_line *parsed, int64_t owner)
 {
     struct graph *graph = reader->graph;
-    struct leaf leaf = {.call = {.depth = parsed->depth, .duration = parsed->duration},
-                        .cpu = parsed->line.head.cpu};
+    struct leaf leaf = {
+        .call = {.depth = parsed->depth, .duration = parsed->duration, .result = parsed->result},
+        .cpu = parsed->line.head.cpu};
     int64_t key[] = {owner, parsed->depth};
     reader_arrive(reader, &parsed->line.head);
     if (!span_is_empty(parsed->function))
         leaf.call.function = keep_name(reader, parsed->function);
     held_keep(&leaf.held, reader, &parsed->line);
     if (parsed->step != GRAPH_EXIT)
-        held_put(&leaf.held, reader, "funcgraph_entry",
-                 call_fields(graph, leaf.call.function, parsed->depth));
+        held_put(&leaf.held, reader, "funcgraph_entry", entry_fields(graph, parsed));
     if (parsed->step == GRAPH_ENTRY) {
         if (graph->open.count >= OPEN_CALL_CAP)
             map_free(&graph->open);
@@ -227,26 +242,47 @@ enum outcome graph_read_line(struct text_reader *reader, struct span text)
     return LINE_READ;
 }
 
+/* trace-cmd prints these two in hexadecimal, with or without 0x. */
+static void add_call_interval(struct text_reader *reader, const struct head *head)
+{
+    struct fields *fields = &reader->fields;
+    struct text_field *called = fields_find(fields, "calltime");
+    struct text_field *returned = fields_find(fields, "rettime");
+    if (!called || !returned || !called->text.at || !returned->text.at ||
+        fields->count + 2 > PAYLOAD_FIELD_LIMIT)
+        return;
+    called->value = text_to_hex(called->text);
+    returned->value = text_to_hex(returned->text);
+    called->hint = returned->hint = HINT_NONE;
+    if (called->value.kind && returned->value.kind)
+        add_interval(reader, fields, value_int(head->ts),
+                     value_int(time_subtract(returned->value.i, called->value.i)));
+}
+
 bool graph_read_event(struct text_reader *reader, const struct line *line,
                       const struct known_event *known, struct span event, struct span payload)
 {
     struct fields *fields = &reader->fields;
-    if (known && known_event_parse(known, payload, fields)) {
-        struct text_field *called = fields_find(fields, "calltime");
-        struct text_field *returned = fields_find(fields, "rettime");
-        if (called && returned) {
-            called->hint = returned->hint = HINT_NONE;
-            with_interval(fields, value_int(line->head.ts),
-                          value_int(time_subtract(returned->value.i, called->value.i)));
-        }
+    struct graph_line parsed = {.line = *line};
+    bool is_raw = text_begins_with_key(payload);
+    bool fits = known && known_event_parse(known, payload, fields);
+    if (fits && span_is(event, "funcgraph_entry")) {
+        /* Its exit may be printed as a bare brace. */
+        parsed.step = GRAPH_ENTRY;
+        parsed.function = fields->items[0].text;
+        parsed.depth = fields->items[1].value.i;
+        parsed.caller = fields->count > 2 ? fields->items[2].text : parsed.caller;
+    } else if (fits || is_raw) {
+        if (is_raw)
+            fields_parse(fields, payload);
+        add_call_interval(reader, &line->head);
         reader_arrive(reader, &line->head);
         reader_put(reader, line, event);
         return true;
-    }
-    struct graph_line parsed = {.line = *line};
-    if (!graph_line_parse(payload, &parsed) || parsed.step < GRAPH_ENTRY ||
-        parsed.step > GRAPH_EXIT)
+    } else if (!graph_line_parse(payload, &parsed) || parsed.step < GRAPH_ENTRY ||
+               parsed.step > GRAPH_EXIT) {
         return false;
+    }
     put_step(reader, &parsed, line->head.pid ? line->head.pid : -1 - line->head.cpu);
     return true;
 }

@@ -1,6 +1,7 @@
 #include "read/text/graph_line.h"
 
 #include "base/number.h"
+#include "read/payload/fields.h"
 
 enum { GRAPH_COMM_COLUMN = 7 };
 
@@ -97,6 +98,27 @@ static struct span take_function(struct span *text)
     return name;
 }
 
+static bool is_result_part(char c)
+{
+    return is_word_part(c) || c == '-';
+}
+
+/* What follows a call or a brace: `<-caller`, and `ret=0x1` or, in older kernels, `= 0x1`. */
+static void parse_remarks(struct span text, struct graph_line *parsed)
+{
+    const char *arrow = span_find(text, " <-"), *sign = memchr(text.at, '=', span_size(text));
+    if (arrow)
+        parsed->caller = take_function(&(struct span){arrow + strlen(" <-"), text.end});
+    if (!sign)
+        return;
+    text = span_trim((struct span){sign + 1, text.end});
+    struct span word = span_take_all(&text, is_result_part);
+    struct value result = span_is(word, "true") || span_is(word, "false")
+                              ? value_int(*word.at == 't')
+                              : text_to_integer(word);
+    parsed->result = result.kind ? value_uint(result.u) : NO_VALUE;
+}
+
 static bool parse_step(struct span text, struct graph_line *parsed)
 {
     parsed->depth = ((int64_t)span_size(span_take_all(&text, is_blank)) - 1) / 2;
@@ -111,13 +133,18 @@ static bool parse_step(struct span text, struct graph_line *parsed)
         parsed->step = GRAPH_EXIT;
         if (span_take(&text, " /* "))
             parsed->function = take_function(&text);
+        parse_remarks(text, parsed);
         return span_is_empty(text) || is_blank(*text.at);
     }
-    /* Options add arguments, and remarks such as the result or the caller. */
     parsed->function = take_function(&text);
-    parsed->step = span_find(text, ");") ? GRAPH_LEAF : GRAPH_ENTRY;
-    return !span_is_empty(parsed->function) && span_begins(text, "(") &&
-           (parsed->step == GRAPH_LEAF || span_find(text, ") {") || span_find(text, "*/ {"));
+    const char *close = memchr(text.at, ')', span_size(text));
+    if (span_is_empty(parsed->function) || !span_take(&text, "(") || !close)
+        return false;
+    parsed->arguments = (struct span){text.at, close};
+    text.at = close;
+    parse_remarks(text, parsed);
+    parsed->step = span_begins(text, ");") ? GRAPH_LEAF : GRAPH_ENTRY;
+    return parsed->step == GRAPH_LEAF || span_begins(text, ") {") || span_find(text, "*/ {");
 }
 
 bool graph_line_parse(struct span text, struct graph_line *parsed)

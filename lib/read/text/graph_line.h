@@ -21,7 +21,9 @@ struct graph_line {
     bool has_columns; /* without any, the text could be anything, such as C */
     int64_t depth;
     struct value duration;
-    struct span function; /* an exit need not name it */
+    struct span function;          /* an exit need not name it */
+    struct span arguments, caller; /* these and the result are printed only with options */
+    struct value result;
 };
 
 /* Adds what the text tells to a `graph_line` that is zeroed, but for any head that it has. */

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/number.h"
+#include "read/text/perf.h"
 
 /* No head is longer, so a long line that is no event is given up quickly. */
 enum { HEAD_LIMIT = 512, COMM_COLUMN = 16, LATENCY_COMM_COLUMN = 8 };
@@ -54,6 +55,13 @@ bool head_set_cpu(struct head *head, struct span digits)
     return true;
 }
 
+bool head_set_tgid(struct head *head, struct span digits)
+{
+    bool fits = small_number(digits, INT32_MAX, &head->tgid);
+    head->traits |= fits ? HEAD_HAS_TGID : 0;
+    return fits;
+}
+
 bool head_set_task(struct line *line, struct span comm, struct span pid)
 {
     if (!small_number(pid, INT32_MAX, &line->head.pid))
@@ -77,28 +85,62 @@ static enum head_context context_of(char flag)
                                   : IN_TASK;
 }
 
+static uint8_t depth_of(char flag)
+{
+    return (uint8_t)(is_digit(flag)       ? flag - '0'
+                     : is_hex_digit(flag) ? (flag | 0x20) - 'a' + 10
+                                          : 0);
+}
+
 bool head_set_flags(struct head *head, struct span flags)
 {
     struct span rest = flags;
     size_t size = span_size(span_take_all(&rest, is_flag));
     if (size < 4 || size > 8 || !span_is_empty(rest) || !strchr(".dDbX", *flags.at))
         return false;
-    /* Real-time kernels have one more letter, for a lazy reschedule, before the context. */
-    const char *context = flags.at + (size >= 6 && !context_of(flags.at[2]) ? 3 : 2);
-    char depth = context[1];
-    head->context = (uint8_t)context_of(*context);
-    head->irqs_off = (*flags.at | 0x20) == 'd';
-    head->preempt_count = (uint8_t)(is_digit(depth)       ? depth - '0'
-                                    : is_hex_digit(depth) ? (depth | 0x20) - 'a' + 10
-                                                          : 0);
-    head->traits |= HEAD_HAS_FLAGS;
+    /* Older real-time kernels have one more letter, for a lazy reschedule, before the context. */
+    const char *flag = flags.at;
+    bool may_be_lazy = size >= 5 && !context_of(flag[2]) && !is_hex_digit(flag[3]);
+    bool is_lazy = may_be_lazy && (size > 5 || flag[2] != '.' || flag[3] != '.');
+    head->context = (uint8_t)context_of(flag[2 + is_lazy]);
+    head->irqs_off = (*flag | 0x20) == 'd';
+    head->preempt_count = depth_of(flag[3 + is_lazy]);
+    head->lazy_preempt_count = depth_of(flag[3 + may_be_lazy]);
+    head->traits |= HEAD_HAS_FLAGS | HEAD_HAS_DEPTH;
     return true;
+}
+
+/* `-0x2d`: the kernel's own bits, without the depth. */
+static void take_raw_flags(struct span *text, struct head *head)
+{
+    enum { IRQS_OFF = 0x01, HARDIRQ = 0x08, SOFTIRQ = 0x10, NMI = 0x40 };
+    struct span rest = *text, digits = span_take_all_back(&rest, is_hex_digit);
+    if (span_size(digits) - 1 > 1 || !span_take_back(&rest, "-0x"))
+        return;
+    uint64_t bits = text_to_hex(digits).u;
+    head->context = bits & NMI       ? IN_NMI
+                    : bits & HARDIRQ ? IN_HARDIRQ
+                    : bits & SOFTIRQ ? IN_SOFTIRQ
+                                     : IN_TASK;
+    head->irqs_off = bits & IRQS_OFF;
+    head->traits |= HEAD_HAS_FLAGS;
+    *text = rest;
+}
+
+/* trace-cmd gives a count of ticks 12 columns, so a large one touches its five flags. This is where
+ * such a count begins, or else the start of the text. */
+static const char *end_of_flags(struct span text)
+{
+    enum { FLAG_COUNT = 5, TICKS_COLUMN = 12 };
+    struct span rest = text, word = span_take_all_back(&rest, is_flag);
+    span_take_all(&word, is_digit);
+    return span_size(word) >= FLAG_COUNT + TICKS_COLUMN ? word.at + FLAG_COUNT : text.at;
 }
 
 /* The parts are taken from the back, since only the task's name can hold anything. */
 static bool take_time(struct span *text, struct line *line)
 {
-    struct span rest = *text;
+    struct span rest = {end_of_flags(*text), text->end};
     bool relative = span_size(rest) > 3 && span_ends((struct span){rest.at, rest.end - 1}, "us");
     rest.end -= relative ? 3 : 0;
     struct span time = line->fraction = span_take_all_back(&rest, is_digit);
@@ -111,7 +153,7 @@ static bool take_time(struct span *text, struct line *line)
         for (size_t digits = span_size(line->fraction); digits < 9; digits++)
             line->unit *= 10;
     }
-    *text = rest;
+    text->end = rest.end;
     line->head.traits |= HEAD_HAS_TS;
     return scaled_decimal(time, scale, &line->head.ts);
 }
@@ -125,8 +167,7 @@ static void take_tgid(struct span *text, struct head *head)
     span_take_all_back(&rest, span_is_empty(digits) ? is_dash : is_blank);
     if (!span_take_back(&rest, "("))
         return;
-    if (small_number(digits, INT32_MAX, &head->tgid))
-        head->traits |= HEAD_HAS_TGID;
+    head_set_tgid(head, digits);
     span_take_all_back(&rest, is_blank);
     *text = rest;
 }
@@ -151,37 +192,17 @@ uint16_t head_ring(unsigned cpu, struct span instance)
     return (uint16_t)(FIRST_INSTANCE_RING + (first + cpu) % (TEXT_CPU_LIMIT - FIRST_INSTANCE_RING));
 }
 
-static bool take_perf_task(struct span text, struct span tid, struct line *line)
-{
-    /* The thread has exited, and perf knows neither its name nor its id. */
-    bool gone = span_is(tid, "1") && span_begins(span_trim(text), ":-1 ");
-    line->head.traits |= HEAD_IS_PERF;
-    if (gone)
-        return true;
-    if (span_take_back(&text, "/")) {
-        if (!small_number(span_take_all_back(&text, is_digit), INT32_MAX, &line->head.tgid))
-            return false;
-        line->head.traits |= HEAD_HAS_TGID;
-    }
-    if (span_is_empty(span_take_all_back(&text, is_blank)) || span_is_empty(text) ||
-        !head_set_task(line, text, tid))
-        return false;
-    /* A thread whose name it has not seen is called :tid. */
-    struct span comm = line->comm;
-    if (span_take(&comm, ":") && span_equal(comm, tid))
-        line->head.traits &= (uint8_t)~HEAD_HAS_COMM;
-    return true;
-}
-
 static bool take_task(struct span text, struct line *line, size_t column)
 {
+    /* ftrace pads a pid of 1, so this is perf's -1. */
+    bool is_gone = span_ends(text, " -1 ") || span_ends(text, "/-1 ");
     span_take_all_back(&text, is_blank);
     take_tgid(&text, &line->head);
-    struct span pid = span_take_all_back(&text, is_digit);
-    if (!span_ends(text, "-") || (span_ends(text, " -") && span_begins(span_trim(text), ":-1 ")))
-        return !(line->head.traits & (HEAD_HAS_FLAGS | HEAD_HAS_TGID)) &&
-               take_perf_task(text, pid, line);
-    text.end--;
+    struct span whole = text, pid = span_take_all_back(&text, is_digit);
+    bool may_be_perf = !(line->head.traits & (HEAD_HAS_FLAGS | HEAD_HAS_TGID));
+    if (!span_take_back(&text, "-") ||
+        (may_be_perf && (is_gone || span_begins(span_trim(text), ":-1 "))))
+        return may_be_perf && perf_parse_task(whole, line);
     if (!(line->head.traits & HEAD_HAS_CPU) ||
         !head_set_task(line, take_instance(text, column, line), pid))
         return false;
@@ -190,30 +211,43 @@ static bool take_task(struct span text, struct line *line, size_t column)
     return true;
 }
 
-static bool take_bracketed_cpu(struct span *text, struct head *head)
+bool head_take_cpu(struct span *text, struct head *head)
 {
-    return span_take_back(text, "]") && head_set_cpu(head, span_take_all_back(text, is_digit)) &&
-           span_take_back(text, "[");
+    struct span rest = *text;
+    if (!span_take_back(&rest, "]"))
+        return false;
+    struct span digits = span_take_all_back(&rest, is_digit);
+    bool found = span_take_back(&rest, "[") && head_set_cpu(head, digits);
+    *text = found ? rest : *text;
+    return found;
+}
+
+/* What perf script -F +misc prints, such as K for a sample in the kernel. */
+static bool is_perf_mode(struct span flags)
+{
+    return span_size(flags) == 1 && strchr("KUHGg", *flags.at);
 }
 
 static bool parse_backwards(struct span text, struct line *line)
 {
     if (!take_time(&text, line))
         return false;
-    span_take_all_back(&text, is_blank);
+    if (!span_is_empty(span_take_all_back(&text, is_blank)))
+        take_raw_flags(&text, &line->head);
     struct span rest = text, flags = span_take_all_back(&rest, is_flag);
     struct span cpu = span_take_all(&flags, is_digit);
-    if (!span_is_empty(flags) && !head_set_flags(&line->head, flags))
+    if (!span_is_empty(flags) && !(span_is_empty(cpu) && is_perf_mode(flags)) &&
+        !head_set_flags(&line->head, flags))
         return false;
     if (span_is_empty(cpu)) {
         span_take_all_back(&rest, is_blank);
-        return take_bracketed_cpu(&rest, &line->head) && take_task(rest, line, COMM_COLUMN);
+        return head_take_cpu(&rest, &line->head) && take_task(rest, line, COMM_COLUMN);
     }
-    if (!span_is_empty(flags))
+    if (line->head.traits & HEAD_HAS_FLAGS)
         return head_set_cpu(&line->head, cpu) && take_task(rest, line, LATENCY_COMM_COLUMN);
     /* perf leaves the CPU out unless it was recorded. Little else tells such a line from prose. */
     size_t places = line->fraction.at[-1] == '.' ? span_size(line->fraction) : 0;
-    return (places == 6 || places == 9) && take_task(text, line, COMM_COLUMN);
+    return (places == 6 || places == 9) && perf_parse_task(text, line);
 }
 
 bool head_parse(struct span text, struct line *line)
@@ -245,5 +279,6 @@ void head_envelope(const struct head *head, struct span comm, struct value *enve
     envelope[ENVELOPE_CONTEXT] =
         flags ? span_value(short_text_span(&head_context_names[head->context])) : NO_VALUE;
     envelope[ENVELOPE_IRQS_OFF] = flags ? value_int(head->irqs_off) : NO_VALUE;
-    envelope[ENVELOPE_PREEMPT_COUNT] = flags ? value_int(head->preempt_count) : NO_VALUE;
+    envelope[ENVELOPE_PREEMPT_COUNT] =
+        traits & HEAD_HAS_DEPTH ? value_int(head->preempt_count) : NO_VALUE;
 }

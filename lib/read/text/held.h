@@ -4,9 +4,12 @@
 
 #include "read/text/reader.h"
 
+/* simpleperf names a thread after its command line. A longer name is left out. */
+enum { HELD_COMM_LIMIT = 256 };
+
 struct held {
     struct value envelope[ENVELOPE_COUNT];
-    char comm[64];
+    char comm[HELD_COMM_LIMIT];
 };
 
 static inline void held_keep(struct held *held, struct text_reader *reader, const struct line *line)

@@ -9,6 +9,8 @@
 #include "read/text/body.h"
 #include "read/text/graph.h"
 #include "read/text/losses.h"
+#include "read/text/perf.h"
+#include "read/text/process_dump.h"
 #include "read/text/stack.h"
 
 static const struct counter_kind skipped = {"skipped_lines", "lines that are not events", true};
@@ -36,6 +38,7 @@ void reader_free(struct text_reader *reader)
     payloads_free(reader->payloads);
     fields_free(&reader->fields);
     map_free(&reader->kinds);
+    buffer_free(&reader->long_comm);
     tasks_free(&reader->tasks);
     gaps_free(&reader->gaps);
     stack_free(reader->stack);
@@ -48,6 +51,20 @@ void reader_settle(struct text_reader *reader, const struct head *next)
     stack_settle(reader);
     losses_settle(reader, next);
     reader->waiting = graph_settle(reader, next);
+}
+
+void reader_complete_head(struct text_reader *reader, struct head *head)
+{
+    /* The osnoise tracer prints a legend of seven flags over the usual five. */
+    if (reader->flag_count == 5 && reader->context_column == 4)
+        head->preempt_count = head->lazy_preempt_count;
+    const struct known_task *task = reader->knows_tgids && !(head->traits & HEAD_HAS_TGID)
+                                        ? tasks_get(&reader->tasks, head->pid)
+                                        : NULL;
+    if (task && task->tgid) {
+        head->tgid = task->tgid;
+        head->traits |= HEAD_HAS_TGID;
+    }
 }
 
 void reader_envelope(struct text_reader *reader, const struct line *line, struct value *envelope)
@@ -76,6 +93,14 @@ static bool is_report_header(struct span text)
            span_is(text, is_cpu ? " is empty" : "");
 }
 
+/* `#   || / _---=> hardirq/softirq` */
+static void read_legend(struct text_reader *reader, struct span text)
+{
+    reader->flag_count = span_find(text, "=> irqs-off") ? 1 : reader->flag_count + 1;
+    if (span_find(text, "=> hardirq"))
+        reader->context_column = reader->flag_count;
+}
+
 static void read_comment(struct text_reader *reader, struct span text)
 {
     const char *release = span_find(text, " latency trace v") ? span_find(text, " on ") : NULL;
@@ -83,6 +108,8 @@ static void read_comment(struct text_reader *reader, struct span text)
         memset(reader->tracer, 0, sizeof reader->tracer);
         struct span name = span_take_all(&text, is_word_part);
         memcpy(reader->tracer, name.at, MIN(span_size(name), sizeof reader->tracer - 1));
+    } else if (!reader->previous.traits && span_find(text, "-=> ")) {
+        read_legend(reader, text);
     } else if (!reader->previous.traits && (release || span_take(&text, "# os release : "))) {
         char copy[16] = "";
         text.at = release ? release + strlen(" on ") : text.at;
@@ -109,12 +136,24 @@ static enum outcome read_headless(struct text_reader *reader, struct span text)
         read_comment(reader, text);
         return LINE_READ;
     }
-    if (is_report_header(trimmed))
+    if (is_report_header(trimmed) || process_dump_read(reader, text))
         return LINE_READ;
     enum outcome outcome = graph_read_line(reader, text);
     if (outcome != LINE_UNKNOWN || *text.at == '#' || sighting_of(text).sight == SIGHT_LOSS)
         return outcome == LINE_CUT ? LINE_CUT : LINE_READ;
+    struct line line;
+    if (!(reader->previous.traits & HEAD_HAS_TS) &&
+        perf_parse_untimed(text, reader->previous.traits & HEAD_IS_PERF, &line))
+        return body_read(reader, &line);
     return reader->is_cut && looks_begun(text) ? LINE_CUT : LINE_UNKNOWN;
+}
+
+static void begin_events(struct text_reader *reader, const struct line *first)
+{
+    reader->dump_table = DUMP_NONE;
+    reader->counts_ticks = line_counts_ticks(first) && !reader->feed->started;
+    if (reader->counts_ticks)
+        feed_count_ticks(reader->feed);
 }
 
 bool reader_line(struct text_reader *reader, struct span text)
@@ -122,10 +161,11 @@ bool reader_line(struct text_reader *reader, struct span text)
     struct line line;
     if (losses_read_zeros(reader, text))
         return feed_skip(reader->feed, &zeroed, "%s:%" PRIu64, reader->name, reader->line_number);
-    text = without_line_start(text);
-    bool has_head = head_parse(text, &line);
-    if (has_head && !reader->previous.traits && line_counts_ticks(&line))
-        feed_count_ticks(reader->feed);
+    bool has_head = head_parse(text, &line), is_log = line_take_start(&text);
+    if (has_head && !reader->previous.traits)
+        begin_events(reader, &line);
+    if (has_head)
+        reader_complete_head(reader, &line.head);
     enum outcome outcome = has_head ? body_read(reader, &line) : read_headless(reader, text);
     if (outcome == LINE_CUT)
         return error_set("%s:%" PRIu64 ": the trace is cut short in the middle of this line; copy "
@@ -134,15 +174,29 @@ bool reader_line(struct text_reader *reader, struct span text)
     if (outcome != LINE_UNKNOWN)
         return outcome == LINE_READ;
     losses_read_remnant(reader, text);
-    return feed_skip(reader->feed, &skipped, "%s:%" PRIu64, reader->name, reader->line_number);
+    reader->first_stray_line += reader->first_stray_line ? 0 : reader->line_number;
+    return is_log ||
+           feed_skip(reader->feed, &skipped, "%s:%" PRIu64, reader->name, reader->line_number);
+}
+
+bool reader_finish(struct text_reader *reader)
+{
+    if (reader->first_stray_line && !reader->has_events)
+        return error_set("%s:%" PRIu64
+                         ": neither this line nor any other is an event in a layout that "
+                         "tk knows; 'man tk-ftrace' lists them",
+                         reader->name, reader->first_stray_line);
+    return losses_check_header(reader);
 }
 
 bool line_is_of_trace(struct span text)
 {
     struct line line;
-    text = without_line_start(text);
+    if (head_parse(text, &line) || sighting_of(text).sight == SIGHT_LOSS || line_take_start(&text))
+        return true;
     return span_begins(text, "# tracer: ") || span_begins(text, "# entries-in-buffer/") ||
            (span_begins(text, "#") && span_find(text, " TASK-PID ")) ||
            (span_begins(text, "cpus=") && is_report_header(text)) ||
-           sighting_of(text).sight == SIGHT_LOSS || head_parse(text, &line) || graph_is_line(text);
+           span_is(text, PROCESS_DUMP_TITLE) || perf_parse_untimed(text, false, &line) ||
+           graph_is_line(text);
 }

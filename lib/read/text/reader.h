@@ -31,10 +31,16 @@ struct text_reader {
     struct task_table tasks;
     struct head previous; /* of the latest line that had one */
     struct short_text previous_comm;
+    struct buffer long_comm; /* that line's, if `previous_comm` is empty */
+    bool counts_ticks, has_events;
+    uint64_t first_stray_line; /* the first that is no part of a trace, or 0 */
 
     /* From the header. */
     char tracer[32];
     int kernel_version;
+    unsigned flag_count, context_column; /* in its legend */
+    enum { DUMP_NONE, DUMP_OF_PROCESSES, DUMP_OF_THREADS } dump_table;
+    bool knows_tgids;
     uint64_t header_line, last_line_due; /* both 0 unless it counts the entries */
 
     struct gaps gaps;
@@ -58,15 +64,22 @@ void reader_settle(struct text_reader *reader, const struct head *next);
 /* Comes before each event, whether it is wanted or not. */
 static inline void reader_arrive(struct text_reader *reader, const struct head *head)
 {
+    reader->has_events = true;
     if (UNLIKELY(reader->waiting || reader->gaps.due < reader->line_number))
         reader_settle(reader, head);
 }
+
+/* Adds what the lines before the first event tell about a head. */
+void reader_complete_head(struct text_reader *reader, struct head *head);
 
 /* The line's envelope, with the task's name filled in. It holds until the next line. */
 void reader_envelope(struct text_reader *reader, const struct line *line, struct value *envelope);
 
 /* Writes an event with `reader->fields`, after reader_arrive. */
 void reader_put(struct text_reader *reader, const struct line *line, struct span event);
+
+/* After the last line. False with an error. */
+bool reader_finish(struct text_reader *reader);
 
 /* Whether a line can only come from a trace. */
 bool line_is_of_trace(struct span text);

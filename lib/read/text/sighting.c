@@ -88,10 +88,9 @@ struct line_sighting sighting_of(struct span text)
     struct line line;
     text.end = text.at + MIN(span_size(text), SIGHTING_SIZE);
     span_take_all_back(&text, is_line_end);
-    text = without_line_start(text);
-    if (head_parse(text, &line) || graph_line_parse_start(text, &line))
+    if (head_parse(text, &line) || graph_line_parse_start(without_line_start(text), &line))
         return of_event(line);
-    text = span_trim(text);
+    text = span_trim(without_line_start(text));
     if (is_overrun(text, &seen) || is_late_start(text, &seen))
         return seen;
     seen = (struct line_sighting){.sight = SIGHT_HEADER};

@@ -4,6 +4,7 @@
 
 #include "base/mem.h"
 #include "read/text/held.h"
+#include "read/text/perf.h"
 
 /* Frames past it are counted as lines that are not events. */
 enum { STACK_SIZE_LIMIT = 1 << 20 };
@@ -58,11 +59,13 @@ bool stack_read_event(struct text_reader *reader, const struct line *line, struc
     return true;
 }
 
-/* `function (address)` from trace-cmd, `function (library)` from perf. */
-static struct span without_remark(struct span frame)
+static void begin_call_chain(struct text_reader *reader)
 {
-    const char *open = span_ends(frame, ")") ? memrchr(frame.at, '(', span_size(frame)) : NULL;
-    return open && open > frame.at && open[-1] == ' ' ? (struct span){frame.at, open - 1} : frame;
+    struct span comm = short_text_span(&reader->previous_comm);
+    if (span_is_empty(comm) && reader->long_comm.size)
+        comm =
+            (struct span){reader->long_comm.data, reader->long_comm.data + reader->long_comm.size};
+    begin(reader, &(struct line){.head = reader->previous, .comm = comm}, "callchain");
 }
 
 bool stack_read_frame(struct text_reader *reader, struct span text)
@@ -70,16 +73,24 @@ bool stack_read_frame(struct text_reader *reader, struct span text)
     struct text_stack *stack = reader->stack;
     struct span frame = span_trim(text);
     if (reader->previous.traits & HEAD_IS_PERF) {
-        if (!span_begins(text, "\t") || !text_to_hex(span_take_token(&frame)).kind)
+        struct perf_address address;
+        struct line line;
+        if (perf_is_source_line(text))
+            return true;
+        /* A task's name may be a hexadecimal number too. */
+        if (frame.at == text.at || !perf_parse_address(frame, &address) ||
+            (!(reader->previous.traits & HEAD_HAS_TS) && perf_parse_untimed(text, true, &line)))
             return false;
-        struct short_text comm = reader->previous_comm;
+        frame = span_is_empty(address.symbol) ? address.digits : address.symbol;
         if (!stack->event)
-            begin(reader, &(struct line){.head = reader->previous, .comm = short_text_span(&comm)},
-                  "callchain");
-    } else if (!stack->event || !span_take(&frame, "=>")) {
+            begin_call_chain(reader);
+    } else if (stack->event && span_take(&frame, "=>")) {
+        /* trace-cmd adds the address. */
+        frame = span_trim(frame);
+        text_take_remark(&frame);
+    } else {
         return false;
     }
-    frame = without_remark(span_trim(frame));
     if (stack->frames.size + span_size(frame) > STACK_SIZE_LIMIT)
         return false;
     buffer_add_sized(&stack->frames, frame.at, span_size(frame));

@@ -126,8 +126,7 @@ static enum step finish(struct text_source *text)
                            reader->line_number);
     }
     reader_settle(reader, NULL);
-    return ok && (text->input->interrupted || losses_check_header(reader)) ? STEP_DONE
-                                                                           : STEP_FAILED;
+    return ok && (text->input->interrupted || reader_finish(reader)) ? STEP_DONE : STEP_FAILED;
 }
 
 static enum step step_text(struct source *source)

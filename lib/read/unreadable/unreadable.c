@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "base/error.h"
+#include "read/magic.h"
 
 enum { TAR_MAGIC_AT = 257, TAR_MAGIC_END = TAR_MAGIC_AT + 5, UTF16_SAMPLE = 16 };
 
@@ -13,15 +14,12 @@ enum { TAR_MAGIC_AT = 257, TAR_MAGIC_END = TAR_MAGIC_AT + 5, UTF16_SAMPLE = 16 }
 #define UTF16_LE PIPE_IN("UTF-16 text", "iconv -f UTF-16LE -t UTF-8")
 #define UTF16_BE PIPE_IN("UTF-16 text", "iconv -f UTF-16BE -t UTF-8")
 #define UTF16 PIPE_IN("UTF-16 text", "iconv -f UTF-16 -t UTF-8")
-#define ZIP_MAGIC "PK\x03\x04"
 
 static const struct {
     const char *magic, *advice;
 } signatures[] = {
-    {"\xfd\x37zXZ", PIPE_IN("xz-compressed data", "xz -dc")},
     {"\x04\x22\x4d\x18", PIPE_IN("lz4-compressed data", "lz4 -dc")},
     {"\x02\x21\x4c\x18", PIPE_IN("lz4-compressed data", "lz4 -dc")},
-    {ZIP_MAGIC, UNPACK("a zip archive", "unzip")},
     {"7z\xbc\xaf\x27\x1c", UNPACK("a 7z archive", "7z x")},
     {"\xd0\xcf\x11\xe0", SPREADSHEET("xls")},
     {"PERFILE2", PERF_DATA},

@@ -103,7 +103,7 @@ static ALWAYS_INLINE const char *take_text(enum scanner scanner, enum hole hole,
     if (hole == HOLE_NAME && UNLIKELY(last == ']') &&
         span_begins((struct span){at, at + size}, "ARRAY["))
         return NULL;
-    if (hole != HOLE_NAME && UNLIKELY(!is_letter(first) || last == ']') &&
+    if (hole != HOLE_NAME && UNLIKELY(!is_letter(first) || last == ']' || last == ')') &&
         !text_is_plain((struct span){at, at + size}))
         return NULL;
     set_string(cell, at, size);

@@ -63,7 +63,7 @@ static inline bool parse_head(const char *text, struct line *line, struct found_
         return false;
     *found = (struct found_head){{.ts = line->head.ts, .head = PASSING_HEAD, .attached = WITH_HEAD},
                                  head_ring(line->head.cpu, line->instance),
-                                 line->head.traits & HEAD_IS_PERF,
+                                 (uint8_t)(line->head.traits & HEAD_IS_PERF),
                                  {line->head, short_text_of(line->comm)}};
     return true;
 }

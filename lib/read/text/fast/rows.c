@@ -20,7 +20,9 @@ struct row_binding {
 /* A head with a template always has a time, a CPU and a pid. These come and go. */
 static size_t binding_index(unsigned traits)
 {
-    _Static_assert((HEAD_HAS_TGID | HEAD_HAS_FLAGS | HEAD_HAS_COMM) / 2 == BINDING_COUNT - 1, "");
+    _Static_assert((HEAD_HAS_TGID | HEAD_HAS_FLAGS | HEAD_HAS_COMM | HEAD_HAS_DEPTH) / 2 ==
+                       BINDING_COUNT - 1,
+                   "");
     return traits / 2 % BINDING_COUNT;
 }
 
@@ -121,8 +123,9 @@ static bool put_directly(struct writer *writer, struct string_cache *cache,
         store_u16(row + envelope[ENVELOPE_CONTEXT].offset,
                   short_id(writer, cache, &head_context_names[head->context]));
         fits &= put_integer(row, &envelope[ENVELOPE_IRQS_OFF], head->irqs_off);
-        fits &= put_integer(row, &envelope[ENVELOPE_PREEMPT_COUNT], head->preempt_count);
     }
+    if (traits & HEAD_HAS_DEPTH)
+        fits &= put_integer(row, &envelope[ENVELOPE_PREEMPT_COUNT], head->preempt_count);
     size_t integer_count = template->integer_count, string_count = template->string_count;
     for (size_t i = 0; i < integer_count; i++)
         fits &= put_integer(row, &binding->integers[i], body->integers[i]);

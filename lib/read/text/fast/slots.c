@@ -140,6 +140,7 @@ struct span slots_put(struct slots *slots, struct text_reader *reader, struct sp
         struct short_head *head = &slots->heads[entry.head];
         if (entry.attached & WITH_HEAD) {
             memcpy(head, take(entries, sizeof *head), sizeof *head);
+            reader_complete_head(reader, &head->head);
             memset(slots->head_bytes[entry.head], 0, sizeof *slots->head_bytes);
         }
         if (entry.attached & WITH_LINES)

@@ -231,7 +231,7 @@ bool templates_learn(struct templates *templates, const struct template_sample *
         return false;
     struct template *template = NEW(struct template);
     template->action = sample->action;
-    template->layout = sample->line->head.traits &HEAD_IS_PERF;
+    template->layout = (uint8_t)(sample->line->head.traits & HEAD_IS_PERF);
     template->kernel_version = sample->kernel_version;
     if (!fill(template, sample)) {
         template_free(template);

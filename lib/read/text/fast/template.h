@@ -61,7 +61,7 @@ struct naming {
 
 enum cell_kind { CELL_SIGNED, CELL_UNSIGNED, CELL_STRING };
 
-enum { BINDING_COUNT = 8 };
+enum { BINDING_COUNT = 16 };
 
 struct template
 {
