@@ -13,7 +13,8 @@ enum { LONGEST_NAME = 32, MOST_COLUMNS = 240, WIDE_PIXELS = 2 };
 
 void lane_chart_begin(struct lane_chart *chart, const struct screen *screen)
 {
-    for (const struct lane *lane = chart->lanes; lane < chart->lanes + chart->lane_count; lane++)
+    for (const struct chart_lane *lane = chart->lanes; lane < chart->lanes + chart->lane_count;
+         lane++)
         chart->name_width =
             MAX(chart->name_width, screen ? screen_width(screen, lane->name)
                                           : text_width(lane->name, strlen(lane->name)));
@@ -22,7 +23,7 @@ void lane_chart_begin(struct lane_chart *chart, const struct screen *screen)
                          ? MIN(screen->columns - chart->name_width - 4, MOST_COLUMNS)
                          : SVG_WIDTH - 3 * SVG_MARGIN - 8 - chart->name_width * SVG_CHARACTER_WIDTH;
     chart->is_picture = !screen;
-    for (struct lane *lane = chart->lanes; lane < chart->lanes + chart->lane_count;
+    for (struct chart_lane *lane = chart->lanes; lane < chart->lanes + chart->lane_count;
          lane++, chart->row_count++)
         lane->rows[lane->row_count++] = mem_alloc(chart->columns, sizeof **lane->rows);
 }
@@ -34,7 +35,7 @@ static double share_of(size_t column, double left, double right)
 
 bool lane_chart_add(struct lane_chart *chart, struct lane_interval interval)
 {
-    struct lane *lane = &chart->lanes[interval.lane];
+    struct chart_lane *lane = &chart->lanes[interval.lane];
     double left = lane_chart_place(chart, interval.start),
            right = lane_chart_place(chart, interval.end);
     size_t first = MIN((size_t)left, chart->columns - 1),

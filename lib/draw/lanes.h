@@ -17,7 +17,7 @@ struct lane_column {
     float shares[LANE_KIND_COUNT];
 };
 
-struct lane {
+struct chart_lane {
     const char *name;
     struct lane_column *rows[LANE_ROW_CAP];
     size_t row_count;
@@ -39,7 +39,7 @@ struct lane_chart {
     const char *keys; /* what the names of the kinds are values of; "" if there is only one */
     int64_t from, to;
     enum hint clock;
-    struct lane lanes[LANE_CAP];
+    struct chart_lane lanes[LANE_CAP];
     size_t lane_count;
     struct lane_kind kinds[LANE_KIND_COUNT];
 

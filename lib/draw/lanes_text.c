@@ -125,7 +125,8 @@ void lane_chart_draw_text(const struct lane_chart *chart, const struct screen *s
         return;
     choose_letters(&printer);
     screen_newline(screen);
-    for (const struct lane *lane = chart->lanes; lane < chart->lanes + chart->lane_count; lane++) {
+    for (const struct chart_lane *lane = chart->lanes; lane < chart->lanes + chart->lane_count;
+         lane++) {
         for (size_t row = 0; row < lane->row_count; row++) {
             const char *name = row ? "" : lane->name;
             screen_pad(screen,

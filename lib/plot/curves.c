@@ -5,7 +5,7 @@
 #include "base/mem.h"
 
 /* Even just after the parts have grown fivefold, there is about one for each pixel. */
-enum { PART_LIMIT = 4096, SLICE_CAP = 1 << 15, EARLIER_MEMORY = 1 << 20 };
+enum { PART_LIMIT = 4096, SLICE_CAP = 1 << 16, EARLIER_MEMORY = 1 << 20 };
 
 struct earlier_slice {
     struct slice slice;
@@ -17,7 +17,7 @@ static uint32_t curve_at(const struct int_map *slices, size_t index)
     return (uint32_t)(slices->keys[index] / PART_LIMIT);
 }
 
-static inline void merge(struct curves *curves, uint32_t curve, const struct slice *more)
+static ALWAYS_INLINE void merge(struct curves *curves, uint32_t curve, const struct slice *more)
 {
     uint64_t part = (uint64_t)ruler_part(&curves->ruler, more->first.ts) % PART_LIMIT;
     struct slice *slice = int_map_put(&curves->slices, (int64_t)curve * PART_LIMIT + (int64_t)part);

@@ -49,8 +49,8 @@ static void note_extremes(struct plot *plot, int64_t ts, struct value number)
         plot->not_positive++;
 }
 
-static bool add_point(struct plot *plot, const struct intake_row *row, struct curve_source source,
-                      struct value value)
+static ALWAYS_INLINE bool add_point(struct plot *plot, const struct intake_row *row,
+                                    struct curve_source source, struct value value)
 {
     struct intake *intake = &plot->intake;
     const struct plot_settings *settings = plot->settings;
@@ -87,23 +87,28 @@ static bool add_point(struct plot *plot, const struct intake_row *row, struct cu
            curves_add(&plot->curves, curve, when.end, number, holds);
 }
 
+static bool add_elements(struct plot *plot, const struct intake_row *row, uint32_t field,
+                         struct value array)
+{
+    struct value element;
+    plot->has_arrays = true;
+    for (uint32_t i = 1; value_shift(&array, &element); i++)
+        if (!add_point(plot, row, (struct curve_source){.field = field, .element = i}, element))
+            return false;
+    return true;
+}
+
 static bool take(struct stage *stage, struct rows *rows)
 {
     struct plot *plot = (struct plot *)stage;
     struct intake_row row = {0};
     while (intake_next(&plot->intake, rows, &row)) {
-        for (struct curve_source source = {0}; source.field < plot->intake.value_count;
-             source.field++) {
-            struct value value = intake_value(&row, source.field), element;
-            source.element = 0;
-            if (!value_is_array(value) && !add_point(plot, &row, source, value))
+        for (uint32_t i = 0; i < plot->intake.value_count; i++) {
+            struct value value = intake_value(&row, i);
+            if (!(value_is_array(value)
+                      ? add_elements(plot, &row, i, value)
+                      : add_point(plot, &row, (struct curve_source){.field = i}, value)))
                 return false;
-            for (source.element = 1; value_is_array(value) && value_shift(&value, &element);
-                 source.element++) {
-                plot->has_arrays = true;
-                if (!add_point(plot, &row, source, element))
-                    return false;
-            }
         }
     }
     return row.period != PERIOD_FAILED;

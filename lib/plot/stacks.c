@@ -25,9 +25,10 @@ struct flame {
 static bool check_nesting(struct flame *flame, const struct record *record, uint64_t dur)
 {
     const struct field *self = type_find_int(record->type, "self");
-    flame->has_parents |= self && (uint64_t)record_int(record, self) < dur;
-    flame->has_children |=
-        self && record_int_or(record, type_find_int(record->type, "depth"), 0) > 0;
+    if (!self)
+        return true;
+    flame->has_parents |= (uint64_t)record_int(record, self) < dur;
+    flame->has_children |= record_int_or(record, type_find_int(record->type, "depth"), 0) > 0;
     return !flame->has_parents || !flame->has_children ||
            error_set(
                "these intervals nest, so dur would count their time twice; use --weight self");
