@@ -47,7 +47,8 @@ class Signals(Case):
         for use, trying in self.each(ONE_A_TOOL):
             with trying:
                 self.out.write_bytes(OLD)
-                process = self.start_waiting(use.data, *use.words, "-o", "out", "-", big_stream())
+                words = use.words[:-1] if use.tool == "tk-diff" else use.words  # it takes just two files
+                process = self.start_waiting(use.data, *words, "-o", "out", "-", big_stream())
                 os.killpg(process.pid, SIGINT)
                 self.assertEqual(self.end(process).status, -SIGINT)
                 self.assert_untouched()
