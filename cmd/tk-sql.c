@@ -4,11 +4,12 @@
 #include "base/interrupt.h"
 #include "common/tool.h"
 #include "read/path_list.h"
+#include "sql/export.h"
 #include "sql/shell.h"
 #include "sql/syntax.h"
 
-static const char *sql, *query_file, *path_list;
-static bool interactive, stream, verbatim;
+static const char *sql, *query_file, *path_list, *export_path;
+static bool interactive, stream, verbatim, perfetto, open_intervals;
 static int64_t jobs;
 static struct list paths, statements;
 
@@ -18,6 +19,11 @@ static const struct option_spec options[] = {
     {"file-list", 0, "FILE", "also read the traces named in FILE, one a line", .text = &path_list},
     {"interactive", 'i', NULL, "open the shell, after the query if there is one",
      .flag = &interactive},
+    {"perfetto", 0, NULL, "offer Perfetto's tables and language in place of ours",
+     .flag = &perfetto},
+    {"open", 0, NULL, "also give the waits and intervals that are open at the end",
+     .flag = &open_intervals},
+    {"export", 0, "FILE", "write the tables to FILE as an SQLite database", .text = &export_path},
     {"stream", 0, NULL, "write records instead of CSV", .flag = &stream},
     {"verbatim", 0, NULL, "put no ' before cells that a spreadsheet would run", .flag = &verbatim},
     {"jobs", 'j', "N", "work on N cores (default: all)", .number = &jobs, .least = 1, .most = 1024},
@@ -31,7 +37,8 @@ static const struct command command = {
     .examples = "tk-sql -c 'select max(latency) from latency' runs/*.dat\n"
                 "tk-sql --stream -c 'select max(latency) as worst from latency' runs/*.dat | "
                 "tk-hist worst\n"
-                "echo 'histogram select max(latency) from latency' | tk-sql runs/*.dat\n",
+                "echo 'histogram select max(latency) from latency' | tk-sql runs/*.dat\n"
+                "tk-sql --perfetto -c 'select name, max(dur) from slice group by 1' runs/*.dat\n",
     .options = options,
     .writes_stream = &stream,
 };
@@ -41,7 +48,7 @@ static bool is_standard_input(const char *path)
     return path && strcmp(path, "-") == 0;
 }
 
-static void check_usage(void)
+static void check_usage(const char *output_path)
 {
     if (sql && query_file)
         usage_error("choose one of -c and --query-file");
@@ -49,6 +56,10 @@ static void check_usage(void)
         usage_error("there is no SQL statement after -c");
     if (stream && interactive)
         usage_error("--stream needs -c or --query-file, and does not go with the shell");
+    if (export_path && (stream || interactive || output_path || is_standard_input(export_path)))
+        usage_error("--export takes a file, and goes with none of --stream, -i and -o");
+    if (export_path && !export_may_replace(export_path))
+        usage_error("%s", error_text());
     if (!paths.count && !path_list) {
         if (interactive || isatty(STDIN_FILENO) || is_standard_input(query_file))
             usage_error("name some traces");
@@ -76,9 +87,10 @@ static void spare_inputs(void)
 
 static bool answer(struct session *session)
 {
-    bool ok = interactive ? shell_run(session, &statements)
-              : stream    ? answer_stream(session, &statements, tool_writer())
-                          : answer_print(session, &statements, ANSWER_CSV);
+    bool ok = export_path   ? export_tables(session->batch, &statements, export_path)
+              : interactive ? shell_run(session, &statements)
+              : stream      ? answer_stream(session, &statements, tool_writer())
+                            : answer_print(session, &statements, ANSWER_CSV);
     size_t failed_count = session->batch->broken_count + session->failed_count;
     return ok && (!failed_count ||
                   error_set("%zu of %zu traces could not be answered", failed_count, paths.count));
@@ -92,8 +104,8 @@ int main(int argc, char **argv)
         list_add(&paths, arguments.operands[i], strlen(arguments.operands[i]));
     if (sql)
         sql_split(sql, &statements);
-    interactive |= !sql && !query_file;
-    check_usage();
+    interactive |= !sql && !query_file && !export_path;
+    check_usage(arguments.output_path);
     bool ok = (!query_file || sql_split_file(query_file, &statements)) &&
               (!path_list || read_path_list(path_list, &paths));
     spare_inputs();
@@ -103,7 +115,10 @@ int main(int argc, char **argv)
     session_init(&session, &batch, tool_output(), verbatim);
     if (stream)
         tool_writer(); /* so that the next stage hears of any failure */
-    ok = ok && batch_open(&batch, &paths, (size_t)jobs) && answer(&session);
+    ok = ok &&
+         batch_open(&batch, &paths,
+                    (struct batch_options){(size_t)jobs, open_intervals, perfetto}) &&
+         answer(&session);
     int status = interrupt_seen() ? tool_end(true, STATUS_INTERRUPTED, NULL, NULL)
                                   : tool_end(ok, batch.status, NULL, &batch.counters);
     session_free(&session);

@@ -14,6 +14,7 @@ INSTALLED_DATA = $(foreach each,$(wildcard man/*.[157]),$(each):share/man/man$(s
 	$(TOOLS:%=completions/tk.bash:share/bash-completion/completions/%) \
 	$(TOOLS:%=completions/tk.fish:share/fish/vendor_completions.d/%.fish) \
 	completions/_tk:share/zsh/site-functions/_tk \
+	$(foreach each,$(SQL_FILES),$(each):$(each:share/sql/%=share/tk/%)) \
 	share/tk.mk:include/tk.mk \
 	$(foreach each,$(wildcard examples/*/*),$(each):share/doc/tk/$(each))
 
@@ -31,7 +32,7 @@ install-built:
 
 uninstall:
 	@for each in $(INSTALLED_PROGRAMS) $(INSTALLED_DATA); do rm -f "$(ROOT)/$${each#*:}"; done
-	rm -rf "$(ROOT)/libexec/tk" "$(ROOT)/share/doc/tk"
+	rm -rf "$(ROOT)/libexec/tk" "$(ROOT)/share/doc/tk" "$(ROOT)/share/tk"
 
 dist:
 	@mkdir -p $(BUILD)

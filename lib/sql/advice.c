@@ -35,11 +35,13 @@ static void add_spelt(struct list *known, const char *name, bool may_repeat)
     buffer_free(&spelt);
 }
 
-static void suggest_table(const struct vtables *vtables, struct buffer *text, const char *name)
+static void suggest_table(const struct vtables *vtables, const struct sql_library *library,
+                          struct buffer *text, const char *name)
 {
     const struct sql_batch *batch = vtables->batch;
     struct list known = {0};
-    for (size_t i = 0; i < batch->table_count; i++)
+    library_list(library, &known);
+    for (size_t i = 0; !batch->is_perfetto && i < batch->table_count; i++)
         add_spelt(&known, batch->tables[i]->name, false);
     suggest(text, name, &known);
     list_free(&known);
@@ -55,7 +57,7 @@ static void suggest_column(const struct vtables *vtables, struct buffer *text, c
                 strcmp(table->columns[j].name, name) != 0)
                 add_spelt(&known, table->columns[j].name, true);
     }
-    if (sqlite3_stricmp(name, "ts") == 0 && list_has(&known, "start"))
+    if (sqlite3_stricmp(name, "ts") == 0 && list_has(&known, "start") && list_has(&known, "dur"))
         buffer_add_text(text, "; an interval begins at start and lasts dur");
     else
         suggest(text, name, &known);
@@ -76,7 +78,8 @@ static bool fails_alike(sqlite3 *database, const char *message, const char *star
 }
 
 /* Says nothing unless the name that starts at `token` is the cause. */
-static void blame_name(sqlite3 *database, const struct vtables *vtables, const char *message,
+static void blame_name(sqlite3 *database, const struct vtables *vtables,
+                       const struct sql_library *library, const char *message,
                        const struct sql_token *token, struct buffer *text)
 {
     const struct sql_token *end = sql_skip_qualified(token);
@@ -91,7 +94,7 @@ static void blame_name(sqlite3 *database, const struct vtables *vtables, const c
     } else if (is_valid && !vtables_has(vtables, name) &&
                fails_alike(database, message, "select 1 from ", source)) {
         buffer_format(text, "no such table: %s", name);
-        suggest_table(vtables, text, name);
+        suggest_table(vtables, library, text, name);
     } else if (vtables_has(vtables, name) &&
                fails_alike(database, message, "delete from ", source) &&
                !fails_alike(database, message, "select 1 from ", source)) {
@@ -113,7 +116,27 @@ static bool is_mentioned(const struct sql_token *token, const char *message)
     return at;
 }
 
-bool advise(sqlite3 *database, const struct vtables *vtables, const struct sql_tokens *tokens)
+/* Whether the statement has a name that is Perfetto's alone, and that the message is about. */
+static bool needs_perfetto(const struct sql_token *token, const char *message)
+{
+    struct sql_library library = {0};
+    bool needs = false;
+    library_add(&library, "perfetto/", "tables", "file");
+    for (; token->kind && !needs; token++) {
+        char *name = sql_unquote(token);
+        needs =
+            (sql_is(token, "ts utid upid track_id parent_id arg_set_id thread_slice str_split") ||
+             (!sql_is(token, "slice sched_slice thread_state") &&
+              sql_find_name(&library.definitions, name))) &&
+            is_mentioned(token, message);
+        free(name);
+    }
+    library_free(&library);
+    return needs;
+}
+
+bool advise(sqlite3 *database, const struct vtables *vtables, const struct sql_library *library,
+            const struct sql_tokens *tokens)
 {
     struct buffer text = {0};
     char *message = mem_string(sqlite3_errmsg(database));
@@ -128,11 +151,13 @@ bool advise(sqlite3 *database, const struct vtables *vtables, const struct sql_t
             token[-1].at + token[-1].size == token->at) {
             buffer_format(&text, "%s; put a name that has a colon in double quotes", plain);
         } else if (sql_is_name(token) && !sql_is(token - 1, ".") && is_mentioned(token, message)) {
-            blame_name(database, vtables, message, token, &text);
+            blame_name(database, vtables, library, message, token, &text);
             suspects++;
         }
     }
-    error_store("%s", text.size ? buffer_text(&text) : plain);
+    bool hints = !vtables->batch->is_perfetto && needs_perfetto(tokens->first, message);
+    error_store("%s%s", text.size ? buffer_text(&text) : plain,
+                hints ? " (for Perfetto's tables and columns, give --perfetto)" : "");
     buffer_free(&text);
     free(message);
     free(plain);

@@ -41,7 +41,7 @@ static bool spill_held(struct percentile_sample *sample)
 }
 
 static bool add(struct percentile_sample *sample, struct value value, struct value percent,
-                bool *saw_fraction)
+                struct percentile_rule *rule)
 {
     double p = value_is_number(percent) ? value_to_float(percent) : -1;
     if (p < 0 || p > 100)
@@ -61,7 +61,7 @@ static bool add(struct percentile_sample *sample, struct value value, struct val
     sample->total++;
     sample->percent = p;
     sample->has_floats |= value.kind == VALUE_FLOAT;
-    *saw_fraction |= p > 0 && p < 1;
+    rule->saw_fraction |= p > 0 && p < 1;
     return true;
 }
 
@@ -111,30 +111,51 @@ static bool pick_spilled(struct percentile_sample *sample, uint64_t rank, struct
     return ok;
 }
 
+static bool pick(struct percentile_sample *sample, uint64_t rank, struct value *value)
+{
+    if (sample->spill)
+        return pick_spilled(sample, rank, value);
+    *value = pick_held(sample, rank);
+    return true;
+}
+
+static bool interpolate(struct percentile_sample *sample, struct value *value)
+{
+    double place = sample->percent * (double)(sample->total - 1) / 100;
+    uint64_t rank = MIN((uint64_t)place, sample->total - 1);
+    struct value low, high;
+    if (!pick(sample, rank, &low) || !pick(sample, MIN(rank + 1, sample->total - 1), &high))
+        return false;
+    *value = value_float(value_to_float(low) +
+                         (value_to_float(high) - value_to_float(low)) * (place - (double)rank));
+    return true;
+}
+
 static void finish(sqlite3_context *context)
 {
+    const struct percentile_rule *rule = sqlite3_user_data(context);
     struct percentile_sample *sample = sqlite3_aggregate_context(context, 0);
     if (!sample)
         return;
     if (sample->total && !sample->failed) {
-        uint64_t rank = percentile_index(sample->percent, sample->total);
         struct value value = NO_VALUE;
-        if (!sample->spill)
-            value = pick_held(sample, rank);
-        else if (!pick_spilled(sample, rank, &value))
+        if (rule->interpolates
+                ? interpolate(sample, &value)
+                : pick(sample, percentile_index(sample->percent, sample->total), &value))
+            database_give(context, value);
+        else
             sqlite3_result_error(context, error_text(), -1);
-        database_give(context, value);
     }
     sqlite3_finalize(sample->insert);
     sqlite3_close(sample->spill);
     free(sample->held);
 }
 
-void aggregates_install(sqlite3 *database, bool *saw_fraction)
+void aggregates_install(sqlite3 *database, struct percentile_rule *rule)
 {
     const int flags = SQLITE_UTF8 | SQLITE_DETERMINISTIC | SQLITE_INNOCUOUS;
-    database_checked(sqlite3_create_function(database, "percentile", 2, flags, saw_fraction, NULL,
-                                             step, finish));
     database_checked(
-        sqlite3_create_function(database, "median", 1, flags, saw_fraction, NULL, step, finish));
+        sqlite3_create_function(database, "percentile", 2, flags, rule, NULL, step, finish));
+    database_checked(
+        sqlite3_create_function(database, "median", 1, flags, rule, NULL, step, finish));
 }

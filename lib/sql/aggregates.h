@@ -5,7 +5,12 @@
 
 #include "sql/database.h"
 
-/* `*saw_fraction` is set if a P is between 0 and 1, where the user may have meant a share. */
-void aggregates_install(sqlite3 *database, bool *saw_fraction);
+struct percentile_rule {
+    bool interpolates; /* between the two nearest values, as Perfetto's does */
+    bool saw_fraction; /* a P was between 0 and 1, where the user may have meant a share */
+};
+
+/* The rule outlives the database. */
+void aggregates_install(sqlite3 *database, struct percentile_rule *rule);
 
 #endif

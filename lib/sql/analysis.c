@@ -2,29 +2,76 @@
 
 #include "sched/latency.h"
 #include "spans/spans.h"
+#include "sql/perfetto/slices.h"
+#include "sql/perfetto/states.h"
 #include "sql/tokens.h"
 
 const struct result_table result_tables[] = {
-    {"latency", ANALYSIS_LATENCY},    {"sched_slice", ANALYSIS_SPANS},
-    {"thread_state", ANALYSIS_SPANS}, {"slice", ANALYSIS_SPANS},
-    {"irq_slice", ANALYSIS_SPANS},    {0},
+    {"latency", ANALYSIS_LATENCY},         {"sched_slice", ANALYSIS_SPANS},
+    {"thread_state", ANALYSIS_SPANS},      {"slice", ANALYSIS_SPANS},
+    {"irq_slice", ANALYSIS_SPANS},         {THREAD_EVENT, ANALYSIS_THREADS},
+    {BOUNDS_EVENT, ANALYSIS_THREADS},      {SCHED_EVENT, ANALYSIS_SCHED},
+    {THREAD_STATE_EVENT, ANALYSIS_STATES}, {SLICE_EVENT, ANALYSIS_SLICES},
+    {TRACK_EVENT, ANALYSIS_SLICES},        {0},
 };
 
 enum analysis analysis_of(const struct type *type)
 {
     for (const struct result_table *table = result_tables; table->name; table++)
-        if (strcmp(type->event, table->name) == 0 && type_find(type, "start") &&
-            type_find(type, "dur"))
+        if (strcmp(type->event, table->name) == 0 &&
+            (table->analysis >= ANALYSIS_THREADS ||
+             (type_find(type, "start") && type_find(type, "dur"))))
             return table->analysis;
     return ANALYSIS_NONE;
 }
 
-struct stage *analysis_new(enum analysis analysis, const struct analysis_options *options,
-                           struct writer *writer)
+/* Takes over the stage. */
+static bool run_stage(struct analysis_job *job, struct stage *stage)
 {
-    return analysis == ANALYSIS_LATENCY
-               ? latency_new(writer, &(struct latency_options){.blame = options->blames})
-               : spans_new(writer, &(struct spans_options){0});
+    struct input *input = scratch_input(job->scratch, job->events);
+    bool read = stage_read(stage, input, (struct idle_hook){0});
+    bool ok = stage_finish(stage, read);
+    job->lacks_events = read && !ok && job->analysis <= ANALYSIS_SPANS && !job->writer->failure;
+    counters_merge(&job->counters, &stage->counters);
+    input_close(input);
+    stage_close(stage);
+    return ok;
+}
+
+static bool run_states(struct analysis_job *job)
+{
+    bool of_threads = job->analysis == ANALYSIS_STATES;
+    struct spans_options options = {.open = true};
+    struct state_table *table = state_table_new(job->reuses, of_threads);
+    struct stage *receiver = state_table_stage(table, true);
+    struct stage_link link;
+    struct writer *spans = writer_new(stage_link_open(&link, receiver));
+    bool ok = (!of_threads || run_stage(job, state_table_stage(table, false))) &&
+              run_stage(job, spans_new(spans, &options)) && writer_flush(spans) &&
+              state_table_write(table, job->writer);
+    writer_free(spans);
+    stage_link_close(&link);
+    stage_close(receiver);
+    state_table_free(table);
+    return ok;
+}
+
+bool analysis_run(struct analysis_job *job)
+{
+    struct latency_options latency = {.blame = job->options.blames};
+    struct spans_options spans = {.open = job->options.open};
+    switch (job->analysis) {
+    case ANALYSIS_LATENCY:
+        return run_stage(job, latency_new(job->writer, &latency));
+    case ANALYSIS_SPANS:
+        return run_stage(job, spans_new(job->writer, &spans));
+    case ANALYSIS_THREADS:
+        return run_stage(job, thread_table_new(job->writer, job->reuses));
+    case ANALYSIS_SLICES:
+        return run_stage(job, slice_table_new(job->writer, job->reuses));
+    default:
+        return run_states(job);
+    }
 }
 
 bool analysis_needs_blame(const char *sql)

@@ -2,9 +2,20 @@
 #ifndef TK_SQL_ANALYSIS_H
 #define TK_SQL_ANALYSIS_H
 
-#include "stream/stage.h"
+#include "sql/perfetto/threads.h"
+#include "sql/scratch.h"
 
-enum analysis { ANALYSIS_NONE, ANALYSIS_LATENCY, ANALYSIS_SPANS, ANALYSIS_COUNT };
+enum analysis {
+    ANALYSIS_NONE,
+    ANALYSIS_LATENCY,
+    ANALYSIS_SPANS,
+    /* Under Perfetto's tables. The first comes before the others. */
+    ANALYSIS_THREADS,
+    ANALYSIS_SCHED,
+    ANALYSIS_STATES,
+    ANALYSIS_SLICES,
+    ANALYSIS_COUNT
+};
 
 struct result_table {
     const char *name;
@@ -19,11 +30,23 @@ extern const struct result_table result_tables[];
 enum analysis analysis_of(const struct type *type);
 
 struct analysis_options {
-    bool blames;
+    bool blames, open;
 };
 
-struct stage *analysis_new(enum analysis analysis, const struct analysis_options *options,
-                           struct writer *writer) RETURNS_NONNULL;
+/* One analysis of one trace. */
+struct analysis_job {
+    enum analysis analysis;
+    struct analysis_options options;
+    const struct sql_scratch *scratch;
+    const struct scratch_area *events;
+    struct pid_reuses *reuses;
+    struct writer *writer; /* which the caller ends */
+
+    struct counters counters; /* for the caller to free */
+    bool lacks_events;        /* it failed only because it found nothing to work on */
+};
+
+bool analysis_run(struct analysis_job *job);
 
 /* Whether the statement may read a column of `latency` that only `blames` gives. */
 bool analysis_needs_blame(const char *sql);

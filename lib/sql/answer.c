@@ -1,5 +1,7 @@
 #include "sql/answer.h"
 
+#include <inttypes.h>
+
 #include "base/error.h"
 #include "hist/hist.h"
 #include "sql/query.h"
@@ -49,6 +51,7 @@ static bool print_rows(struct session *session, const struct list *statements,
     struct print_options options = {.form = PRINT_CSV, .verbatim = session->verbatim};
     struct sql_result result;
     result_init(&result, RESULT_TEXT);
+    result.row_limit = session->row_limit;
     struct stage *printer = form == ANSWER_CSV
                                 ? delimited_new(session->output, &options, &result.header)
                                 : readable_new(session->output, NULL);
@@ -57,6 +60,10 @@ static bool print_rows(struct session *session, const struct list *statements,
                            run_into(session, statements, &result, stage_link_open(&link, printer)));
     if (ok && form == ANSWER_TABLE && result.header.count && !result.rows)
         buffer_add_text(&session->output->buffer, "no rows\n");
+    if (ok && result.is_cut)
+        buffer_format(&session->output->buffer,
+                      "(only the first %" PRIu64 " rows; 'rows 0' shows all from now on)\n",
+                      result.rows);
     stage_link_close(&link);
     stage_close(printer);
     result_free(&result);

@@ -12,6 +12,8 @@ struct session {
     struct output *output;
     bool verbatim; /* as in struct print_options */
 
+    uint64_t row_limit; /* of a table; 0 for none */
+
     struct list definitions; /* the statements that made views and tables */
     size_t failed_count;     /* the most traces on which one query has failed */
 };

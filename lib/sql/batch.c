@@ -74,6 +74,7 @@ static void load_one(void *context, size_t index)
         pthread_mutex_unlock(&batch->catalog_lock);
     }
     stage_close(survey);
+    trace->holds_several = own.holds_several;
     trace->is_incomplete = own.is_incomplete;
     settle(batch, index, &trace->streams[ANALYSIS_NONE], &own, ok);
 }
@@ -90,6 +91,7 @@ static void free_trace(struct batch_trace *trace)
 {
     for (size_t i = 0; i < ANALYSIS_COUNT; i++)
         free_stream(&trace->streams[i]);
+    pid_reuses_free(&trace->reuses);
     list_free(&trace->warnings);
 }
 
@@ -120,10 +122,11 @@ static void report_and_drop_broken(struct sql_batch *batch)
 }
 
 /* These are there whatever the traces hold. Coming first, they keep their names. */
-static void add_standing_tables(struct sql_catalog *catalog)
+static void add_standing_tables(struct sql_catalog *catalog, bool is_perfetto)
 {
     for (const struct result_table *each = result_tables; each->name; each++)
-        sql_catalog_table(catalog, each->name, each->analysis);
+        if (is_perfetto || each->analysis < ANALYSIS_THREADS)
+            sql_catalog_table(catalog, each->name, each->analysis);
     struct stage *survey = sql_survey_new(catalog, false);
     struct stage_link link;
     struct writer *writer = writer_new(stage_link_open(&link, survey));
@@ -145,16 +148,18 @@ static bool excuse_interrupt(const struct sql_batch *batch)
     return batch->saw_live;
 }
 
-bool batch_open(struct sql_batch *batch, const struct list *paths, size_t jobs)
+bool batch_open(struct sql_batch *batch, const struct list *paths, struct batch_options options)
 {
-    *batch = (struct sql_batch){.jobs = MIN(jobs, BATCH_JOB_LIMIT),
+    *batch = (struct sql_batch){.is_perfetto = options.perfetto,
+                                .options.open = options.open,
+                                .jobs = MIN(options.jobs, BATCH_JOB_LIMIT),
                                 .traces = mem_alloc(paths->count, sizeof *batch->traces),
                                 .count = paths->count,
                                 .catalog_lock = PTHREAD_MUTEX_INITIALIZER,
                                 .making_lock = PTHREAD_MUTEX_INITIALIZER};
     for (size_t i = 0; i < paths->count; i++)
         batch->traces[i].path = paths->items[i];
-    add_standing_tables(&batch->catalog);
+    add_standing_tables(&batch->catalog, batch->is_perfetto);
     char *reader = load_find_reader();
     struct job job = {.batch = batch, .reader = reader};
     bool ok = reader && scratch_open(&batch->scratch) &&
@@ -167,6 +172,8 @@ bool batch_open(struct sql_batch *batch, const struct list *paths, size_t jobs)
     if (!sql_catalog_check_size(&batch->catalog) ||
         !sql_catalog_check_clocks(&batch->catalog, &counts_ticks))
         return false;
+    if (counts_ticks && batch->is_perfetto)
+        return error_set("Perfetto's tables count nanoseconds, but " TICKS_CURE);
     batch->tables = sql_catalog_name_tables(&batch->catalog);
     batch->table_count = batch->catalog.tables.count;
     batch->by_name = MAP_OF(struct sql_table *);
@@ -176,7 +183,8 @@ bool batch_open(struct sql_batch *batch, const struct list *paths, size_t jobs)
         /* A stored result's fields are the table's too, and cannot be merged a second time. */
         batch->options.blames |= table->analysis == ANALYSIS_LATENCY && table->fields.count;
     }
-    return batch->count || error_set("no trace could be read");
+    return (batch->count || error_set("no trace could be read")) &&
+           (!batch->is_perfetto || batch_make_table(batch, batch_find_table(batch, THREAD_EVENT)));
 }
 
 void batch_close(struct sql_batch *batch)
@@ -257,20 +265,20 @@ static void analyse_one(void *context, size_t index)
     struct stage_link link;
     struct keeper keeper = {&batch->scratch, &stream->area, stage_link_open(&link, survey)};
     struct writer *writer = writer_new((struct sink){keep, &keeper});
-    struct stage *analysis = analysis_new(job->table->analysis, &batch->options, writer);
-    struct input *input = scratch_input(&batch->scratch, &trace->streams[ANALYSIS_NONE].area);
-
-    bool read = stage_read(analysis, input, (struct idle_hook){0});
-    bool finished = stage_finish(analysis, read);
-    stream->lacks_events = read && !finished && !writer->failure && !trace->is_incomplete;
+    struct analysis_job work = {.analysis = job->table->analysis,
+                                .options = batch->options,
+                                .scratch = &batch->scratch,
+                                .events = &trace->streams[ANALYSIS_NONE].area,
+                                .reuses = &trace->reuses,
+                                .writer = writer};
+    bool ok = analysis_run(&work) && writer_end(writer, STATUS_OK, NULL, NULL);
+    stream->lacks_events = work.lacks_events && !trace->is_incomplete;
     if (stream->lacks_events && !strstr(error_text(), trace->path))
         error_store_context("%s", trace->path);
-    bool ok = finished && writer_end(writer, STATUS_OK, NULL, NULL);
     if (ok)
-        take_counters(&job->counters[index], &analysis->counters, trace->path);
+        take_counters(&job->counters[index], &work.counters, trace->path);
 
-    input_close(input);
-    stage_close(analysis);
+    counters_free(&work.counters);
     writer_free(writer);
     stage_link_close(&link);
     stage_close(survey);
@@ -320,6 +328,10 @@ bool batch_find_part(const struct sql_batch *batch, const struct batch_trace *tr
     const struct tally_entry *entry = tally_find(&stream->tally, table);
     *part = (struct table_part){&batch->scratch, &stream->area, table, entry ? entry->rows : 0,
                                 stream->tally.rows};
+    if (table->is_every_event)
+        part->rows = part->stream_rows;
+    if (trace->streams[ANALYSIS_THREADS].failure)
+        return error_set("%s", trace->streams[ANALYSIS_THREADS].failure);
     return !stream->failure || stream->lacks_events ||
            error_set("cannot make %s: %s", table->name, stream->failure);
 }

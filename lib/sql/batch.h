@@ -22,11 +22,20 @@ struct batch_trace {
     const char *path;
     /* The events at ANALYSIS_NONE; then what each analysis gave, once a query has needed it. */
     struct kept_stream streams[ANALYSIS_COUNT];
+    struct pid_reuses reuses; /* with `perfetto` */
     struct list warnings;
+    bool holds_several; /* traces, which only `_trace` tells apart */
     bool is_incomplete; /* thinned or reordered, so an analysis that fails lacks no events */
 };
 
+struct batch_options {
+    size_t jobs;
+    bool open;     /* as for tk-latency and tk-spans */
+    bool perfetto; /* statements see Perfetto's tables in place of ours */
+};
+
 struct sql_batch {
+    bool is_perfetto;
     size_t jobs;
     struct batch_trace *traces; /* those that could be read, in the order given */
     size_t count, broken_count;
@@ -47,7 +56,7 @@ struct sql_batch {
 
 /* Reads the traces, whose paths outlive the batch, and reports each that is broken. False if none
  * is left, and after a Ctrl-C that did more than end live sources. Close the batch either way. */
-bool batch_open(struct sql_batch *batch, const struct list *paths, size_t jobs);
+bool batch_open(struct sql_batch *batch, const struct list *paths, struct batch_options options);
 void batch_close(struct sql_batch *batch);
 
 /* NULL if there is none. */

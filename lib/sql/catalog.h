@@ -28,6 +28,10 @@ enum column_form {
     FORM_DECIMAL, /* text such as 45.5 becomes a number */
     FORM_WIDE,    /* as in guard.h; a value that really is negative becomes a float */
     FORM_END,     /* the field plus `dur` */
+    /* Only in selection.h's tables. */
+    FORM_NUMBER, /* the row's */
+    FORM_FIELDS, /* all but the envelope, as a JSON object */
+    FORM_NULL,
 };
 
 struct sql_column {
@@ -42,6 +46,7 @@ struct sql_column {
 
 struct sql_table {
     const char *event;
+    bool is_every_event;
     enum analysis analysis;
     uint64_t rank, rows;
     size_t traces;     /* that have rows of it */
@@ -58,6 +63,7 @@ struct sql_table {
 struct sql_catalog {
     struct map tables; /* of struct sql_table */
     size_t field_bytes;
+    bool holds_several;               /* traces */
     bool is_incomplete;               /* the stream says that it was thinned or reordered */
     const struct sql_table *too_wide; /* the first with more fields than SQL has room for */
 };

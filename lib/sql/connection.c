@@ -5,45 +5,87 @@
 #include "base/error.h"
 #include "base/mem.h"
 #include "sql/advice.h"
-#include "sql/aggregates.h"
 #include "sql/guard.h"
+#include "sql/perfetto/language.h"
 #include "sql/syntax.h"
 
-/* Each costs another pass over the statement. */
-enum { END_REWRITE_LIMIT = 32 };
+/* Who wrote a statement. The library may use Perfetto's language even without --perfetto. */
+enum author { BY_USER, BY_LIBRARY };
 
-void connection_open(struct connection *connection, struct sql_batch *batch,
+bool connection_open(struct connection *connection, struct sql_batch *batch,
                      const struct batch_trace *trace)
 {
     sqlite3 *database = database_open();
-    *connection = (struct connection){.database = database};
-    /* Otherwise a misspelt "name" is a string, and the answer is silently wrong. */
-    sqlite3_db_config(database, SQLITE_DBCONFIG_DQS_DML, 0, NULL);
-    sqlite3_db_config(database, SQLITE_DBCONFIG_DQS_DDL, 0, NULL);
+    *connection =
+        (struct connection){.database = database, .percentiles.interpolates = batch->is_perfetto};
+    /* With these, a misspelt "name" is a string. Perfetto's own examples write strings so. */
+    sqlite3_db_config(database, SQLITE_DBCONFIG_DQS_DML, batch->is_perfetto, NULL);
+    sqlite3_db_config(database, SQLITE_DBCONFIG_DQS_DDL, batch->is_perfetto, NULL);
     /* A file would be shared by all traces, in no order. */
     sqlite3_limit(database, SQLITE_LIMIT_ATTACHED, 0);
-    aggregates_install(database, &connection->saw_fraction);
+    aggregates_install(database, &connection->percentiles);
     guard_install(database);
     vtables_install(&connection->vtables, database, batch, trace);
+    if (!batch->is_perfetto)
+        return true;
+    perfetto_install(database, &trace->reuses);
+    return library_add(&connection->library, "perfetto/", "tables", "file");
 }
 
 void connection_close(struct connection *connection)
 {
+    functions_free(&connection->functions);
     sqlite3_close(connection->database);
     vtables_free(&connection->vtables);
+    library_free(&connection->library);
     map_free(&connection->wide);
 }
 
-/* From a token on, before which nothing is replaced. NULL if SQLite refuses it. */
-static sqlite3_stmt *prepare_from(sqlite3 *database, const struct sql_tokens *tokens,
-                                  const struct sql_token *first)
+/* The library's statements mention each other, and its text bounds how deep that goes. */
+/* NOLINTBEGIN(misc-no-recursion) */
+static bool prepare(struct connection *connection, const char *sql, enum author author,
+                    struct sql_statement *statement);
+
+static bool run(struct connection *connection, const struct list *statements, enum author author)
 {
-    char *sql = sql_render(tokens);
-    sqlite3_stmt *handle;
-    database_checked(
-        sqlite3_prepare_v2(database, sql + (first->at - tokens->text), -1, &handle, NULL));
-    free(sql);
-    return handle;
+    bool ok = true;
+    for (size_t i = 0; ok && i < statements->count; i++) {
+        struct sql_statement statement;
+        int code = SQLITE_DONE;
+        ok = prepare(connection, statements->items[i], author, &statement);
+        while (ok && statement.handle && (code = sqlite3_step(statement.handle)) == SQLITE_ROW)
+            continue;
+        connection->failed_on_data |= code != SQLITE_DONE;
+        ok = ok && (code == SQLITE_DONE || database_fail(connection->database));
+        connection_finalize(connection, &statement);
+    }
+    return ok;
+}
+
+static bool make_mentioned(struct connection *connection, const struct sql_token *token)
+{
+    bool ok = true;
+    for (; ok && connection->library.definitions.count && token->kind; token++) {
+        if ((token->kind != SQL_WORD && token->kind != SQL_QUOTED_NAME) || sql_is(token - 1, "as"))
+            continue;
+        char *name = sql_unquote(token);
+        struct list statements = library_take(&connection->library, name);
+        ok = run(connection, &statements, BY_LIBRARY);
+        list_free(&statements);
+        free(name);
+    }
+    return ok;
+}
+
+static bool include(struct connection *connection, const struct sql_tokens *tokens)
+{
+    bool is_module = sql_begins(tokens->first, "include perfetto module");
+    const struct sql_token *end = tokens->first + tokens->count;
+    char *name = sql_source(tokens->first + (is_module ? 3 : 1), end - sql_is(end - 1, ";"));
+    bool ok = library_add(&connection->library, is_module ? "perfetto/modules/" : "", name,
+                          is_module ? "module" : "library");
+    free(name);
+    return ok;
 }
 
 /* A trace's tables get the indexes that a query needs without being asked. */
@@ -59,154 +101,109 @@ static bool indexes_trace_table(const struct connection *connection, const struc
     return has;
 }
 
-/* Whether it is a whole column of a SELECT, and an aggregate in the unit of its argument. */
-static bool keeps_unit(const struct sql_token *token)
+static bool prepare_plain(struct connection *connection, struct sql_tokens *tokens,
+                          enum author author, struct sql_statement *statement)
 {
-    const struct sql_token *after = sql_skip(token + 1), *name_end = sql_skip_qualified(token + 2);
-    return sql_is(token, "min max avg sum total median percentile") && token[1].to_close &&
-           sql_is(token - 1, "select distinct ,") &&
-           (name_end + 1 == after || (sql_is(token, "percentile") && name_end + 3 == after)) &&
-           (sql_is(after, ", as from") || (sql_is_name(after) && sql_is(after + 1, ", from")));
-}
-
-/* SQLite tells a column's declared type, and so its unit, through views and subqueries but not
- * through an aggregate. So it is asked about the statement without those that keep a unit. */
-static void find_hints(sqlite3 *database, const char *sql, struct sql_statement *statement)
-{
-    struct sql_tokens tokens;
-    sql_tokenize(&tokens, sql);
-    for (const struct sql_token *token = tokens.first; token->kind; token++) {
-        if (keeps_unit(token)) {
-            const struct sql_token *rest = sql_skip_qualified(token + 2);
-            sql_replace(&tokens, token, "");
-            for (; rest + 1 < sql_skip(token + 1); rest++)
-                sql_replace(&tokens, rest, "");
-        }
-    }
-    sqlite3_stmt *bare = tokens.replacements ? prepare_from(database, &tokens, tokens.first) : NULL;
-    for (int i = 0; i < statement->column_count; i++)
-        statement->columns[i].hint =
-            vtables_hint(sqlite3_column_decltype(bare ? bare : statement->handle, i));
-    sqlite3_finalize(bare);
-    sql_tokens_free(&tokens);
-}
-
-static bool is_compared_end(const struct sql_token *token)
-{
-    return (sql_is(token - 1, "< <= > >= between and") ||
-            (sql_is(token - 1, "on where (") && sql_is(token + 7, "< <= > >="))) &&
-           sql_is(token + 2, "start ts") && sql_is(token + 1, ".") && sql_is(token + 3, "+") &&
-           sql_begins(token + 5, ". dur") && token[4].size == token->size &&
-           memcmp(token[4].at, token->at, token->size) == 0 &&
-           (token[7].kind != SQL_SYMBOL || sql_is(token + 7, "< <= > >= ) ;"));
-}
-
-/* SQLite searches by columns and not by sums, so `x.start + x.dur` becomes the hidden column that
- * holds it, wherever x has one. */
-static void use_end_columns(sqlite3 *database, struct sql_tokens *tokens)
-{
-    size_t count = 0;
-    /* SQLite does not look into a view that it creates, so the query is tried alone. */
-    const struct sql_token *query = tokens->first;
-    while (sql_is(tokens->first, "create") && query->kind && !sql_is(query, "select with"))
-        query = sql_skip(query);
-    for (const struct sql_token *token = query; token->kind; token++) {
-        if (!is_compared_end(token) || count++ >= END_REWRITE_LIMIT)
-            continue;
-        sql_replace(tokens, token + 2, sql_is(token + 2, "ts") ? "[ts+dur]" : "[start+dur]");
-        for (size_t i = 3; i < 7; i++)
-            sql_replace(tokens, token + i, "");
-        sqlite3_stmt *handle = prepare_from(database, tokens, query);
-        for (size_t i = 2; !handle && i < 7; i++)
-            sql_replace(tokens, token + i, NULL);
-        sqlite3_finalize(handle);
-    }
-}
-
-static void copy_names(struct map *to, const struct map *from)
-{
-    for (const void *each = map_first(from); each; each = map_next(each))
-        sql_claim_name(to, map_key(from, each, NULL));
-}
-
-static void find_wide_names(const struct connection *connection, const struct sql_tokens *tokens,
-                            struct map *wide)
-{
-    copy_names(wide, &connection->wide);
-    for (const struct sql_token *token = tokens->first; token->kind; token++) {
-        char *name = sql_unquote(token);
-        struct sql_table *table = batch_find_table(connection->vtables.batch, name);
-        /* A view's tables are not connected until it is used. */
-        if (table && !table->analysis && batch_make_table(connection->vtables.batch, table))
-            copy_names(wide, &table->wide);
-        free(name);
-    }
-}
-
-static bool rewrite(struct connection *connection, struct sql_tokens *tokens,
-                    struct sql_statement *statement)
-{
-    struct map wide = {0};
-    find_wide_names(connection, tokens, &wide);
-    bool ok = guard_statement(tokens, &wide);
-    if (ok)
-        use_end_columns(connection->database, tokens);
-    for (int i = 0; i < statement->column_count; i++)
-        statement->columns[i].is_wide = sql_find_name(&wide, statement->columns[i].name);
-    if (statement->changes_database)
-        copy_names(&connection->wide, &wide);
-    map_free(&wide);
-    if (!ok || !tokens->replacements)
-        return ok;
-    sqlite3_finalize(statement->handle);
-    return (statement->handle = prepare_from(connection->database, tokens, tokens->first)) ||
-           database_fail(connection->database);
-}
-
-/* The columns are named by the statement as it was written. */
-static bool prepare(struct connection *connection, struct sql_tokens *tokens,
-                    struct sql_statement *statement)
-{
-    if (sqlite3_prepare_v2(connection->database, tokens->text, -1, &statement->handle, NULL))
+    sqlite3_stmt *handle;
+    if (sqlite3_prepare_v2(connection->database, tokens->text, -1, &handle, NULL))
         return (statement->changes_database = indexes_trace_table(connection, tokens->first)) ||
-               advise(connection->database, &connection->vtables, tokens);
-    sqlite3_stmt *handle = statement->handle;
-    if (sqlite3_bind_parameter_count(handle)) {
-        const char *name = sqlite3_bind_parameter_name(handle, 1);
-        return error_set("%s is a parameter, and nothing gives it a value", name ? name : "?");
-    }
-    statement->column_count = sqlite3_column_count(handle);
-    /* BEGIN and most pragmas count as read-only, but give no rows. */
-    statement->changes_database = handle && !sqlite3_stmt_isexplain(handle) &&
-                                  (!sqlite3_stmt_readonly(handle) || !statement->column_count);
-    statement->columns = mem_alloc((size_t)statement->column_count, sizeof *statement->columns);
-    for (int i = 0; i < statement->column_count; i++) {
-        const char *name = sqlite3_column_name(handle, i);
-        if (!name)
-            mem_exhausted();
-        statement->columns[i].name = mem_string(name);
-    }
-    if (statement->column_count)
-        find_hints(connection->database, tokens->text, statement);
-    return rewrite(connection, tokens, statement);
+               advise(connection->database, &connection->vtables, &connection->library, tokens);
+    return statement_init(statement, handle, tokens, connection->vtables.batch,
+                          author == BY_USER ? &connection->wide : NULL);
 }
 
-bool connection_prepare(struct connection *connection, const char *sql,
-                        struct sql_statement *statement)
+static bool create_function(struct connection *connection, const struct sql_token *name,
+                            enum author author)
 {
+    const char *body = function_body(name);
+    if (!body)
+        return false;
     struct sql_tokens tokens;
-    *statement = (struct sql_statement){0};
-    sql_tokenize(&tokens, sql);
-    bool ok = prepare(connection, &tokens, statement);
+    struct sql_statement statement = {0};
+    sql_tokenize(&tokens, body);
+    bool ok = prepare_plain(connection, &tokens, author, &statement);
+    if (ok) {
+        ok = function_define(&connection->functions, name, statement.handle);
+        statement.handle = NULL;
+    }
+    statement_free(&statement);
     sql_tokens_free(&tokens);
     return ok;
 }
 
+static bool has_no_parameters(sqlite3_stmt *handle)
+{
+    const char *name = sqlite3_bind_parameter_name(handle, 1);
+    return !sqlite3_bind_parameter_count(handle) ||
+           error_set("%s is a parameter, and nothing gives it a value", name ? name : "?");
+}
+
+static bool dispatch(struct connection *connection, struct sql_tokens *tokens, enum author author,
+                     struct sql_statement *statement)
+{
+    const struct sql_token *first = tokens->first, *created = perfetto_created(first);
+    bool speaks_perfetto = connection->vtables.batch->is_perfetto || author == BY_LIBRARY;
+    if (!speaks_perfetto && (created || sql_begins(first, "include perfetto")))
+        return error_set("this is Perfetto's SQL, which needs --perfetto");
+    statement->changes_database = true;
+    if (sql_is(first, "include"))
+        return include(connection, tokens);
+    if (!make_mentioned(connection, first))
+        return false;
+    if (created && sql_is(created, "function"))
+        return create_function(connection, created + 1, author);
+    struct list plain = {0};
+    bool ok = (!speaks_perfetto || perfetto_translate(connection->database, tokens, &plain)) &&
+              (plain.count ? run(connection, &plain, author)
+                           : prepare_plain(connection, tokens, author, statement) &&
+                                 has_no_parameters(statement->handle));
+    list_free(&plain);
+    return ok;
+}
+
+static bool prepare(struct connection *connection, const char *sql, enum author author,
+                    struct sql_statement *statement)
+{
+    struct sql_tokens tokens;
+    *statement = (struct sql_statement){0};
+    sql_tokenize(&tokens, sql);
+    bool ok = dispatch(connection, &tokens, author, statement);
+    sql_tokens_free(&tokens);
+    return ok;
+}
+/* NOLINTEND(misc-no-recursion) */
+
+bool connection_prepare(struct connection *connection, const char *sql,
+                        struct sql_statement *statement)
+{
+    return prepare(connection, sql, BY_USER, statement);
+}
+
 void connection_finalize(struct connection *connection, struct sql_statement *statement)
 {
-    sqlite3_finalize(statement->handle);
-    for (int i = 0; i < statement->column_count; i++)
-        free(statement->columns[i].name);
-    free(statement->columns);
+    statement_free(statement);
     vtables_end_statement(&connection->vtables);
+}
+
+bool connection_run(struct connection *connection, const struct list *statements)
+{
+    return run(connection, statements, BY_USER);
+}
+
+bool connection_list_tables(struct connection *connection, struct list *names)
+{
+    library_list(&connection->library, names);
+    sqlite3_stmt *listing;
+    sqlite3_prepare_v2(connection->database,
+                       "select name from sqlite_master where type in ('table', 'view') and "
+                       "name not glob '_*' and name not glob 'sqlite_*'",
+                       -1, &listing, NULL);
+    while (listing && sqlite3_step(listing) == SQLITE_ROW) {
+        struct value name = database_value(sqlite3_column_value(listing, 0));
+        char *text = mem_copy(name.bytes, name.size);
+        if (!list_has(names, text))
+            list_add(names, name.bytes, name.size);
+        free(text);
+    }
+    return (listing && !sqlite3_finalize(listing)) || database_fail(connection->database);
 }

@@ -3,43 +3,40 @@
 #ifndef TK_SQL_CONNECTION_H
 #define TK_SQL_CONNECTION_H
 
+#include "sql/aggregates.h"
+#include "sql/library.h"
+#include "sql/perfetto/function.h"
+#include "sql/statement.h"
 #include "sql/vtable.h"
 
 struct connection {
     sqlite3 *database;
     struct vtables vtables;
-    bool saw_fraction; /* as aggregates_install says */
-    struct map wide;   /* as in guard.h: the wide columns of the user's views and tables */
+    struct percentile_rule percentiles;
+    struct sql_library library;
+    struct sql_functions functions;
+    struct map wide; /* as in guard.h: the wide columns of the user's views and tables */
+    /* A statement failed as it ran, so the fault may be this trace's and not the statement's. */
+    bool failed_on_data;
 };
 
-/* It must not move afterwards. */
-void connection_open(struct connection *connection, struct sql_batch *batch,
+/* It must not move afterwards. Close it either way. */
+bool connection_open(struct connection *connection, struct sql_batch *batch,
                      const struct batch_trace *trace);
+/* Accepts a zeroed one. */
 void connection_close(struct connection *connection);
 
-struct sql_statement {
-    sqlite3_stmt *handle; /* NULL if there is nothing to step through */
-    bool changes_database;
-    int column_count;
-    struct result_column {
-        char *name;
-        enum hint hint; /* where that is certain */
-        bool is_wide;
-    } * columns;
-};
-
-/* A failure is the statement's fault rather than the trace's, and the error says what the user may
- * have meant. Finalize the statement either way. */
+/* First makes what the statement needs of the library. A statement that is not SQLite's own, such
+ * as INCLUDE, is done by the time this returns. The error says what the user may have meant.
+ * Finalize the statement either way. */
 bool connection_prepare(struct connection *connection, const char *sql,
                         struct sql_statement *statement);
 void connection_finalize(struct connection *connection, struct sql_statement *statement);
 
-/* Of the current row. It borrows as database_value does. */
-static inline struct value statement_value(const struct sql_statement *statement, int column)
-{
-    struct value value = database_value(sqlite3_column_value(statement->handle, column));
-    return statement->columns[column].is_wide && value.kind == VALUE_INT ? value_uint(value.u)
-                                                                         : value;
-}
+/* Runs the user's statements, and ignores their rows. */
+bool connection_run(struct connection *connection, const struct list *statements);
+
+/* Adds the tables and views that are not the traces' own: the library's, then the user's. */
+bool connection_list_tables(struct connection *connection, struct list *names);
 
 #endif

@@ -21,10 +21,15 @@ static int is_interrupted(void *context)
     return interrupt_seen();
 }
 
-sqlite3 *database_open(void)
+void database_configure(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, configure);
+}
+
+sqlite3 *database_open(void)
+{
+    database_configure();
     sqlite3 *database;
     /* The file is made only when the cache overflows, so this fails only for want of memory. */
     if (sqlite3_open_v2("", &database,
@@ -48,6 +53,13 @@ bool database_fail(sqlite3 *database)
     if (code == SQLITE_FULL || code == SQLITE_IOERR || code == SQLITE_CANTOPEN)
         return error_set("cannot write %s: %s", file_scratch_name(), sqlite3_errmsg(database));
     return error_set("%s", sqlite3_errmsg(database));
+}
+
+int database_pass_error(char **message)
+{
+    sqlite3_free(*message);
+    *message = sqlite3_mprintf("%s", error_text());
+    return SQLITE_ERROR;
 }
 
 void database_add_function(sqlite3 *database, const char *name, int argument_count,

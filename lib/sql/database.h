@@ -8,12 +8,18 @@
 
 enum { STEPS_BETWEEN_CHECKS = 10000 }; /* for Ctrl-C, in SQLite's own instructions */
 
+/* Before SQLite opens any database; database_open calls it. */
+void database_configure(void);
+
 /* An empty database for one thread, which spills to nameless files in the scratch folder and stops
  * its statements on Ctrl-C. */
 sqlite3 *database_open(void) RETURNS_NONNULL;
 
 /* Sets the error from the database's, and is false. */
 bool database_fail(sqlite3 *database);
+
+/* For a virtual table's method: hands SQLite the current error, and returns its code. */
+int database_pass_error(char **message);
 
 /* Does not return if the code says that memory ran out; else returns it. */
 int database_checked(int code);

@@ -1,10 +1,12 @@
 #include "sql/describe.h"
 
-#include <sqlite3.h>
+#include <stdlib.h>
 
 #include "base/error.h"
 #include "base/interrupt.h"
+#include "base/mem.h"
 #include "base/number.h"
+#include "sql/connection.h"
 #include "sql/syntax.h"
 #include "write/table.h"
 
@@ -29,14 +31,26 @@ static void add_number(struct table *lines, uint64_t number)
     table_cell(lines, text, (size_t)(put_uint(text, number) - text), true);
 }
 
-void describe_tables(const struct sql_batch *batch, struct buffer *out)
+/* All traces have the same tables, so the first is asked. Close the connection either way. */
+static bool list_others(struct connection *connection, struct sql_batch *batch,
+                        const struct list *definitions, struct list *names)
 {
+    return connection_open(connection, batch, batch->traces) &&
+           connection_run(connection, definitions) && connection_list_tables(connection, names);
+}
+
+bool describe_tables(struct sql_batch *batch, const struct list *definitions, struct buffer *out)
+{
+    struct connection connection;
+    struct list others = {0};
+    bool ok = list_others(&connection, batch, definitions, &others);
+    connection_close(&connection);
     struct table lines = {0};
     add_text(&lines, "table", false);
     add_text(&lines, "rows", true);
     add_text(&lines, "traces", true);
     table_end_row(&lines);
-    for (size_t i = 0; i < batch->table_count; i++) {
+    for (size_t i = 0; !batch->is_perfetto && i < batch->table_count; i++) {
         const struct sql_table *table = batch->tables[i];
         add_name(&lines, table->name);
         if (table->analysis && !table->columns) {
@@ -49,8 +63,16 @@ void describe_tables(const struct sql_batch *batch, struct buffer *out)
         }
         table_end_row(&lines);
     }
+    for (size_t i = 0; i < others.count; i++) {
+        add_name(&lines, others.items[i]);
+        add_text(&lines, "-", true);
+        add_text(&lines, "-", true);
+        table_end_row(&lines);
+    }
     table_write(&lines, out);
     table_free(&lines);
+    list_free(&others);
+    return ok;
 }
 
 static void add_type(struct table *lines, const struct sql_column *column)
@@ -85,48 +107,63 @@ static void add_columns(const struct sql_table *table, struct buffer *out)
             continue;
         add_text(&lines, "", false);
         add_name(&lines, table->columns[i].name);
-        add_type(&lines, &table->columns[i]);
+        if (table->event)
+            add_type(&lines, &table->columns[i]);
         table_end_row(&lines);
     }
     table_write(&lines, out);
     table_free(&lines);
 }
 
-static struct sql_table *find_table(const struct sql_batch *batch, const char *name)
+/* For what is not a trace's own table, only the names are known. */
+static bool add_other_columns(struct connection *connection, char *name, struct buffer *out)
 {
-    struct nearest nearest = {.name = name};
-    struct buffer text = {0};
-    struct sql_table *found = NULL;
-    for (size_t i = 0; !found && i < batch->table_count; i++) {
-        struct sql_table *table = batch->tables[i];
-        sql_quote(&text, table->name);
-        if (sqlite3_stricmp(name, table->name) == 0 ||
-            sqlite3_stricmp(name, buffer_text(&text)) == 0)
-            found = table;
-        nearest_offer(&nearest, table->name);
-        text.size = 0;
-    }
-    if (!found && nearest_describe(&nearest, &text))
-        error_store("no such table: %s; did you mean %s?", name, buffer_text(&text));
-    else if (!found)
-        error_store("no such table: %s; 'tables' lists them", name);
-    buffer_free(&text);
-    return found;
+    struct buffer sql = {0};
+    struct sql_statement statement;
+    buffer_add_text(&sql, "select * from ");
+    sql_quote(&sql, name);
+    bool ok = connection_prepare(connection, buffer_text(&sql), &statement);
+    struct sql_table table = {.name = name, .column_count = (size_t)statement.column_count};
+    table.columns = mem_alloc(table.column_count, sizeof *table.columns);
+    for (size_t i = 0; i < table.column_count; i++)
+        table.columns[i].name = statement.columns[i].name;
+    if (ok)
+        add_columns(&table, out);
+    free(table.columns);
+    connection_finalize(connection, &statement);
+    buffer_free(&sql);
+    return ok;
 }
 
-bool describe_schema(struct sql_batch *batch, const char *name, struct buffer *out)
+static bool describe_one(struct connection *connection, const char *given, struct buffer *out)
 {
-    batch_expect(batch, NULL);
-    if (*name) {
-        struct sql_table *table = find_table(batch, name);
-        if (!table || !batch_make_table(batch, table))
-            return false;
+    struct sql_batch *batch = connection->vtables.batch;
+    struct sql_token token = sql_first_token(given);
+    char *name = token.kind == SQL_QUOTED_NAME ? sql_unquote(&token) : mem_string(given);
+    struct sql_table *table = batch->is_perfetto ? NULL : batch_find_table(batch, name);
+    bool ok = table ? batch_make_table(batch, table) : add_other_columns(connection, name, out);
+    if (ok && table)
         add_columns(table, out);
-    }
+    free(name);
+    return ok;
+}
+
+bool describe_schema(struct sql_batch *batch, const struct list *definitions, const char *name,
+                     struct buffer *out)
+{
+    struct connection connection;
+    struct list others = {0};
+    batch_expect(batch, NULL);
+    bool ok = list_others(&connection, batch, definitions, &others) &&
+              (!*name || describe_one(&connection, name, out));
     /* A result that these traces cannot give is left out of the whole list. */
-    for (size_t i = 0; !*name && i < batch->table_count; i++)
+    for (size_t i = 0; ok && !*name && !batch->is_perfetto && i < batch->table_count; i++)
         if (batch_make_table(batch, batch->tables[i]))
             add_columns(batch->tables[i], out);
+    for (size_t i = 0; ok && !*name && i < others.count; i++)
+        add_other_columns(&connection, others.items[i], out);
+    connection_close(&connection);
+    list_free(&others);
     batch_warn(batch);
-    return !interrupt_seen() || error_set("interrupted");
+    return interrupt_seen() ? error_set("interrupted") : ok;
 }

@@ -294,7 +294,7 @@ static bool see_wide(struct sql_guard *guard, struct sql_operand operand)
         return true;
     }
     return (sql_is(clause, "(") &&
-            (sql_is(clause - 1, "count printf format typeof using event in") ||
+            (sql_is(clause - 1, "count printf format typeof using tk_event in") ||
              sql_is(clause - 2, "on table view into") ||
              (sql_is(after, "as") && sql_is(after + 1, "integer int")))) ||
            refuse(operand);

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <histedit.h>
 #include <locale.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -11,7 +12,7 @@
 #include "base/interrupt.h"
 #include "base/mem.h"
 
-enum { HISTORY_SIZE = 1000, COMMAND_LIMIT = 16 << 20 };
+enum { HISTORY_SIZE = 1000, COMMAND_LIMIT = 16 << 20, NEXT_LINE_WAIT_MS = 50 };
 
 struct prompt {
     const struct sql_batch *batch;
@@ -64,7 +65,9 @@ static void find_matches(const struct prompt *prompt, struct completion *complet
         offer(completion, *word);
     for (size_t i = 0; !is_first && i < prompt->batch->table_count; i++) {
         const struct sql_table *table = prompt->batch->tables[i];
-        offer(completion, table->name);
+        if (prompt->batch->is_perfetto && table->analysis < ANALYSIS_THREADS)
+            continue;
+        offer(completion, table->name + (prompt->batch->is_perfetto ? strlen("perfetto:") : 0));
         for (const void *each = map_first(&table->fields); completion->size && each;
              each = map_next(each))
             offer(completion, map_key(&table->fields, each, NULL));
@@ -187,6 +190,19 @@ static enum prompt_outcome read_edited(struct prompt *prompt, struct buffer *com
     return PROMPT_LINE;
 }
 
+bool prompt_check_size(size_t size)
+{
+    return size <= COMMAND_LIMIT ||
+           error_set("standard input: a command is past the limit of %d MiB", COMMAND_LIMIT >> 20);
+}
+
+bool prompt_has_more(const struct prompt *prompt)
+{
+    struct pollfd keyboard = {.fd = STDIN_FILENO, .events = POLLIN};
+    return (prompt->input && input_available(prompt->input)) ||
+           poll(&keyboard, 1, NEXT_LINE_WAIT_MS) > 0;
+}
+
 static enum prompt_outcome read_piped(struct input *input, struct buffer *command)
 {
     size_t before = command->size;
@@ -200,11 +216,10 @@ static enum prompt_outcome read_piped(struct input *input, struct buffer *comman
             return command->size > before ? PROMPT_LINE : PROMPT_END;
         if ((newline = memchr(input->at, '\n', size)))
             size = (size_t)(newline + 1 - input->at);
-        if (command->size + size > COMMAND_LIMIT || memchr(input->at, '\0', size)) {
-            error_store("standard input: not commands in UTF-8, or one is past the limit of %d MiB",
-                        COMMAND_LIMIT >> 20);
+        bool is_text =
+            !memchr(input->at, '\0', size) || error_set("standard input: not commands in UTF-8");
+        if (!is_text || !prompt_check_size(command->size + size))
             return PROMPT_FAILED;
-        }
         buffer_add(command, input->at, size);
         input->at += size;
     }
@@ -212,19 +227,21 @@ static enum prompt_outcome read_piped(struct input *input, struct buffer *comman
 }
 
 /* Saved at once, so that a shell that is killed loses nothing. */
-static void remember(const struct prompt *prompt, const char *command)
+void prompt_remember(const struct prompt *prompt, const char *command)
 {
     HistEvent event;
+    if (!prompt->editor)
+        return;
     history(prompt->history, &event, H_ENTER, command);
     if (prompt->history_path)
         history(prompt->history, &event, H_SAVE, prompt->history_path);
 }
 
-enum prompt_outcome prompt_read(struct prompt *prompt, struct buffer *command)
+enum prompt_outcome prompt_read(struct prompt *prompt, struct buffer *command, bool continues)
 {
     enum prompt_outcome outcome;
     command->size = 0;
-    for (prompt->continues = false;; prompt->continues = true) {
+    for (prompt->continues = continues;; prompt->continues = true) {
         outcome =
             prompt->editor ? read_edited(prompt, command) : read_piped(prompt->input, command);
         if (outcome != PROMPT_LINE)
@@ -237,7 +254,5 @@ enum prompt_outcome prompt_read(struct prompt *prompt, struct buffer *command)
     }
     if (outcome == PROMPT_INTERRUPTED && prompt->input)
         prompt->input->ended = prompt->input->interrupted = false;
-    if (outcome == PROMPT_LINE && prompt->editor && command->size)
-        remember(prompt, buffer_text(command));
     return outcome == PROMPT_END && prompt->input && command->size ? PROMPT_LINE : outcome;
 }

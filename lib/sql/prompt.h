@@ -13,7 +13,17 @@ struct prompt;
 struct prompt *prompt_open(const struct sql_batch *batch, const char *const *words);
 void prompt_close(struct prompt *prompt);
 
-/* Replaces `command` with the next line, and those that a last backslash joins to it. */
-enum prompt_outcome prompt_read(struct prompt *prompt, struct buffer *command);
+/* Replaces `line` with the next one, and those that a last backslash joins to it. `continues`
+ * chooses the prompt. */
+enum prompt_outcome prompt_read(struct prompt *prompt, struct buffer *line, bool continues);
+
+/* Whether more input is there, or comes within a moment. */
+bool prompt_has_more(const struct prompt *prompt);
+
+/* False, with an error, if a command may not be that long. */
+bool prompt_check_size(size_t size);
+
+/* Adds to a terminal's history. */
+void prompt_remember(const struct prompt *prompt, const char *command);
 
 #endif

@@ -76,7 +76,7 @@ static bool write_rows(struct attempt *attempt, const struct sql_statement *stat
     if (!attempt->has_begun)
         result_begin_trace(result, attempt->trace->path);
     attempt->has_begun = true;
-    return result_put_packed(result, &attempt->rows) || fatal(attempt);
+    return (result_put_packed(result, &attempt->rows) || fatal(attempt)) && !result->is_cut;
 }
 
 static bool gather_row(struct attempt *attempt, const struct sql_statement *statement, int count)
@@ -118,17 +118,18 @@ static bool step_through(struct attempt *attempt, const struct sql_statement *st
     return !count || write_rows(attempt, statement);
 }
 
-static bool execute(struct attempt *attempt, const struct list *statements, bool are_new)
+static bool execute(struct attempt *attempt, const struct list *statements)
 {
     for (size_t i = 0; i < statements->count; i++) {
         const char *sql = statements->items[i];
         struct sql_statement statement;
-        bool ok = connection_prepare(&attempt->connection, sql, &statement) || fatal(attempt);
-        ok = ok && step_through(attempt, &statement, are_new && i + 1 == statements->count);
-        if (ok && are_new && statement.changes_database)
+        bool ok = connection_prepare(&attempt->connection, sql, &statement) ||
+                  (!attempt->connection.failed_on_data && fatal(attempt));
+        ok = ok && step_through(attempt, &statement, i + 1 == statements->count);
+        if (ok && statement.changes_database)
             list_add(&attempt->changes, sql, strlen(sql));
         connection_finalize(&attempt->connection, &statement);
-        if (!ok && are_new && statements->count > 1 && !attempt->has_begun)
+        if (!ok && statements->count > 1 && !attempt->has_begun)
             error_store_context("statement %zu", i + 1);
         if (!ok)
             return false;
@@ -140,7 +141,9 @@ static bool execute(struct attempt *attempt, const struct list *statements, bool
 static void conclude(struct attempt *attempt, bool ok)
 {
     struct query_work *run = attempt->run;
-    if (!ok && attempt->is_fatal) {
+    if (run->query->result->is_cut) {
+        run->stopped = ok = true;
+    } else if (!ok && attempt->is_fatal) {
         run->fault = mem_string(error_text());
         run->stopped = true;
     } else if (!ok) {
@@ -148,7 +151,7 @@ static void conclude(struct attempt *attempt, bool ok)
     } else if (!attempt->has_value && !run->valueless_count++) {
         run->first_valueless = attempt->trace->path;
     }
-    run->saw_fraction |= attempt->connection.saw_fraction;
+    run->saw_fraction |= attempt->connection.percentiles.saw_fraction;
     if (ok && !attempt->index) {
         run->changes = attempt->changes;
         attempt->changes = (struct list){0};
@@ -167,11 +170,11 @@ static void run_on_trace(void *context, size_t index)
     struct attempt attempt = {.run = run, .index = index, .trace = &query->batch->traces[index]};
     bool ok = false;
     if (!run->stopped) {
-        connection_open(&attempt.connection, query->batch, attempt.trace);
+        ok = connection_open(&attempt.connection, query->batch, attempt.trace) || fatal(&attempt);
         sqlite3_progress_handler(attempt.connection.database, STEPS_BETWEEN_CHECKS, should_stop,
                                  run);
-        ok = execute(&attempt, query->definitions, false) &&
-             execute(&attempt, query->statements, true);
+        ok = ok && connection_run(&attempt.connection, query->definitions) &&
+             execute(&attempt, query->statements);
     }
     if (await_turn(&attempt))
         conclude(&attempt, ok);

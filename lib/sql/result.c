@@ -64,6 +64,8 @@ bool result_put_packed(struct sql_result *result, struct buffer *packed)
     bool has_names = list_has(&result->header, "_event") || list_has(&result->header, "_trace");
     const char *at = buffer_text(packed), *end = at + packed->size;
     for (packed->size = 0; at < end; result->rows++) {
+        if ((result->is_cut = result->row_limit && result->rows == result->row_limit))
+            break;
         /* A terminal takes seconds to show this many rows. */
         if (interrupt_seen())
             return error_set("interrupted");

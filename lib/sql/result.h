@@ -18,8 +18,9 @@ struct sql_result {
     struct writer *writer; /* the caller sets it before the first trace */
     /* The fields' names, complete before the first row is written. They all differ. */
     struct list header;
-    uint64_t rows;
-    bool has_text; /* in the first column */
+    uint64_t rows, row_limit; /* the caller may set the second; 0 is none */
+    bool is_cut;              /* rows past the limit were left out */
+    bool has_text;            /* in the first column */
 
     size_t column_count;
     enum hint *hints;

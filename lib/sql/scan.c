@@ -33,8 +33,9 @@ void scan_close(struct sql_scan *scan)
 static const struct scan_binding *bind(struct sql_scan *scan, const struct type *type)
 {
     const struct sql_table *table = scan->part.table;
-    bool belongs = strcmp(type->event, table->event) == 0 && analysis_of(type) == table->analysis &&
-                   !(type->flags & TYPE_LEAD_IN);
+    bool belongs = !(type->flags & TYPE_LEAD_IN) &&
+                   (table->is_every_event || (strcmp(type->event, table->event) == 0 &&
+                                              analysis_of(type) == table->analysis));
     size_t count = belongs ? table->column_count : 0;
     struct scan_binding *binding =
         type_cache_add(&scan->bindings, type, sizeof *binding + count * sizeof(struct column));
@@ -90,24 +91,52 @@ static void add_json(struct buffer *out, struct value value)
         value_format(out, value);
 }
 
-static struct value array_text(struct sql_scan *scan, struct value array)
+static void add_json_array(struct buffer *out, struct value array)
 {
-    struct buffer *text = &scan->text;
-    text->size = 0;
-    buffer_add_byte(text, '[');
+    size_t start = out->size;
+    buffer_add_byte(out, '[');
     for (struct value element; value_shift(&array, &element);) {
-        buffer_repeat(text, ",", text->size > 1);
-        add_json(text, element);
+        buffer_repeat(out, ",", out->size > start + 1);
+        add_json(out, element);
     }
-    buffer_add_byte(text, ']');
-    return value_string(text->data, text->size);
+    buffer_add_byte(out, ']');
+}
+
+static void add_json_fields(struct buffer *out, const struct record *record)
+{
+    buffer_add_byte(out, '{');
+    for (size_t i = 0; i < record->type->field_count; i++) {
+        const struct field *field = &record->type->fields[i];
+        struct value value = record_value(record, field);
+        if (!value.kind || is_envelope_name(field->name))
+            continue;
+        buffer_repeat(out, ",", out->size > 1);
+        json_add_string(out, field->name, strlen(field->name));
+        buffer_add_byte(out, ':');
+        if (value_is_array(value))
+            add_json_array(out, value);
+        else
+            add_json(out, value.kind == VALUE_UINT ? value_int(value.i) : value);
+    }
+    buffer_add_byte(out, '}');
 }
 
 struct value scan_convert(struct sql_scan *scan, size_t column, struct value value)
 {
-    if (value_is_array(value))
-        return array_text(scan, value);
-    switch (scan->part.table->columns[column].form) {
+    enum column_form form = scan->part.table->columns[column].form;
+    if (value_is_array(value) || form == FORM_FIELDS) {
+        scan->text.size = 0;
+        if (form == FORM_FIELDS)
+            add_json_fields(&scan->text, &scan->record);
+        else
+            add_json_array(&scan->text, value);
+        return value_string(scan->text.data, scan->text.size);
+    }
+    switch (form) {
+    case FORM_NUMBER:
+        return value_uint(scan->number);
+    case FORM_NULL:
+        return NO_VALUE;
     case FORM_DECIMAL:
         return value.kind == VALUE_STRING ? value_read_fraction(value) : value;
     case FORM_WIDE:

@@ -1,23 +1,21 @@
 #include "sql/shell.h"
 
-#include <sqlite3.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "base/error.h"
 #include "base/interrupt.h"
+#include "base/number.h"
+#include "sql/command.h"
 #include "sql/describe.h"
-#include "sql/prompt.h"
 #include "sql/syntax.h"
+#include "sql/tokens.h"
 
 #define SPACE " \t\r\n"
 
-/* Those that take SQL come first, in the order of `forms`. */
-enum verb { HISTOGRAM, VHISTOGRAM, COUNT, SELECT, TABLES, SCHEMA, HELP, QUIT, CLOSE, EXIT };
+enum { TERMINAL_ROWS = 200 };
 
-static const char *const verbs[] = {"histogram", "vhistogram", "count", "select",
-                                    "tables",    "schema",     "help",  "quit",
-                                    "close",     "exit",       NULL};
+/* By enum shell_verb. */
 static const enum answer_form forms[] = {ANSWER_HISTOGRAM, ANSWER_VHISTOGRAM, ANSWER_COUNT,
                                          ANSWER_TABLE};
 
@@ -29,53 +27,30 @@ static const char help[] =
     "count SQL       count the traces that give each value\n"
     "tables          list the tables\n"
     "schema [TABLE]  list the columns\n"
+    "rows N          show at most N rows of a result; 0 for all\n"
     "help            print this\n"
     "quit, close     leave, as Ctrl-D does\n"
     "\n"
-    "A command is one line, unless that ends with \\. Ctrl-C stops a query. Times are in ns.\n"
+    "Pasted SQL may take several lines, up to a semicolon; to type more, end a line with \\.\n"
+    "Ctrl-C stops a query. Times are in ns.\n"
     "\n"
     "  histogram select max(latency) from latency\n"
     "  select comm, percentile(latency, 99) from latency group by comm order by 2 desc limit 3\n";
 
-/* Takes the verb off the command. What has none is SQL. A dot may come first, as in sqlite3. */
-static enum verb take_verb(char **command)
+static bool run_sql(struct session *session, const char *sql, enum shell_verb verb)
 {
-    char *word = *command + strspn(*command, SPACE);
-    word += *word == '.';
-    size_t size = strcspn(word, SPACE ";");
-    for (size_t i = 0; verbs[i]; i++) {
-        if (i == SELECT || size != strlen(verbs[i]) ||
-            sqlite3_strnicmp(word, verbs[i], (int)size) != 0)
-            continue;
-        *command = word + size + strspn(word + size, SPACE ";");
-        return (enum verb)i;
-    }
-    return SELECT;
-}
-
-static bool begins_with_clause(const char *sql)
-{
-    static const char *const clauses[] = {"from", "where", "group", "having", "order", "limit",
-                                          "join", "left",  "on",    "and",    "or",    "union"};
-    sql += strspn(sql, SPACE);
-    size_t size = strcspn(sql, SPACE);
-    for (size_t i = 0; i < COUNT_OF(clauses); i++)
-        if (size == strlen(clauses[i]) && sqlite3_strnicmp(sql, clauses[i], (int)size) == 0)
-            return true;
-    return false;
-}
-
-static bool run_sql(struct session *session, const char *sql, enum verb verb)
-{
-    if (verb == SELECT && begins_with_clause(sql))
-        return error_set("a command is one line, so the line before ran without this one; end it "
-                         "with \\ to go on, or use --query-file");
+    struct sql_token first = sql_first_token(sql);
+    if (verb == VERB_SELECT &&
+        sql_is(&first, "from where group having order limit join left on and or union"))
+        return error_set(
+            "the line before ran without this one; end it with \\ to go on, or send both at once");
     struct list statements = {0};
     sql_split(sql, &statements);
-    bool ok = statements.count ? answer_print(session, &statements, forms[verb])
-                               : verb == SELECT || error_set("%s takes a query, as in '%s select "
-                                                             "count(*) from sched_switch'",
-                                                             verbs[verb], verbs[verb]);
+    bool ok = statements.count
+                  ? answer_print(session, &statements, forms[verb])
+                  : verb == VERB_SELECT || error_set("%s takes a query, as in '%s select "
+                                                     "count(*) from sched_switch'",
+                                                     shell_verbs[verb], shell_verbs[verb]);
     list_free(&statements);
     return ok;
 }
@@ -87,17 +62,19 @@ static char *trimmed(char *text)
     return text;
 }
 
-static bool obey(struct session *session, enum verb verb, char *rest)
+static bool obey(struct session *session, enum shell_verb verb, char *rest)
 {
     struct buffer *out = &session->output->buffer;
-    if (verb <= SELECT)
+    if (verb <= VERB_SELECT)
         return run_sql(session, rest, verb);
-    if (verb == SCHEMA)
-        return describe_schema(session->batch, trimmed(rest), out);
-    if (verb == TABLES)
-        describe_tables(session->batch, out);
-    else
-        buffer_add_text(out, help);
+    if (verb == VERB_SCHEMA)
+        return describe_schema(session->batch, &session->definitions, trimmed(rest), out);
+    if (verb == VERB_TABLES)
+        return describe_tables(session->batch, &session->definitions, out);
+    if (verb == VERB_ROWS)
+        return parse_uint(rest, strlen(trimmed(rest)), &session->row_limit) ||
+               error_set("rows takes a number, or 0 for all");
+    buffer_add_text(out, help);
     return true;
 }
 
@@ -120,9 +97,12 @@ static bool end_command(struct session *session, bool ok, size_t *failed_count)
 
 bool shell_run(struct session *session, const struct list *first)
 {
-    struct prompt *prompt = prompt_open(session->batch, verbs);
+    struct prompt *prompt = prompt_open(session->batch, shell_verbs);
     if (!prompt)
         return false;
+    struct command_reader reader;
+    command_reader_init(&reader, prompt);
+    session->row_limit = session->output->is_terminal ? TERMINAL_ROWS : 0;
     bool is_typed = isatty(STDIN_FILENO);
     size_t failed_count = 0, count = session->batch->count;
     if (is_typed && !report_is_quiet())
@@ -132,19 +112,19 @@ bool shell_run(struct session *session, const struct list *first)
               end_command(session, answer_print(session, first, ANSWER_TABLE), &failed_count);
     struct buffer command = {0};
     while (ok) {
-        enum prompt_outcome outcome = prompt_read(prompt, &command);
+        enum prompt_outcome outcome = command_read(&reader, &command);
         interrupt_clear();
         if (outcome == PROMPT_INTERRUPTED)
             continue;
         ok = outcome != PROMPT_FAILED;
         char *rest = buffer_text(&command);
-        enum verb verb = outcome == PROMPT_LINE ? take_verb(&rest) : QUIT;
-        if (verb >= QUIT)
+        enum shell_verb verb = outcome == PROMPT_LINE ? command_take_verb(&rest) : VERB_QUIT;
+        if (verb >= VERB_QUIT)
             break;
         ok = end_command(session, obey(session, verb, rest), &failed_count);
     }
     buffer_free(&command);
-    prompt_close(prompt);
+    command_reader_free(&reader);
     if (is_typed)
         session->failed_count = 0;
     return ok && (is_typed || !failed_count ||

@@ -1,4 +1,4 @@
-/* The shell of tk-sql: a command a line, from a terminal or a pipe. */
+/* The shell of tk-sql: commands from a terminal or a pipe. */
 #ifndef TK_SQL_SHELL_H
 #define TK_SQL_SHELL_H
 

@@ -23,6 +23,7 @@ struct catalog_survey {
     struct sql_catalog *catalog;
     bool results_only;
     struct type_cache bindings;
+    char *first_trace;
     /* Few traces have a string such as 45.5, and until one does no row is searched for it. */
     bool has_decimals;
     unsigned epoch;
@@ -54,6 +55,9 @@ static bool declare(struct stage *stage, const struct type *type)
     enum analysis analysis = analysis_of(type);
     if ((survey->results_only && !analysis) || type->flags & TYPE_LEAD_IN)
         return true;
+    if (*type->trace && !survey->first_trace)
+        survey->first_trace = mem_string(type->trace);
+    survey->catalog->holds_several |= *type->trace && strcmp(type->trace, survey->first_trace) != 0;
     binding->table = sql_catalog_table(survey->catalog, type->event, analysis);
     binding->count = type->field_count;
     for (size_t i = 0; i < type->field_count; i++) {
@@ -127,6 +131,7 @@ static bool take(struct stage *stage, struct rows *rows)
 static void close_survey(struct stage *stage)
 {
     type_cache_free(&((struct catalog_survey *)stage)->bindings);
+    free(((struct catalog_survey *)stage)->first_trace);
     free(stage);
 }
 

@@ -6,6 +6,7 @@
 #include "base/mem.h"
 #include "sql/lookup.h"
 #include "sql/scan.h"
+#include "sql/selection.h"
 #include "sql/syntax.h"
 
 /* Costs, in the time it takes to step over a row of another table. A search makes passes over the
@@ -26,31 +27,30 @@ struct vtable_search {
     struct sql_plan plan;
     uint64_t spent;
     struct lookup *lookup;
+    /* A search for one row by its number goes on from where the last one stopped. */
+    int number_key; /* -1 if it is no such search */
+    struct sql_scan parked;
+    bool is_lent;
 };
 
 struct vtable {
     sqlite3_vtab base;
     struct table_part part;
-    char *failure; /* why this trace has no such part */
-    struct vtable_search *searches;
+    char *failure;               /* why this trace has no such part */
+    char *name;                  /* NULL once it is dropped */
+    struct sql_table *selection; /* if it has one */
+    struct vtable_search **searches;
     size_t count, capacity;
 };
 
-/* It reads through `found` if there is one, else through `scan`. */
+/* It reads through `found` if there is one, else through `scan`, which is its own or on loan. */
 struct vcursor {
     sqlite3_vtab_cursor base;
     sqlite3_stmt *found;
-    struct lookup *lookup;
+    struct vtable_search *search;
     bool ended;
-    struct sql_scan scan;
+    struct sql_scan *scan, own_scan;
 };
-
-static int fail(char **message)
-{
-    sqlite3_free(*message);
-    *message = sqlite3_mprintf("%s", error_text());
-    return SQLITE_ERROR;
-}
 
 /* It only tells SQLite how to compare: the values are given as they are. Text among numbers is
  * mostly numbers too, such as the 45.5 of a trace in text. Integers among floats get none, since a
@@ -90,29 +90,73 @@ enum hint vtables_hint(const char *declared)
     return HINT_NONE;
 }
 
+static sqlite3_vtab *add_vtable(struct vtables *vtables, const char *name,
+                                const struct sql_table *source, struct sql_table *selection)
+{
+    struct vtable *vtable = NEW(struct vtable);
+    *vtable = (struct vtable){.name = mem_string(name), .selection = selection};
+    if (!batch_find_part(vtables->batch, vtables->trace, source, &vtable->part))
+        vtable->failure = mem_string(error_text());
+    vtable->part.table = selection ? selection : source;
+    GROW(vtables->open, vtables->capacity, vtables->count + 1);
+    vtables->open[vtables->count++] = vtable;
+    return &vtable->base;
+}
+
 static int connect_table(sqlite3 *database, void *context, int count, const char *const *words,
                          sqlite3_vtab **result, char **message)
 {
     (void)count;
     (void)words;
     const struct vtable_name *name = context;
-    struct vtables *vtables = name->vtables;
-    if (!batch_make_table(vtables->batch, name->table) || !declare(database, name->table))
-        return fail(message);
-    struct vtable *vtable = NEW(struct vtable);
-    if (!batch_find_part(vtables->batch, vtables->trace, name->table, &vtable->part))
-        vtable->failure = mem_string(error_text());
-    GROW(vtables->open, vtables->capacity, vtables->count + 1);
-    vtables->open[vtables->count++] = vtable;
-    *result = &vtable->base;
+    if (!batch_make_table(name->vtables->batch, name->table) || !declare(database, name->table))
+        return database_pass_error(message);
+    *result = add_vtable(name->vtables, name->table->name, name->table, NULL);
     return SQLITE_OK;
 }
 
-/* vtables_free frees it. */
+/* The words are the module, the database and the table, then the arguments. */
+static int connect_selection(sqlite3 *database, void *context, int count, const char *const *words,
+                             sqlite3_vtab **result, char **message)
+{
+    struct vtables *vtables = context;
+    const struct sql_table *source;
+    struct sql_table *selection =
+        count > 4 || error_set("tk_event() takes an event and some of its fields")
+            ? selection_new(vtables->batch, words + 3, (size_t)count - 3, &source)
+            : NULL;
+    if (!selection || !declare(database, selection)) {
+        selection_free(selection);
+        return database_pass_error(message);
+    }
+    *result = add_vtable(vtables, words[2], source, selection);
+    return SQLITE_OK;
+}
+
+/* Were it the same function, `tk_event` would be a table too. */
+static int create_selection(sqlite3 *database, void *context, int count, const char *const *words,
+                            sqlite3_vtab **result, char **message)
+{
+    return connect_selection(database, context, count, words, result, message);
+}
+
+/* vtables_free frees the rest. */
 static int disconnect_table(sqlite3_vtab *base)
 {
+    struct vtable *vtable = (struct vtable *)base;
     sqlite3_free(base->zErrMsg);
+    free(vtable->name);
+    vtable->name = NULL;
     return SQLITE_OK;
+}
+
+static int find_number_key(const struct sql_plan *plan, const struct sql_table *table)
+{
+    for (int i = 0; i < plan->key_count; i++)
+        if (plan->keys[i].op == SQLITE_INDEX_CONSTRAINT_EQ &&
+            (plan->keys[i].column < 0 || table->columns[plan->keys[i].column].form == FORM_NUMBER))
+            return i;
+    return -1;
 }
 
 static int choose_plan(sqlite3_vtab *base, sqlite3_index_info *question)
@@ -120,11 +164,14 @@ static int choose_plan(sqlite3_vtab *base, sqlite3_index_info *question)
     struct vtable *vtable = (struct vtable *)base;
     struct sql_plan plan = plan_choose(question, vtable->part.table, vtable->part.rows);
     size_t i = 0;
-    while (i < vtable->count && memcmp(&vtable->searches[i].plan, &plan, sizeof plan) != 0)
+    while (i < vtable->count && memcmp(&vtable->searches[i]->plan, &plan, sizeof plan) != 0)
         i++;
     if (i == vtable->count) {
         GROW(vtable->searches, vtable->capacity, i + 1);
-        vtable->searches[vtable->count++] = (struct vtable_search){.plan = plan};
+        struct vtable_search *search = vtable->searches[vtable->count++] =
+            NEW(struct vtable_search);
+        search->plan = plan;
+        search->number_key = find_number_key(&plan, vtable->part.table);
     }
     question->idxNum = (int)i;
     return SQLITE_OK;
@@ -140,10 +187,13 @@ static int open_cursor(sqlite3_vtab *base, sqlite3_vtab_cursor **result)
 static void end_search(struct vcursor *cursor)
 {
     if (cursor->found)
-        lookup_give_back(cursor->lookup, cursor->found);
-    else
-        scan_close(&cursor->scan);
+        lookup_give_back(cursor->search->lookup, cursor->found);
+    else if (cursor->scan == &cursor->own_scan)
+        scan_close(cursor->scan);
+    else if (cursor->scan)
+        cursor->search->is_lent = false;
     cursor->found = NULL;
+    cursor->scan = NULL;
 }
 
 static int close_cursor(sqlite3_vtab_cursor *base)
@@ -164,34 +214,61 @@ static bool next_found(struct vcursor *cursor)
 static int next_row(sqlite3_vtab_cursor *base)
 {
     struct vcursor *cursor = (struct vcursor *)base;
-    bool ok = cursor->found ? next_found(cursor) : scan_next(&cursor->scan);
-    return LIKELY(ok) ? SQLITE_OK : fail(&base->pVtab->zErrMsg);
+    bool ok = true;
+    if (cursor->found) {
+        ok = next_found(cursor);
+    } else if (LIKELY(cursor->scan == &cursor->own_scan)) {
+        ok = scan_next(cursor->scan);
+        cursor->ended = cursor->scan->ended;
+    } else {
+        cursor->ended = true;
+    }
+    return LIKELY(ok) ? SQLITE_OK : database_pass_error(&base->pVtab->zErrMsg);
 }
 
-static bool wants_index(struct vtable_search *search, const struct table_part *part)
+static bool wants_index(const struct vtable_search *search, const struct table_part *part)
 {
-    if (!part->rows)
-        return false;
-    if (search->lookup || search->plan.order_column >= 0 ||
-        search->spent > INDEXED_ROW_COST * part->rows)
+    return part->rows && (search->lookup || search->plan.order_column >= 0 ||
+                          search->spent > INDEXED_ROW_COST * part->rows);
+}
+
+static bool seek_number(struct vcursor *cursor, const struct table_part *part, int64_t number)
+{
+    struct vtable_search *search = cursor->search;
+    struct sql_scan *scan = cursor->scan = &search->parked;
+    search->is_lent = true;
+    if ((cursor->ended = number < 1 || (uint64_t)number > part->rows))
         return true;
-    search->spent += PASS_COST + part->stream_rows + ROW_COST * part->rows;
-    return false;
+    if (!scan->part.table || scan->ended || scan->number > (uint64_t)number) {
+        search->spent += PASS_COST + scan->number * (part->stream_rows / part->rows + 1);
+        scan_close(scan);
+        scan_open(scan, part);
+    }
+    while (!scan->ended && scan->number < (uint64_t)number)
+        if (!scan_next(scan))
+            return false;
+    cursor->ended = scan->ended;
+    return true;
 }
 
-static bool begin_search(struct vcursor *cursor, const struct vtable *vtable,
-                         struct vtable_search *search, sqlite3_value **keys)
+/* Moves to the first row. */
+static bool begin_search(struct vcursor *cursor, const struct vtable *vtable, sqlite3_value **keys)
 {
+    struct vtable_search *search = cursor->search;
+    const struct table_part *part = &vtable->part;
     if (vtable->failure)
         return error_set("%s", vtable->failure);
-    if (!wants_index(search, &vtable->part)) {
-        scan_open(&cursor->scan, &vtable->part);
-        return true;
-    }
-    if (!search->lookup && !(search->lookup = lookup_new(&vtable->part, &search->plan)))
-        return false;
-    cursor->lookup = search->lookup;
-    return (cursor->found = lookup_search(search->lookup, keys)) != NULL;
+    if (wants_index(search, part))
+        return (search->lookup || (search->lookup = lookup_new(part, &search->plan))) &&
+               (cursor->found = lookup_search(search->lookup, keys)) && next_found(cursor);
+    if (search->number_key >= 0 && !search->is_lent &&
+        sqlite3_value_type(keys[search->number_key]) != SQLITE_TEXT)
+        return seek_number(cursor, part, sqlite3_value_int64(keys[search->number_key]));
+    search->spent += PASS_COST + part->stream_rows + ROW_COST * part->rows;
+    scan_open(cursor->scan = &cursor->own_scan, part);
+    bool ok = scan_next(cursor->scan);
+    cursor->ended = cursor->scan->ended;
+    return ok;
 }
 
 static int filter(sqlite3_vtab_cursor *base, int number, const char *text, int count,
@@ -202,15 +279,14 @@ static int filter(sqlite3_vtab_cursor *base, int number, const char *text, int c
     struct vcursor *cursor = (struct vcursor *)base;
     struct vtable *vtable = (struct vtable *)base->pVtab;
     end_search(cursor);
-    return begin_search(cursor, vtable, &vtable->searches[number], keys)
-               ? next_row(base)
-               : fail(&vtable->base.zErrMsg);
+    cursor->search = vtable->searches[number];
+    return begin_search(cursor, vtable, keys) ? SQLITE_OK
+                                              : database_pass_error(&vtable->base.zErrMsg);
 }
 
 static int has_ended(sqlite3_vtab_cursor *base)
 {
-    const struct vcursor *cursor = (struct vcursor *)base;
-    return cursor->found ? cursor->ended : cursor->scan.ended;
+    return ((struct vcursor *)base)->ended;
 }
 
 static int give_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int column)
@@ -218,41 +294,40 @@ static int give_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int 
     struct vcursor *cursor = (struct vcursor *)base;
     if (cursor->found)
         sqlite3_result_value(
-            context,
-            sqlite3_column_value(cursor->found, lookup_place(cursor->lookup, (size_t)column)));
+            context, sqlite3_column_value(cursor->found,
+                                          lookup_place(cursor->search->lookup, (size_t)column)));
     else
-        database_give(context, scan_value(&cursor->scan, (size_t)column));
+        database_give(context, scan_value(cursor->scan, (size_t)column));
     return SQLITE_OK;
 }
 
 static int give_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *rowid)
 {
     const struct vcursor *cursor = (struct vcursor *)base;
-    *rowid =
-        cursor->found ? sqlite3_column_int64(cursor->found, 0) : (sqlite3_int64)cursor->scan.number;
+    *rowid = cursor->found ? sqlite3_column_int64(cursor->found, 0)
+                           : (sqlite3_int64)cursor->scan->number;
     return SQLITE_OK;
 }
 
+#define READING_METHODS                                                                            \
+    .xDisconnect = disconnect_table, .xBestIndex = choose_plan, .xOpen = open_cursor,              \
+    .xClose = close_cursor, .xFilter = filter, .xNext = next_row, .xEof = has_ended,               \
+    .xColumn = give_column, .xRowid = give_rowid
+
 /* With no xCreate, the module's name is a table that SQLite connects when a statement names it. */
-static const sqlite3_module module = {
-    .xConnect = connect_table,
-    .xDisconnect = disconnect_table,
-    .xBestIndex = choose_plan,
-    .xOpen = open_cursor,
-    .xClose = close_cursor,
-    .xFilter = filter,
-    .xNext = next_row,
-    .xEof = has_ended,
-    .xColumn = give_column,
-    .xRowid = give_rowid,
-};
+static const sqlite3_module module = {.xConnect = connect_table, READING_METHODS};
+static const sqlite3_module selection_module = {.xCreate = create_selection,
+                                                .xConnect = connect_selection,
+                                                .xDestroy = disconnect_table,
+                                                READING_METHODS};
 
 void vtables_install(struct vtables *vtables, sqlite3 *database, struct sql_batch *batch,
                      const struct batch_trace *trace)
 {
     *vtables = (struct vtables){.batch = batch, .trace = trace};
     vtables->names = mem_alloc(batch->table_count, sizeof *vtables->names);
-    for (size_t i = 0; i < batch->table_count; i++) {
+    database_checked(sqlite3_create_module(database, "tk_event", &selection_module, vtables));
+    for (size_t i = 0; !batch->is_perfetto && i < batch->table_count; i++) {
         vtables->names[i] = (struct vtable_name){vtables, batch->tables[i]};
         database_checked(
             sqlite3_create_module(database, batch->tables[i]->name, &module, &vtables->names[i]));
@@ -264,16 +339,21 @@ void vtables_end_statement(struct vtables *vtables)
 {
     for (size_t i = 0; i < vtables->count; i++) {
         for (size_t j = 0; j < vtables->open[i]->count; j++) {
-            struct vtable_search *search = &vtables->open[i]->searches[j];
+            struct vtable_search *search = vtables->open[i]->searches[j];
             lookup_free(search->lookup);
-            *search = (struct vtable_search){.plan = search->plan};
+            scan_close(&search->parked);
+            search->lookup = NULL;
+            search->spent = 0;
         }
     }
 }
 
 bool vtables_has(const struct vtables *vtables, const char *name)
 {
-    return batch_find_table(vtables->batch, name);
+    for (size_t i = 0; i < vtables->count; i++)
+        if (sqlite3_stricmp(vtables->open[i]->name, name) == 0)
+            return true;
+    return !vtables->batch->is_perfetto && batch_find_table(vtables->batch, name);
 }
 
 const struct sql_table *vtables_table(const struct vtables *vtables, size_t index)
@@ -285,6 +365,9 @@ void vtables_free(struct vtables *vtables)
 {
     vtables_end_statement(vtables);
     for (size_t i = 0; i < vtables->count; i++) {
+        for (size_t j = 0; j < vtables->open[i]->count; j++)
+            free(vtables->open[i]->searches[j]);
+        selection_free(vtables->open[i]->selection);
         free(vtables->open[i]->searches);
         free(vtables->open[i]->failure);
         free(vtables->open[i]);

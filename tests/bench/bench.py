@@ -17,6 +17,17 @@ WAKEUPS = "trace-cmd report -w big.dat"
 REPORT = "trace-cmd report big.dat"
 HISTOGRAM = "tk-latency | tk-hist latency"
 QUERY = "select count(*), max(latency) from latency"
+THREAD_TIME = ("select p.name, t.name, sum(dur) from sched join thread t using (utid) left join process p "
+               "using (upid) where dur > 0 group by utid order by 3 desc limit 10")
+TRACE_PROCESSOR = os.environ.get("TRACE_PROCESSOR", "$TRACE_PROCESSOR")
+# Ten times the rows may take GROWTH times as long.
+JOINS = {
+    "tk-sql, overlapping intervals":
+        "select count(*) from a join b on a.start < b.start + b.dur and b.start < a.start + a.dur",
+    "tk-sql, intervals around events":
+        "select count(a.dur) from b left join a on b._ts between a.start and a._ts",
+}
+GROWTH = 15
 
 # Each row: its name, tk's pipeline, the peer's, and the target. A target above 0 is how many times
 # faster tk must be; one below 0 is how many times the peer's time it may take.
@@ -33,6 +44,8 @@ ROWS = [
     ("tk-stats -g next_comm count", "tk-stats -g next_comm count big.tk",
      "mlr --icsv --ojson count -g next_comm big.csv", 30),
     ("tk-sql, first query", f"tk-sql -c '{QUERY}' big.dat", WAKEUPS, 5),
+    ("tk-sql --perfetto, first query", f"tk-sql --perfetto -c '{THREAD_TIME}' big.pftrace",
+     f"{TRACE_PROCESSOR} -Q '{THREAD_TIME}' big.pftrace", 2),
 ]
 ALONE = [
     ("tk-join --pair", "tk-join --pair softirq_entry,softirq_exit --on _cpu big.tk"),
@@ -105,6 +118,18 @@ def compare(name, ours, peer, target):
          ratio(target), "ok" if measured >= target else "MISS", memory(ours), widths=WIDTHS)
 
 
+def grow_join(name, query):
+    for count in 30_000, 300_000:
+        rows = (f"{10 * i + shift},{event},{10 * i + shift - dur},{dur}\n" for i in range(1000, 1000 + count)
+                for event, shift, dur in (("a", 0, 7 if i % 1000 else 5000), ("b", 4, 6)))
+        Path(f"intervals{count}.csv").write_text("_ts,_event,start,dur\n" + "".join(rows))
+        run(f"tk-read intervals{count}.csv -o intervals{count}.tk")
+    commands = [f"tk-sql -c '{query}' intervals{count}.tk" for count in (30_000, 300_000)]
+    one, ten = medians(commands, 3)
+    show(name, seconds(ten), "a tenth of the rows", seconds(one), ratio(-ten / one), ratio(-GROWTH),
+         "ok" if ten <= GROWTH * one else "MISS", memory(commands[1]), widths=WIDTHS)
+
+
 def main():
     build, traces, words = Path(sys.argv[1]).resolve(), Path(sys.argv[2]).resolve(), sys.argv[3:]
     os.environ["PATH"] = f"{build / 'bin'}:{os.environ['PATH']}"
@@ -120,6 +145,9 @@ def main():
     for name, ours, peer, target in ROWS:
         if is_chosen(name) and is_ready(name, ours, peer):
             compare(name, ours, peer, target)
+    for name, query in JOINS.items():
+        if is_chosen(name):
+            grow_join(name, query)
     for name, ours in ALONE:
         if is_chosen(name) and is_ready(name, ours):
             show(name, seconds(medians([ours], 3)[0]), "", "", "", "", "", memory(ours), widths=WIDTHS)

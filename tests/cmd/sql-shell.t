@@ -103,6 +103,41 @@ $ printf 'select 1' | tk-sql a missing; echo $?
 1  a
 1
 
-## a query that is pasted as several lines is explained
-$ printf 'x\n1\n' > t.csv; printf 'select 1\n  WHERE 0;\n' | tk-sql t.csv 2>&1 > /dev/null | head -1
-tk-sql: a command is one line, so the line before ran without this one; end it with \ to go on, or use --query-file
+## SQL takes several lines up to a semicolon, and a line by itself needs none
+$ waits 1 2 > a
+$ tk-sql a << 'EOF' | awk '$NF == "a" { print $1 }' | xargs
+$ select 1
+$ select count(*)
+$
+$   -- a comment; and more
+$   from latency
+$   where latency > 1000;
+$ with x(count) as (select 3)
+$ select
+$ count
+$ from x
+$ union all
+$ select length('a
+$ quit
+$ select;') -- the end
+$ create table t(x)
+$ insert into t
+$ values (5); create trigger g after insert on t begin
+$   update t set x = x + 1;
+$ end;
+$ insert into t values (0)
+$ select sum(x) from t
+$ rows 1
+$ values (8), (9)
+$ EOF
+1 1 3 14 7 8
+
+## a verb's query takes several lines too
+$ waits 1 2 > a
+$ printf 'count select 4200 +\n  42 * count(*)\n  from latency\ncount select 7777\n' | tk-sql a | grep -o '4284\|7777' | sort -u | xargs
+4284 7777
+
+## a line that comes too late is explained
+$ printf 'x\n1\n' > t.csv; mkfifo answers
+$ { exec 3< answers; echo 'select 1'; read -r line <&3; echo '  WHERE 0;'; } | tk-sql t.csv 2>&1 > answers | head -1
+tk-sql: the line before ran without this one; end it with \ to go on, or send both at once

@@ -175,7 +175,7 @@ $ tk-sql -c 'select l.* from latency l limit 1' $DATA/board.dat | grep -c softir
 
 ## advice on intervals, colons and changes
 $ waits 1 > a
-$ for q in 'select ts from slice' 'select * from a:b' 'delete from latency' 'select l.latncy from latency l'; do tk-sql -c "$q" a 2>&1 | sed 's/.*; //'; done
+$ for q in 'select ts from slice' 'select * from a:b' 'delete from latency' 'select l.latncy from latency l'; do tk-sql -c "$q" a 2>&1 | sed 's/.*; //; s/ (.*//'; done
 an interval begins at start and lasts dur
 put a name that has a colon in double quotes
 make a copy with CREATE TABLE ... AS SELECT

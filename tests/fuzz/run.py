@@ -27,6 +27,7 @@ TARGETS = {
     "ctf": (8000, ["read/ctf"]),
     "csv": (2000, ["read/csv", "sched", "spans"]),
     "expr": (600, ["expr"]),
+    "sql": (600, ["sql"]),
 }
 # These make a hang, or memory out of all proportion to so small an input, a finding.
 LIMITS = ["-timeout=20", "-malloc_limit_mb=300", "-rss_limit_mb=1500"]

@@ -118,6 +118,13 @@ def expr(rng):
     yield b"1.5ms", b"\0\1\0\0"
 
 
+def sql(rng):
+    for strings in quoted_in("sql", "sql-perfetto"):
+        yield from ((string, PLAIN) for string in strings if b" " in string)
+    yield b"select max(v), case n when '1' then 2 end from e where v between '1' and 0xff", PLAIN
+    yield b"create virtual table j using span_left_join(l partitioned cpu, latency)", PLAIN
+
+
 class SmallDat(datfile.Dat):
     def __init__(self, **variant):
         super().__init__(**{"page_size": 512, **variant})

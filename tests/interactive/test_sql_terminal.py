@@ -60,8 +60,22 @@ class Shell(unittest.TestCase):
         shell.type("quit\n")
         self.assertEqual(shell.status(), 0)
 
+    def test_a_paste_is_one_query_and_a_long_result_is_capped(self):
+        shell = Terminal(TRACE)
+        shell.type("select count(*)\nfrom sched_switch\nwhere next_pid = 0;\n")
+        shell.expect("625  ")
+        shell.type("select (6 *\n")
+        shell.expect("...> ")
+        os.write(shell.fd, b"7000)\n")
+        shell.expect("42000")
+        shell.type(ENDLESS + "\n")
+        shell.expect("only the first 200 rows")
+        shell.type("quit\n")
+        self.assertEqual(shell.status(), 0)
+
     def test_ctrl_c_stops_the_query_or_the_line_but_not_the_shell(self):
         shell = Terminal(TRACE, TRACE)
+        shell.type("rows 0\n")
         for _ in range(2):
             shell.type(ENDLESS + "\n")
             shell.expect("trace_file_path")

@@ -1,0 +1,253 @@
+#include "sql/perfetto/marks.h"
+
+#include <stdlib.h>
+
+#include "base/number.h"
+
+enum { BINDER_ONE_WAY = 1, TRANSACTION_LIMIT = 1 << 18 };
+
+enum transaction_kind { TRANSACTION_CALL, TRANSACTION_ONE_WAY, TRANSACTION_REPLY };
+
+/* With the fields that are `name` and `number` in each. */
+static const struct {
+    const char *event, *name, *number;
+} sources[] = {
+    [MARKS_NONE] = {"", "", ""},
+    [MARKS_ATRACE] = {"tracing_mark_write", "name", "cookie"},
+    [MARKS_TRACK_EVENT] = {"track_event", "name", "cookie"},
+    [MARKS_FRAME] = {"frame", "kind", "token"},
+    [MARKS_BINDER_SENT] = {"binder_transaction", "", "debug_id"},
+    [MARKS_BINDER_RECEIVED] = {"binder_transaction_received", "", "debug_id"},
+    [MARKS_WORK_START] = {"workqueue_execute_start", "function", ""},
+    [MARKS_WORK_END] = {"workqueue_execute_end", "", ""},
+    [MARKS_CALL] = {"funcgraph_entry", "func", "depth"},
+    [MARKS_RETURN] = {"funcgraph_exit", "func", "depth"},
+    [MARKS_IRQ_ENTRY] = {"irq_handler_entry", "name", ""},
+    [MARKS_IRQ_EXIT] = {"irq_handler_exit", "", ""},
+    [MARKS_SOFTIRQ_ENTRY] = {"softirq_entry", "", "vec"},
+    [MARKS_SOFTIRQ_EXIT] = {"softirq_exit", "", "vec"},
+};
+
+enum mark_source mark_source_of(const char *event)
+{
+    /* As perf and LTTng name them. */
+    static const char *const prefixes[] = {"", "irq:", "irq_", "workqueue:", "binder:"};
+    if (strcmp(event, "unfinished_frame") == 0)
+        return MARKS_FRAME;
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        for (size_t source = 1; source < COUNT_OF(sources); source++)
+            if (strncmp(event, prefixes[i], strlen(prefixes[i])) == 0 &&
+                strcmp(event + strlen(prefixes[i]), sources[source].event) == 0)
+                return (enum mark_source)source;
+    return MARKS_NONE;
+}
+
+void mark_bind(struct mark_fields *fields, const struct type *type)
+{
+    enum mark_source source = type_find_int(type, "_ts") ? mark_source_of(type->event) : MARKS_NONE;
+    const struct field *tgid = source == MARKS_ATRACE ? type_find_int(type, "tgid") : NULL;
+    const struct field *number = type_find_int(type, sources[source].number);
+    *fields = (struct mark_fields){
+        .source = source,
+        .ts = type_find_int(type, "_ts"),
+        .cpu = type_find_int(type, "_cpu"),
+        .pid = type_find_int(type, "_pid"),
+        .tgid = tgid ? tgid : type_find_int(type, "_tgid"),
+        .name = type_find(type, sources[source].name),
+        .text = type_find(type, "buf"),
+        .phase = type_find(type, "ph"),
+        .category = type_find(type, "category"),
+        .track = type_find_int(type, "track"),
+        .track_name = type_find(type, "track_name"),
+        .thread_time = type_find_int(type, "thread_time"),
+        .number = number ? number : type_find_int(type, "transaction"), /* as text has debug_id */
+        .start = type_find_int(type, "start"),
+        .dur = type_find_int(type, source == MARKS_FRAME ? "dur" : "duration"),
+        .reply = type_find_int(type, "reply"),
+        .flags = type_find_int(type, "flags"),
+    };
+}
+
+/* A name may be a number in the stream. */
+static struct value as_text(struct buffer *room, const char *before, struct value value,
+                            const char *after)
+{
+    if (!value.kind || (value.kind == VALUE_STRING && !*before))
+        return value;
+    room->size = 0;
+    buffer_add_text(room, before);
+    value_format(room, value);
+    buffer_add_text(room, after);
+    return value_string(buffer_text(room), room->size);
+}
+
+static void put_on_track(struct slice_mark *mark, const char *type, enum track_owner owner,
+                         int64_t id, struct value name)
+{
+    mark->track_type = type;
+    mark->owner = owner;
+    mark->owner_id = id;
+    mark->track_name = name;
+}
+
+static enum mark_action action_of(struct value phase)
+{
+    if (phase.kind != VALUE_STRING || phase.size != 1 || !*phase.bytes)
+        return MARK_NOTHING;
+    return strchr("BSbG", *phase.bytes)       ? MARK_BEGIN
+           : strchr("EFeH", *phase.bytes)     ? MARK_END
+           : strchr("XIiRnTpN", *phase.bytes) ? MARK_WHOLE
+                                              : MARK_NOTHING;
+}
+
+/* Android's markers on a named track: G|pid|track|name|cookie, H|pid|track|cookie and, for an
+ * instant, N|pid|track|name. */
+static void read_named_track(struct slice_mark *mark, struct value text)
+{
+    if (text.kind != VALUE_STRING || !strchr("GHN", *text.bytes) || text.size < 2 ||
+        text.bytes[1] != '|')
+        return;
+    char *track;
+    int64_t tgid = strtoll(text.bytes + 2, &track, 10);
+    const char *name = *track == '|' ? strchr(++track, '|') : NULL;
+    if (!name)
+        return;
+    const char *end = *text.bytes == 'N' ? name + strcspn(name, "\n") : strrchr(name, '|');
+    mark->action = action_of(value_string(text.bytes, 1));
+    mark->name = value_string(name + 1, end > name ? (size_t)(end - name - 1) : 0);
+    mark->cookie = *end == '|' ? strtoll(end + 1, NULL, 10) : INT64_MIN;
+    put_on_track(mark, "atrace_async_slice_for_track", OWNER_PROCESS, tgid,
+                 value_string(track, (size_t)(name - track)));
+}
+
+static void read_phased(struct mark_reader *reader, struct slice_mark *mark,
+                        const struct mark_fields *fields, const struct record *record)
+{
+    struct value phase = record_value(record, fields->phase);
+    struct value track_name = record_value(record, fields->track_name);
+    int64_t tgid = record_int_or(record, fields->tgid, 0);
+    mark->is_kernel = false;
+    mark->has_args = fields->source == MARKS_TRACK_EVENT;
+    if (!(mark->action = action_of(phase))) {
+        read_named_track(mark, record_value(record, fields->text));
+        return;
+    }
+    bool is_async = strchr("SFbenTp", *phase.bytes);
+    mark->category = record_value(record, fields->category);
+    mark->dur = *phase.bytes == 'X' ? MAX(record_int_or(record, fields->dur, 0), 0) : 0;
+    if (is_async && !fields->track) {
+        mark->cookie = record_int_or(record, fields->number, 0);
+        put_on_track(mark, "atrace_async_slice", OWNER_PROCESS, tgid, mark->name);
+    } else if (is_async || track_name.kind || !fields->pid) {
+        enum track_owner owner = fields->pid && !is_async ? OWNER_THREAD
+                                 : fields->tgid           ? OWNER_PROCESS
+                                                          : OWNER_NONE;
+        put_on_track(mark, "track_event", owner, owner == OWNER_THREAD ? mark->owner_id : tgid,
+                     is_async ? mark->name : as_text(&reader->track_name, "", track_name, ""));
+        mark->track_number = record_value(record, fields->track);
+    } else {
+        mark->thread_time = record_value(record, fields->thread_time);
+    }
+}
+
+/* A call is a slice in its client, from its sending until its reply is received, and another in its
+ * server, from its receipt until the reply is sent. */
+static void read_binder(struct mark_reader *reader, struct slice_mark *mark,
+                        const struct mark_fields *fields, const struct record *record)
+{
+    static const char *const names[2][3] = {{"binder reply", "binder async rcv"},
+                                            {"binder transaction", "binder transaction async"}};
+    static const enum mark_action actions[] = {MARK_BEGIN, MARK_WHOLE, MARK_END};
+    bool is_sent = fields->source == MARKS_BINDER_SENT;
+    int64_t id = record_int_or(record, fields->number, 0);
+    if (reader->transactions.count >= TRANSACTION_LIMIT)
+        int_map_free(&reader->transactions);
+    reader->transactions.value_size = sizeof(enum transaction_kind);
+    enum transaction_kind *kind =
+        is_sent ? int_map_put(&reader->transactions, id) : int_map_find(&reader->transactions, id);
+    if (!kind)
+        return;
+    if (is_sent)
+        *kind = record_int_or(record, fields->reply, 0)                    ? TRANSACTION_REPLY
+                : record_int_or(record, fields->flags, 0) & BINDER_ONE_WAY ? TRANSACTION_ONE_WAY
+                                                                           : TRANSACTION_CALL;
+    mark->action = actions[*kind];
+    mark->name = value_text(names[is_sent][*kind]);
+    mark->category = value_text("binder");
+    if (!is_sent)
+        int_map_remove(&reader->transactions, id);
+}
+
+static void read_frame(struct mark_reader *reader, struct slice_mark *mark,
+                       const struct mark_fields *fields, const struct record *record)
+{
+    bool is_actual = value_is(record_value(record, fields->name), "actual");
+    put_on_track(mark,
+                 is_actual ? "android_actual_frame_timeline" : "android_expected_frame_timeline",
+                 OWNER_PROCESS, record_int_or(record, fields->tgid, 0),
+                 value_text(is_actual ? "Actual Timeline" : "Expected Timeline"));
+    mark->action = !fields->start ? MARK_NOTHING : fields->dur ? MARK_WHOLE : MARK_BEGIN;
+    mark->time = record_int_or(record, fields->start, 0);
+    mark->dur = record_int_or(record, fields->dur, 0);
+    mark->name = as_text(&reader->name, "", record_value(record, fields->number), "");
+}
+
+static void read_interrupt(struct mark_reader *reader, struct slice_mark *mark,
+                           const struct mark_fields *fields, const struct record *record)
+{
+    bool is_soft = fields->source >= MARKS_SOFTIRQ_ENTRY;
+    int64_t cpu = record_int_or(record, fields->cpu, 0);
+    put_on_track(
+        mark, is_soft ? "cpu_softirq" : "cpu_irq", OWNER_CPU, cpu,
+        as_text(&reader->track_name, is_soft ? "SoftIrq Cpu " : "Irq Cpu ", value_int(cpu), ""));
+    mark->name = is_soft ? value_text(softirq_name(record_int_or(record, fields->number, -1)))
+                         : as_text(&reader->name, "IRQ (", record_value(record, fields->name), ")");
+    mark->category = value_text("irq");
+    mark->level = 1;
+    /* Under PREEMPT_RT, another task's softirq may run before this one has ended. */
+    mark->cookie = is_soft ? record_int_or(record, fields->pid, 0) : 0;
+}
+
+struct slice_mark mark_read(struct mark_reader *reader, const struct mark_fields *fields,
+                            const struct record *record)
+{
+    enum mark_source source = fields->source;
+    struct slice_mark mark = {
+        .time = record_int(record, fields->ts),
+        .name = as_text(&reader->name, "", record_value(record, fields->name), ""),
+        .has_args = true,
+        .track_type = "thread_execution",
+        .owner_id = record_int_or(record, fields->pid, 0),
+        .is_kernel = true};
+    /* From there on, each source that begins is followed by the one that ends. */
+    if (source >= MARKS_WORK_START)
+        mark.action = (source - MARKS_WORK_START) % 2 ? MARK_END : MARK_BEGIN;
+    if (source <= MARKS_TRACK_EVENT) {
+        read_phased(reader, &mark, fields, record);
+    } else if (source == MARKS_FRAME) {
+        read_frame(reader, &mark, fields, record);
+    } else if (source <= MARKS_BINDER_RECEIVED) {
+        read_binder(reader, &mark, fields, record);
+    } else if (source <= MARKS_WORK_END) {
+        mark.category = value_text("workqueue");
+    } else if (source <= MARKS_RETURN) {
+        /* Every CPU has an idle task of pid 0. */
+        if (mark.owner_id)
+            put_on_track(&mark, "thread_funcgraph", OWNER_THREAD, mark.owner_id,
+                         value_text("Funcgraph"));
+        else
+            put_on_track(&mark, "cpu_funcgraph", OWNER_CPU, record_int_or(record, fields->cpu, 0),
+                         value_text("Funcgraph"));
+        mark.level = time_add(record_int_or(record, fields->number, -1), 1);
+    } else {
+        read_interrupt(reader, &mark, fields, record);
+    }
+    return mark;
+}
+
+void mark_reader_free(struct mark_reader *reader)
+{
+    int_map_free(&reader->transactions);
+    buffer_free(&reader->name);
+    buffer_free(&reader->track_name);
+}

@@ -1,0 +1,160 @@
+#include "sql/statement.h"
+
+#include <stdlib.h>
+
+#include "base/mem.h"
+#include "sql/guard.h"
+#include "sql/syntax.h"
+#include "sql/vtable.h"
+
+/* Each costs another pass over the statement. */
+enum { END_REWRITE_LIMIT = 32 };
+
+/* From a token on, before which nothing is replaced. NULL if SQLite refuses it. */
+static sqlite3_stmt *prepare_from(sqlite3 *database, const struct sql_tokens *tokens,
+                                  const struct sql_token *first)
+{
+    char *sql = sql_render(tokens);
+    sqlite3_stmt *handle;
+    database_checked(
+        sqlite3_prepare_v2(database, sql + (first->at - tokens->text), -1, &handle, NULL));
+    free(sql);
+    return handle;
+}
+
+/* Whether it is a whole column of a SELECT, and an aggregate in the unit of its argument. */
+static bool keeps_unit(const struct sql_token *token)
+{
+    const struct sql_token *after = sql_skip(token + 1), *name_end = sql_skip_qualified(token + 2);
+    return sql_is(token, "min max avg sum total median percentile") && token[1].to_close &&
+           sql_is(token - 1, "select distinct ,") &&
+           (name_end + 1 == after || (sql_is(token, "percentile") && name_end + 3 == after)) &&
+           (sql_is(after, ", as from") || (sql_is_name(after) && sql_is(after + 1, ", from")));
+}
+
+/* SQLite tells a column's declared type, and so its unit, through views and subqueries but not
+ * through an aggregate. So it is asked about the statement without those that keep a unit. */
+static void find_hints(sqlite3 *database, const char *sql, struct sql_statement *statement)
+{
+    struct sql_tokens tokens;
+    sql_tokenize(&tokens, sql);
+    for (const struct sql_token *token = tokens.first; token->kind; token++) {
+        if (keeps_unit(token)) {
+            const struct sql_token *rest = sql_skip_qualified(token + 2);
+            sql_replace(&tokens, token, "");
+            for (; rest + 1 < sql_skip(token + 1); rest++)
+                sql_replace(&tokens, rest, "");
+        }
+    }
+    sqlite3_stmt *bare = tokens.replacements ? prepare_from(database, &tokens, tokens.first) : NULL;
+    for (int i = 0; i < statement->column_count; i++)
+        statement->columns[i].hint =
+            vtables_hint(sqlite3_column_decltype(bare ? bare : statement->handle, i));
+    sqlite3_finalize(bare);
+    sql_tokens_free(&tokens);
+}
+
+static bool is_compared_end(const struct sql_token *token)
+{
+    return (sql_is(token - 1, "< <= > >= between and") ||
+            (sql_is(token - 1, "on where (") && sql_is(token + 7, "< <= > >="))) &&
+           sql_is(token + 2, "start ts") && sql_is(token + 1, ".") && sql_is(token + 3, "+") &&
+           sql_begins(token + 5, ". dur") && token[4].size == token->size &&
+           memcmp(token[4].at, token->at, token->size) == 0 &&
+           (token[7].kind != SQL_SYMBOL || sql_is(token + 7, "< <= > >= ) ;"));
+}
+
+/* SQLite searches by columns and not by sums, so `x.start + x.dur` becomes the hidden column that
+ * holds it, wherever x has one. */
+static void use_end_columns(sqlite3 *database, struct sql_tokens *tokens)
+{
+    size_t count = 0;
+    /* SQLite does not look into a view that it creates, so the query is tried alone. */
+    const struct sql_token *query = tokens->first;
+    while (sql_is(tokens->first, "create") && query->kind && !sql_is(query, "select with"))
+        query = sql_skip(query);
+    for (const struct sql_token *token = query; token->kind; token++) {
+        if (!is_compared_end(token) || count++ >= END_REWRITE_LIMIT)
+            continue;
+        sql_replace(tokens, token + 2, sql_is(token + 2, "ts") ? "[ts+dur]" : "[start+dur]");
+        for (size_t i = 3; i < 7; i++)
+            sql_replace(tokens, token + i, "");
+        sqlite3_stmt *handle = prepare_from(database, tokens, query);
+        for (size_t i = 2; !handle && i < 7; i++)
+            sql_replace(tokens, token + i, NULL);
+        sqlite3_finalize(handle);
+    }
+}
+
+static void copy_names(struct map *to, const struct map *from)
+{
+    for (const void *each = map_first(from); each; each = map_next(each))
+        sql_claim_name(to, map_key(from, each, NULL));
+}
+
+static void find_wide_names(struct sql_batch *batch, const struct sql_tokens *tokens,
+                            struct map *wide)
+{
+    for (const struct sql_token *token = tokens->first; token->kind; token++) {
+        char *name = sql_unquote(token);
+        struct sql_table *table = batch_find_table(batch, name);
+        /* A view's tables are not connected until it is used. */
+        if (table && !table->analysis && batch_make_table(batch, table))
+            copy_names(wide, &table->wide);
+        free(name);
+    }
+}
+
+static bool guard(struct sql_statement *statement, struct sql_tokens *tokens,
+                  struct sql_batch *batch, struct map *lasting)
+{
+    struct map wide = {0};
+    copy_names(&wide, lasting);
+    if (!batch->is_perfetto)
+        find_wide_names(batch, tokens, &wide);
+    bool ok = guard_statement(tokens, &wide);
+    for (int i = 0; i < statement->column_count; i++)
+        statement->columns[i].is_wide = sql_find_name(&wide, statement->columns[i].name);
+    if (statement->changes_database)
+        copy_names(lasting, &wide);
+    map_free(&wide);
+    return ok;
+}
+
+bool statement_init(struct sql_statement *statement, sqlite3_stmt *handle,
+                    struct sql_tokens *tokens, struct sql_batch *batch, struct map *wide)
+{
+    *statement = (struct sql_statement){.handle = handle};
+    if (!handle)
+        return true;
+    sqlite3 *database = sqlite3_db_handle(handle);
+    statement->column_count = sqlite3_column_count(handle);
+    /* BEGIN and most pragmas count as read-only, but give no rows. */
+    statement->changes_database = !sqlite3_stmt_isexplain(handle) &&
+                                  (!sqlite3_stmt_readonly(handle) || !statement->column_count);
+    statement->columns = mem_alloc((size_t)statement->column_count, sizeof *statement->columns);
+    for (int i = 0; i < statement->column_count; i++) {
+        const char *name = sqlite3_column_name(handle, i);
+        if (!name)
+            mem_exhausted();
+        statement->columns[i].name = mem_string(name);
+    }
+    if (statement->column_count)
+        find_hints(database, tokens->text, statement);
+    if (wide && !guard(statement, tokens, batch, wide))
+        return false;
+    use_end_columns(database, tokens);
+    if (!tokens->replacements)
+        return true;
+    sqlite3_finalize(handle);
+    return (statement->handle = prepare_from(database, tokens, tokens->first)) ||
+           database_fail(database);
+}
+
+void statement_free(struct sql_statement *statement)
+{
+    sqlite3_finalize(statement->handle);
+    for (int i = 0; i < statement->column_count; i++)
+        free(statement->columns[i].name);
+    free(statement->columns);
+}

@@ -1,0 +1,221 @@
+-- The tables of tk-sql --perfetto, under Perfetto's names and meanings; see tk-sql-perfetto(7).
+-- Each statement runs when a query first mentions what it makes. The events 'perfetto:...' are made
+-- by lib/sql/perfetto.
+
+CREATE VIRTUAL TABLE trace_bounds USING tk_event('perfetto:bounds', start_ts, end_ts);
+
+CREATE PERFETTO FUNCTION trace_start() RETURNS TIMESTAMP AS SELECT start_ts FROM _bounds;
+CREATE PERFETTO FUNCTION trace_end() RETURNS TIMESTAMP AS SELECT end_ts FROM _bounds;
+CREATE PERFETTO FUNCTION trace_dur() RETURNS DURATION AS SELECT end_ts - start_ts FROM _bounds;
+CREATE TABLE _bounds AS SELECT * FROM trace_bounds;
+
+-- Threads and processes. A process's upid is the utid of its main thread.
+
+CREATE VIRTUAL TABLE _threads
+USING tk_event('perfetto:thread', utid, tid, name, start_ts, end_ts, upid, parent_utid, 'process');
+
+CREATE TABLE thread(
+    id INT, utid INTEGER PRIMARY KEY, tid INT, name TEXT, start_ts INT, end_ts INT, upid INT,
+    is_main_thread INT, is_idle INT, machine_id INT);
+INSERT INTO thread
+SELECT utid, utid, tid, name, start_ts, end_ts, upid, upid = utid, tid = 0, NULL FROM _threads;
+
+CREATE TABLE process(
+    id INT, upid INTEGER PRIMARY KEY, pid INT, name TEXT, start_ts INT, end_ts INT, parent_upid INT,
+    machine_id INT);
+INSERT INTO process
+SELECT t.utid, t.utid, t.tid, iif(t.tid, ifnull(t.process, t.name), NULL), t.start_ts, t.end_ts,
+    (SELECT upid FROM thread WHERE utid = t.parent_utid), NULL
+FROM _threads t WHERE t.upid = t.utid;
+
+-- The scheduler.
+
+CREATE VIRTUAL TABLE sched_slice
+USING tk_event('perfetto:sched', id, ts, dur, cpu, utid, end_state, priority, cpu AS ucpu, 'ts+dur');
+
+CREATE VIRTUAL TABLE sched
+USING tk_event('perfetto:sched', id, ts, dur, cpu, utid, end_state, priority, cpu AS ucpu,
+    'ts+dur' AS ts_end, 'ts+dur');
+
+CREATE VIRTUAL TABLE thread_state
+USING tk_event('perfetto:thread_state', id, ts, dur, cpu, utid, state, io_wait, blocked_function,
+    waker_utid, waker_id, irq_context, cpu AS ucpu, 'ts+dur');
+
+-- Slices and their tracks.
+
+CREATE VIRTUAL TABLE slice
+USING tk_event('perfetto:slice', id, ts, dur, track_id, category, name, depth, parent_id, arg_set_id,
+    thread_ts, thread_dur, category AS cat, id AS slice_id, 'ts+dur');
+
+CREATE VIEW slices AS SELECT * FROM slice;
+CREATE VIEW instant AS SELECT ts, track_id, name, arg_set_id FROM slice WHERE dur = 0;
+
+CREATE PERFETTO FUNCTION ancestor_slice(id LONG)
+RETURNS TABLE(id LONG, ts TIMESTAMP, dur DURATION, track_id LONG, category STRING, name STRING,
+    depth LONG, parent_id LONG, arg_set_id LONG, thread_ts TIMESTAMP, thread_dur DURATION)
+AS WITH RECURSIVE above(id) AS (
+    SELECT parent_id FROM slice WHERE id = $id
+    UNION ALL SELECT s.parent_id FROM above CROSS JOIN slice s USING (id))
+SELECT id, ts, dur, track_id, category, name, depth, parent_id, arg_set_id, thread_ts, thread_dur
+FROM above CROSS JOIN slice USING (id) ORDER BY depth;
+
+CREATE PERFETTO FUNCTION descendant_slice(id LONG)
+RETURNS TABLE(id LONG, ts TIMESTAMP, dur DURATION, track_id LONG, category STRING, name STRING,
+    depth LONG, parent_id LONG, arg_set_id LONG, thread_ts TIMESTAMP, thread_dur DURATION)
+AS WITH RECURSIVE below(id) AS (
+    SELECT id FROM slice WHERE parent_id = $id
+    UNION ALL SELECT s.id FROM below CROSS JOIN slice s ON s.parent_id = below.id)
+SELECT id, ts, dur, track_id, category, name, depth, parent_id, arg_set_id, thread_ts, thread_dur
+FROM below CROSS JOIN slice USING (id) ORDER BY id;
+
+CREATE VIRTUAL TABLE _track_records USING tk_event('perfetto:track', id, name, type, utid, upid, cpu);
+
+CREATE TABLE _slice_tracks(id INTEGER PRIMARY KEY, name TEXT, type TEXT, utid INT, upid INT, cpu INT);
+INSERT INTO _slice_tracks SELECT * FROM _track_records;
+
+CREATE VIEW thread_track AS
+SELECT id, name, type, NULL AS machine_id, utid FROM _slice_tracks WHERE utid NOTNULL;
+CREATE VIEW process_track AS
+SELECT id, name, type, NULL AS machine_id, upid FROM _slice_tracks WHERE upid NOTNULL;
+CREATE VIEW cpu_track AS
+SELECT id, name, type, NULL AS machine_id, cpu FROM _slice_tracks WHERE cpu NOTNULL;
+
+CREATE TABLE track(id INTEGER PRIMARY KEY, name TEXT, type TEXT, machine_id INT);
+INSERT INTO track
+SELECT id, name, type, NULL FROM _slice_tracks UNION ALL SELECT id, name, type, NULL FROM _counter_tracks;
+
+-- The frame timelines.
+
+CREATE TABLE _frames AS
+SELECT s.id, s.ts, s.dur, s.track_id, s.category, s.name, s.depth, s.parent_id, s.arg_set_id,
+    iif(extract_arg(s.arg_set_id, 'layer') ISNULL, extract_arg(s.arg_set_id, 'token'),
+        extract_arg(s.arg_set_id, 'display_token')) AS display_frame_token,
+    iif(extract_arg(s.arg_set_id, 'layer') ISNULL, NULL, extract_arg(s.arg_set_id, 'token'))
+        AS surface_frame_token,
+    t.upid, extract_arg(s.arg_set_id, 'layer') AS layer_name
+FROM slice s CROSS JOIN process_track t ON t.id = s.track_id
+WHERE t.type GLOB 'android_*_frame_timeline' ORDER BY s.ts;
+
+CREATE VIEW expected_frame_timeline_slice AS
+SELECT * FROM _frames WHERE extract_arg(arg_set_id, 'kind') = 'expected';
+
+CREATE TABLE actual_frame_timeline_slice AS
+SELECT *, extract_arg(arg_set_id, 'present_type') AS present_type,
+    extract_arg(arg_set_id, 'on_time_finish') AS on_time_finish,
+    extract_arg(arg_set_id, 'gpu_composition') AS gpu_composition,
+    extract_arg(arg_set_id, 'jank_type') AS jank_type,
+    extract_arg(arg_set_id, 'jank_severity') AS jank_severity_type,
+    extract_arg(arg_set_id, 'prediction_type') AS prediction_type
+FROM _frames WHERE extract_arg(arg_set_id, 'kind') = 'actual';
+
+-- Counters. perf and LTTng have names of their own for the kernel's events.
+
+CREATE VIRTUAL TABLE _frequency USING tk_event('cpu_frequency', _ts, cpu_id, state);
+CREATE VIRTUAL TABLE _perf_frequency USING tk_event('power:cpu_frequency', _ts, cpu_id, state);
+CREATE VIRTUAL TABLE _lttng_frequency USING tk_event('power_cpu_frequency', _ts, cpu_id, state);
+CREATE VIRTUAL TABLE _idle USING tk_event('cpu_idle', _ts, cpu_id, state);
+CREATE VIRTUAL TABLE _perf_idle USING tk_event('power:cpu_idle', _ts, cpu_id, state);
+CREATE VIRTUAL TABLE _lttng_idle USING tk_event('power_cpu_idle', _ts, cpu_id, state);
+CREATE VIRTUAL TABLE _limits USING tk_event('cpu_frequency_limits', _ts, cpu_id, min_freq, max_freq);
+CREATE VIRTUAL TABLE _gpu USING tk_event('gpu_frequency', _ts, gpu_id, state);
+CREATE VIRTUAL TABLE _clock_rates USING tk_event('clock_set_rate', _ts, name, state);
+CREATE VIRTUAL TABLE _oom_scores USING tk_event('oom_score_adj_update', _ts, pid, oom_score_adj);
+CREATE VIRTUAL TABLE _rss USING tk_event('rss_stat', rowid AS id, _ts, _pid, member, size, curr, mm_id);
+CREATE VIRTUAL TABLE _markers USING tk_event('tracing_mark_write', _ts, ph, tgid, name, value);
+CREATE VIRTUAL TABLE _track_events USING tk_event('track_event', _ts, _pid, _tgid, ph, name, value);
+CREATE VIRTUAL TABLE _counter_records USING tk_event('counter', _ts, _cpu, _tgid, name, value);
+
+-- One task may change another's memory. Then the owner is the task that last ran with that mm_id.
+CREATE VIEW _rss_owned AS
+SELECT _ts, member, size, iif(ifnull(curr, 1), _utid(_pid, _ts), (
+    SELECT nullif(_utid(b._pid, b._ts), _utid(a._pid, a._ts)) FROM _rss b
+    WHERE b.mm_id = a.mm_id AND b.curr = 1 AND b.id < a.id ORDER BY b.id DESC LIMIT 1)) AS utid
+FROM _rss a WHERE size >= 0;
+
+CREATE TABLE _samples(ts INT, value REAL, name TEXT, type TEXT, cpu INT, upid INT);
+INSERT INTO _samples
+SELECT _ts, state, 'cpufreq', 'cpu_frequency', cpu_id, NULL FROM (
+    SELECT * FROM _frequency UNION ALL SELECT * FROM _perf_frequency UNION ALL SELECT * FROM _lttng_frequency)
+UNION ALL SELECT _ts, state, 'cpuidle', 'cpu_idle', cpu_id, NULL FROM (
+    SELECT * FROM _idle UNION ALL SELECT * FROM _perf_idle UNION ALL SELECT * FROM _lttng_idle)
+UNION ALL SELECT _ts, max_freq, 'Cpu ' || cpu_id || ' Max Freq Limit', 'cpu_max_frequency_limit', cpu_id, NULL
+    FROM _limits
+UNION ALL SELECT _ts, min_freq, 'Cpu ' || cpu_id || ' Min Freq Limit', 'cpu_min_frequency_limit', cpu_id, NULL
+    FROM _limits
+UNION ALL SELECT _ts, state, 'gpufreq', 'gpu_frequency', NULL, NULL FROM _gpu
+UNION ALL SELECT _ts, state, name || ' Frequency', 'clock_frequency', NULL, NULL FROM _clock_rates
+UNION ALL SELECT _ts, oom_score_adj, 'oom_score_adj', 'oom_score_adj', NULL, upid
+    FROM _oom_scores CROSS JOIN thread ON utid = _utid(pid, _ts) WHERE upid NOTNULL
+UNION ALL SELECT _ts, size,
+    CASE WHEN member IN (0, 'MM_FILEPAGES') THEN 'mem.rss.file'
+        WHEN member IN (1, 'MM_ANONPAGES') THEN 'mem.rss.anon'
+        WHEN member IN (2, 'MM_SWAPENTS') THEN 'mem.swap'
+        WHEN member IN (3, 'MM_SHMEMPAGES') THEN 'mem.rss.shmem' END,
+    'process_memory', NULL, upid
+    FROM _rss_owned CROSS JOIN thread USING (utid) WHERE upid NOTNULL AND _ts < ifnull(end_ts, _ts + 1)
+UNION ALL SELECT _ts, value, name, 'atrace_counter', NULL, _utid(tgid, _ts) FROM _markers WHERE ph = 'C'
+UNION ALL SELECT _ts, value, name, 'track_event', NULL, _utid(_tgid, _ts) FROM _track_events WHERE ph = 'C'
+UNION ALL SELECT _ts, value, name, 'counter', _cpu, _utid(_tgid, _ts) FROM _counter_records;
+
+-- The tracks of slices have the even numbers.
+CREATE TABLE _counter_tracks(id INTEGER PRIMARY KEY, name TEXT, type TEXT, cpu INT, upid INT);
+INSERT INTO _counter_tracks
+SELECT 2 * row_number() OVER (ORDER BY min(ts), name, cpu, upid) - 1, name, min(type), cpu, upid
+FROM _samples WHERE name NOTNULL AND value NOTNULL GROUP BY name, cpu, upid;
+CREATE INDEX _counter_track_keys ON _counter_tracks(name, cpu, upid);
+
+CREATE TABLE counter(id INTEGER PRIMARY KEY, ts INT, track_id INT, value REAL, arg_set_id INT);
+INSERT INTO counter
+SELECT NULL, ts, t.id, value, NULL
+FROM _samples s CROSS JOIN _counter_tracks t ON t.name = s.name AND t.cpu IS s.cpu AND t.upid IS s.upid
+WHERE value NOTNULL ORDER BY ts, s.rowid;
+CREATE INDEX _counter_order ON counter(track_id, ts);
+
+CREATE VIEW counter_track AS SELECT id, name, type, NULL AS machine_id FROM _counter_tracks;
+CREATE VIEW cpu_counter_track AS
+SELECT id, name, type, NULL AS machine_id, cpu FROM _counter_tracks WHERE cpu NOTNULL;
+CREATE VIEW process_counter_track AS
+SELECT id, name, type, NULL AS machine_id, upid FROM _counter_tracks WHERE upid NOTNULL;
+CREATE VIEW counters AS
+SELECT c.*, t.name FROM counter c CROSS JOIN _counter_tracks t ON t.id = c.track_id;
+
+-- Events and their arguments. A record's place in the trace is its arg_set_id.
+
+CREATE VIRTUAL TABLE _records USING tk_event('*', rowid AS id, _ts, _event, _cpu, _pid, _fields);
+
+CREATE VIEW ftrace_event AS
+SELECT id, _ts AS ts, iif(_event = 'tracing_mark_write', 'print', _event) AS name, _cpu AS cpu,
+    _utid(_pid, _ts) AS utid, id AS arg_set_id, _cpu AS ucpu
+FROM _records WHERE _cpu NOTNULL AND _event NOT IN ('_lost', 'counter', 'callchain');
+
+CREATE VIEW raw AS SELECT * FROM ftrace_event;
+
+CREATE VIEW _args AS
+SELECT r.id AS arg_set_id, f.value, f.type, f.key AS field,
+    CASE WHEN r._event = 'track_event' THEN 'debug.' || f.key
+    WHEN r._event IN ('frame', 'unfinished_frame') THEN
+        CASE f.key WHEN 'layer' THEN 'Layer name' WHEN 'jank_type' THEN 'Jank type'
+        WHEN 'present_type' THEN 'Present type' WHEN 'prediction_type' THEN 'Prediction type'
+        WHEN 'jank_severity' THEN 'Jank severity type' WHEN 'on_time_finish' THEN 'On time finish'
+        WHEN 'gpu_composition' THEN 'GPU composition' ELSE f.key END
+    ELSE f.key END AS key
+FROM _records r CROSS JOIN json_each(r._fields) f
+WHERE r._event != 'track_event' OR f.key NOT IN
+    ('ph', 'name', 'category', 'track', 'track_name', 'process', 'cookie', 'duration', 'thread_time');
+
+CREATE VIEW args AS
+SELECT arg_set_id, key AS flat_key, key, iif(type = 'integer', value, NULL) AS int_value,
+    iif(type IN ('text', 'array'), value, NULL) AS string_value,
+    iif(type = 'real', value, NULL) AS real_value,
+    CASE type WHEN 'integer' THEN 'int' WHEN 'real' THEN 'real' ELSE 'string' END AS value_type,
+    CAST(value AS TEXT) AS display_value
+FROM _args;
+
+-- The reader joins nested names with _, where Perfetto has a dot.
+CREATE PERFETTO FUNCTION extract_arg(id LONG, key STRING) RETURNS ANY AS
+SELECT value FROM _args
+WHERE arg_set_id = $id AND (field = $key OR replace(key, '.', '_') = replace($key, '.', '_')) LIMIT 1;
+
+CREATE VIRTUAL TABLE _logs USING tk_event('log', rowid AS id, _ts, _pid, prio, tag, msg);
+
+CREATE VIEW android_logs AS SELECT id, _ts AS ts, _utid(_pid, _ts) AS utid, prio, tag, msg FROM _logs;

@@ -1,0 +1,151 @@
+tk-sql --perfetto: Perfetto's tables and language.
+
+## time on CPUs starts at ts, and what has no end has a dur of -1
+$ story '10 switch 0 R 5' '15 switch 0 R 6 @1' '20 waking 7' '30 switch 5 R+ 7' '50 switch 7 D 5' '60 switch 6 Z 0 @1' > a
+$ ask() { tk-sql --perfetto -c "$1" a | sed '1d; s/,a$//'; }
+$ ask 'select id, (ts - trace_start()) / 1000, dur, cpu, tid, end_state, priority from (select s.*, tid from sched s join thread using (utid)) order by id'
+$ ask 'select utid, (ts - trace_start()) / 1000, dur, cpu, state, waker_utid, irq_context from thread_state where utid != 5'
+$ ask 'select start_ts, end_ts, trace_dur(), (select sum(ts_end - ts) from sched where dur > 0) from trace_bounds'
+0,0,20000,0,5,R+,120
+1,5,45000,1,6,Z,120
+2,20,20000,0,7,D,120
+3,40,-1,0,5,,120
+4,50,-1,1,0,,120
+6,5,45000,1,Running,,
+7,10,10000,,R,99,0
+7,20,20000,0,Running,,
+7,40,-1,,D,,
+6,50,-1,,Z,,
+1000010000,1000060000,50000,85000
+
+## the intervals are those of tk-spans
+$ tk-sql -q --open -c 'select count(*), sum(dur * not open), sum(start % 1000 * pid) from thread_state' $DATA/board.dat | sed 1d > ours
+$ tk-sql --perfetto -c "select count(*), sum(max(dur, 0)), sum(ts % 1000 * tid) from thread_state join thread using (utid)
+$     where state not in ('Z', 'X')" $DATA/board.dat 2> err | sed 1d | cmp - ours && cat err && echo same
+same
+
+## a reused pid is another thread, in another process
+$ story '1 task_newtask pid=7 comm=old clone_flags=0 oom_score_adj=0' '2 switch 0 R 7' '3 switch 7 Z 0' '4 sched_process_free comm=t7 pid=7 prio=120' \
+$     '5 task_newtask pid=7 comm=new clone_flags=0 oom_score_adj=0' '6 wakeup_new 7' '7 switch 0 R 7' '9 switch 7 S 0' \
+$     '10 task_rename pid=7 oldcomm=t7 newcomm=last oom_score_adj=0' > a
+$ tk-sql --perfetto -c 'select t.name, p.name, is_main_thread, t.start_ts % 1e6, t.end_ts % 1e6, sum(dur) from sched join thread t using (utid)
+$     join process p using (upid) where tid = 7 and pid = 7 group by upid' a | sed 1d
+t7,t7,1,1000,4000,1000,a
+last,last,1,5000,,2000,a
+
+## markers, instants and binder calls nest on their thread's track
+$ mark() { echo "$1 tracing_mark_write $2"; }
+$ story "$(mark 1 'B|90|outer')" "$(mark 2 'I|90|now')" "$(mark 2 'B|90|123')" '3 binder_transaction debug_id=1 reply=0 flags=0' \
+$     '4 binder_transaction debug_id=2 reply=1 flags=0' "$(mark 6 'E|90')" "$(mark 7 'S|90|far|1')" "$(mark 8 'F|90|far|1')" \
+$     '9 softirq_entry vec=1 @1' '11 softirq_exit vec=1 @1' > a
+$ ask() { tk-sql --perfetto -c "$1" a | sed '1d; s/,a$//'; }
+$ ask 'select s.name, s.dur, s.depth, p.name, t.type from slice s left join slice p on p.id = s.parent_id join track t on t.id = s.track_id order by s.id'
+$ ask "select group_concat(a.name) from slice s, ancestor_slice(s.id) a where s.category = 'binder'"
+$ ask 'select name, (select count(*) from descendant_slice(s.id)) from slice s where depth < 2 limit 3' | xargs
+$ ask 'include perfetto module slices.with_context; select name, thread_name, pid, track_name from thread_or_process_slice where depth = 0'
+outer,-1,0,,thread_execution
+now,0,1,outer,thread_execution
+123,4000,1,outer,thread_execution
+binder transaction,1000,2,123,thread_execution
+far,1000,0,,atrace_async_slice
+TIMER,2000,0,,cpu_softirq
+"outer,123"
+outer,3 now,0 123,1
+outer,t99,90,
+far,,90,far
+
+## a slice is not ended by what follows a gap
+$ story '1 tracing_mark_write B|90|one' lost '5 tracing_mark_write E|90' > a
+$ tk-sql -q --perfetto -c 'select name, dur from slice' a | sed 1d
+one,-1,a
+
+## counters, their tracks, and stretches of one frequency
+$ story '1 cpu_frequency state=500 cpu_id=1' '2 tracing_mark_write C|90|heap|7' '3 cpu_frequency state=500 cpu_id=1' \
+$     '4 cpu_frequency state=900 cpu_id=1' '9 cpu_idle state=2 cpu_id=0' > a
+$ ask() { tk-sql --perfetto -c "$1" a | sed '1d; s/,a$//' | xargs; }
+$ ask 'select name, cpu, value from counter c join cpu_counter_track t on t.id = c.track_id order by ts'
+$ ask 'select t.name, pid, value from counter c join process_counter_track t on t.id = c.track_id join process using (upid)'
+$ ask 'include perfetto module linux.cpu.frequency; select cpu, freq, dur from cpu_frequency_counters'
+cpufreq,1,500 cpufreq,1,500 cpufreq,1,900 cpuidle,0,2
+heap,90,7
+1,500,3000 1,900,5000
+
+## events and their arguments, in any order
+$ ask() { tk-sql --perfetto -c "$1" $DATA/board.dat | sed '1d; s/,[^,]*$//'; }
+$ ask "select count(*), sum(extract_arg(arg_set_id, 'next_pid')) from ftrace_event where name = 'sched_switch'" > a
+$ ask "select count(*), sum(extract_arg(arg_set_id, 'next_pid')) from (select * from ftrace_event where name = 'sched_switch' order by ts % 7 limit 1e9)" | cmp - a
+$ ask "select count(*), sum(int_value) from ftrace_event join args using (arg_set_id) where key = 'next_pid'" | cmp - a
+$ tk-sql -c 'select count(*), sum(next_pid) from sched_switch' $DATA/board.dat | sed '1d; s/,[^,]*$//' | cmp - a && cut -d, -f1 a
+3255
+
+## logs, frames and track events
+$ printf '%s\n' '_ts,_event,_pid,_tgid,prio,tag,msg,start,dur,kind,token,layer,jank_type,ph,name,track,track_name,a_b' \
+$     '5,log,8,7,4,t,hello,,,,,,,,,,,' '6,track_event,8,7,,,,,,,,,,B,work,1,,42' '7,track_event,8,7,,,,,,,,,,E,,1,,' \
+$     '9,frame,,7,,,,2,7,actual,11,top,None,,,,,' '9,frame,,7,,,,3,6,expected,11,top,,,,,,' > a.csv
+$ ask() { tk-sql --perfetto -c "$1" a.csv | sed '1d; s/,a.csv$//'; }
+$ ask 'select ts, tid, pid, prio, msg from android_logs join thread using (utid) join process using (upid)'
+$ ask "select ts, dur, surface_frame_token, upid, jank_type, extract_arg(arg_set_id, 'Layer name') from actual_frame_timeline_slice"
+$ ask 'select ts, name from expected_frame_timeline_slice'
+$ ask "select ts, dur, extract_arg(arg_set_id, 'debug.a.b'), (select group_concat(key) from args a where a.arg_set_id = s.arg_set_id) from slice s where name = 'work'"
+5,8,7,4,hello
+2,7,11,7,None,top
+3,11
+6,1,42,debug.a_b
+
+## the language
+$ waits 1 > a
+$ ask() { tk-sql --perfetto -c "$1" a | sed '1d; s/,a$//'; }
+$ ask 'create perfetto table t(x INT) as select 1 as x; create or replace perfetto table t as select 2 as x;
+$     create perfetto index i on t(x); create or replace perfetto index i on t(x); drop perfetto index i on t; create perfetto index j on sched(ts);
+$     create perfetto view v(y STRING) as select x || "a" as y from t; select * from v'
+$ ask "select str_split('a::b::c', '::', 1), str_split('a', ',', 1), 'DrawFrame' regexp '^Dr(a|b)w', 'x' regexp 'y', null regexp 'x'"
+$ ask 'include perfetto module time.conversion; select time_from_ms(3), time_to_us(2999), percentile(column1, 25) from (values (1), (2))'
+$ ask 'create perfetto function twice(x LONG) returns LONG as select 2 * $x;
+$     create perfetto function two(x LONG) returns table(v LONG) as values ($x), (twice($x));
+$     select sum(b.v) from two(1) a, two(a.v) b'
+2a
+b,,1,0,
+3000000,2,1.25
+9
+
+## what is not offered is refused by name
+$ waits 1 > a
+$ for q in 'include perfetto module android.startup.startups' 'create perfetto macro m() returns Expr as 1' 'select * from sched_switch' \
+$     'select * from thred' 'create virtual table j using span_join(sched partitioned cpu, thread)' 'create virtual table j using span_join(sched, sched)' \
+$     'create perfetto function f() returns LONG as select $y'; do tk-sql --perfetto -c "$q" a 2>&1 | cut -d';' -f1; done
+$ for q in 'select * from thread' 'select utid from thread_state' 'include perfetto module slices.with_context'; do tk-sql -c "$q" a 2>&1 | grep -c -e --perfetto; done | xargs
+tk-sql: there is no module android.startup.startups
+tk-sql: CREATE PERFETTO makes a TABLE, VIEW, INDEX or FUNCTION here, and no macro
+tk-sql: no such table: sched_switch
+tk-sql: no such table: thred
+tk-sql: thread has no column ts to join by
+tk-sql: both sched and sched have the column id
+tk-sql: f has no argument $y
+1 1 1
+
+## a trace that would give wrong tables fails, and the others are answered
+$ waits 1 > a; tk-read a a > two.tk
+$ tk-sql --perfetto -c 'select count(*) from thread join slice' a two.tk 2> err; echo $?; grep -c 'second trace' err
+count(*),trace_file_path
+0,a
+1
+1
+
+## the shell keeps modules and tables, and lists them
+$ waits 3 > a
+$ tk-sql --perfetto a << 'EOF' | awk '{ print $1 }' | grep -x '[0-9]*\|sched_with.*\|mine\|end_ts\|latency' | xargs
+$ INCLUDE PERFETTO MODULE sched.with_context;
+$ CREATE PERFETTO TABLE mine AS
+$ SELECT * FROM sched_with_thread_process;
+$ select max(dur) from mine where thread_name = 't7'
+$ tables
+$ schema trace_bounds
+$ EOF
+10000 sched_with_thread_process mine end_ts
+
+## a span join of many rows is not quadratic
+$ waits 1 > a
+$ tk-sql --perfetto -c 'create table l as with recursive n(i) as (select 0 union all select i + 1 from n where i < 40000) select 10 * i as ts, 6 as dur, 1 as a from n;
+$     create view r as select ts + 4 as ts, dur, 2 as b from l; create virtual table j using span_outer_join(l, r);
+$     select count(*), sum(dur), sum(dur * a * b) from j' a | sed 1d
+120003,400010,160004,a
