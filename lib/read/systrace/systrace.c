@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/mem.h"
 #include "read/span.h"
+#include "read/text/process_dump.h"
 #include "read/text/text.h"
 
 /* The viewer's code holds these too, but never alone on a line. */

@@ -2,6 +2,7 @@
 #ifndef TK_READ_TEXT_EVENT_H
 #define TK_READ_TEXT_EVENT_H
 
+#include "read/text/fast/learn.h"
 #include "read/text/known.h"
 #include "read/text/perf.h"
 #include "read/text/reader.h"

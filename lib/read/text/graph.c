@@ -3,11 +3,9 @@
 #include <stdlib.h>
 
 #include "base/mem.h"
-#include "read/text/body.h"
 #include "read/text/function.h"
 #include "read/text/graph_line.h"
 #include "read/text/held.h"
-#include "read/text/losses.h"
 
 /* Past either, the open calls are forgotten, and their exits have no `func`. */
 enum { OPEN_CALL_CAP = 65536, NAMES_SIZE_CAP = 8 << 20, NAME_COST = 64 };
@@ -112,25 +110,28 @@ bool graph_is_in_call(const struct graph *graph, uint64_t cpu, struct value *end
     return false;
 }
 
-bool graph_settle(struct text_reader *reader, const struct head *next)
+bool graph_has_exits(const struct graph *graph)
+{
+    return graph->leaf_count;
+}
+
+bool graph_put_next_exit(struct text_reader *reader, const struct head *next)
 {
     struct graph *graph = reader->graph;
     int64_t now = next && next->traits & HEAD_HAS_TS ? next->ts : INT64_MAX;
-    while (graph->leaf_count) {
-        struct leaf *first = graph->leaves;
-        for (struct leaf *leaf = first; leaf < graph->leaves + graph->leaf_count; leaf++) {
-            /* Printed times are coarse: a call has ended when its CPU goes on to something else. */
-            if (next && leaf->cpu == next->cpu)
-                *leaf_end(leaf) = MIN(*leaf_end(leaf), now);
-            first = *leaf_end(leaf) < *leaf_end(first) ? leaf : first;
-        }
-        if (*leaf_end(first) > now)
-            break;
-        put_exit(reader, &first->held, &first->call);
-        *first = graph->leaves[--graph->leaf_count];
-        losses_settle(reader, next);
+    struct leaf *first = graph->leaves;
+    for (size_t i = 0; i < graph->leaf_count; i++) {
+        struct leaf *leaf = &graph->leaves[i];
+        /* Printed times are coarse: a call has ended when its CPU goes on to something else. */
+        if (next && leaf->cpu == next->cpu)
+            *leaf_end(leaf) = MIN(*leaf_end(leaf), now);
+        first = *leaf_end(leaf) < *leaf_end(first) ? leaf : first;
     }
-    return graph->leaf_count;
+    if (!graph->leaf_count || *leaf_end(first) > now)
+        return false;
+    put_exit(reader, &first->held, &first->call);
+    *first = graph->leaves[--graph->leaf_count];
+    return true;
 }
 
 static void put_leaf_exit(struct text_reader *reader, struct leaf *leaf)
@@ -150,7 +151,8 @@ static struct span keep_name(struct text_reader *reader, struct span name)
 {
     struct graph *graph = reader->graph;
     if (graph->names_size > NAMES_SIZE_CAP) {
-        graph_settle(reader, NULL);
+        while (graph_put_next_exit(reader, NULL))
+            continue;
         map_free(&graph->open);
         map_free(&graph->names);
         graph->names_size = 0;
@@ -217,18 +219,20 @@ static void follow_task(struct graph *graph, struct graph_line *parsed)
     }
 }
 
-enum outcome graph_read_line(struct text_reader *reader, struct span text)
+enum graph_outcome graph_read_line(struct text_reader *reader, struct span text, struct line *event)
 {
     struct graph_line parsed = {.line.comm = {text.at, text.at}};
     bool expected = reader->graph->has_begun || strcmp(reader->tracer, "function_graph") == 0;
     if (!graph_line_parse(text, &parsed) || (!parsed.has_columns && !expected))
-        return LINE_UNKNOWN;
+        return GRAPH_NOT_ITS_LINE;
     reader->graph->has_begun = true;
     follow_task(reader->graph, &parsed);
     if (parsed.step == GRAPH_COMMENT) {
         struct span rest = parsed.line.body;
-        if (!span_is_empty(payload_take_word(&rest)) || span_begins(rest, "sys_"))
-            return body_read(reader, &parsed.line);
+        if (!span_is_empty(payload_take_word(&rest)) || span_begins(rest, "sys_")) {
+            *event = parsed.line;
+            return GRAPH_HOLDS_EVENT;
+        }
         /* Markers and trace_printk are printed bare. */
         struct value envelope[ENVELOPE_COUNT];
         reader_arrive(reader, &parsed.line.head);
@@ -239,7 +243,7 @@ enum outcome graph_read_line(struct text_reader *reader, struct span text)
          * that depth. */
         put_step(reader, &parsed, -1 - parsed.line.head.cpu);
     }
-    return LINE_READ;
+    return GRAPH_LINE_READ;
 }
 
 /* trace-cmd prints these two in hexadecimal, with or without 0x. */

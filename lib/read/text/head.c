@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 #include "base/number.h"
-#include "read/text/perf.h"
+#include "read/payload/fields.h"
 
 /* No head is longer, so a long line that is no event is given up quickly. */
 enum { HEAD_LIMIT = 512, COMM_COLUMN = 16, LATENCY_COMM_COLUMN = 8 };
@@ -192,6 +192,32 @@ uint16_t head_ring(unsigned cpu, struct span instance)
     return (uint16_t)(FIRST_INSTANCE_RING + (first + cpu) % (TEXT_CPU_LIMIT - FIRST_INSTANCE_RING));
 }
 
+/* Takes a number off the back; -1 is an empty one. False if there is none. */
+static bool take_id(struct span *text, struct span *id)
+{
+    *id = span_take_all_back(text, is_digit);
+    if (!span_is(*id, "1") || !span_take_back(text, "-"))
+        return !span_is_empty(*id);
+    id->at = id->end;
+    return true;
+}
+
+bool head_set_perf_task(struct span text, struct line *line)
+{
+    struct span tid, pid = {0};
+    if (!take_id(&text, &tid) || (span_take_back(&text, "/") && !take_id(&text, &pid)) ||
+        span_is_empty(span_take_all_back(&text, is_blank)) || span_is_empty(text) ||
+        (!span_is_empty(pid) && !head_set_tgid(&line->head, pid)) ||
+        (!span_is_empty(tid) && !head_set_task(line, text, tid)))
+        return false;
+    /* A thread whose name perf has not seen is called :tid. */
+    struct span name = line->comm = span_trim(text);
+    bool is_unnamed = span_take(&name, ":") && (span_equal(name, tid) || span_is(name, "-1"));
+    line->head.traits &= (uint16_t)~HEAD_HAS_COMM;
+    line->head.traits |= is_unnamed ? HEAD_IS_PERF : HEAD_IS_PERF | HEAD_HAS_COMM;
+    return true;
+}
+
 static bool take_task(struct span text, struct line *line, size_t column)
 {
     /* ftrace pads a pid of 1, so this is perf's -1. */
@@ -202,7 +228,7 @@ static bool take_task(struct span text, struct line *line, size_t column)
     bool may_be_perf = !(line->head.traits & (HEAD_HAS_FLAGS | HEAD_HAS_TGID));
     if (!span_take_back(&text, "-") ||
         (may_be_perf && (is_gone || span_begins(span_trim(text), ":-1 "))))
-        return may_be_perf && perf_parse_task(whole, line);
+        return may_be_perf && head_set_perf_task(whole, line);
     if (!(line->head.traits & HEAD_HAS_CPU) ||
         !head_set_task(line, take_instance(text, column, line), pid))
         return false;
@@ -247,7 +273,7 @@ static bool parse_backwards(struct span text, struct line *line)
         return head_set_cpu(&line->head, cpu) && take_task(rest, line, LATENCY_COMM_COLUMN);
     /* perf leaves the CPU out unless it was recorded. Little else tells such a line from prose. */
     size_t places = line->fraction.at[-1] == '.' ? span_size(line->fraction) : 0;
-    return (places == 6 || places == 9) && perf_parse_task(text, line);
+    return (places == 6 || places == 9) && head_set_perf_task(text, line);
 }
 
 bool head_parse(struct span text, struct line *line)

@@ -68,6 +68,9 @@ bool head_set_tgid(struct head *head, struct span digits);
 bool head_set_cpu(struct head *head, struct span digits);
 bool head_set_flags(struct head *head, struct span flags);
 
+/* perf's `comm tid` or `comm pid/tid`, where either number may be -1. */
+bool head_set_perf_task(struct span text, struct line *line);
+
 /* Takes `[003]` off the back, if it is there. */
 bool head_take_cpu(struct span *text, struct head *head);
 

@@ -4,32 +4,6 @@
 
 enum { ADDRESS_COLUMN = 16, SHORTEST_ADDRESS = 4, UNTIMED_HEAD_LIMIT = 512 };
 
-/* Takes a number off the back; -1 is an empty one. False if there is none. */
-static bool take_id(struct span *text, struct span *id)
-{
-    *id = span_take_all_back(text, is_digit);
-    if (!span_is(*id, "1") || !span_take_back(text, "-"))
-        return !span_is_empty(*id);
-    id->at = id->end;
-    return true;
-}
-
-bool perf_parse_task(struct span text, struct line *line)
-{
-    struct span tid, pid = {0};
-    if (!take_id(&text, &tid) || (span_take_back(&text, "/") && !take_id(&text, &pid)) ||
-        span_is_empty(span_take_all_back(&text, is_blank)) || span_is_empty(text) ||
-        (!span_is_empty(pid) && !head_set_tgid(&line->head, pid)) ||
-        (!span_is_empty(tid) && !head_set_task(line, text, tid)))
-        return false;
-    /* A thread whose name perf has not seen is called :tid. */
-    struct span name = line->comm = span_trim(text);
-    bool is_unnamed = span_take(&name, ":") && (span_equal(name, tid) || span_is(name, "-1"));
-    line->head.traits &= (uint16_t)~HEAD_HAS_COMM;
-    line->head.traits |= is_unnamed ? HEAD_IS_PERF : HEAD_IS_PERF | HEAD_HAS_COMM;
-    return true;
-}
-
 static bool is_only_perfs(struct span name)
 {
     return memchr(name.at, ':', span_size(name)) || memchr(name.at, '/', span_size(name)) ||
@@ -45,7 +19,7 @@ static bool parse_untimed_task(struct span text, struct line *line)
     span_take_all_back(&text, is_blank);
     head_take_cpu(&text, &line->head);
     span_take_all_back(&text, is_blank);
-    return perf_parse_task(text, line);
+    return head_set_perf_task(text, line);
 }
 
 bool perf_parse_untimed(struct span text, bool is_expected, struct line *line)

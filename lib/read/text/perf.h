@@ -5,9 +5,6 @@
 #include "read/payload/fields.h"
 #include "read/text/head.h"
 
-/* `comm tid` or `comm pid/tid`, where either number may be -1. */
-bool perf_parse_task(struct span text, struct line *line);
-
 /* A line without a time: the task, perhaps a CPU and a period, and an event. Unless `is_expected`,
  * the event's name must be such that the line cannot be prose. */
 bool perf_parse_untimed(struct span text, bool is_expected, struct line *line);

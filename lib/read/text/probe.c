@@ -1,6 +1,6 @@
 #include "read/text/probe.h"
 
-#include "read/text/reader.h"
+#include "read/text/lines.h"
 
 /* Lines of something else that may come before the trace, such as a shell's. */
 enum { STRAY_LIMIT = 64 };

@@ -4,7 +4,9 @@
 #define TK_READ_TEXT_PROCESS_DUMP_H
 
 #include "read/text/reader.h"
-#include "read/text/text.h"
+
+/* The line that begins the list of processes in a systrace page. */
+#define PROCESS_DUMP_TITLE "PROCESS DUMP"
 
 /* True if the line is of such a dump. */
 bool process_dump_read(struct text_reader *reader, struct span text);

@@ -1,13 +1,9 @@
-/* The general way to read a line, and all that one line leaves for the next. Lines go through here
- * in order, on one thread. A line that fits a template (fast/) may take a short cut, which
- * must give the same record. */
+/* All that one line leaves for the next, and how each kind of line writes its record. */
 #ifndef TK_READ_TEXT_READER_H
 #define TK_READ_TEXT_READER_H
 
-#include "base/input.h"
 #include "read/payload/payload.h"
 #include "read/text/comm.h"
-#include "read/text/fast/template.h"
 #include "read/text/gaps.h"
 
 enum outcome {
@@ -18,6 +14,8 @@ enum outcome {
 };
 
 struct text_reader {
+    /* Writes what is held back and must come before an event with this head; with NULL, all. */
+    void (*settle)(struct text_reader *reader, const struct head *next);
     struct feed *feed;
     const char *name; /* of the input */
     uint64_t line_number;
@@ -49,24 +47,12 @@ struct text_reader {
     struct templates *templates; /* NULL if none are to be made */
 };
 
-/* `templates` stays the caller's. */
-struct text_reader *reader_new(struct feed *feed, const struct input *input,
-                               struct templates *templates) RETURNS_NONNULL;
-void reader_free(struct text_reader *reader);
-
-/* The line has been counted in `line_number`. Unless `is_cut`, its end follows the text: any
- * carriage returns, a newline, and PADDING. False with an error. */
-bool reader_line(struct text_reader *reader, struct span text);
-
-/* Writes what is held back and must come before an event with this head; with NULL, all of it. */
-void reader_settle(struct text_reader *reader, const struct head *next);
-
 /* Comes before each event, whether it is wanted or not. */
 static inline void reader_arrive(struct text_reader *reader, const struct head *head)
 {
     reader->has_events = true;
     if (UNLIKELY(reader->waiting || reader->gaps.due < reader->line_number))
-        reader_settle(reader, head);
+        reader->settle(reader, head);
 }
 
 /* Adds what the lines before the first event tell about a head. */
@@ -77,11 +63,5 @@ void reader_envelope(struct text_reader *reader, const struct line *line, struct
 
 /* Writes an event with `reader->fields`, after reader_arrive. */
 void reader_put(struct text_reader *reader, const struct line *line, struct span event);
-
-/* After the last line. False with an error. */
-bool reader_finish(struct text_reader *reader);
-
-/* Whether a line can only come from a trace. */
-bool line_is_of_trace(struct span text);
 
 #endif

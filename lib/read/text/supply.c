@@ -157,7 +157,7 @@ static void settle_if_silent(struct supply *supply)
         await_input(supply, supply->last_arrival + LAST_LINE_WAIT))
         return;
     gaps_stop_waiting(gaps);
-    reader_settle(reader, NULL);
+    reader->settle(reader, NULL);
 }
 
 /* A read that may block must wait until all that came before it has been written. */

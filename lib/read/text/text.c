@@ -5,7 +5,9 @@
 
 #include "base/error.h"
 #include "base/mem.h"
+#include "read/text/fast/learn.h"
 #include "read/text/fast/slots.h"
+#include "read/text/lines.h"
 #include "read/text/losses.h"
 #include "read/text/probe.h"
 #include "read/text/supply.h"
@@ -44,7 +46,7 @@ static bool read_line(struct text_source *text, struct span line, bool retry)
     }
     span_take_all_back(&line, is_line_end);
     text->reader->line_number++;
-    return reader_line(text->reader, line);
+    return lines_read(text->reader, line);
 }
 
 static bool read_run(struct text_source *text, const struct chunk *chunk, struct span lines)
@@ -125,8 +127,8 @@ static enum step finish(struct text_source *text)
             ok = feed_skip(reader->feed, &unfinished, "%s:%" PRIu64, reader->name,
                            reader->line_number);
     }
-    reader_settle(reader, NULL);
-    return ok && (text->input->interrupted || reader_finish(reader)) ? STEP_DONE : STEP_FAILED;
+    reader->settle(reader, NULL);
+    return ok && (text->input->interrupted || lines_finish(reader)) ? STEP_DONE : STEP_FAILED;
 }
 
 static enum step step_text(struct source *source)
@@ -153,7 +155,7 @@ static void close_text(struct source *source)
 {
     struct text_source *text = (struct text_source *)source;
     supply_free(&text->supply);
-    reader_free(text->reader);
+    lines_close(text->reader);
     templates_free(&text->templates);
     buffer_free(&text->carry);
     for (size_t i = 0; i < AHEAD_THREAD_LIMIT; i++)
@@ -174,7 +176,7 @@ static struct source *open_text(struct input *input, struct feed *feed)
     struct templates *templates = span_is(asked, "general") ? NULL : &text->templates;
     text->source = (struct source){step_text, close_text, false};
     text->input = input;
-    text->reader = reader_new(feed, input, templates);
+    text->reader = lines_open(feed, input, templates);
     supply_init(&text->supply, input, text->reader, scanner);
     text->slots[0] = slots_new();
     return &text->source;

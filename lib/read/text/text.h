@@ -5,9 +5,6 @@
 
 #include "read/source.h"
 
-/* The line that begins the list of processes in a systrace page. */
-#define PROCESS_DUMP_TITLE "PROCESS DUMP"
-
 extern const struct format ftrace_format;
 
 #endif

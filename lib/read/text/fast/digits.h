@@ -1,6 +1,6 @@
 /* Decimal numbers whose length is known, eight digits at a time. Eight bytes must be readable. */
-#ifndef TK_READ_TEXT_DIGITS_H
-#define TK_READ_TEXT_DIGITS_H
+#ifndef TK_READ_TEXT_FAST_DIGITS_H
+#define TK_READ_TEXT_FAST_DIGITS_H
 
 #include "read/text/fast/scan.h"
 

@@ -4,8 +4,8 @@
  * scheduler's trace repeat a recent head and a recent body, and differ only in their time. An entry
  * therefore names a cache slot for each, and has the head or body attached only when the slot
  * changes. So the entries of one matcher must all be taken, in the order in which it made them. */
-#ifndef TK_READ_TEXT_ENTRY_H
-#define TK_READ_TEXT_ENTRY_H
+#ifndef TK_READ_TEXT_FAST_ENTRY_H
+#define TK_READ_TEXT_FAST_ENTRY_H
 
 #include "read/text/fast/template.h"
 

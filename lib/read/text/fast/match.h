@@ -1,7 +1,7 @@
 /* Lines to entries, by templates. This needs nothing from the lines before, so any thread can do
  * it to any part of a trace. */
-#ifndef TK_READ_TEXT_MATCH_H
-#define TK_READ_TEXT_MATCH_H
+#ifndef TK_READ_TEXT_FAST_MATCH_H
+#define TK_READ_TEXT_FAST_MATCH_H
 
 #include "read/text/fast/entry.h"
 #include "read/text/sighting.h"

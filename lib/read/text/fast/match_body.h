@@ -1,6 +1,6 @@
 /* A line's body against one template. The text must have its newline, and PADDING after that. */
-#ifndef TK_READ_TEXT_MATCH_BODY_H
-#define TK_READ_TEXT_MATCH_BODY_H
+#ifndef TK_READ_TEXT_FAST_MATCH_BODY_H
+#define TK_READ_TEXT_FAST_MATCH_BODY_H
 
 #include "kernel/task_state.h"
 #include "read/text/fast/digits.h"

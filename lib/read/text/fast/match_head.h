@@ -1,7 +1,7 @@
 /* A line's head, from those that were parsed before. The text must have its newline, and
  * MATCH_PADDING after that. */
-#ifndef TK_READ_TEXT_MATCH_HEAD_H
-#define TK_READ_TEXT_MATCH_HEAD_H
+#ifndef TK_READ_TEXT_FAST_MATCH_HEAD_H
+#define TK_READ_TEXT_FAST_MATCH_HEAD_H
 
 #include "base/mem.h"
 #include "read/text/fast/digits.h"

@@ -1,6 +1,6 @@
 /* Writes the record of a line that fits a template, laying out the row directly. */
-#ifndef TK_READ_TEXT_ROWS_H
-#define TK_READ_TEXT_ROWS_H
+#ifndef TK_READ_TEXT_FAST_ROWS_H
+#define TK_READ_TEXT_FAST_ROWS_H
 
 #include "read/text/fast/match.h"
 #include "read/text/reader.h"

@@ -2,8 +2,8 @@
  *
  * This is all the vector code of the text reader. Call it with a constant `scanner`, from a
  * function that is compiled once for each; the one for SCAN_AVX2 is marked FOR_AVX2. */
-#ifndef TK_READ_TEXT_SCAN_H
-#define TK_READ_TEXT_SCAN_H
+#ifndef TK_READ_TEXT_FAST_SCAN_H
+#define TK_READ_TEXT_FAST_SCAN_H
 
 #include <stdbool.h>
 

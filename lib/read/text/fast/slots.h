@@ -1,7 +1,7 @@
 /* Writes entries as records. For each matcher it caches the heads and bodies that came with its
  * entries, and the row bytes that those last gave, so most rows are two copies and a time. */
-#ifndef TK_READ_TEXT_SLOTS_H
-#define TK_READ_TEXT_SLOTS_H
+#ifndef TK_READ_TEXT_FAST_SLOTS_H
+#define TK_READ_TEXT_FAST_SLOTS_H
 
 #include "read/text/reader.h"
 

@@ -7,8 +7,8 @@
  * in the same way, and a line with any other goes to that reader.
  *
  * One thread learns while others match. What they match against never changes once it is listed. */
-#ifndef TK_READ_TEXT_TEMPLATE_H
-#define TK_READ_TEXT_TEMPLATE_H
+#ifndef TK_READ_TEXT_FAST_TEMPLATE_H
+#define TK_READ_TEXT_FAST_TEMPLATE_H
 
 #include <stdatomic.h>
 
@@ -89,23 +89,6 @@ struct templates {
     _Atomic(struct template *) buckets[TEMPLATE_BUCKETS];
     atomic_uint count;
 };
-
-/* A line as the general reader took it: either `fields`, or only its start, up to `rest`. */
-struct template_sample {
-    const struct line *line;
-    enum action action;
-    const char *rest;
-    struct span event;
-    const char *trace;
-    const struct fields *fields;
-    const struct text_field *state; /* the one that is prev_state, or NULL */
-    int kernel_version;
-    struct naming naming;
-};
-
-/* False if the line cannot serve as a template, or there are enough. */
-bool templates_learn(struct templates *templates, const struct template_sample *sample);
-void templates_free(struct templates *templates);
 
 /* The bucket for a line's body, by the event's name. */
 static ALWAYS_INLINE size_t template_bucket(enum scanner scanner, const char *body)

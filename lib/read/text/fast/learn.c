@@ -1,4 +1,4 @@
-#include "read/text/fast/template.h"
+#include "read/text/fast/learn.h"
 
 #include <stdlib.h>
 
