@@ -5,7 +5,7 @@ BOARD := $(BUILD)/board/$(BOARD_MACHINE)
 BOARD_TOOLS := $(filter-out tk-sql tk-writepf,$(TOOLS))
 BOARD_LEFT_OUT := lib/read/formats.c lib/sql/% lib/perfetto/% lib/write/perfetto/% \
 	lib/read/csv/% lib/read/ctf/% lib/read/dat/% lib/read/gzip/% lib/read/perfetto/% \
-	lib/read/xz/% lib/read/zip/% lib/read/zstd/%
+	lib/read/xz/% lib/read/zip/% lib/read/perf/% lib/read/zstd/%
 BOARD_SOURCES := $(filter-out $(BOARD_LEFT_OUT),$(LIB_SOURCES)) $(wildcard cmd/board/*.c) \
 	$(BOARD_TOOLS:%=cmd/%.c)
 BOARD_FLAGS = $(LANGUAGE_FLAGS) -Icmd/board/include $(CPPFLAGS) $(WARNINGS) $(CFLAGS) -g0 \

@@ -42,6 +42,7 @@ LEFT_OUT(zstd, probe_zstd, "zstd");
 LEFT_OUT(xz, probe_xz, "xz");
 LEFT_OUT(zip, probe_zip, "zip");
 LEFT_OUT(dat, probe_dat, "trace.dat");
+LEFT_OUT(perf, probe_perf, "perf.data");
 LEFT_OUT(perfetto, guess_perfetto, "Perfetto traces");
 LEFT_OUT(table, guess_table, "CSV, which this may be,");
 
@@ -60,6 +61,7 @@ const struct format *const formats[] = {
     &zlib,
     &zstd,
     &dat,
+    &perf,
     &ctf,
     &unreadable_format,
     &xz,

@@ -11,6 +11,7 @@
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/mem.h"
+#include "base/number.h"
 
 /* Small enough that the bytes are still in the cache when they are parsed. */
 enum { READ_SIZE = 128 * 1024, IDLE_PERIOD_MS = 250 };
@@ -90,6 +91,15 @@ struct input *input_bottom(struct input *input)
     while (input->inner)
         input = input->inner;
     return input;
+}
+
+bool input_is_ready(const struct input *input, int64_t timeout)
+{
+    for (; input->inner; input = input->inner)
+        if (input_available(input->inner) || input->inner->ended)
+            return true;
+    struct pollfd wait = {.fd = input->fd, .events = POLLIN};
+    return !input->live || poll(&wait, 1, (int)((timeout + NS_PER_MS - 1) / NS_PER_MS)) != 0;
 }
 
 static bool is_stopped(const struct input *input)

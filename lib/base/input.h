@@ -81,6 +81,9 @@ static inline bool input_more(struct input *input)
     return input_need(input, input_available(input) + 1);
 }
 
+/* Waits up to `timeout` nanoseconds for a read not to block. Under a layer that is only likely. */
+bool input_is_ready(const struct input *input, int64_t timeout);
+
 struct input *input_bottom(struct input *input);
 
 /* For formats that need random access: unless the input is seekable already, copies what is left

@@ -7,6 +7,13 @@ enum probe probe_dat(const char *head, size_t size, bool whole)
     return answer == PROBE_UNSURE && whole ? PROBE_YES : answer;
 }
 
+/* The magic is a number, in the recorder's byte order. */
+enum probe probe_perf(const char *head, size_t size, bool whole)
+{
+    (void)whole;
+    return probe_magic(head, size, *head == 'P' ? "PERFILE2" : "2ELIFREP");
+}
+
 enum probe probe_gzip(const char *head, size_t size, bool whole)
 {
     (void)whole;

@@ -11,6 +11,7 @@
 enum { DAT_MAGIC_SIZE = sizeof DAT_MAGIC - 1 };
 
 enum probe probe_dat(const char *head, size_t size, bool whole);
+enum probe probe_perf(const char *head, size_t size, bool whole);
 enum probe probe_gzip(const char *head, size_t size, bool whole);
 enum probe probe_xz(const char *head, size_t size, bool whole);
 enum probe probe_zip(const char *head, size_t size, bool whole);

@@ -145,13 +145,12 @@ events are JSON
 
 ## what cannot be read is named, with what to do
 $ say() { tk-read "$@" 2>&1 > /dev/null | sed 's/.*cannot read //'; }
-$ for t in 'BZh91AY&SY' '\004"M\030' 'PK\003\004 xl/workbook.xml' 'PERFILE2' '\377\376a\0' 'a\0,\0b\0' '\0a\0,\0b' \
+$ for t in 'BZh91AY&SY' '\004"M\030' 'PK\003\004 xl/workbook.xml' '\377\376a\0' 'a\0,\0b\0' '\0a\0,\0b' \
 $     '{ "traceEvents": []}' '[\n{"ph": "B"}]' '{"a":1,"b":2}\n{"a":1,"b":2}\n'; do printf "$t" > f; say f; done
 $ story '1 waking 7' > a; tar cz a | say; printf '\377\376a\0' | say --format csv | cut -c1-6
 bzip2-compressed data; pipe it in, as in 'bzip2 -dc FILE | tk-read'
 lz4-compressed data; pipe it in, as in 'lz4 -dc FILE | tk-read'
 an xlsx spreadsheet; save the sheet as CSV in UTF-8
-a perf.data file; use 'perf script --ns -i FILE | tk-read'
 UTF-16 text; pipe it in, as in 'iconv -f UTF-16 -t UTF-8 FILE | tk-read'
 UTF-16 text; pipe it in, as in 'iconv -f UTF-16LE -t UTF-8 FILE | tk-read'
 UTF-16 text; pipe it in, as in 'iconv -f UTF-16BE -t UTF-8 FILE | tk-read'

@@ -10,7 +10,6 @@ enum { TAR_MAGIC_AT = 257, TAR_MAGIC_END = TAR_MAGIC_AT + 5, UTF16_SAMPLE = 16 }
 #define PIPE_IN(kind, command) kind "; pipe it in, as in '" command " FILE | tk-read'"
 #define UNPACK(kind, command) kind "; unpack it with '" command "' and name the trace inside"
 #define SPREADSHEET(kind) "an " kind " spreadsheet; save the sheet as CSV in UTF-8"
-#define PERF_DATA "a perf.data file; use 'perf script --ns -i FILE | tk-read'"
 #define UTF16_LE PIPE_IN("UTF-16 text", "iconv -f UTF-16LE -t UTF-8")
 #define UTF16_BE PIPE_IN("UTF-16 text", "iconv -f UTF-16BE -t UTF-8")
 #define UTF16 PIPE_IN("UTF-16 text", "iconv -f UTF-16 -t UTF-8")
@@ -22,8 +21,6 @@ static const struct {
     {"\x02\x21\x4c\x18", PIPE_IN("lz4-compressed data", "lz4 -dc")},
     {"7z\xbc\xaf\x27\x1c", UNPACK("a 7z archive", "7z x")},
     {"\xd0\xcf\x11\xe0", SPREADSHEET("xls")},
-    {"PERFILE2", PERF_DATA},
-    {"2ELIFREP", PERF_DATA},
     {"\xff\xfe", UTF16},
     {"\xfe\xff", UTF16},
 };

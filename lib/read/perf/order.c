@@ -1,0 +1,224 @@
+#include "read/perf/order.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/heap.h"
+#include "base/mem.h"
+#include "base/sorter.h"
+
+enum {
+    OVERLAP_LIMIT = 16384,
+    COPY_SIZE = 256 * 1024,
+    /* The runs that are being merged share the budget. */
+    MERGE_BUDGET = 2 << 20,
+    BLOCK_LEAST = 1024,
+    BLOCK_MOST = 64 * 1024,
+};
+
+struct perf_run {
+    uint64_t offset, end;
+    size_t number; /* by arrival */
+    bool is_copy;
+};
+
+/* A run that is being merged. */
+struct perf_lane {
+    struct perf_run unread;
+    char *block;
+    struct span rest; /* of the block, after the record */
+    struct perf_record record;
+};
+
+struct perf_order {
+    const struct perf_layout *layout;
+    const char *name;
+    int fd;
+
+    int copy_fd; /* -1 while all that was copied is in `copy` */
+    struct buffer copy;
+    uint64_t copied;
+
+    struct perf_run run; /* that is being added to */
+    int64_t first, last; /* its times */
+    struct sorter runs;  /* by their first times */
+
+    bool has_waiting; /* the next run, which the merge has not reached */
+    struct sorted waiting;
+    struct heap heap;     /* of the lanes' times and numbers */
+    struct int_map lanes; /* by number */
+    struct perf_lane *given;
+};
+
+struct perf_order *perf_order_new(const struct perf_layout *layout, int fd, const char *name)
+{
+    struct perf_order *order = NEW(struct perf_order);
+    *order = (struct perf_order){layout, name, fd, -1, .lanes = INT_MAP_OF(struct perf_lane)};
+    /* The usual chunk would be the most of our memory, for a list that is mostly short. */
+    order->runs.chunk_limit = 1 << 20;
+    return order;
+}
+
+void perf_order_free(struct perf_order *order)
+{
+    if (!order)
+        return;
+    for (size_t i = 0; i < order->lanes.count; i++)
+        free(((struct perf_lane *)int_map_at(&order->lanes, i))->block);
+    int_map_free(&order->lanes);
+    heap_free(&order->heap);
+    sorter_free(&order->runs);
+    buffer_free(&order->copy);
+    if (order->copy_fd >= 0)
+        close(order->copy_fd);
+    free(order);
+}
+
+uint64_t perf_order_copied(const struct perf_order *order)
+{
+    return order->copied;
+}
+
+static bool write_copy(struct perf_order *order)
+{
+    size_t size = order->copy.size;
+    order->copy.size = 0;
+    return (order->copy_fd >= 0 || (order->copy_fd = file_scratch()) >= 0) &&
+           file_write(order->copy_fd, file_scratch_name(), order->copy.data, size);
+}
+
+static bool end_run(struct perf_order *order)
+{
+    if (order->run.end > order->run.offset) {
+        buffer_add(sorter_begin(&order->runs), &order->run, sizeof order->run);
+        sorter_end(&order->runs, 0, order->first);
+    }
+    return !order->runs.has_failed;
+}
+
+bool perf_order_add(struct perf_order *order, const struct perf_record *record, uint64_t offset)
+{
+    struct perf_run *run = &order->run;
+    size_t size = span_size(record->bytes);
+    int64_t time = record->time == PERF_NO_TIME ? order->last : record->time;
+    bool is_copy = offset == PERF_NO_OFFSET;
+    if (is_copy) {
+        offset = order->copied;
+        order->copied += size;
+        buffer_add(&order->copy, record->bytes.at, size);
+        if (order->copy.size >= COPY_SIZE && !write_copy(order))
+            return false;
+    }
+    if (UNLIKELY(time < order->last || offset != run->end || is_copy != run->is_copy)) {
+        if (!end_run(order))
+            return false;
+        *run = (struct perf_run){offset, offset, run->number + 1, is_copy};
+        order->first = time;
+    }
+    run->end += size;
+    order->last = time;
+    return true;
+}
+
+bool perf_order_seal(struct perf_order *order)
+{
+    if (!end_run(order) || (order->copy_fd >= 0 && !write_copy(order)) ||
+        !sorter_seal(&order->runs))
+        return false;
+    order->has_waiting = sorter_next(&order->runs, &order->waiting);
+    return !order->runs.has_failed;
+}
+
+/* The scan has checked every record, but the file is read again. */
+static bool fail_as_changed(const struct perf_order *order)
+{
+    return error_set("%s: the file changed while it was read, or describes an event after its "
+                     "first sample",
+                     order->name);
+}
+
+/* Makes `size` bytes of the run follow the record, which is then lost. */
+static NEVER_INLINE bool fill(struct perf_order *order, struct perf_lane *lane, size_t size)
+{
+    struct perf_run *run = &lane->unread;
+    size_t kept = span_size(lane->rest);
+    size_t usual = MIN(MAX(MERGE_BUDGET / order->lanes.count, BLOCK_LEAST), BLOCK_MOST);
+    size_t more = (size_t)MIN(MAX(size, usual) - kept, run->end - run->offset);
+    if (kept + more < size)
+        return fail_as_changed(order);
+    if (kept)
+        memmove(lane->block, lane->rest.at, kept);
+    lane->block = mem_resize(lane->block, kept + more + PADDING, 1);
+    char *into = lane->block + kept;
+    lane->rest = (struct span){lane->block, into + more};
+    uint64_t offset = run->offset;
+    run->offset += more;
+    if (!run->is_copy)
+        return file_read_at(order->fd, order->name, into, more, offset);
+    if (order->copy_fd >= 0)
+        return file_read_at(order->copy_fd, file_scratch_name(), into, more, offset);
+    memcpy(into, order->copy.data + offset, more);
+    return true;
+}
+
+static ALWAYS_INLINE bool advance(struct perf_order *order, struct perf_lane *lane)
+{
+    if (UNLIKELY(span_size(lane->rest) < PERF_HEAD_SIZE) && !fill(order, lane, PERF_HEAD_SIZE))
+        return false;
+    size_t size = perf_size_at(order->layout, lane->rest.at);
+    if (UNLIKELY(span_size(lane->rest) < size) && !fill(order, lane, size))
+        return false;
+    struct span bytes = {lane->rest.at, lane->rest.at + size};
+    lane->rest.at = bytes.end;
+    return (size >= PERF_HEAD_SIZE && !perf_parse(order->layout, bytes, &lane->record)) ||
+           fail_as_changed(order);
+}
+
+static NEVER_INLINE bool open_waiting(struct perf_order *order)
+{
+    struct perf_run run;
+    memcpy(&run, order->waiting.bytes.at, sizeof run);
+    if (order->lanes.count == OVERLAP_LIMIT)
+        return error_set("%s: the stretches of its records that overlap in time are past the limit "
+                         "of %d; use 'perf script --ns -i FILE | tk-read'",
+                         order->name, OVERLAP_LIMIT);
+    struct perf_lane *lane = int_map_put(&order->lanes, (int64_t)run.number);
+    lane->unread = run;
+    heap_push(&order->heap, (struct heap_entry){order->waiting.ts, run.number});
+    order->has_waiting = sorter_next(&order->runs, &order->waiting);
+    return !order->runs.has_failed && advance(order, lane);
+}
+
+/* Runs that begin at one time wait in the order of their numbers, so only the next matters. */
+static ALWAYS_INLINE bool is_waiting_due(const struct perf_order *order)
+{
+    struct perf_run run;
+    if (!order->has_waiting || !order->heap.count)
+        return order->has_waiting;
+    if (LIKELY(order->waiting.ts > order->heap.entries->time))
+        return false;
+    memcpy(&run, order->waiting.bytes.at, sizeof run);
+    return heap_is_before((struct heap_entry){order->waiting.ts, run.number}, *order->heap.entries);
+}
+
+bool perf_order_next(struct perf_order *order, const struct perf_record **record)
+{
+    struct heap *heap = &order->heap;
+    struct perf_lane *lane = order->given;
+    if (lane && UNLIKELY(span_is_empty(lane->rest) && lane->unread.offset == lane->unread.end)) {
+        free(lane->block);
+        int_map_remove(&order->lanes, (int64_t)heap->entries->index);
+        heap_pop(heap);
+    } else if (lane) {
+        if (!advance(order, lane))
+            return false;
+        heap_retime_top(heap, MAX(heap->entries->time, lane->record.time));
+    }
+    if (is_waiting_due(order) && !open_waiting(order))
+        return false;
+    order->given = heap->count ? int_map_find(&order->lanes, (int64_t)heap->entries->index) : NULL;
+    *record = order->given ? &order->given->record : NULL;
+    return true;
+}

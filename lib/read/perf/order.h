@@ -1,0 +1,30 @@
+/* Puts records in order of time, and then of arrival, in bounded memory. It keeps only where each
+ * run of records that are in order lies, and merges those from there. Records that lie in no file
+ * are first copied to a scratch file. One without a time stays after the one before it. */
+#ifndef TK_READ_PERF_ORDER_H
+#define TK_READ_PERF_ORDER_H
+
+#include "read/perf/records.h"
+
+#define PERF_NO_OFFSET UINT64_MAX
+
+struct perf_order;
+
+/* `fd` is the file that offsets refer to, and `name` its name. The arguments outlive it. */
+struct perf_order *perf_order_new(const struct perf_layout *layout, int fd,
+                                  const char *name) RETURNS_NONNULL;
+/* Accepts NULL. */
+void perf_order_free(struct perf_order *order);
+
+/* Of `record` it needs only the time and the bytes. These may be several records that go on in
+ * order from the one that was added last; the time is then that of the last of them. */
+bool perf_order_add(struct perf_order *order, const struct perf_record *record, uint64_t offset);
+/* The bytes of all records that had no offset. */
+uint64_t perf_order_copied(const struct perf_order *order);
+
+/* After the last record. */
+bool perf_order_seal(struct perf_order *order);
+/* `*record` lasts until the next call, and is NULL at the end. */
+bool perf_order_next(struct perf_order *order, const struct perf_record **record);
+
+#endif
