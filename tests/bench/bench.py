@@ -1,7 +1,7 @@
 """bench.py BUILD TRACES [WORD]...: tk against its peers, side by side; see tk-performance(7).
 
-TRACES holds big.dat, and may hold ctf-big or ctf-big.tar.xz, and small .dat files in batch/. What is
-derived from them goes in BUILD/bench. With words, only the rows whose names hold one are run.
+TRACES holds big.dat, and may hold ctf-big or ctf-big.tar.xz, perf/big.data.zst, and small .dat files in
+batch/. What is derived from them goes in BUILD/bench. With words, only the rows whose names hold one are run.
 """
 import os
 import shutil
@@ -37,6 +37,7 @@ ROWS = [
     ("small trace.dat to histogram", f"tk-read small.dat | {HISTOGRAM}", "trace-cmd report -w small.dat", 8),
     ("ctf-big, all fields", "tk-read ctf-big", "babeltrace2 -o dummy ctf-big", 10),
     ("ctf-big, against version 1.5", "tk-read ctf-big", "babeltrace -o dummy ctf-big", 6),
+    ("perf.data to histogram", f"tk-read big.perf | {HISTOGRAM}", "perf sched timehist -s -i big.perf", 2.5),
     ("big.dat to CSV", "tk-read big.dat | tk-print --csv", REPORT, 8),
     ("big.dat to Perfetto", "tk-read big.dat | tk-writepf", REPORT, 10),
     ("that Perfetto trace, read", "tk-read big.pftrace", REPORT, 5),
@@ -75,6 +76,8 @@ def gather(traces):
     link("ctf-big", traces / "ctf-big")
     if not Path("ctf-big").exists() and (traces / "ctf-big.tar.xz").exists():
         subprocess.run(["tar", "-xf", traces / "ctf-big.tar.xz"], check=True)
+    if (traces / "perf/big.data.zst").exists():
+        subprocess.run(["zstd", "-dqf", traces / "perf/big.data.zst", "-o", "big.perf"], check=True)
     batch = sorted(traces.glob("batch/*.dat"))
     if batch:
         link("small.dat", batch[0])
@@ -84,7 +87,8 @@ def gather(traces):
 def is_ready(name, *commands):
     """Makes the files that the commands need, or says why the row is skipped."""
     words = [word for command in commands for word in command.split()]
-    missing = [w for w in words if w in ("ctf-big", "small.dat", "thousand") and not Path(w).exists()]
+    optional = "ctf-big", "big.perf", "small.dat", "thousand"
+    missing = [word for word in words if word in optional and not Path(word).exists()]
     missing += [command.split()[0] for command in commands if not shutil.which(command.split()[0])]
     if missing:
         print(f"{name}: skipped, for want of {missing[0]}")

@@ -1,5 +1,6 @@
-/* grow text|pages|ctf COPIES FILE [ID=LAYOUT]...: writes a piece of a little-endian trace several
- * times over, each copy later than the last and with other pids and task names. scale.py's helper.
+/* grow text|pages|ctf|perf COPIES FILE [ID=LAYOUT]...: writes a piece of a little-endian trace
+ * several times over, each copy later than the last and with other pids and task names. It is
+ * scale.py's helper.
  *
  * A layout spells an event's bytes: `.` any byte, `p` a pid, `n` a task's name of 16 bytes, `s` a
  * string, `l` a byte that counts the 32-bit numbers after it. */
@@ -93,6 +94,30 @@ static void patch_packets(char *packet, const char *end)
     }
 }
 
+static void patch_pids(char *at, size_t count)
+{
+    for (; count--; at += 4)
+        store_u32(at, new_pid(load_u32(at)));
+}
+
+/* The records of `perf sched record`. */
+static void patch_records(char *at, const char *end)
+{
+    enum { COMM = 3, EXIT = 4, FORK = 7, SAMPLE = 9, PERFS_OWN = 64 };
+    enum { PIDS = 24, TIME = 32, RAW = 60, TIME_FROM_END = 24 };
+    for (; at < end; at += load_u16(at + 6)) {
+        uint32_t type = load_u32(at);
+        if (type == SAMPLE) {
+            patch_pids(at + PIDS, 2);
+            delay(at + TIME);
+            patch(at + RAW, load_u16(at + RAW));
+        } else if (type < PERFS_OWN) {
+            patch_pids(at + 8, type == FORK || type == EXIT ? 4 : type == COMM ? 2 : 0);
+            delay(at + load_u16(at + 6) - TIME_FROM_END);
+        }
+    }
+}
+
 /* Pads on the left, or on the right if `width` is negative. */
 static void add_number(struct buffer *out, uint32_t x, ptrdiff_t width)
 {
@@ -159,7 +184,7 @@ static void add_lines(struct buffer *out, const char *line, const char *end)
 int main(int argc, char **argv)
 {
     if (argc < 4)
-        errx(2, "usage: grow text|pages|ctf COPIES FILE [ID=LAYOUT]...");
+        errx(2, "usage: grow text|pages|ctf|perf COPIES FILE [ID=LAYOUT]...");
     for (int i = 4; i < argc; i++) {
         const char *at = argv[i];
         uint32_t id = take_number(&at);
@@ -179,7 +204,9 @@ int main(int argc, char **argv)
             add_lines(&out, in.data, in.data + in.size);
         } else {
             buffer_add(&out, in.data, in.size);
-            (strcmp(argv[1], "ctf") ? patch_pages : patch_packets)(out.data, out.data + out.size);
+            (strcmp(argv[1], "ctf") == 0    ? patch_packets
+             : strcmp(argv[1], "perf") == 0 ? patch_records
+                                            : patch_pages)(out.data, out.data + out.size);
         }
         if (fwrite(out.data, 1, out.size, stdout) != out.size || fflush(stdout))
             err(1, "standard output");

@@ -96,6 +96,22 @@ def grow_dat(source, target):
     assemble(head, data[file.tell():places[0][0]], cpu_count, target)
 
 
+def grow_perf(source, target):
+    data = source.read_bytes()
+    start, size = struct.unpack_from("<QQ", data, 40)
+    rest, added = bytearray(data[start + size:]), (COPIES - 1) * size
+    formats = re.findall(r"name: \w+\nID: .*?\nprint fmt", rest.decode("latin-1"), re.S)
+    for feature in range(int.from_bytes(data[72:104], "little").bit_count()):
+        struct.pack_into("<Q", rest, 16 * feature, struct.unpack_from("<Q", rest, 16 * feature)[0] + added)
+    Path("records").write_bytes(data[start:start + size])
+    with open(target, "wb", buffering=0) as out:
+        out.write(data[:48] + struct.pack("<Q", size + added) + data[56:start])
+        subprocess.run(["grow", "perf", str(COPIES), "records", *map(dat_layout, formats)], stdout=out,
+                       check=True)
+        out.write(rest)
+    Path("records").unlink()
+
+
 def ctf_layout(fields):
     layout = ""
     for bits, name, length in re.findall(r"(?:size = (\d+);.*|string.*) (\w+)(?:\[(.*)\])?;", fields):

@@ -87,6 +87,8 @@ def grow_for(command, original):
     """Makes the inputs of the command. The stream and the Perfetto file come from the grown big.dat."""
     if "big.txt" in command:
         inputs.grow("text", original / "big.txt", "big.txt")
+    elif "big.perf" in command:
+        inputs.grow_perf(original / "big.perf", "big.perf")
     elif "ctf-big" in command:
         inputs.grow_ctf(original / "ctf-big", Path("ctf-big"))
     elif not Path("big.dat").exists():
