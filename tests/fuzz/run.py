@@ -23,6 +23,7 @@ TARGETS = {
     "text": (4000, ["read/text", "read/payload"]),
     "systrace": (3000, ["read/systrace", "read/atrace", "read/unreadable"]),
     "dat": (12000, ["read/dat", "read/tracepoint"]),
+    "perf": (8000, ["read/perf"]),
     "perfetto": (4000, ["read/perfetto"]),
     "ctf": (8000, ["read/ctf"]),
     "csv": (2000, ["read/csv", "sched", "spans"]),

@@ -25,6 +25,7 @@ import stream_spec  # noqa: E402
 import test_damage  # noqa: E402
 import test_dat  # noqa: E402
 import test_expr  # noqa: E402
+import test_perf_data  # noqa: E402
 import test_text  # noqa: E402
 
 PLAIN, BY_CONTENT, THREADED = bytes(4), b"\1\0\0\0", b"\0\1\0\x40"
@@ -161,6 +162,21 @@ def dat(rng):
     switches = [each for each in formats if each.startswith("name: sched_switch")]
     for description in switches + rng.sample(formats, 100):
         yield test_damage.dat_with_format(description), PLAIN
+
+
+def perf(rng):
+    files, save = [], test_perf_data.save
+
+    def keep(file):
+        save(file)
+        files.append(Path("t.data").read_bytes())
+
+    with mock.patch.object(test_perf_data, "save", keep):
+        for case in "Tasks", "Samples", "Addresses", "Losses":
+            unittest.defaultTestLoader.loadTestsFromName(case, test_perf_data).run(unittest.TestResult())
+    yield from ((file, PLAIN) for file in files if len(file) < 8000)
+    for variant in test_perf_data.VARIANTS:
+        yield test_perf_data.random_recording(1, 20, **variant)[0].bytes(), rng.randbytes(4)
 
 
 def varint(number):

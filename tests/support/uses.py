@@ -23,6 +23,7 @@ from subprocess import DEVNULL, PIPE
 
 import ctf_maker
 import datfile
+import perffile
 import stream_spec
 from pipeline import SANITIZED
 
@@ -36,6 +37,7 @@ tk-read                                                             small.atrace
 tk-read -e 'sched_*' --relative --from 1us                          small.csv
 tk-read -j1                                                         plain.dat
 tk-read -j2                                                         packed.dat
+tk-read                                                             small.data
 tk-read                                                             small.pftrace
 tk-read                                                             small.tk
 tk-read --merge ../small.txt                                        small.tk
@@ -126,6 +128,17 @@ def small_dat(**variant):
     return dat.bytes()
 
 
+def small_perf():
+    perf = perffile.Perf(packing=81)
+    tick = perf.tracepoint("tick", ["int n"], fields=perffile.USUAL | perffile.CALLCHAIN)
+    clock = perf.counter("cpu-clock")
+    perf.comm(0, 1, "init")
+    perf.mmap(0, 1, 16, 16, 0, "/init")
+    for n in range(6):
+        perf.sample(clock if n % 3 else tick, n % 2, 110 - n, n, chain=[perffile.IN_USER, 17])
+    return perf.bytes()
+
+
 def make_inputs():
     text = output_of("story", *STORY)
     stream = output_of("tk-read", data=text)
@@ -139,6 +152,7 @@ def make_inputs():
         "small.csv": output_of("tk-print", "--csv", data=stream),
         "plain.dat": small_dat(version=6),
         "packed.dat": small_dat(compression="zlib"),
+        "small.data": small_perf(),
         "small.pftrace": output_of("tk-writepf", data=stream),
     }
     for name, data in files.items():
