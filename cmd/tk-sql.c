@@ -117,7 +117,7 @@ int main(int argc, char **argv)
         tool_writer(); /* so that the next stage hears of any failure */
     ok = ok &&
          batch_open(&batch, &paths,
-                    (struct batch_options){(size_t)jobs, open_intervals, perfetto}) &&
+                    (struct batch_options){(size_t)jobs, open_intervals, perfetto, tool_spare}) &&
          answer(&session);
     int status = interrupt_seen() ? tool_end(true, STATUS_INTERRUPTED, NULL, NULL)
                                   : tool_end(ok, batch.status, NULL, &batch.counters);

@@ -47,15 +47,33 @@ static void suggest_table(const struct vtables *vtables, const struct sql_librar
     list_free(&known);
 }
 
-static void suggest_column(const struct vtables *vtables, struct buffer *text, const char *name)
+static void add_columns(sqlite3 *database, const struct sql_token *table, const char *but,
+                        struct list *known)
+{
+    char *sql = mem_format("select * from %.*s", (int)table->size, table->at);
+    sqlite3_stmt *statement;
+    database_checked(sqlite3_prepare_v2(database, sql, -1, &statement, NULL));
+    for (int i = 0; i < sqlite3_column_count(statement); i++) {
+        const char *name = sqlite3_column_name(statement, i);
+        if (name && strcmp(name, but) != 0)
+            add_spelt(known, name, true);
+    }
+    sqlite3_finalize(statement);
+    free(sql);
+}
+
+/* From the tables that the statement names. */
+static void suggest_column(sqlite3 *database, const struct sql_token *token, struct buffer *text,
+                           const char *name)
 {
     struct list known = {0};
-    for (size_t i = 0; i < vtables->count; i++) {
-        const struct sql_table *table = vtables_table(vtables, i);
-        for (size_t j = 0; j < table->column_count; j++)
-            if (!table->columns[j].is_element && table->columns[j].form != FORM_END &&
-                strcmp(table->columns[j].name, name) != 0)
-                add_spelt(&known, table->columns[j].name, true);
+    while (token[-1].kind)
+        token--;
+    for (size_t count = 0; token->kind && count < SUSPECT_LIMIT; token++) {
+        if (sql_is(token - 1, "from join") && sql_is_name(token)) {
+            add_columns(database, token, name, &known);
+            count++;
+        }
     }
     if (sqlite3_stricmp(name, "ts") == 0 && list_has(&known, "start") && list_has(&known, "dur"))
         buffer_add_text(text, "; an interval begins at start and lasts dur");
@@ -90,7 +108,7 @@ static void blame_name(sqlite3 *database, const struct vtables *vtables,
     if (is_valid && fails_alike(database, message, "select ", source)) {
         buffer_format(text, "no such column: %.*s%s%s", qualifier, source, name,
                       *source == '"' ? " (a string takes single quotes)" : "");
-        suggest_column(vtables, text, name);
+        suggest_column(database, token, text, name);
     } else if (is_valid && !vtables_has(vtables, name) &&
                fails_alike(database, message, "select 1 from ", source)) {
         buffer_format(text, "no such table: %s", name);

@@ -59,6 +59,7 @@ static void load_one(void *context, size_t index)
     struct batch_trace *trace = &batch->traces[index];
     struct sql_catalog own = {0};
     struct stage *survey = sql_survey_new(&own, false);
+    survey->spare_trace = batch->spare_trace;
     bool ok = load_trace(&(struct load){.reader = job->reader,
                                         .path = trace->path,
                                         .jobs = MAX(batch->jobs / batch->count, 1),
@@ -151,6 +152,7 @@ static bool excuse_interrupt(const struct sql_batch *batch)
 bool batch_open(struct sql_batch *batch, const struct list *paths, struct batch_options options)
 {
     *batch = (struct sql_batch){.is_perfetto = options.perfetto,
+                                .spare_trace = options.spare_trace,
                                 .options.open = options.open,
                                 .jobs = MIN(options.jobs, BATCH_JOB_LIMIT),
                                 .traces = mem_alloc(paths->count, sizeof *batch->traces),

@@ -30,12 +30,14 @@ struct batch_trace {
 
 struct batch_options {
     size_t jobs;
-    bool open;     /* as for tk-latency and tk-spans */
-    bool perfetto; /* statements see Perfetto's tables in place of ours */
+    bool open;                             /* as for tk-latency and tk-spans */
+    bool perfetto;                         /* statements see Perfetto's tables in place of ours */
+    void (*spare_trace)(const char *path); /* as in struct stage; it is called on any thread */
 };
 
 struct sql_batch {
     bool is_perfetto;
+    void (*spare_trace)(const char *path);
     size_t jobs;
     struct batch_trace *traces; /* those that could be read, in the order given */
     size_t count, broken_count;

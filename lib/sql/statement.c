@@ -54,34 +54,46 @@ static void find_hints(sqlite3 *database, const char *sql, struct sql_statement 
     sql_tokens_free(&tokens);
 }
 
-static bool is_compared_end(const struct sql_token *token)
+/* For `start + dur` as a whole side of a comparison, perhaps with one qualifier on both: the token
+ * of `dur`. Else NULL. */
+static const struct sql_token *find_compared_end(const struct sql_token *start, bool may_be_bare)
 {
-    return (sql_is(token - 1, "< <= > >= between and") ||
-            (sql_is(token - 1, "on where (") && sql_is(token + 7, "< <= > >="))) &&
-           sql_is(token + 2, "start ts") && sql_is(token + 1, ".") && sql_is(token + 3, "+") &&
-           sql_begins(token + 5, ". dur") && token[4].size == token->size &&
-           memcmp(token[4].at, token->at, token->size) == 0 &&
-           (token[7].kind != SQL_SYMBOL || sql_is(token + 7, "< <= > >= ) ;"));
+    if (!sql_is(start, "start ts") || !sql_is(start + 1, "+"))
+        return NULL;
+    bool is_qualified = sql_is(start - 1, ".");
+    const struct sql_token *before = start - (is_qualified ? 3 : 1);
+    const struct sql_token *dur = start + (is_qualified ? 4 : 2);
+    bool is_of_one_table = is_qualified ? sql_is(dur - 1, ".") && dur[-2].size == start[-2].size &&
+                                              memcmp(dur[-2].at, start[-2].at, dur[-2].size) == 0
+                                        : may_be_bare;
+    bool is_compared = sql_is(before, "< <= > >= between and") ||
+                       (sql_is(before, "on where (") && sql_is(dur + 1, "< <= > >="));
+    bool ends = dur[1].kind != SQL_SYMBOL || sql_is(dur + 1, "< <= > >= ) ;");
+    return sql_is(dur, "dur") && is_of_one_table && is_compared && ends ? dur : NULL;
 }
 
 /* SQLite searches by columns and not by sums, so `x.start + x.dur` becomes the hidden column that
  * holds it, wherever x has one. */
 static void use_end_columns(sqlite3 *database, struct sql_tokens *tokens)
 {
-    size_t count = 0;
+    size_t count = 0, select_count = 0;
     /* SQLite does not look into a view that it creates, so the query is tried alone. */
     const struct sql_token *query = tokens->first;
     while (sql_is(tokens->first, "create") && query->kind && !sql_is(query, "select with"))
         query = sql_skip(query);
-    for (const struct sql_token *token = query; token->kind; token++) {
-        if (!is_compared_end(token) || count++ >= END_REWRITE_LIMIT)
+    /* In a subquery, a bare name might find the hidden column of a table further out. */
+    for (const struct sql_token *token = query; token->kind; token++)
+        select_count += sql_is(token, "select");
+    for (const struct sql_token *start = query; start->kind; start++) {
+        const struct sql_token *dur = find_compared_end(start, select_count == 1);
+        if (!dur || count++ >= END_REWRITE_LIMIT)
             continue;
-        sql_replace(tokens, token + 2, sql_is(token + 2, "ts") ? "[ts+dur]" : "[start+dur]");
-        for (size_t i = 3; i < 7; i++)
-            sql_replace(tokens, token + i, "");
+        for (const struct sql_token *token = start; token <= dur; token++)
+            sql_replace(tokens, token, "");
+        sql_replace(tokens, start, sql_is(start, "ts") ? "[ts+dur]" : "[start+dur]");
         sqlite3_stmt *handle = prepare_from(database, tokens, query);
-        for (size_t i = 2; !handle && i < 7; i++)
-            sql_replace(tokens, token + i, NULL);
+        for (const struct sql_token *token = start; !handle && token <= dur; token++)
+            sql_replace(tokens, token, NULL);
         sqlite3_finalize(handle);
     }
 }
@@ -110,7 +122,7 @@ static bool guard(struct sql_statement *statement, struct sql_tokens *tokens,
 {
     struct map wide = {0};
     copy_names(&wide, lasting);
-    if (!batch->is_perfetto)
+    if (!batch->is_perfetto || sql_begins(tokens->first, "create virtual"))
         find_wide_names(batch, tokens, &wide);
     bool ok = guard_statement(tokens, &wide);
     for (int i = 0; i < statement->column_count; i++)

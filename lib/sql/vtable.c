@@ -356,11 +356,6 @@ bool vtables_has(const struct vtables *vtables, const char *name)
     return !vtables->batch->is_perfetto && batch_find_table(vtables->batch, name);
 }
 
-const struct sql_table *vtables_table(const struct vtables *vtables, size_t index)
-{
-    return vtables->open[index]->part.table;
-}
-
 void vtables_free(struct vtables *vtables)
 {
     vtables_end_statement(vtables);

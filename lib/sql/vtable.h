@@ -25,9 +25,6 @@ void vtables_end_statement(struct vtables *vtables);
 /* Whether one of these tables has that name. */
 bool vtables_has(const struct vtables *vtables, const char *name);
 
-/* Of the open table at that index. */
-const struct sql_table *vtables_table(const struct vtables *vtables, size_t index);
-
 /* A column's hint, from the type that SQLite says it was declared with, which may be NULL. */
 enum hint vtables_hint(const char *declared);
 

@@ -37,7 +37,7 @@ last,last,1,5000,,2000,a
 $ mark() { echo "$1 tracing_mark_write $2"; }
 $ story "$(mark 1 'B|90|outer')" "$(mark 2 'I|90|now')" "$(mark 2 'B|90|123')" '3 binder_transaction debug_id=1 reply=0 flags=0' \
 $     '4 binder_transaction debug_id=2 reply=1 flags=0' "$(mark 6 'E|90')" "$(mark 7 'S|90|far|1')" "$(mark 8 'F|90|far|1')" \
-$     '9 softirq_entry vec=1 @1' '11 softirq_exit vec=1 @1' > a
+$     '9 softirq_entry vec=1 @1' '11 softirq_exit vec=1 @1' "$(mark 12 'G|90|lane|load|3')" "$(mark 15 'H|90|lane|3')" > a
 $ ask() { tk-sql --perfetto -c "$1" a | sed '1d; s/,a$//'; }
 $ ask 'select s.name, s.dur, s.depth, p.name, t.type from slice s left join slice p on p.id = s.parent_id join track t on t.id = s.track_id order by s.id'
 $ ask "select group_concat(a.name) from slice s, ancestor_slice(s.id) a where s.category = 'binder'"
@@ -49,10 +49,12 @@ now,0,1,outer,thread_execution
 binder transaction,1000,2,123,thread_execution
 far,1000,0,,atrace_async_slice
 TIMER,2000,0,,cpu_softirq
+load,3000,0,,atrace_async_slice_for_track
 "outer,123"
 outer,3 now,0 123,1
 outer,t99,90,
 far,,90,far
+load,,90,lane
 
 ## a slice is not ended by what follows a gap
 $ story '1 tracing_mark_write B|90|one' lost '5 tracing_mark_write E|90' > a

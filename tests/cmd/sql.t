@@ -164,7 +164,7 @@ t,n,u,name,trace_file_path
 ## -o replaces no input
 $ waits 1 > a; echo a > list; echo 'select 1' > q.sql; cksum a list q.sql > before
 $ for out in a list q.sql; do tk-sql --query-file q.sql --file-list list -o $out; echo $?; done | xargs
-$ tk-sql a -o q.sql < q.sql; cksum a list q.sql | cmp - before
+$ tk-sql a -o q.sql < q.sql; tk-read a | tk-sql -c 'select 1' -o a; cksum a list q.sql | cmp - before
 2 2 2
 
 ## the culprit is there for any query that reads it, in whatever order they come

@@ -1,7 +1,5 @@
 #include "sql/perfetto/marks.h"
 
-#include <stdlib.h>
-
 #include "base/number.h"
 
 enum { BINDER_ONE_WAY = 1, TRANSACTION_LIMIT = 1 << 18 };
@@ -46,7 +44,6 @@ void mark_bind(struct mark_fields *fields, const struct type *type)
 {
     enum mark_source source = type_find_int(type, "_ts") ? mark_source_of(type->event) : MARKS_NONE;
     const struct field *tgid = source == MARKS_ATRACE ? type_find_int(type, "tgid") : NULL;
-    const struct field *number = type_find_int(type, sources[source].number);
     *fields = (struct mark_fields){
         .source = source,
         .ts = type_find_int(type, "_ts"),
@@ -54,13 +51,12 @@ void mark_bind(struct mark_fields *fields, const struct type *type)
         .pid = type_find_int(type, "_pid"),
         .tgid = tgid ? tgid : type_find_int(type, "_tgid"),
         .name = type_find(type, sources[source].name),
-        .text = type_find(type, "buf"),
         .phase = type_find(type, "ph"),
         .category = type_find(type, "category"),
         .track = type_find_int(type, "track"),
         .track_name = type_find(type, "track_name"),
         .thread_time = type_find_int(type, "thread_time"),
-        .number = number ? number : type_find_int(type, "transaction"), /* as text has debug_id */
+        .number = type_find_int(type, sources[source].number),
         .start = type_find_int(type, "start"),
         .dur = type_find_int(type, source == MARKS_FRAME ? "dur" : "duration"),
         .reply = type_find_int(type, "reply"),
@@ -100,26 +96,6 @@ static enum mark_action action_of(struct value phase)
                                               : MARK_NOTHING;
 }
 
-/* Android's markers on a named track: G|pid|track|name|cookie, H|pid|track|cookie and, for an
- * instant, N|pid|track|name. */
-static void read_named_track(struct slice_mark *mark, struct value text)
-{
-    if (text.kind != VALUE_STRING || !strchr("GHN", *text.bytes) || text.size < 2 ||
-        text.bytes[1] != '|')
-        return;
-    char *track;
-    int64_t tgid = strtoll(text.bytes + 2, &track, 10);
-    const char *name = *track == '|' ? strchr(++track, '|') : NULL;
-    if (!name)
-        return;
-    const char *end = *text.bytes == 'N' ? name + strcspn(name, "\n") : strrchr(name, '|');
-    mark->action = action_of(value_string(text.bytes, 1));
-    mark->name = value_string(name + 1, end > name ? (size_t)(end - name - 1) : 0);
-    mark->cookie = *end == '|' ? strtoll(end + 1, NULL, 10) : INT64_MIN;
-    put_on_track(mark, "atrace_async_slice_for_track", OWNER_PROCESS, tgid,
-                 value_string(track, (size_t)(name - track)));
-}
-
 static void read_phased(struct mark_reader *reader, struct slice_mark *mark,
                         const struct mark_fields *fields, const struct record *record)
 {
@@ -128,17 +104,19 @@ static void read_phased(struct mark_reader *reader, struct slice_mark *mark,
     int64_t tgid = record_int_or(record, fields->tgid, 0);
     mark->is_kernel = false;
     mark->has_args = fields->source == MARKS_TRACK_EVENT;
-    if (!(mark->action = action_of(phase))) {
-        read_named_track(mark, record_value(record, fields->text));
+    if (!(mark->action = action_of(phase)))
         return;
-    }
     bool is_async = strchr("SFbenTp", *phase.bytes);
     mark->category = record_value(record, fields->category);
     mark->dur = *phase.bytes == 'X' ? MAX(record_int_or(record, fields->dur, 0), 0) : 0;
-    if (is_async && !fields->track) {
+    if (strchr("GHN", *phase.bytes)) {
+        mark->cookie = record_int_or(record, fields->number, INT64_MIN);
+        put_on_track(mark, "atrace_async_slice_for_track", OWNER_PROCESS, tgid,
+                     as_text(&reader->track_name, "", track_name, ""));
+    } else if (is_async && !fields->track) {
         mark->cookie = record_int_or(record, fields->number, 0);
         put_on_track(mark, "atrace_async_slice", OWNER_PROCESS, tgid, mark->name);
-    } else if (is_async || track_name.kind || !fields->pid) {
+    } else if (fields->track && (is_async || track_name.kind || !fields->pid)) {
         enum track_owner owner = fields->pid && !is_async ? OWNER_THREAD
                                  : fields->tgid           ? OWNER_PROCESS
                                                           : OWNER_NONE;

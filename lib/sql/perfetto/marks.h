@@ -29,7 +29,7 @@ enum mark_source mark_source_of(const char *event);
 struct mark_fields {
     enum mark_source source;
     const struct field *ts, *cpu, *pid, *tgid;
-    const struct field *name, *text, *phase, *category, *track, *track_name, *thread_time;
+    const struct field *name, *phase, *category, *track, *track_name, *thread_time;
     const struct field *number, *start, *dur, *reply, *flags;
 };
 
