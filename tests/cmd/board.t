@@ -21,7 +21,7 @@ $ board --version | grep commands; board read --version | grep formats
 $ cp -r $DATA/board.dat $DATA/ctf-ust .; gzip -k board.dat; printf 'a,b\n1,2\n' > t.csv; tk-read board.dat | tk-writepf > t.pftrace
 $ printf 'TRACE:\nx\332' > t.z
 $ for input in board.dat board.dat.gz ctf-ust t.csv t.pftrace t.z; do board read $input -o out | cut -d';' -f1; done; board sql
-commands: diff hist info join latency plot print read select sort spans stats
+commands: diff hist info join latency plot print read record select sort spans stats
 formats: tk systrace atrace ftrace
 tk-read: board.dat: the reader for trace.dat was left out of this build
 tk-read: board.dat.gz: the reader for gzip was left out of this build

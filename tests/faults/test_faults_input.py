@@ -27,7 +27,8 @@ def packet_ends(data):
 class Input(Case):
     def test_the_table_has_every_tool(self):
         sources = Path(os.environ["ROOT"], "cmd").glob("tk-*.c")
-        self.assertEqual({use.tool for use in USES}, {path.stem for path in sources})
+        # tk-record has no input but a kernel; `make check-guest` gives it one.
+        self.assertEqual({use.tool for use in USES} | {"tk-record"}, {path.stem for path in sources})
 
     def check_cut(self, use, size, whole):
         self.out.write_bytes(OLD)

@@ -44,6 +44,8 @@ class Manual(unittest.TestCase):
         with tempfile.TemporaryDirectory() as folder:
             shutil.copytree(self.samples.name, folder, dirs_exist_ok=True)
             for example in examples:
+                if re.search(r"\btk[- ]record\b", example):
+                    continue  # it would trace this machine
                 result = subprocess.run(["bash", "-o", "pipefail", "-c", example], cwd=folder, timeout=60,
                                         stdin=subprocess.DEVNULL, capture_output=True)
                 complaint = f"{source}: {example}\n{result.stderr.decode()}"

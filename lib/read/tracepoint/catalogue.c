@@ -8,7 +8,7 @@ static bool is_name_part(char c)
     return c > ' ' && c <= '~';
 }
 
-void catalogue_add(struct catalogue *catalogue, struct span text, bool is_ftrace)
+void catalogue_add(struct catalogue *catalogue, struct span text, enum catalogue_role role)
 {
     uint64_t id;
     catalogue->entries.value_size = sizeof(struct catalogue_entry);
@@ -21,7 +21,7 @@ void catalogue_add(struct catalogue *catalogue, struct span text, bool is_ftrace
         catalogue->has_unreadable = true;
     else if (!catalogue_find(catalogue, (unsigned)id))
         *(struct catalogue_entry *)int_map_add(&catalogue->entries, (int64_t)id) =
-            (struct catalogue_entry){name, text, is_ftrace};
+            (struct catalogue_entry){name, text, role};
 }
 
 static void add_system(struct catalogue *catalogue, struct cursor *bytes, bool big_endian,
@@ -31,7 +31,8 @@ static void add_system(struct catalogue *catalogue, struct cursor *bytes, bool b
         uint64_t size = order_take(bytes, 8, big_endian);
         const char *text = cursor_take(bytes, (size_t)MIN(size, SIZE_MAX));
         if (text && size)
-            catalogue_add(catalogue, (struct span){text, text + size}, is_ftrace);
+            catalogue_add(catalogue, (struct span){text, text + size},
+                          is_ftrace ? ROLE_FTRACE : ROLE_TRACEPOINT);
     }
 }
 

@@ -9,9 +9,16 @@
 
 enum { EVENT_NAME_LIMIT = 256 };
 
+enum catalogue_role {
+    ROLE_TRACEPOINT,
+    ROLE_FTRACE, /* one of the tracers' own events */
+    ROLE_HELPER, /* a tracepoint that is there only for what it tells of tasks, and gives no record
+                  */
+};
+
 struct catalogue_entry {
     struct span name, text;
-    bool is_ftrace; /* one of the tracers' own, rather than a tracepoint */
+    enum catalogue_role role;
 };
 
 /* A zeroed one is empty. */
@@ -21,7 +28,7 @@ struct catalogue {
 };
 
 /* Adds the text of one `format` file. The first with an id counts. */
-void catalogue_add(struct catalogue *catalogue, struct span text, bool is_ftrace);
+void catalogue_add(struct catalogue *catalogue, struct span text, enum catalogue_role role);
 
 /* Takes the tracers' formats, or else those of all other systems, as trace.dat and perf.data both
  * store them. If they end too soon, the cursor overruns. */

@@ -11,7 +11,7 @@ enum { COMMON_TYPE = 0, COMMON_FLAGS = 2, COMMON_PREEMPT = 3, COMMON_PID = 4, CO
 
 enum { DESCRIPTION_FIELD_LIMIT = 1000, COMM_SIZE = 16 };
 
-enum place {
+enum field_place {
     PLACE_FIXED,
     PLACE_REST,     /* from its offset to the end of the event */
     PLACE_DATA_LOC, /* it holds a size and an offset from the start of the event */
@@ -42,7 +42,7 @@ struct event_field {
     uint16_t offset, size;
     uint8_t element; /* the size of the number, or of each in an array: 1, 2, 4 or 8 */
     bool is_signed, is_char_pointer;
-    enum place place;
+    enum field_place place;
     enum style style;
     enum hint hint;
     unsigned unit; /* of a duration that is not recorded in nanoseconds; else 0 */

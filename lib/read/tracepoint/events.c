@@ -36,6 +36,7 @@ struct tracepoint {
     struct event_field *ip, *text, *arguments;          /* of a printk */
     const struct event_field *called, *returned;        /* of a function's exit */
     const struct event_field *delta_top, *delta_bottom; /* of a repeated call */
+    const struct event_field *child, *clone_flags;      /* of a new task, if processes are known */
 };
 
 struct tracepoints {
@@ -144,7 +145,8 @@ static void bind_fields(struct tracepoints *events, unsigned id, struct tracepoi
         (kind->delta_bottom = find_field(kind, "bottom_delta_ts", true)))
         shape_add(kind->shape, "last_ts", HINT_TIME);
     kind->handling = HANDLING_FIELDS;
-    bool is_plain = !kind->returned && !kind->delta_bottom && !description->tgid.size;
+    bool is_plain =
+        !kind->returned && !kind->delta_bottom && !kind->clone_flags && !description->tgid.size;
     for (size_t i = 0; i < description->count; i++)
         is_plain = is_plain && !description->fields[i].unit;
     if (is_plain && !events->kernel->big_endian && events->kernel->last_cpu != CPU_UNKNOWN)
@@ -161,7 +163,8 @@ static bool learn_kind(struct tracepoints *events, unsigned id, struct tracepoin
     kind->name = mem_copy(name.at, span_size(name));
     kind->handling = HANDLING_UNWANTED;
     bool may_print = span_is(name, "print") || span_is(name, "bputs") || span_is(name, "bprint");
-    bool is_wanted = !may_print && feed_wants(events->feed, kind->name);
+    bool is_wanted =
+        !may_print && entry->role != ROLE_HELPER && feed_wants(events->feed, kind->name);
     if (!may_print && !is_wanted && !tasks_event_names(name))
         return true;
     if (!description_parse(&kind->description, entry, events->kernel->long_size))
@@ -169,6 +172,9 @@ static bool learn_kind(struct tracepoints *events, unsigned id, struct tracepoin
                           kind->name);
     kind->least_size = kind->description.least_size;
     kind->has_task_names = tasks_event_names(name);
+    if (events->kernel->has_tgids && span_is(name, "task_newtask") &&
+        (kind->child = find_field(kind, "pid", true)))
+        kind->clone_flags = find_field(kind, "clone_flags", true);
     if (may_print && !bind_printk(kind)) {
         kind->handling = HANDLING_UNWANTED;
         is_wanted = feed_wants(events->feed, kind->name);
@@ -202,10 +208,24 @@ static int32_t pid_at(const struct tracepoints *events, const struct occurrence 
     return (int32_t)order_load(event->data + offset, 4, events->kernel->big_endian);
 }
 
+/* A thread joins the process of the task that made it. Any other task begins one. */
+static void learn_process(struct tracepoints *events, const struct tracepoint *kind,
+                          const struct occurrence *event)
+{
+    enum { CLONES_A_THREAD = 0x10000 };
+    bool big_endian = events->kernel->big_endian;
+    int32_t pid = (int32_t)field_number(kind->child, event->data, big_endian), tgid = pid;
+    if (field_number(kind->clone_flags, event->data, big_endian) & CLONES_A_THREAD)
+        task_cache_name(&events->tasks, pid_at(events, event, COMMON_PID), &tgid);
+    task_cache_learn(&events->tasks, pid, tgid, NAME_CURRENT, "", 0);
+}
+
 static bool learn_names(struct tracepoints *events, const struct tracepoint *kind,
                         const struct occurrence *event)
 {
     const struct event_field *field = kind->description.fields;
+    if (kind->clone_flags)
+        learn_process(events, kind, event);
     for (size_t i = 0; i < kind->description.count; i++, field++) {
         struct span name;
         if (!field->pid)
@@ -333,11 +353,11 @@ static bool put_printk(struct tracepoints *events, const struct tracepoint *kind
                        const struct occurrence *event)
 {
     struct span text;
-    struct value ip;
-    bool whole;
+    struct value ip = NO_VALUE;
+    bool whole, is_marker = kind->handling == HANDLING_PRINT && events->kernel->prints_only_markers;
     events->scratch.size = 0;
     if (!find_text(events, kind, event, &text, &whole) ||
-        !field_value(kind->ip, event, &events->symbols, &events->scratch, &ip))
+        (!is_marker && !field_value(kind->ip, event, &events->symbols, &events->scratch, &ip)))
         return blame(events, kind, event);
     if (!events->payloads)
         events->payloads = payloads_new(events->feed);

@@ -18,6 +18,8 @@ struct traced_kernel {
     int version;       /* as in kernel_version_parse, or 0 */
     uint32_t last_cpu; /* the highest that an event can have, or CPU_UNKNOWN */
     bool has_tgids;    /* whether the container tells them, through tracepoints_learn_task */
+    /* Then the symbols need not be loaded to tell who wrote a `print` event. */
+    bool prints_only_markers;
     /* If the events are from an earlier boot than the tables: tracefs's last_boot_info. */
     const char *earlier_boot;
 

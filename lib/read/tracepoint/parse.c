@@ -258,12 +258,12 @@ bool description_parse(struct description *description, const struct catalogue_e
     if (state && state->style == STYLE_NUMBER && span_is(entry->name, "sched_switch"))
         state->style = STYLE_TASK_STATE;
     print_format_apply(description, rest, room);
-    if (entry->is_ftrace)
+    if (entry->role == ROLE_FTRACE)
         mark_stack(description, entry->name);
     struct event_field *arguments = description_find(description, span_of("args"));
-    if (entry->is_ftrace && arguments)
+    if (entry->role == ROLE_FTRACE && arguments)
         arguments->hint = HINT_HEX;
-    mark_functions(description, entry->is_ftrace);
+    mark_functions(description, entry->role == ROLE_FTRACE);
     mark_durations(description, entry->name);
     if (tasks_event_names(entry->name))
         mark_task_names(description);

@@ -259,7 +259,7 @@ static ALWAYS_INLINE void copy_names(struct row_job job, const struct row_plan *
     for (const struct name_step *step = plan->names, *end = plan->names_end; step < end; step++) {
         const char *name = job.data + step->from;
         uint32_t pid = load_u32(job.data + step->pid_from);
-        const struct cached_task *slot = task_slot(job.tasks, pid, job.cpu);
+        const struct task_slot *slot = task_slot(job.tasks, pid, job.cpu);
         if (UNLIKELY(task_slot_difference(slot, name) | (slot->tag ^ task_tag(job.epoch, pid))))
             task_cache_intern(job.tasks, (int32_t)pid, job.cpu, name, job.planner->writer);
         store_u16(job.row + step->to, slot->words_id);
@@ -283,10 +283,10 @@ static ALWAYS_INLINE bool copy_texts(struct row_job job, const struct row_plan *
 }
 
 /* The task that the event happened in. */
-static ALWAYS_INLINE const struct cached_task *own_task(struct row_job job)
+static ALWAYS_INLINE const struct task_slot *own_task(struct row_job job)
 {
     uint32_t pid = load_u32(job.data + COMMON_PID);
-    const struct cached_task *slot = task_slot(job.tasks, pid, job.cpu);
+    const struct task_slot *slot = task_slot(job.tasks, pid, job.cpu);
     if (UNLIKELY(slot->tag != task_tag(job.epoch, pid)))
         task_cache_intern(job.tasks, (int32_t)pid, job.cpu, NULL, job.planner->writer);
     return slot;

@@ -19,18 +19,18 @@ void task_cache_learn(struct task_cache *cache, int32_t pid, int32_t tgid, enum 
     if (generation != table->generation)
         memset(cache->slots, 0, sizeof cache->slots);
     if (changes != table->changes[tasks_bucket(pid)] || (tgid && tgid != task->tgid))
-        *task_slot(cache, (uint32_t)pid, 0) = (struct cached_task){0};
+        *task_slot(cache, (uint32_t)pid, 0) = (struct task_slot){0};
     if (tgid)
         task->tgid = tgid;
 }
 
 void task_cache_see(struct task_cache *cache, int32_t pid, uint32_t cpu, const char *name)
 {
-    struct cached_task *slot = task_slot(cache, (uint32_t)pid, cpu);
+    struct task_slot *slot = task_slot(cache, (uint32_t)pid, cpu);
     if ((int32_t)slot->tag == pid && !task_slot_difference(slot, name))
         return;
     task_cache_learn(cache, pid, 0, NAME_CURRENT, name, COMM_SIZE);
-    *slot = (struct cached_task){{load_u64(name), load_u64(name + 8)}, .tag = (uint32_t)pid};
+    *slot = (struct task_slot){{load_u64(name), load_u64(name + 8)}, .tag = (uint32_t)pid};
 }
 
 void task_cache_intern(struct task_cache *cache, int32_t pid, uint32_t cpu, const char *name,
@@ -45,9 +45,9 @@ void task_cache_intern(struct task_cache *cache, int32_t pid, uint32_t cpu, cons
     struct value comm = task_cache_name(cache, pid, &tgid);
     uint16_t comm_id = writer_string(writer, comm.bytes, comm.size);
     *task_slot(cache, (uint32_t)pid, cpu) =
-        (struct cached_task){{load_u64(name), load_u64(name + 8)},
-                             task_tag(writer_epoch(writer), (uint32_t)pid),
-                             writer_string(writer, name, strnlen(name, COMM_SIZE)),
-                             comm_id,
-                             tgid};
+        (struct task_slot){{load_u64(name), load_u64(name + 8)},
+                           task_tag(writer_epoch(writer), (uint32_t)pid),
+                           writer_string(writer, name, strnlen(name, COMM_SIZE)),
+                           comm_id,
+                           tgid};
 }

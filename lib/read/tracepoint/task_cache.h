@@ -10,7 +10,7 @@
 enum { TASK_CACHE_SIZE = 4096 };
 
 /* What was last seen of a task. The ids hold if the tag's epoch is the writer's. */
-struct cached_task {
+struct task_slot {
     uint64_t words[2]; /* a field that named it, with whatever followed the NUL */
     uint64_t tag;      /* the epoch above the pid */
     uint16_t words_id;
@@ -20,7 +20,7 @@ struct cached_task {
 
 /* A zeroed one is empty. */
 struct task_cache {
-    struct cached_task slots[TASK_CACHE_SIZE];
+    struct task_slot slots[TASK_CACHE_SIZE];
     struct task_table table;
 };
 
@@ -44,13 +44,13 @@ static inline uint64_t task_tag(unsigned epoch, uint32_t pid)
 }
 
 /* Each CPU has an idle task of its own, with pid 0. */
-static inline struct cached_task *task_slot(struct task_cache *cache, uint32_t pid, uint32_t cpu)
+static inline struct task_slot *task_slot(struct task_cache *cache, uint32_t pid, uint32_t cpu)
 {
     return &cache->slots[(pid | (~cpu & -(uint32_t)!pid)) % TASK_CACHE_SIZE];
 }
 
 /* 0 if the slot holds these COMM_SIZE bytes. */
-static inline uint64_t task_slot_difference(const struct cached_task *slot, const char *name)
+static inline uint64_t task_slot_difference(const struct task_slot *slot, const char *name)
 {
     return (slot->words[0] ^ load_u64(name)) | (slot->words[1] ^ load_u64(name + 8));
 }
