@@ -21,7 +21,7 @@ struct prompt {
     bool is_abandoned;   /* the line being edited, by Ctrl-C */
     struct input *input; /* when it is no terminal */
     EditLine *editor;
-    History *history;
+    HistoryW *history;
     char *history_path; /* may be NULL */
 };
 
@@ -120,21 +120,21 @@ static void read_ctrl_c_as_a_key(EditLine *editor)
 static void open_editor(struct prompt *prompt)
 {
     const char *home = getenv("HOME");
-    HistEvent event;
+    HistEventW event;
     setlocale(LC_CTYPE, "");
     if (!(prompt->editor = el_init("tk-sql", stdin, stderr, stderr)) ||
-        !(prompt->history = history_init()))
+        !(prompt->history = history_winit()))
         mem_exhausted();
-    history(prompt->history, &event, H_SETSIZE, HISTORY_SIZE);
-    history(prompt->history, &event, H_SETUNIQUE, 1);
+    history_w(prompt->history, &event, H_SETSIZE, HISTORY_SIZE);
+    history_w(prompt->history, &event, H_SETUNIQUE, 1);
     prompt->history_path = home && *home ? mem_format("%s/.tk-sql_history", home) : NULL;
     if (prompt->history_path)
-        history(prompt->history, &event, H_LOAD, prompt->history_path);
+        history_w(prompt->history, &event, H_LOAD, prompt->history_path);
     el_set(prompt->editor, EL_CLIENTDATA, prompt);
     el_set(prompt->editor, EL_PROMPT, prompt_text);
     el_set(prompt->editor, EL_EDITOR, "emacs");
     el_set(prompt->editor, EL_SIGNAL, 1);
-    el_set(prompt->editor, EL_HIST, history, prompt->history);
+    el_wset(prompt->editor, EL_HIST, history_w, prompt->history);
     /* The narrow call would copy these names, and never free them. */
     el_wset(prompt->editor, EL_ADDFN, L"complete", L"Complete a name", complete);
     el_set(prompt->editor, EL_BIND, "^I", "complete", NULL);
@@ -165,7 +165,7 @@ void prompt_close(struct prompt *prompt)
 {
     if (prompt->editor) {
         el_end(prompt->editor);
-        history_end(prompt->history);
+        history_wend(prompt->history);
     }
     input_close(prompt->input);
     free(prompt->history_path);
@@ -229,12 +229,15 @@ static enum prompt_outcome read_piped(struct input *input, struct buffer *comman
 /* Saved at once, so that a shell that is killed loses nothing. */
 void prompt_remember(const struct prompt *prompt, const char *command)
 {
-    HistEvent event;
+    HistEventW event;
     if (!prompt->editor)
         return;
-    history(prompt->history, &event, H_ENTER, command);
+    wchar_t *wide = mem_alloc(strlen(command) + 1, sizeof *wide);
+    if (mbstowcs(wide, command, strlen(command)) != (size_t)-1)
+        history_w(prompt->history, &event, H_ENTER, wide);
+    free(wide);
     if (prompt->history_path)
-        history(prompt->history, &event, H_SAVE, prompt->history_path);
+        history_w(prompt->history, &event, H_SAVE, prompt->history_path);
 }
 
 enum prompt_outcome prompt_read(struct prompt *prompt, struct buffer *command, bool continues)
