@@ -33,7 +33,7 @@ void latest_init(struct latest *latest, const struct list *keys, const struct na
 {
     *latest = (struct latest){.entries = MAP_OF(struct entry), .takes_all = !taken->left.count};
     side_init(&latest->side, keys);
-    history_init(&latest->history, history_cap);
+    past_store_init(&latest->pasts, history_cap);
     side_want(&latest->side, input, keys);
     side_want(&latest->side, input, &taken->right);
     for (size_t i = 0; i < taken->left.count; i++)
@@ -107,8 +107,8 @@ bool latest_put(struct latest *latest, const struct buffer *key, const struct re
     else if (entry->size == packed->size && memcmp(entry->packed, packed->data, packed->size) == 0)
         return true;
     else if (!added && entry->since < since)
-        history_add(&latest->history, &entry->past,
-                    (struct held_value){entry->since, since, entry->packed}, entry->size);
+        past_store_add(&latest->pasts, &entry->past,
+                       (struct held_value){entry->since, since, entry->packed}, entry->size);
     if (packed->size != entry->size)
         entry->packed = mem_resize(entry->packed, 1, packed->size);
     memcpy(entry->packed, packed->data, packed->size);
@@ -141,7 +141,7 @@ void latest_clear(struct latest *latest)
 {
     for (struct entry *each = map_first(&latest->entries); each; each = map_next(each))
         free(each->packed);
-    history_clear(&latest->history);
+    past_store_clear(&latest->pasts);
     map_free(&latest->entries);
     latest->size = 0;
 }

@@ -2,7 +2,7 @@
 #ifndef TK_JOIN_LATEST_H
 #define TK_JOIN_LATEST_H
 
-#include "join/history.h"
+#include "join/past.h"
 #include "join/side.h"
 #include "stream/type_cache.h"
 
@@ -18,7 +18,7 @@ struct latest {
     size_t field_count, field_capacity;
     struct side side;
     struct map entries;
-    struct history history;
+    struct past_store pasts;
 
     bool takes_all;
     size_t size;

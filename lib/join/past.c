@@ -1,4 +1,4 @@
-#include "join/history.h"
+#include "join/past.h"
 
 #include <stdlib.h>
 
@@ -20,9 +20,9 @@ struct past_values {
 /* What a key's arrays take at the least. */
 enum { PAST_COST = 1024 };
 
-void history_init(struct history *history, size_t cap)
+void past_store_init(struct past_store *store, size_t cap)
 {
-    *history = (struct history){.cap = cap, .latest = INT64_MIN, .horizon = INT64_MIN};
+    *store = (struct past_store){.cap = cap, .latest = INT64_MIN, .horizon = INT64_MIN};
 }
 
 /* The index of the first value that holds past `time`. */
@@ -69,9 +69,9 @@ static void forget_first(struct past_values *values, size_t count)
     *values = kept;
 }
 
-static void forget_until(struct history *history, int64_t horizon)
+static void forget_until(struct past_store *store, int64_t horizon)
 {
-    for (struct past_values **link = &history->first, *values; (values = *link);) {
+    for (struct past_values **link = &store->first, *values; (values = *link);) {
         size_t count = find(values, horizon);
         values->owner->has_forgotten |= count > 0;
         forget_first(values, count);
@@ -85,22 +85,23 @@ static void forget_until(struct history *history, int64_t horizon)
     }
 }
 
-void history_add(struct history *history, struct past *past, struct held_value value, size_t size)
+void past_store_add(struct past_store *store, struct past *past, struct held_value value,
+                    size_t size)
 {
-    if (history->added > history->cap / 2) {
-        forget_until(history, history->horizon);
-        history->horizon = history->latest;
-        history->added = 0;
+    if (store->added > store->cap / 2) {
+        forget_until(store, store->horizon);
+        store->horizon = store->latest;
+        store->added = 0;
     }
     if (!past->values) {
         past->values = NEW(struct past_values);
-        *past->values = (struct past_values){history->first, past, .count = 0};
-        history->first = past->values;
-        history->added += PAST_COST;
+        *past->values = (struct past_values){store->first, past, .count = 0};
+        store->first = past->values;
+        store->added += PAST_COST;
     }
     append(past->values, value, size);
-    history->added += sizeof(struct change) + size;
-    history->latest = MAX(history->latest, value.until);
+    store->added += sizeof(struct change) + size;
+    store->latest = MAX(store->latest, value.until);
 }
 
 bool past_find(const struct past *past, int64_t latest_since, int64_t time,
@@ -124,11 +125,11 @@ void past_clear(struct past *past)
     past->has_forgotten = false;
 }
 
-void history_clear(struct history *history)
+void past_store_clear(struct past_store *store)
 {
-    for (struct past_values *values; (values = history->first); free(values)) {
-        history->first = values->next;
+    for (struct past_values *values; (values = store->first); free(values)) {
+        store->first = values->next;
         free_arrays(values);
     }
-    history_init(history, history->cap);
+    past_store_init(store, store->cap);
 }
