@@ -8,8 +8,10 @@ static const struct option_spec options[] = {
     {"wake-event", 0, "waking|wakeup", "start at sched_waking (default), or only at sched_wakeup",
      .choice = &wake_event},
     {"preempt", 0, NULL, "also report how long preempted tasks wait", .flag = &settings.preempt},
-    {"blame", 0, NULL, "add the task that held the CPU, and interrupt time",
+    {"blame", 0, NULL, "add what held the CPU longest, and interrupt time",
      .flag = &settings.blame},
+    {"open", 0, NULL, "write every wait that is open when a trace ends, with open=1",
+     .flag = &settings.open},
     {"pass", 0, NULL, "pass the input through as well", .flag = &settings.pass},
     {0},
 };

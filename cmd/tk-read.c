@@ -5,6 +5,7 @@
 #include "read/path_list.h"
 #include "read/read.h"
 #include "read/source.h"
+#include "window/window.h"
 
 static struct read_options settings;
 static const char *path_list;
@@ -49,6 +50,11 @@ static const struct command command = {
     .print_features = print_formats,
 };
 
+static bool flush_window(void *window)
+{
+    return stage_pause(window) && tool_flusher().call(NULL);
+}
+
 int main(int argc, char **argv)
 {
     settings.jobs = tool_default_jobs();
@@ -73,8 +79,21 @@ int main(int argc, char **argv)
 
     struct reading reading = {
         .options = &settings, .writer = tool_writer(), .flush = tool_flusher()};
+    struct stage *window = NULL;
+    if (settings.from.given || settings.to.given) {
+        window =
+            window_new(reading.writer, (struct window_options){settings.from, settings.to,
+                                                               .is_relative = settings.relative});
+        window->times = arguments.times;
+        reading.writer = stage_inlet(window);
+        reading.flush = (struct idle_hook){flush_window, window};
+    }
     ok = ok && read_traces(&reading, &paths);
+    if (window)
+        ok = stage_end_inlet(window, ok, &reading.status, &reading.counters);
     int status = tool_end(ok, reading.status, &reading.counters, NULL);
+    status = window && window->misused ? 2 : status;
+    stage_close(window);
     counters_free(&reading.counters);
     return status;
 }

@@ -17,7 +17,11 @@ static const struct option_spec options[] = {
     {"set", 's', "NAME=EXPR", "compute a field; may be repeated", .repeated = &assignments},
     {"from", 0, "T", "keep what happened from this time on", .time = &settings.from},
     {"to", 0, "T", "keep what happened before this time", .time = &settings.to},
-    {"head", 0, "N", "end the stream after N records", .number = &settings.head},
+    {"before", 0, "T", "also keep the records from this long before each match",
+     .time = &settings.before},
+    {"after", 0, "T", "also keep the records until this long after each match",
+     .time = &settings.after},
+    {"head", 0, "N", "end the stream after N matches", .number = &settings.head},
     {"fail", 0, NULL, "exit with 3, in later stages too, if any matched", .flag = &settings.fail},
     {0},
 };
@@ -75,6 +79,8 @@ int main(int argc, char **argv)
     struct arguments arguments = tool_start(&command, argc, argv);
     if (settings.from.given && settings.to.given && settings.to.ns <= settings.from.ns)
         usage_error("--to must be later than --from");
+    if (settings.before.ns < 0 || settings.after.ns < 0)
+        usage_error("--before and --after cannot be negative");
     if (settings.fail && settings.head == 0)
         usage_error("with --head 0, --fail would check nothing");
     /* Static, so that it is still reachable when wrong usage ends the program. */

@@ -13,6 +13,12 @@ static const struct counter_kind steps_back = {
 /* More losses than this before the first event are written without a time. */
 enum { EARLY_LOSS_LIMIT = 8192 };
 
+struct feed feed_new(struct writer *writer, const struct read_options *options, const char *trace,
+                     struct counters *counters, struct names *names)
+{
+    return (struct feed){writer, options, trace, counters, names, .left_out = NO_FACTS};
+}
+
 bool feed_wants(struct feed *feed, const char *event)
 {
     names_see_event(feed->names, event);
@@ -63,7 +69,28 @@ static int64_t trace_time(const struct feed *feed, int64_t time)
     return scale(time_add(time, feed_convert(feed, feed->origin)), feed->rate, NS_PER_SECOND, true);
 }
 
-static void put_loss(struct feed *feed, struct loss loss);
+static struct value shifted(const struct feed *feed, struct value time)
+{
+    return time.kind == VALUE_INT ? value_int(feed_time(feed, time.i)) : NO_VALUE;
+}
+
+static void put_loss(struct feed *feed, struct loss loss)
+{
+    bool is_in_window = true;
+    if (loss.ts.kind) {
+        if ((loss.since.kind ? MIN(loss.since.i, loss.ts.i) : loss.ts.i) > feed->last)
+            return;
+        is_in_window = (loss.until.kind ? MAX(loss.until.i, loss.ts.i) : loss.ts.i) >= feed->from;
+        /* The marker stays in order; `since` and `until` tell the truth. */
+        loss.ts.i = feed->admitted = MAX(MIN(loss.ts.i, feed->last), feed->admitted);
+    }
+    loss.ts = shifted(feed, loss.ts);
+    loss.since = shifted(feed, loss.since);
+    loss.until = shifted(feed, loss.until);
+    if (is_in_window)
+        loss_count(feed->counters, feed->trace, &loss);
+    loss_put(feed->writer, feed->trace, &loss, list_has(&feed->options->events, LOST_EVENT));
+}
 
 static void put_early_losses(struct feed *feed, struct value ts)
 {
@@ -93,45 +120,20 @@ void feed_step_back(struct feed *feed, int64_t ts)
 {
     char time[NUMBER_ROOM];
     *put_seconds(time, feed_time(feed, ts)) = '\0';
-    counters_add_at(feed->counters, &steps_back, 1, "%ss in %s", time, feed->trace);
+    counters_add_at(feed->counters, &steps_back, ts >= feed->from, "%ss in %s", time, feed->trace);
 }
 
 bool feed_admit_untimed(struct feed *feed)
 {
-    static const struct counter_kind kind = {
-        "untimed_outside_window", "records left out of the window because they have no time", true};
-    bool windowed = feed->options->from.given || feed->options->to.given;
-    counters_add_at(feed->counters, &kind, windowed, "%s", feed->trace);
-    return !windowed;
-}
-
-static struct value shifted(const struct feed *feed, struct value time)
-{
-    return time.kind == VALUE_INT ? value_int(feed_time(feed, time.i)) : NO_VALUE;
-}
-
-static void put_loss(struct feed *feed, struct loss loss)
-{
-    if (loss.ts.kind) {
-        int64_t until = loss.until.kind ? MAX(loss.until.i, loss.ts.i) : loss.ts.i;
-        int64_t since = loss.since.kind ? MIN(loss.since.i, loss.ts.i) : loss.ts.i;
-        if (until < feed->from || since > feed->last)
-            return;
-        /* The marker stays inside the window and in order; `since` and `until` tell the truth. */
-        loss.ts.i = feed->admitted =
-            MAX(MIN(MAX(loss.ts.i, feed->from), feed->last), feed->admitted);
-    }
-    loss.ts = shifted(feed, loss.ts);
-    loss.since = shifted(feed, loss.since);
-    loss.until = shifted(feed, loss.until);
-    loss_count(feed->counters, feed->trace, &loss);
-    loss_put(feed->writer, feed->trace, &loss, list_has(&feed->options->events, LOST_EVENT));
+    if (!feed->started && !feed->has_untimed)
+        put_early_losses(feed, NO_VALUE);
+    return feed->has_untimed = true;
 }
 
 void feed_loss(struct feed *feed, struct loss loss)
 {
-    if (feed->started) {
-        loss.ts = loss.ts.kind ? loss.ts : value_int(feed->latest);
+    if (feed->started || feed->has_untimed) {
+        loss.ts = !feed->started ? NO_VALUE : loss.ts.kind ? loss.ts : value_int(feed->latest);
         put_loss(feed, loss);
         return;
     }
@@ -143,13 +145,6 @@ void feed_loss(struct feed *feed, struct loss loss)
 void feed_uncount_steps(struct counters *counters)
 {
     counters_remove(counters, &steps_back);
-}
-
-bool feed_misses_window(const struct feed *feed)
-{
-    return !feed->met_window &&
-           (!feed->started || (feed->admitted == INT64_MIN &&
-                               (feed->latest < feed->from || feed->first > feed->last)));
 }
 
 void feed_end_trace(struct feed *feed)
@@ -164,12 +159,11 @@ void feed_end_trace(struct feed *feed)
 
 void feed_next_trace(struct feed *feed, struct segment segment)
 {
-    feed->met_window = !feed_misses_window(feed);
     if (feed->started)
         feed_end_trace(feed);
     writer_begin_trace(feed->writer, segment);
     writer_tell_facts(feed->writer, &feed->left_out);
-    feed->started = false;
+    feed->started = feed->has_untimed = false;
     feed->origin = feed->rate = 0;
 }
 

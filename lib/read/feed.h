@@ -1,4 +1,6 @@
-/* Where a source puts its events. The feed applies -e, the window and --relative, and keeps count.
+/* Where a source puts its events. The feed applies -e, --relative and --clock-rate, lets the source
+ * stop at the end of the window, and keeps count. A later stage cuts the window out, since it needs
+ * what comes before for the lead-in.
  *
  * For each event in time order, a source calls feed_observe if the event is not wanted. Otherwise
  * it calls feed_admit and, if that is true, writes the record to `writer`; if it is false, it
@@ -37,7 +39,7 @@ struct feed {
     int64_t origin;        /* what is taken off every time */
     int64_t from, last;    /* the window, with both ends in it */
     int64_t admitted;      /* the time of the previous record */
-    bool met_window;       /* in an earlier trace of the file */
+    bool has_untimed;      /* a record without a time has been written */
 
     /* A source that does not read its input from start to end sets these, in any unit. */
     uint64_t progress, progress_total;
@@ -47,6 +49,9 @@ struct feed {
     struct facts left_out;      /* by -e, in all traces of the file */
     struct buffer early_losses; /* that wait for the first event */
 };
+
+struct feed feed_new(struct writer *writer, const struct read_options *options, const char *trace,
+                     struct counters *counters, struct names *names);
 
 /* Whether -e takes the event. Ask once for each name, and only when such an event occurs: this also
  * notes that the name was seen. */
@@ -90,7 +95,7 @@ static inline struct plain_times feed_plain_times(const struct feed *feed)
 {
     if (!feed->started || feed->rate || feed->origin < 0)
         return (struct plain_times){INT64_MAX, INT64_MIN, 0};
-    return (struct plain_times){MAX(MAX(feed->admitted, feed->from), 0), feed->last, feed->origin};
+    return (struct plain_times){MAX(feed->admitted, 0), feed->last, feed->origin};
 }
 
 static inline void feed_admit_run(struct feed *feed, int64_t last_ts)
@@ -98,11 +103,11 @@ static inline void feed_admit_run(struct feed *feed, int64_t last_ts)
     feed->latest = feed->admitted = last_ts;
 }
 
-/* False if the event is outside the window. Otherwise `*ts` becomes its `_ts`. */
+/* False if the event is after the window. Otherwise `*ts` becomes its `_ts`. */
 static inline bool feed_admit(struct feed *feed, int64_t *ts)
 {
     feed_observe(feed, *ts);
-    if (*ts < feed->from || *ts > feed->last)
+    if (*ts > feed->last)
         return false;
     if (UNLIKELY(*ts < feed->admitted))
         feed_step_back(feed, *ts);
@@ -111,7 +116,7 @@ static inline bool feed_admit(struct feed *feed, int64_t *ts)
     return true;
 }
 
-/* For a record that has no time: no window holds it, and it is counted if there is one. */
+/* The same for a record that has no time. */
 bool feed_admit_untimed(struct feed *feed);
 
 /* Whether a source that knows its events to be in order may stop. After an empty window it reads
@@ -128,10 +133,7 @@ static inline bool feed_is_well_past_window(const struct feed *feed)
     return feed->started && feed->latest > time_add(feed->last, NS_PER_SECOND);
 }
 
-/* Whether each trace so far lies wholly before or after the window, or has no times. */
-bool feed_misses_window(const struct feed *feed);
-
-/* Writes and counts a `_lost` marker, unless its gap lies outside the window. Its times are the
+/* Writes a `_lost` marker, and counts it if its gap reaches into the window. Its times are the
  * trace's own. If `ts` is absent, it is stamped with the latest time seen. One that comes before
  * the first event waits for that, and is stamped with its time. */
 void feed_loss(struct feed *feed, struct loss loss);

@@ -1,9 +1,11 @@
 #include "read/merge.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/error.h"
 #include "base/heap.h"
+#include "base/int_map.h"
 #include "base/interrupt.h"
 #include "base/mem.h"
 #include "read/refeed.h"
@@ -11,7 +13,7 @@
 enum { RECORDS_A_STEP = 4096 };
 
 /* Each trace writes a stream of its own into memory, a step at a time, and is read back from it. */
-struct lane {
+struct merge_lane {
     struct trace trace;
     struct feed feed;
     struct counters counters;
@@ -22,20 +24,41 @@ struct lane {
     struct record record;
     int64_t ts;
     size_t segment_count;
+    struct type_cache bindings;
+    struct int_map cpus;
     bool exhausted;
+};
+
+struct merge_binding {
+    const struct field *cpu;
+    bool is_switch;
+};
+
+/* The lane that has last switched on a CPU, and how many switches all have had there. */
+struct cpu_driver {
+    const struct merge_lane *lane;
+    uint64_t switches;
+};
+
+/* Of one CPU by one lane. */
+struct cpu_use {
+    bool has_events, has_switches;
+    uint64_t switches_seen; /* by its latest event */
+    const struct merge_lane *rival;
 };
 
 struct merge {
     struct source source;
     struct feed *feed;
     struct read_options lane_options;
-    struct lane *lanes;
+    struct merge_lane *lanes;
     size_t count;
     struct heap heap;
+    struct int_map drivers; /* by CPU */
     bool primed;
 };
 
-static enum step refill(struct lane *lane)
+static enum step refill(struct merge_lane *lane)
 {
     if (lane->exhausted)
         return STEP_DONE;
@@ -55,13 +78,15 @@ static enum step refill(struct lane *lane)
 }
 
 /* Moves to the lane's next record. One without a time stays behind the one before it. */
-static enum step advance(struct lane *lane)
+static enum step advance(struct merge_lane *lane)
 {
     while (!rows_next(&lane->decoder.rows, &lane->record)) {
         enum item item = decoder_next(&lane->decoder, &lane->unread);
         enum step step = item == ITEM_MORE ? refill(lane) : STEP_MORE;
         if (item == ITEM_TYPE)
             refeed_declare(&lane->refeed, lane->decoder.type);
+        if (item == ITEM_FACT && lane->decoder.fact.kind > FACT_LAST)
+            refeed_learn(&lane->refeed, lane->decoder.fact);
         if (item == ITEM_TRACE_BEGIN && ++lane->segment_count > 1) {
             error_store("%s: holds several traces, which --merge cannot read side by side; name "
                         "each one, or use 'tk-sort _ts'",
@@ -77,23 +102,67 @@ static enum step advance(struct lane *lane)
     return STEP_MORE;
 }
 
+static int64_t first_of(const struct merge_lane *lane)
+{
+    return feed_time(&lane->feed, lane->feed.first);
+}
+
 /* --relative counts from the first event of any kind, which only the lanes have seen. */
 static bool prime(struct merge *merge)
 {
-    const struct lane *earliest = NULL;
+    const struct merge_lane *earliest = NULL;
     for (size_t i = 0; i < merge->count; i++) {
-        struct lane *lane = &merge->lanes[i];
+        struct merge_lane *lane = &merge->lanes[i];
         enum step step = advance(lane);
         if (step == STEP_FAILED)
             return false;
         if (step == STEP_MORE)
             heap_push(&merge->heap, (struct heap_entry){lane->ts, i});
-        if (lane->feed.started && (!earliest || lane->feed.first < earliest->feed.first))
+        if (lane->feed.started && earliest &&
+            lane->feed.writer->counts_ticks != earliest->feed.writer->counts_ticks)
+            return error_set("%s and %s do not share a clock; in one, " TICKS_CURE,
+                             earliest->feed.trace, lane->feed.trace);
+        if (lane->feed.started && (!earliest || first_of(lane) < first_of(earliest)))
             earliest = lane;
     }
     if (earliest)
-        feed_start(merge->feed, earliest->feed.first);
+        feed_start(merge->feed, first_of(earliest));
     return merge->primed = true;
+}
+
+static const struct merge_binding *bind(struct merge_lane *lane)
+{
+    const struct type *type = lane->record.type;
+    struct merge_binding *binding = type_cache_get(&lane->bindings, type);
+    if (UNLIKELY(!binding)) {
+        binding = type_cache_add(&lane->bindings, type, sizeof *binding);
+        binding->cpu = type->flags & TYPE_MARKER ? NULL : type_find_int(type, "_cpu");
+        binding->is_switch = event_matches("*sched_switch", type->event);
+    }
+    return binding;
+}
+
+/* Two traces that both have the switches of a CPU may follow each other, as rotated files do. But
+ * if one has a switch between two events of the other, they are of two machines. */
+static bool check_driver(struct merge *merge, struct merge_lane *lane)
+{
+    const struct merge_binding *binding = bind(lane);
+    if (!binding->cpu)
+        return true;
+    int64_t cpu = record_int(&lane->record, binding->cpu);
+    struct cpu_driver *driver = int_map_put(&merge->drivers, cpu);
+    struct cpu_use *use = int_map_put(&lane->cpus, cpu);
+    if (use->has_events && driver->lane != lane && driver->switches != use->switches_seen)
+        use->rival = driver->lane;
+    if (binding->is_switch)
+        *driver = (struct cpu_driver){lane, driver->switches + 1};
+    use->has_events = true;
+    use->has_switches |= binding->is_switch;
+    use->switches_seen = driver->switches;
+    return !use->rival || !use->has_switches ||
+           error_set("%s and %s both have switches of CPU %" PRId64 " at the same time, so they "
+                     "are not of one machine; read them without --merge",
+                     use->rival->feed.trace, lane->feed.trace, cpu);
 }
 
 static enum step step_merge(struct source *source)
@@ -102,7 +171,9 @@ static enum step step_merge(struct source *source)
     if (!merge->primed && !prime(merge))
         return STEP_FAILED;
     for (int i = 0; i < RECORDS_A_STEP && merge->heap.count; i++) {
-        struct lane *lane = &merge->lanes[merge->heap.entries[0].index];
+        struct merge_lane *lane = &merge->lanes[merge->heap.entries[0].index];
+        if (!check_driver(merge, lane))
+            return STEP_FAILED;
         refeed_put(&lane->refeed, &lane->record);
         enum step step = advance(lane);
         if (step == STEP_FAILED)
@@ -118,21 +189,25 @@ static enum step step_merge(struct source *source)
 static void close_merge(struct source *source)
 {
     struct merge *merge = (struct merge *)source;
-    for (struct lane *lane = merge->lanes; lane < merge->lanes + merge->count; lane++) {
+    for (struct merge_lane *lane = merge->lanes; lane < merge->lanes + merge->count; lane++) {
         trace_close(&lane->trace);
         /* Only the lanes have seen the events outside the window. */
         if (merge->feed->started && lane->feed.started)
-            feed_observe(merge->feed, MAX(merge->feed->latest, lane->feed.latest));
+            feed_observe(merge->feed,
+                         MAX(merge->feed->latest, feed_time(&lane->feed, lane->feed.latest)));
         refeed_add_counters(&lane->refeed, &lane->counters);
         merge->feed->status = status_worse(merge->feed->status, lane->feed.status);
         counters_free(&lane->counters);
         refeed_free(&lane->refeed);
+        type_cache_free(&lane->bindings);
+        int_map_free(&lane->cpus);
         decoder_free(&lane->decoder);
         feed_free(&lane->feed);
         writer_free(lane->feed.writer);
         buffer_free(&lane->frames);
     }
     heap_free(&merge->heap);
+    int_map_free(&merge->drivers);
     free(merge->lanes);
     free(merge);
 }
@@ -143,6 +218,7 @@ struct source *merge_open(const struct list *paths, struct feed *feed, struct id
     struct merge *merge = NEW(struct merge);
     merge->source = (struct source){.step = step_merge, .close = close_merge};
     merge->feed = feed;
+    merge->drivers = INT_MAP_OF(struct cpu_driver);
     merge->lanes = mem_alloc(paths->count, sizeof *merge->lanes);
     /* Lanes keep the traces' own times; a window that counts from the start is applied here. */
     merge->lane_options = *feed->options;
@@ -151,14 +227,11 @@ struct source *merge_open(const struct list *paths, struct feed *feed, struct id
     if (feed->options->relative)
         merge->lane_options.from.given = merge->lane_options.to.given = false;
     while (merge->count < paths->count) {
-        struct lane *lane = &merge->lanes[merge->count];
-        lane->feed = (struct feed){.writer = writer_new(sink_to_buffer(&lane->frames)),
-                                   .options = &merge->lane_options,
-                                   .trace = paths->items[merge->count++],
-                                   .counters = &lane->counters,
-                                   .names = feed->names,
-                                   .left_out = NO_FACTS};
+        struct merge_lane *lane = &merge->lanes[merge->count];
+        lane->feed = feed_new(writer_new(sink_to_buffer(&lane->frames)), &merge->lane_options,
+                              paths->items[merge->count++], &lane->counters, feed->names);
         lane->ts = INT64_MIN;
+        lane->cpus = INT_MAP_OF(struct cpu_use);
         decoder_init(&lane->decoder);
         refeed_init(&lane->refeed, feed);
         if (!trace_open(&lane->trace, &lane->feed, idle)) {

@@ -1,6 +1,7 @@
 #include "read/read.h"
 
 #include <stdio.h>
+#include <unistd.h>
 
 #include "base/error.h"
 #include "base/interrupt.h"
@@ -14,7 +15,7 @@ struct run {
     struct names names;
     struct feed feed;
     struct trace trace;
-    bool live, warned, met_window;
+    bool live, warned;
     size_t index, count;
     int64_t started_at, flushed_at, ticked;
 };
@@ -86,12 +87,7 @@ static bool read_one(struct run *run, const char *name, const struct list *merge
 {
     struct reading *reading = run->reading;
     struct idle_hook idle = {pause_run, run};
-    run->feed = (struct feed){.writer = reading->writer,
-                              .options = reading->options,
-                              .trace = name,
-                              .counters = &reading->counters,
-                              .names = &run->names,
-                              .left_out = NO_FACTS};
+    run->feed = feed_new(reading->writer, reading->options, name, &reading->counters, &run->names);
     run->ticked = INT64_MIN;
     run->live = false;
     if (merged)
@@ -106,7 +102,6 @@ static bool read_one(struct run *run, const char *name, const struct list *merge
     if (ok)
         feed_end_trace(&run->feed);
     feed_free(&run->feed);
-    run->met_window |= !feed_misses_window(&run->feed);
     reading->status = status_worse(reading->status, run->feed.status);
     /* After Ctrl-C a failure is only the input being cut off. */
     if (interrupt_seen() && (!ok || !run->live || run->index + 1 < run->count)) {
@@ -116,10 +111,23 @@ static bool read_one(struct run *run, const char *name, const struct list *merge
     return ok;
 }
 
+/* So that a later stage which stops early does not hide it. */
+static void tell_of_missing(const struct run *run, const struct list *paths)
+{
+    for (size_t i = 1; i < paths->count; i++) {
+        if (strcmp(paths->items[i], "-") != 0 && access(paths->items[i], R_OK) != 0) {
+            error_store_errno("cannot open %s", paths->items[i]);
+            feed_tell_failure(&(struct feed){.writer = run->reading->writer}, error_text());
+            return;
+        }
+    }
+}
+
 static bool read_in_turn(struct run *run, const struct list *paths)
 {
     char failure[ERROR_SIZE] = "";
     run->count = paths->count;
+    tell_of_missing(run, paths);
     for (; run->index < run->count && run->reading->status != STATUS_INTERRUPTED; run->index++) {
         if (read_one(run, paths->items[run->index], NULL))
             continue;
@@ -133,22 +141,6 @@ static bool read_in_turn(struct run *run, const struct list *paths)
     return !*failure || error_set("%s", failure);
 }
 
-static void warn_of_window(const struct run *run)
-{
-    const struct feed *feed = &run->feed;
-    if (run->met_window || !feed->started ||
-        !(feed->options->from.given || feed->options->to.given))
-        return;
-    bool is_late = feed->latest < feed->from;
-    char edge[NUMBER_ROOM];
-    *put_seconds(edge, feed_time(feed, is_late ? feed->latest : feed->first)) = '\0';
-    report_warning("the window misses %s, whose %s event is at %ss%s", feed->trace,
-                   is_late ? "last" : "first", edge,
-                   feed->options->relative
-                       ? ""
-                       : "; give times with a unit, or count from its start with --relative");
-}
-
 bool read_traces(struct reading *reading, const struct list *paths)
 {
     struct run run = {.reading = reading, .started_at = clock_now(), .flushed_at = clock_now()};
@@ -157,10 +149,8 @@ bool read_traces(struct reading *reading, const struct list *paths)
     bool ok = reading->options->merge ? read_one(&run, "merged traces", paths)
                                       : read_in_turn(&run, paths);
     report_progress(NULL);
-    if (ok && reading->status != STATUS_INTERRUPTED) {
+    if (ok && reading->status != STATUS_INTERRUPTED)
         names_check(&run.names);
-        warn_of_window(&run);
-    }
     names_free(&run.names);
     return ok;
 }

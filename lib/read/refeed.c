@@ -1,14 +1,17 @@
 #include "read/refeed.h"
 
-struct binding {
+#include "stream/interval.h"
+
+struct refeed_binding {
     const struct field *ts;
-    bool wanted, is_loss, is_declared;
+    bool wanted, is_loss, is_lead_in, is_declared;
+    bool counts_ticks;
     struct shape *shape; /* made when times first have to move */
 };
 
 static void release(void *entry)
 {
-    shape_free(((struct binding *)entry)->shape);
+    shape_free(((struct refeed_binding *)entry)->shape);
 }
 
 void refeed_init(struct refeed *refeed, struct feed *feed)
@@ -16,9 +19,9 @@ void refeed_init(struct refeed *refeed, struct feed *feed)
     *refeed = (struct refeed){feed, {.writer = feed->writer}, .bindings.release = release};
 }
 
-static inline struct binding *bind(struct refeed *refeed, const struct type *type)
+static inline struct refeed_binding *bind(struct refeed *refeed, const struct type *type)
 {
-    struct binding *binding = type_cache_get(&refeed->bindings, type);
+    struct refeed_binding *binding = type_cache_get(&refeed->bindings, type);
     if (LIKELY(binding))
         return binding;
     binding = type_cache_add(&refeed->bindings, type, sizeof *binding);
@@ -27,14 +30,44 @@ static inline struct binding *bind(struct refeed *refeed, const struct type *typ
     const struct list *events = &refeed->feed->options->events;
     binding->is_loss =
         type_is_loss(type) && (type->flags & TYPE_MARKER || list_has(events, LOST_EVENT));
-    binding->wanted = feed_wants(refeed->feed, type->event) || !events->count;
+    binding->is_lead_in = type->flags & TYPE_LEAD_IN;
+    binding->wanted = (binding->is_lead_in && *type->event == '_') ||
+                      feed_wants(refeed->feed, type->event) || !events->count;
+    for (size_t i = 0; i < type->field_count; i++)
+        binding->counts_ticks |= hint_counts_ticks(type->fields[i].hint);
     return binding;
+}
+
+static bool is_converted(const struct refeed *refeed, const struct refeed_binding *binding)
+{
+    return binding->counts_ticks && refeed->feed->options->clock_rate;
+}
+
+static void start(struct refeed *refeed, bool counts_ticks)
+{
+    if (counts_ticks && !refeed->feed->started)
+        feed_count_ticks(refeed->feed);
+    if (refeed->first.kind && !refeed->feed->started)
+        feed_start(refeed->feed, refeed->first.i);
+    refeed->first = NO_VALUE;
+}
+
+void refeed_learn(struct refeed *refeed, struct fact fact)
+{
+    if (fact.kind == FACT_FIRST) {
+        refeed->first = value_int(fact.number);
+    } else if (fact.kind == FACT_LAST) {
+        start(refeed, false);
+        feed_observe(refeed->feed, fact.number);
+    } else {
+        writer_tell(refeed->feed->writer, fact);
+    }
 }
 
 void refeed_declare(struct refeed *refeed, const struct type *type)
 {
-    const struct binding *binding = bind(refeed, type);
-    if (binding->wanted && !binding->is_loss)
+    const struct refeed_binding *binding = bind(refeed, type);
+    if (binding->wanted && !binding->is_loss && !is_converted(refeed, binding))
         copier_declare(&refeed->copier, type);
 }
 
@@ -45,7 +78,8 @@ bool refeed_time(struct refeed *refeed, const struct record *record, int64_t *ts
     return field;
 }
 
-static void put_moved(const struct feed *feed, struct binding *binding, const struct record *record)
+static void put_moved(const struct feed *feed, struct refeed_binding *binding,
+                      const struct record *record)
 {
     struct value values[FIELD_LIMIT];
     if (!binding->shape)
@@ -53,11 +87,22 @@ static void put_moved(const struct feed *feed, struct binding *binding, const st
     for (size_t i = 0; i < record->type->field_count; i++) {
         const struct field *field = &record->type->fields[i];
         values[i] = record_value(record, field);
-        if (values[i].kind == VALUE_INT && (field->hint == HINT_TIME || field == binding->ts))
+        if (values[i].kind == VALUE_INT && (hint_is_point(field->hint) || field == binding->ts))
             values[i].i = feed_time(feed, values[i].i);
+        else if (values[i].kind == VALUE_INT && field->hint == HINT_TICKS && feed->rate)
+            values[i].i = feed_convert(feed, values[i].i);
         else if (values[i].kind == VALUE_FLOAT && field->hint == HINT_TIME)
             values[i].f -= (double)feed->origin;
+        /* A float, such as a mean, stays in ticks. */
+        if (feed->rate && values[i].kind != VALUE_FLOAT && hint_counts_ticks(field->hint))
+            shape_set_hint(binding->shape, i, field->hint == HINT_TICK ? HINT_TIME : HINT_DURATION);
     }
+    /* Its times are rounded each by itself, and must still add up. */
+    struct timing timing = feed->rate ? timing_find(record->type) : (struct timing){0};
+    struct interval when;
+    if (timing_read(&timing, record, &when) == MOMENT_INTERVAL)
+        values[timing.dur - record->type->fields].i =
+            time_subtract(feed_time(feed, when.end), feed_time(feed, when.start));
     shape_put(binding->shape, feed->writer, values);
 }
 
@@ -72,21 +117,24 @@ static void put_loss(struct feed *feed, const struct record *record)
 
 void refeed_put(struct refeed *refeed, const struct record *record)
 {
-    struct binding *binding = bind(refeed, record->type);
+    struct refeed_binding *binding = bind(refeed, record->type);
     struct feed *feed = refeed->feed;
     int64_t ts = record_int_or(record, binding->ts, 0);
+    if (UNLIKELY(!feed->started))
+        start(refeed, binding->counts_ticks);
     if (binding->is_loss) {
         refeed->recounts_losses = true;
         put_loss(feed, record);
     } else if (!binding->wanted) {
-        if (binding->ts)
+        if (binding->ts && !binding->is_lead_in)
             feed_observe(feed, ts);
-    } else if (binding->ts ? feed_admit(feed, &ts) : feed_admit_untimed(feed)) {
-        if (feed->origin)
+    } else if (binding->is_lead_in ||
+               (binding->ts ? feed_admit(feed, &ts) : feed_admit_untimed(feed))) {
+        if (feed->origin || feed->rate)
             put_moved(feed, binding, record);
         else
             copier_put(&refeed->copier, record);
-    } else if (!binding->is_declared) {
+    } else if (!binding->is_declared && !is_converted(refeed, binding)) {
         binding->is_declared = true;
         copier_declare(&refeed->copier, record->type);
     }

@@ -10,11 +10,14 @@ struct refeed {
     struct copier copier;
     struct type_cache bindings;
     bool recounts_losses;
+    struct value first; /* of the extent; it waits for a record, which shows the clock */
 };
 
 void refeed_init(struct refeed *refeed, struct feed *feed);
 void refeed_declare(struct refeed *refeed, const struct type *type);
-/* A `_lost` record goes through feed_loss. With --relative every field hinted as a time moves. */
+void refeed_learn(struct refeed *refeed, struct fact fact);
+/* A `_lost` record goes through feed_loss. With --relative every point in time moves, and with
+ * --clock-rate all ticks become nanoseconds. */
 void refeed_put(struct refeed *refeed, const struct record *record);
 /* The record's `_ts`; false if it has none. */
 bool refeed_time(struct refeed *refeed, const struct record *record, int64_t *ts);

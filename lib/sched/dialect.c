@@ -30,16 +30,59 @@ static const struct {
     {"cpu_idle", EVENT_IDLE, "state"},
     {"power_cpu_frequency", EVENT_FREQUENCY, "state"},
     {"power_cpu_idle", EVENT_IDLE, "state"},
+    {"ipi_entry", EVENT_VECTOR_ENTRY, NULL},
+    {"ipi_exit", EVENT_VECTOR_EXIT, NULL},
+    {"nmi_handler", EVENT_NMI, "delta_ns"},
+    {"sched_migrate_task", EVENT_MIGRATE, "orig_cpu"},
+    {"sched_process_exec", EVENT_EXEC, NULL},
+    {"sched_process_free", EVENT_FREE, NULL},
+    {"kernel_stack", EVENT_STACK, NULL},
+    {"callchain", EVENT_STACK, NULL},
+    {TASK_STATE_EVENT, EVENT_STATE, NULL},
+    {CPU_STATE_EVENT, EVENT_STATE, NULL},
+    {INTERRUPT_STATE_EVENT, EVENT_STATE, NULL},
+};
+
+/* Each has an event NAME_entry and an event NAME_exit. */
+static const char *const vectors[] = {
+    "local_timer",    "reschedule",          "call_function",    "call_function_single",
+    "irq_work",       "spurious_apic",       "error_apic",       "thermal_apic",
+    "threshold_apic", "deferred_error_apic", "x86_platform_ipi",
 };
 
 /* Only the kernel's own systems: `myapp:sched_switch` in user space is something else. */
 static const char *without_system(const char *event)
 {
-    static const char *const systems[] = {"sched:", "irq:", "power:", "task:"};
+    static const char *const systems[] = {
+        "sched:", "irq:", "power:", "task:", "ipi:", "nmi:", "irq_vectors:", "x86_irq_vectors_"};
     for (size_t i = 0; i < COUNT_OF(systems); i++)
         if (strncmp(event, systems[i], strlen(systems[i])) == 0)
             return event + strlen(systems[i]);
     return event;
+}
+
+struct meaning {
+    enum kernel_event event;
+    const char *number, *vector;
+};
+
+static struct meaning meaning_of_event(const char *event)
+{
+    const char *name = without_system(event), *last = strrchr(name, '_');
+    for (size_t i = 0; i < COUNT_OF(events); i++)
+        if (strcmp(name, events[i].name) == 0)
+            return (struct meaning){events[i].event, events[i].number, NULL};
+    bool enters = last && strcmp(last, "_entry") == 0, exits = last && strcmp(last, "_exit") == 0;
+    for (size_t i = 0; (enters || exits) && i < COUNT_OF(vectors); i++)
+        if (value_is(value_string(name, (size_t)(last - name)), vectors[i]))
+            return (struct meaning){enters ? EVENT_VECTOR_ENTRY : EVENT_VECTOR_EXIT, "vector",
+                                    vectors[i]};
+    return (struct meaning){0};
+}
+
+enum kernel_event dialect_event(const char *event)
+{
+    return meaning_of_event(event).event;
 }
 
 static const struct field *find_prefixed(const struct type *type, const char *prefix,
@@ -78,6 +121,8 @@ static void bind_tasks(struct dialect *dialect, const struct type *type)
     if (event == EVENT_FORK)
         dialect->prev = bind_task(type, type_find(type, "parent_pid") ? "parent_" : "",
                                   dialect->is_lttng, true);
+    if (event == EVENT_EXEC)
+        dialect->prev = bind_task(type, "old_", dialect->is_lttng, false);
     if (event == EVENT_TASK_INFO)
         dialect->task.comm = type_find(type, "name");
     if (event == EVENT_BLOCKED_REASON) {
@@ -87,7 +132,7 @@ static void bind_tasks(struct dialect *dialect, const struct type *type)
     }
     dialect->prev_state = type_find(type, "prev_state");
     dialect->success = type_find_int(type, "success");
-    dialect->target_cpu = type_find_int(type, "target_cpu");
+    dialect->target_cpu = type_find_int(type, event == EVENT_MIGRATE ? "dest_cpu" : "target_cpu");
 }
 
 static void bind_fields(struct dialect *dialect, const struct type *type)
@@ -104,21 +149,28 @@ static void bind_fields(struct dialect *dialect, const struct type *type)
     };
     if (strcmp(type->event, "track_event") == 0)
         dialect->process = type_find(type, "process");
-    const char *name = without_system(type->event);
-    size_t i = 0;
-    while (i < COUNT_OF(events) && strcmp(name, events[i].name) != 0)
-        i++;
-    if (i == COUNT_OF(events) || !dialect->ts)
+    struct meaning meaning = meaning_of_event(type->event);
+    if (meaning.event == EVENT_STATE && type->flags & TYPE_LEAD_IN) {
+        dialect->event = EVENT_STATE;
+        dialect->task = bind_task(type, "", false, false);
+        dialect->task.tgid = type_find_int(type, "tgid");
+        dialect->process = type_find(type, "process");
+    }
+    if (!meaning.event || meaning.event == EVENT_STATE || !dialect->ts)
         return;
-    dialect->event = events[i].event;
-    dialect->number = events[i].number ? type_find_int(type, events[i].number) : NULL;
-    if (dialect->event < EVENT_IRQ_ENTRY) {
+    dialect->event = meaning.event;
+    dialect->vector = meaning.vector;
+    dialect->number = meaning.number ? type_find_int(type, meaning.number) : NULL;
+    bool names_task = EVENT_BIT(meaning.event) & TASK_EVENTS;
+    if (names_task) {
         bind_tasks(dialect, type);
     } else {
-        dialect->name = type_find(type, "name");
+        dialect->name = type_find(type, meaning.event == EVENT_STACK          ? "caller"
+                                        : meaning.event >= EVENT_VECTOR_ENTRY ? "reason"
+                                                                              : "name");
         dialect->target_cpu = type_find_int(type, "cpu_id");
     }
-    if (!(dialect->event < EVENT_IRQ_ENTRY ? dialect->task.pid : dialect->number))
+    if (names_task ? !dialect->task.pid : meaning.number && !meaning.vector && !dialect->number)
         dialect->event = EVENT_OTHER;
 }
 

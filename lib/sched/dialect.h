@@ -27,6 +27,15 @@ enum kernel_event {
     EVENT_SOFTIRQ_EXIT,   /* number */
     EVENT_FREQUENCY,      /* number: kHz; `target_cpu` is whose */
     EVENT_IDLE,           /* number: the state; `target_cpu` is whose */
+    EVENT_VECTOR_ENTRY,   /* x86's irq_vectors and Arm's IPIs: `vector`, or else `name` */
+    EVENT_VECTOR_EXIT,
+    EVENT_NMI,     /* number: how long the handler that has just ended took */
+    EVENT_MIGRATE, /* task.pid; it moves from the CPU `number` to `target_cpu` */
+    EVENT_EXEC,    /* task.pid; until now it was `prev.pid` */
+    EVENT_FREE,    /* task.pid */
+    EVENT_STACK,   /* name: the kernel's stack in the current task, leaf first */
+    EVENT_STATE,   /* a part of a lead-in that snapshot.h reads */
+    KERNEL_EVENT_COUNT
 };
 
 /* Any field may be NULL. All but the names and the state hold integers. */
@@ -43,9 +52,13 @@ struct dialect {
     struct task_fields current; /* from the envelope: in whose context the event fired */
     struct task_fields task, prev;
     const struct field *prev_state, *success, *target_cpu, *number, *name;
+    const char *vector; /* local_timer and so on; it is static */
     const struct field *context, *flags;
     const struct field *process; /* its whole name: the next task's, or a track event's own */
 };
+
+/* By its name alone. */
+enum kernel_event dialect_event(const char *event);
 
 void dialect_bind(struct dialect *dialect, const struct type *type);
 
@@ -66,6 +79,24 @@ static inline bool dialect_is_interrupt(const struct dialect *dialect)
 {
     return dialect->event >= EVENT_IRQ_ENTRY && dialect->event <= EVENT_SOFTIRQ_EXIT;
 }
+
+/* Sets of kernel events. */
+#define EVENT_BIT(event) (1U << (event))
+enum {
+    WAKE_EVENTS = EVENT_BIT(EVENT_WAKING) | EVENT_BIT(EVENT_WAKEUP) | EVENT_BIT(EVENT_WAKEUP_NEW),
+    INTERRUPT_EXITS =
+        EVENT_BIT(EVENT_IRQ_EXIT) | EVENT_BIT(EVENT_SOFTIRQ_EXIT) | EVENT_BIT(EVENT_VECTOR_EXIT),
+    /* Each entry comes just before its exit. */
+    INTERRUPT_EVENTS = INTERRUPT_EXITS | INTERRUPT_EXITS >> 1 | EVENT_BIT(EVENT_NMI),
+    /* Those that name a task in their fields. */
+    TASK_EVENTS = (EVENT_BIT(EVENT_IRQ_ENTRY) - EVENT_BIT(EVENT_SWITCH)) |
+                  EVENT_BIT(EVENT_MIGRATE) | EVENT_BIT(EVENT_EXEC) | EVENT_BIT(EVENT_FREE),
+};
+
+/* The events of EVENT_STATE. */
+#define TASK_STATE_EVENT "_task"
+#define CPU_STATE_EVENT "_cpu_state"
+#define INTERRUPT_STATE_EVENT "_irq"
 
 /* Whether a wake event did wake its task. */
 static inline bool dialect_woke(const struct dialect *dialect, const struct record *record)

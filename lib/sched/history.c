@@ -2,206 +2,205 @@
 
 #include <stdlib.h>
 
-#include "base/hash.h"
 #include "base/mem.h"
-#include "base/number.h"
 
 /* A ring doubles up to its own limit while all rings together are below theirs. */
-enum { FIRST_SHARE_BITS = 6, FIRST_CAPACITY = 128, RING_LIMIT = 1 << 16, TOTAL_LIMIT = 1 << 18 };
+enum { FIRST_RING_SIZE = 128, RING_LIMIT = 1 << 17, RINGS_LIMIT = 1 << 18 };
 
-struct run {
-    int64_t end, pid;
-    int64_t held;         /* since the run before, interrupts aside */
-    uint64_t interrupted; /* the sum of the tally at the end */
-    struct label comm;
-};
+enum { NAME_CAP = 1 << 16 };
 
-struct interrupt {
-    int64_t start;
-    struct tally tally; /* at the start */
-    enum context context;
-};
-
-/* A task's part of one wait. A slot of another round is empty. */
-struct share {
-    uint64_t round;
-    int64_t pid, time;
-};
-
-/* Entry 0 is the newest. */
-static void *ring_at(const struct ring *ring, size_t age, size_t size)
+void cpu_history_init(struct cpu_history *history, struct tracker *tracker)
 {
-    return ring->entries + ((ring->next - 1 - age) & (ring->capacity - 1)) * size;
+    *history = (struct cpu_history){
+        .tracker = tracker, .start = INT64_MIN, .name_numbers = MAP_OF(uint32_t), .name_count = 1};
+    GROW(history->names, history->name_capacity, 1);
 }
 
-static void *ring_add(struct historian *historian, struct ring *ring, size_t size)
+static uint32_t look_up(struct cpu_history *history, const struct label *label)
 {
-    bool may_grow = !ring->wrapped && ring->capacity < RING_LIMIT &&
-                    historian->entry_count + ring->capacity <= TOTAL_LIMIT;
-    if (ring->count == ring->capacity && (!ring->capacity || may_grow)) {
-        size_t capacity = MAX(ring->capacity * 2, FIRST_CAPACITY);
-        historian->entry_count += capacity - ring->capacity;
-        ring->entries = mem_resize(ring->entries, capacity, size);
-        ring->capacity = capacity;
+    uint32_t *number = map_put(&history->name_numbers, label_value(label).bytes, label->size, NULL);
+    if (!*number) {
+        GROW(history->names, history->name_capacity, history->name_count + 1);
+        history->names[history->name_count] = *label;
+        *number = (uint32_t)history->name_count++;
     }
-    ring->wrapped |= ring->count == ring->capacity;
-    ring->count = MIN(ring->count + 1, ring->capacity);
-    ring->next++;
-    return ring_at(ring, 0, size);
+    return *number;
 }
 
-static struct tally tally_after(const struct interrupt *interrupt, int64_t now)
+uint32_t cpu_history_number(struct cpu_history *history, const struct label *label)
 {
-    struct tally tally = interrupt->tally;
-    uint64_t elapsed = (uint64_t)MAX(time_subtract(now, interrupt->start), 0);
-    tally.hardirq += interrupt->context == CONTEXT_HARDIRQ ? elapsed : 0;
-    tally.softirq += interrupt->context == CONTEXT_SOFTIRQ ? elapsed : 0;
-    return tally;
+    const struct record *record = history->tracker->record;
+    if (!label->known)
+        return 0;
+    if (!record || label->epoch != record->strings->epoch)
+        return look_up(history, label);
+    uint32_t number = string_memo_get(&history->name_memo, record->strings, label->id);
+    return LIKELY(number)
+               ? number
+               : string_memo_set(&history->name_memo, label->id, look_up(history, label));
 }
 
-static struct tally tally_now(const struct cpu_history *history, int64_t now)
+static void add(struct cpu_history *history, struct holdings *holdings, struct holding holding)
 {
-    const struct ring *ring = &history->interrupts;
-    return ring->count ? tally_after(ring_at(ring, 0, sizeof(struct interrupt)), now)
-                       : (struct tally){0};
-}
-
-static bool tally_then(const struct cpu_history *history, int64_t then, struct tally *tally)
-{
-    const struct ring *ring = &history->interrupts;
-    size_t young = 0, old = ring->count;
-    while (young < old) {
-        size_t middle = young + (old - young) / 2;
-        if (((struct interrupt *)ring_at(ring, middle, sizeof(struct interrupt)))->start <= then)
-            old = middle;
-        else
-            young = middle + 1;
-    }
-    bool found = old < ring->count;
-    *tally =
-        found ? tally_after(ring_at(ring, old, sizeof(struct interrupt)), then) : (struct tally){0};
-    return found || !ring->wrapped;
-}
-
-static uint64_t tally_sum(struct tally tally)
-{
-    return tally.hardirq + tally.softirq;
-}
-
-static int64_t held_since(const struct run *run, int64_t start, uint64_t interrupted)
-{
-    int64_t held =
-        time_subtract(time_subtract(run->end, start), (int64_t)(run->interrupted - interrupted));
-    return MAX(held, 0);
-}
-
-void history_add_run(struct historian *historian, struct cpu_history *history, int64_t now,
-                     int64_t pid, const struct label *comm)
-{
-    history->at_switch = tally_now(history, now);
-    struct run *run = ring_add(historian, &history->runs, sizeof *run);
-    *run = (struct run){now, pid, 0, tally_sum(history->at_switch), *comm};
-    if (history->runs.count > 1) {
-        const struct run *before = ring_at(&history->runs, 1, sizeof *run);
-        run->held = held_since(run, before->end, before->interrupted);
-    }
-}
-
-void history_add_context(struct historian *historian, struct cpu_history *history, int64_t now,
-                         enum context context)
-{
-    struct interrupt interrupt = {now, tally_now(history, now), context};
-    *(struct interrupt *)ring_add(historian, &history->interrupts, sizeof interrupt) = interrupt;
-}
-
-/* The age of the run during which `start` lies. The first run of all reaches back without end.
- * False if that run, or the task of any since, is not known. */
-static bool find_first(const struct ring *runs, int64_t start, size_t *first)
-{
-    if (runs->wrapped &&
-        ((struct run *)ring_at(runs, runs->count - 1, sizeof(struct run)))->end > start)
-        return false;
-    for (size_t age = 0; age < runs->count; age++) {
-        const struct run *run = ring_at(runs, age, sizeof *run);
-        bool is_oldest = age + 1 == runs->count;
-        if (run->pid == NO_PID || (is_oldest && runs->wrapped))
-            return false;
-        if (is_oldest || ((const struct run *)ring_at(runs, age + 1, sizeof *run))->end <= start) {
-            *first = age;
-            return true;
+    if (holdings->count) {
+        struct holding *last = holdings_at(holdings, holdings->count - 1);
+        if (!last->holder)
+            holdings->unknown_until = MAX(holding.start, last->start);
+        if (holding.start <= last->start) {
+            holding.start = last->start;
+            *last = holding;
+            return;
         }
     }
-    return false;
+    if (UNLIKELY(holdings->count == holdings->capacity) &&
+        (!holdings->capacity || (holdings->capacity < RING_LIMIT &&
+                                 history->entry_count + holdings->capacity <= RINGS_LIMIT))) {
+        size_t capacity = MAX(2 * holdings->capacity, FIRST_RING_SIZE);
+        history->entry_count += capacity - holdings->capacity;
+        holdings->ring = mem_resize(holdings->ring, capacity, sizeof holding);
+        holdings->capacity = capacity;
+    }
+    holdings->oldest += holdings->count - holdings->oldest == holdings->capacity;
+    *holdings_at(holdings, holdings->count++) = holding;
 }
 
-/* Makes every share empty, with room for so many. */
-static void begin_round(struct historian *historian, size_t count)
+static struct holdings *holdings_of(struct cpu_history *history, int32_t cpu)
 {
-    historian->round++;
-    if (historian->shares && count * 2 <= (size_t)1 << historian->share_bits)
+    if (UNLIKELY((size_t)cpu >= history->cpu_count))
+        GROW(history->cpus, history->cpu_count, (size_t)cpu + 1);
+    struct holdings *holdings = &history->cpus[cpu];
+    if (UNLIKELY(!holdings->count)) {
+        *holdings = (struct holdings){.unknown_until = INT64_MIN, .lacks_task = true};
+        add(history, holdings,
+            (struct holding){history->start, NO_PID, 0, NO_PRIO, NO_IDLE_STATE, HOLDER_TASK});
+    }
+    return holdings;
+}
+
+void cpu_history_see_holder(struct cpu_history *history, const struct cpu *cpu, int64_t now)
+{
+    const struct interrupt *interrupt = cpu_interrupt(cpu);
+    struct holding holding = {now, NO_PID, 0, NO_PRIO, NO_IDLE_STATE, HOLDER_TASK};
+    if (interrupt) {
+        holding.pid = 0;
+        holding.name = cpu_history_number(history, &interrupt->name);
+        holding.holder = interrupt_is_soft(interrupt) ? HOLDER_SOFTIRQ : HOLDER_HARDIRQ;
+    } else if (cpu->has_switched) {
+        holding.pid = cpu->pid;
+        holding.name = cpu_history_number(history, &cpu->comm);
+        holding.prio = cpu_history_prio(cpu->prio);
+    }
+    if (!interrupt && cpu->idle_state >= 0 && cpu->idle_state <= INT8_MAX)
+        holding.idle_state = (int8_t)cpu->idle_state;
+    struct holdings *holdings = holdings_of(history, cpu->number);
+    holdings->lacks_task |= holding.pid == NO_PID;
+    add(history, holdings, holding);
+}
+
+static void name_first_task(struct cpu_history *history, struct holdings *holdings, int64_t pid,
+                            const struct label *comm, int64_t prio)
+{
+    for (uint64_t at = holdings->oldest; at < holdings->count; at++) {
+        struct holding *holding = holdings_at(holdings, at);
+        if (holding->pid != NO_PID)
+            continue;
+        holding->pid = pid;
+        holding->name = cpu_history_number(history, comm);
+        holding->prio = cpu_history_prio(prio);
+    }
+    holdings->lacks_task = false;
+}
+
+static void forget_since(struct holdings *holdings, int64_t since, int64_t now)
+{
+    for (uint64_t at = holdings_find(holdings, MAX(since, holdings->unknown_until));
+         at < holdings->count; at++)
+        holdings_at(holdings, at)->holder = HOLDER_UNKNOWN;
+    holdings->unknown_until = MAX(holdings->unknown_until, now);
+}
+
+void cpu_history_end_turn(struct cpu_history *history, const struct cpu *cpu, int64_t now,
+                          enum outcome outcome)
+{
+    struct tracker *tracker = history->tracker;
+    if (outcome == OUTCOME_WHOLE || !tracker->record)
         return;
-    for (historian->share_bits = FIRST_SHARE_BITS; count * 2 > (size_t)1 << historian->share_bits;)
-        historian->share_bits++;
-    free(historian->shares);
-    historian->shares = mem_alloc((size_t)1 << historian->share_bits, sizeof(struct share));
-}
-
-/* A long run queue makes this the hottest loop, so the table is one that needs no clearing. */
-static const struct run *find_culprit(struct historian *historian, const struct ring *ring,
-                                      size_t first, int64_t first_held, int64_t *culprit_time)
-{
-    begin_round(historian, first + 1);
-    const struct historian table = *historian;
-    const struct ring runs = *ring;
-    size_t mask = ((size_t)1 << table.share_bits) - 1;
-    const struct run *culprit = ring_at(&runs, first, sizeof *culprit);
-    int64_t most = 0;
-    /* From old to new, so that a later run wins a tie. */
-    for (size_t age = first + 1; age-- > 0;) {
-        const struct run *run = ring_at(&runs, age, sizeof *run);
-        size_t i = (size_t)((uint64_t)run->pid * HASH_MULTIPLIER >> (64 - table.share_bits));
-        while (UNLIKELY((table.shares[i].round == table.round) & (table.shares[i].pid != run->pid)))
-            i = (i + 1) & mask;
-        struct share *share = &table.shares[i];
-        int64_t time = time_add(share->time & -(int64_t)(share->round == table.round),
-                                age == first ? first_held : run->held);
-        *share = (struct share){table.round, run->pid, time};
-        if (time >= most) {
-            most = time;
-            culprit = run;
-        }
+    const struct task_fields *prev = &tracker->dialect->prev;
+    struct holdings *holdings = holdings_of(history, cpu->number);
+    if (cpu->has_switched || !prev->pid) {
+        forget_since(holdings, cpu->since, now);
+        holdings->lacks_task = false;
+        return;
     }
-    *culprit_time = most;
-    return culprit;
+    struct label comm;
+    struct value prio = dialect_prio(tracker->dialect, tracker->record, prev->prio);
+    label_read(&comm, &tracker->labels, tracker->record, prev->comm);
+    name_first_task(history, holdings, record_int(tracker->record, prev->pid), &comm,
+                    prio.kind ? prio.i : NOT_KNOWN);
 }
 
-bool history_blame(struct historian *historian, const struct cpu_history *history, int64_t start,
-                   struct blame *blame)
+void cpu_history_end_interrupt(struct cpu_history *history, int32_t cpu,
+                               const struct interrupt *interrupt, int64_t now, enum outcome outcome)
 {
-    const struct ring *runs = &history->runs;
-    struct tally at_start;
-    size_t first;
-    if (!tally_then(history, start, &at_start) || !find_first(runs, start, &first))
-        return false;
-    int64_t time,
-        held = held_since(ring_at(runs, first, sizeof(struct run)), start, tally_sum(at_start));
-    const struct run *culprit = find_culprit(historian, runs, first, held, &time);
-    *blame = (struct blame){culprit->pid, time, culprit->comm,
-                            (int64_t)(history->at_switch.hardirq - at_start.hardirq),
-                            (int64_t)(history->at_switch.softirq - at_start.softirq)};
-    return true;
+    if (outcome == OUTCOME_BROKEN)
+        forget_since(holdings_of(history, cpu), interrupt->start, now);
 }
 
-void history_free(struct historian *historian, struct cpu_history *history)
+const struct holdings *cpu_history_of(struct cpu_history *history, int32_t number)
 {
-    historian->entry_count -= history->runs.capacity + history->interrupts.capacity;
-    free(history->runs.entries);
-    free(history->interrupts.entries);
-    *history = (struct cpu_history){0};
+    const struct cpu *cpu = number == NO_CPU ? NULL : tracker_cpu(history->tracker, number);
+    if (!cpu || !cpu->is_heard)
+        return NULL;
+    struct holdings *holdings = holdings_of(history, number);
+    /* On a CPU that has yet to switch, its other events may have shown who holds it. */
+    if (UNLIKELY(holdings->lacks_task) && cpu->pid != NO_PID) {
+        const struct task *task = tracker_find(history->tracker, cpu->pid);
+        name_first_task(history, holdings, cpu->pid, task ? &task->comm : &cpu->comm, NOT_KNOWN);
+    }
+    return holdings;
 }
 
-void historian_free(struct historian *historian)
+uint64_t holdings_find(const struct holdings *holdings, int64_t time)
 {
-    free(historian->shares);
-    historian->shares = NULL;
+    /* Most times are recent, so the search widens from the end. */
+    uint64_t after = holdings->count, step = 1, at = after - 1;
+    for (; at > holdings->oldest && holdings_at(holdings, at)->start > time; step *= 2) {
+        after = at;
+        at -= MIN(step, at - holdings->oldest);
+    }
+    while (at + 1 < after) {
+        uint64_t middle = at + (after - at) / 2;
+        *(holdings_at(holdings, middle)->start > time ? &after : &at) = middle;
+    }
+    return at;
+}
+
+void cpu_history_free(struct cpu_history *history)
+{
+    for (size_t i = 0; i < history->cpu_count; i++)
+        free(history->cpus[i].ring);
+    free(history->cpus);
+    free(history->names);
+    map_free(&history->name_numbers);
+    string_memo_free(&history->name_memo);
+}
+
+void cpu_history_restart(struct cpu_history *history, int64_t start)
+{
+    struct tracker *tracker = history->tracker;
+    unsigned generation = history->generation;
+    cpu_history_free(history);
+    cpu_history_init(history, tracker);
+    history->generation = generation + 1;
+    history->start = start;
+    tracker->record = NULL;
+    for (size_t i = 0; i < tracker->cpu_count; i++)
+        if (tracker->cpus[i] && (tracker->cpus[i]->has_switched || tracker->cpus[i]->depth))
+            cpu_history_see_holder(history, tracker->cpus[i], start);
+}
+
+void cpu_history_tidy(struct cpu_history *history)
+{
+    if (history->name_count > NAME_CAP)
+        cpu_history_restart(history, history->tracker->timeline.latest);
 }

@@ -4,8 +4,7 @@
 #define TK_SCHED_LABEL_H
 
 #include "base/map.h"
-#include "stream/copier.h"
-#include "stream/shape.h"
+#include "stream/record.h"
 
 /* A zeroed label is absent. */
 struct label {
@@ -15,7 +14,7 @@ struct label {
     };
     uint32_t size;
     bool known;
-    /* Where it came from, so that it can be written without hashing while that table lasts. */
+    /* Its place in some table of strings, so that it can be written without hashing. */
     uint16_t id;
     unsigned epoch;
 };
@@ -57,16 +56,17 @@ static inline struct value label_value(const struct label *label)
                        label->size > sizeof label->text ? label->stored : label->text, label->size);
 }
 
-/* After copier_prepare. `strings` are those of the copier's input. */
-static ALWAYS_INLINE void label_set_cell(const struct label *label, struct cells *cells,
-                                         size_t index, struct copier *copier,
-                                         const struct string_table *strings)
+static inline bool label_equals(const struct label *a, const struct label *b)
 {
-    uint16_t id = LIKELY(label->epoch == strings->epoch)
-                      ? copier_string(copier, strings, label->id)
-                      : writer_string(copier->writer, label_value(label).bytes, label->size);
-    cells_set_string(cells, index, label->known, id);
+    return a->known == b->known && a->size == b->size &&
+           memcmp(label_value(a).bytes, label_value(b).bytes, a->size) == 0;
 }
+
+/* For a literal of up to 16 bytes. */
+#define LABEL(literal)                                                                             \
+    {                                                                                              \
+        .text = literal, .size = sizeof(literal) - 1, .known = true                                \
+    }
 
 /* False, with an error, once it has overflowed. */
 bool label_store_ok(const struct label_store *store);

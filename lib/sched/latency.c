@@ -1,248 +1,289 @@
 #include "sched/latency.h"
 
-#include <stdlib.h>
-
 #include "base/error.h"
 #include "base/mem.h"
-#include "base/number.h"
-#include "sched/waits.h"
-#include "stream/copier.h"
-#include "stream/shape.h"
+#include "sched/blame.h"
 
-enum {
-    AT_TS,
-    AT_CPU,
-    AT_OWN_PID,
-    AT_TGID,
-    AT_OWN_COMM,
-    AT_PID,
-    AT_COMM,
-    AT_PRIO,
-    AT_START,
-    AT_LATENCY,
-    AT_DUR,
-    AT_KIND,
-    AT_WAKER_PID,
-    AT_WAKER_COMM,
-    AT_WAKER_CONTEXT,
-    AT_PROCESS,
-    AT_CULPRIT_PID,
-    AT_CULPRIT_COMM,
-    AT_CULPRIT_TIME,
-    AT_IRQ_TIME,
-    AT_SOFTIRQ_TIME,
-    AT_END
+enum { WITH_BLAME = 1 };
+
+/* A wait without the field `open`, and one with it. */
+enum { KIND_WAIT, KIND_MARKED_WAIT };
+
+/* clang-format off */
+#define WAIT_COLUMNS                                                                               \
+    {"_ts", HINT_TIME, 0}, {.name = "_cpu"}, TASK_COLUMNS, {.name = "prio"},                       \
+    {"start", HINT_TIME, 0}, {"latency", HINT_DURATION, 0}, {"dur", HINT_DURATION, 0},             \
+    {.name = "kind"}, {.name = "waker_pid"}, {.name = "waker_comm"}, {.name = "waker_context"},    \
+    {.name = "process"},                                                                           \
+    {"culprit_pid", HINT_NONE, WITH_BLAME}, {"culprit_comm", HINT_NONE, WITH_BLAME},               \
+    {"culprit_time", HINT_DURATION, WITH_BLAME}, {"irq_time", HINT_DURATION, WITH_BLAME},          \
+    {"softirq_time", HINT_DURATION, WITH_BLAME}, {"culprit_prio", HINT_NONE, WITH_BLAME}
+
+static const struct result_kind kinds[] = {
+    {"latency", 0, {WAIT_COLUMNS}},
+    {"latency", 0, {WAIT_COLUMNS, {.name = "open"}}},
+    {0},
+};
+/* clang-format on */
+
+static const struct counter_kind drop_kinds[OUTCOME_COUNT] = {
+    [OUTCOME_FALSE] = {"wakes_of_running", "wakes dropped because the task was running after all",
+                       false},
+    [OUTCOME_BROKEN] = {"waits_broken",
+                        "waits dropped because switches are missing; record those of every CPU",
+                        true},
+    [OUTCOME_BACKWARD] = {"waits_negative",
+                          "waits dropped because time steps back, which 'tk-sort _ts' repairs",
+                          true},
+    [OUTCOME_LOST] = {"waits_across_loss", "waits dropped because events were lost during them",
+                      true},
+    [OUTCOME_OPEN] = {"waits_open",
+                      "waits left out because the trace ends during them; --open writes them",
+                      false},
 };
 
-static const struct field_spec fields[AT_END] = {
-    {.name = "_ts", .hint = HINT_TIME},
-    {.name = "_cpu"},
-    {.name = "_pid"},
-    {.name = "_tgid"},
-    {.name = "_comm"},
-    {.name = "pid"},
-    {.name = "comm"},
-    {.name = "prio"},
-    {.name = "start", .hint = HINT_TIME},
-    {.name = "latency", .hint = HINT_DURATION},
-    {.name = "dur", .hint = HINT_DURATION},
-    {.name = "kind"},
-    {.name = "waker_pid"},
-    {.name = "waker_comm"},
-    {.name = "waker_context"},
-    {.name = "process"},
-    {.name = "culprit_pid"},
-    {.name = "culprit_comm"},
-    {.name = "culprit_time", .hint = HINT_DURATION},
-    {.name = "irq_time", .hint = HINT_DURATION},
-    {.name = "softirq_time", .hint = HINT_DURATION},
-};
+static const struct counter_kind unblamed_kind = {
+    "waits_unblamed",
+    "waits with no culprit, because events are missing or they began before the history", true};
 
-/* After the names of the contexts. */
-enum { WORD_WAKEUP = CONTEXT_NMI + 1, WORD_PREEMPT, WORD_COUNT };
+/* A slot for each priority from SCHED_DEADLINE's -1 up, and one for all others. */
+enum { PRIO_SLOTS = 142 };
 
-struct binding {
-    struct dialect dialect;
-    bool passes, needed;
-    struct shape *shape; /* for the waits that a switch of this type ends */
+struct waiter {
+    struct watched_task watched;
+    uint64_t ticket; /* of a wait that is held until the task's process is told */
 };
 
 struct latency {
-    struct stage stage;
-    struct copier copier;
-    struct type_cache bindings;
-    struct waits waits;
-    unsigned words_epoch;
-    uint16_t words[WORD_COUNT];
-    char *trace;
-    bool trace_has_events;
+    struct watch watch;
+    struct latency_options options;
+    struct blamer blamer;
+    struct label kind_names[2], context_names[CONTEXT_NMI + 1];
+    struct buffer text;
+
+    /* Of one trace. */
+    int64_t longest[PRIO_SLOTS], longest_of_all; /* 1 more than a finished wait, or 0 */
+    bool tells_own_process; /* its records tell the process of their current task */
+    uint64_t dropped[OUTCOME_COUNT], unblamed;
+
     /* Of the whole input. */
     bool has_events, has_switches, has_wakes;
 };
 
-static struct shape *make_shape(const struct latency *latency, const char *trace)
+static size_t prio_slot(int64_t prio)
 {
-    struct shape *shape = shape_new("latency", trace, 0);
-    for (size_t i = 0; i < (latency->waits.options.blame ? AT_END : AT_CULPRIT_PID); i++)
-        shape_add(shape, fields[i].name, fields[i].hint);
-    return shape;
+    return prio >= -1 && prio < PRIO_SLOTS - 2 ? (size_t)(prio + 2) : 0;
 }
 
-static void release(void *entry)
+static NEVER_INLINE void add_blame(struct latency *latency, struct result_row *row,
+                                   const struct waiter *waiter, int64_t now)
 {
-    shape_free(((struct binding *)entry)->shape);
+    struct blame blame;
+    bool known = blame_wait(&latency->blamer, &waiter->watched, now, &blame);
+    bool is_task = known && blame.culprit.holder == HOLDER_TASK;
+    bool is_timed = known && latency->watch.analysis.tracker.seen & INTERRUPT_EVENTS;
+    struct label *name = cpu_history_name(&latency->watch.history, known ? blame.culprit.name : 0);
+    latency->unblamed += !known;
+    result_number(row, is_task, blame.culprit.pid);
+    if (is_task || !known) {
+        result_label(row, name);
+    } else {
+        latency->text.size = 0;
+        buffer_add_text(&latency->text,
+                        blame.culprit.holder == HOLDER_SOFTIRQ ? "softirq:" : "hardirq:");
+        buffer_add(&latency->text, label_value(name).bytes, name->size);
+        result_text(row, value_string(latency->text.data, latency->text.size));
+    }
+    result_number(row, known, blame.time);
+    result_number(row, is_timed, blame.hardirq_time);
+    result_number(row, is_timed, blame.softirq_time);
+    result_number(row, is_task && blame.culprit.prio != NO_PRIO, blame.culprit.prio);
 }
 
-static struct binding *bind(struct latency *latency, const struct type *type)
+static void write_wait(struct latency *latency, struct waiter *waiter, int64_t now, bool is_open)
 {
-    struct binding *binding = type_cache_add(&latency->bindings, type, sizeof *binding);
-    dialect_bind(&binding->dialect, type);
-    latency->trace_has_events |= !(type->flags & TYPE_MARKER);
-    binding->passes = latency->waits.options.pass || type->flags & TYPE_MARKER;
-    binding->needed = waits_need(&latency->waits, &binding->dialect);
-    if (binding->dialect.event == EVENT_SWITCH)
-        binding->shape = make_shape(latency, type->trace);
-    return binding;
+    struct analysis *analysis = &latency->watch.analysis;
+    struct tracker *tracker = &analysis->tracker;
+    struct holdback *holdback = &analysis->results.holdback;
+    struct task *task = &waiter->watched.task;
+    struct process process = {0};
+    if (tracker->processes.told)
+        process = processes_find(&tracker->processes, task->pid);
+    /* Text tells a task's process only in the lines that it writes once it runs. */
+    bool awaits_process =
+        latency->tells_own_process && !process.tgid.kind && !task->has_run && !is_open;
+    bool is_marked = is_open || latency->options.open, is_woken = task->phase == PHASE_WOKEN;
+    const struct field *cpu = is_open ? NULL : tracker->dialect->cpu;
+    struct label nobody = {0};
+    struct result_row row;
+    result_begin_in(&row, &analysis->results, is_marked ? KIND_MARKED_WAIT : KIND_WAIT,
+                    UNLIKELY(awaits_process)
+                        ? holdback_ticket_writer(holdback, &waiter->ticket, INT64_MAX)
+                        : holdback_writer(holdback));
+    result_number(&row, true, now);
+    result_number(&row, cpu, record_int_or(tracker->record, cpu, 0));
+    result_task(&row, task->pid, &task->comm, process.tgid);
+    result_if_known(&row, task->prio);
+    result_number(&row, true, task->since);
+    result_number(&row, true, time_subtract(now, task->since));
+    result_number(&row, true, time_subtract(now, task->since));
+    result_label(&row, &latency->kind_names[!is_woken]);
+    result_number(&row, is_woken && task->waker.pid != NO_PID, task->waker.pid);
+    result_label(&row, is_woken ? &task->waker.comm : &nobody);
+    result_label(&row, &latency->context_names[is_woken ? task->waker.context : CONTEXT_UNKNOWN]);
+    result_text(&row, process.name);
+    if (latency->options.blame)
+        add_blame(latency, &row, waiter, now);
+    if (is_marked)
+        result_number(&row, true, is_open);
+    result_end(&row);
 }
 
-/* The few constant strings are looked up once between resets. */
-static NEVER_INLINE void intern_words(struct latency *latency)
+static NEVER_INLINE void tell_process(struct latency *latency, struct waiter *waiter)
 {
-    struct writer *writer = latency->copier.writer;
-    latency->words_epoch = writer_epoch(writer);
-    for (size_t i = 0; i < WORD_COUNT; i++) {
-        struct value text = i < WORD_WAKEUP ? context_names[i]
-                                            : value_text(i == WORD_WAKEUP ? "wakeup" : "preempt");
-        latency->words[i] = writer_string(writer, text.bytes, text.size);
+    struct analysis *analysis = &latency->watch.analysis;
+    struct process process = processes_find(&analysis->tracker.processes, waiter->watched.task.pid);
+    struct amendment told[] = {{"_tgid", HINT_NONE, process.tgid},
+                               {"process", HINT_NONE, process.name}};
+    holdback_keep(&analysis->results.holdback, waiter->ticket, told,
+                  process.tgid.kind ? COUNT_OF(told) : 0);
+    waiter->ticket = 0;
+}
+
+static bool is_starved(const struct latency *latency, const struct task *task, int64_t wait)
+{
+    int64_t longest = latency->longest[prio_slot(task->prio)];
+    return wait >= MAX(longest ? longest : latency->longest_of_all, 1);
+}
+
+static void end_phase(void *user, struct task *task, int64_t now, enum outcome outcome,
+                      enum phase next)
+{
+    struct latency *latency = user;
+    struct waiter *waiter = (struct waiter *)task;
+    int64_t wait = time_subtract(now, task->since);
+    (void)next;
+    if (task->phase == PHASE_RUNNING) {
+        if (waiter->ticket)
+            tell_process(latency, waiter);
+    } else if (LIKELY(outcome == OUTCOME_WHOLE)) {
+        int64_t *longest = &latency->longest[prio_slot(task->prio)];
+        *longest = MAX(*longest, time_add(wait, 1));
+        latency->longest_of_all = MAX(latency->longest_of_all, *longest);
+        write_wait(latency, waiter, now, false);
+    } else if (outcome == OUTCOME_OPEN && wait >= 0 &&
+               (latency->options.open || is_starved(latency, task, wait))) {
+        write_wait(latency, waiter, now, true);
+    } else {
+        latency->dropped[outcome]++;
     }
 }
 
-static ALWAYS_INLINE void set_process(struct latency *latency, struct cells *cells, int64_t pid)
+static const struct analysis_binding *bind(struct latency *latency, const struct type *type)
 {
-    const struct processes *processes = &latency->waits.processes;
-    cells->at[AT_TGID] = cells->at[AT_PROCESS] = 0;
-    if (!processes->told)
-        return;
-    struct process process = processes_find(processes, pid);
-    cells_set_number(cells, AT_TGID, process.tgid.kind, process.tgid.i);
-    cells_set_string(cells, AT_PROCESS, process.name.kind,
-                     writer_string(latency->copier.writer, process.name.bytes, process.name.size));
-}
-
-static ALWAYS_INLINE void set_blame(struct latency *latency, struct cells *cells,
-                                    const struct wait *wait, const struct string_table *strings)
-{
-    static const struct blame nobody = {0};
-    const struct blame *blame = wait->blamed ? &wait->blame : &nobody;
-    bool timed = wait->blamed && latency->waits.has_interrupts;
-    cells_set_number(cells, AT_CULPRIT_PID, wait->blamed, blame->pid);
-    label_set_cell(&blame->comm, cells, AT_CULPRIT_COMM, &latency->copier, strings);
-    cells_set_number(cells, AT_CULPRIT_TIME, wait->blamed, blame->time);
-    cells_set_number(cells, AT_IRQ_TIME, timed, blame->hardirq_time);
-    cells_set_number(cells, AT_SOFTIRQ_TIME, timed, blame->softirq_time);
-}
-
-static void write_wait(struct latency *latency, const struct binding *binding,
-                       const struct record *record, const struct wait *wait)
-{
-    static const struct waker nobody = {.pid = NO_PID};
-    const struct waker *waker = wait->waker ? wait->waker : &nobody;
-    const struct dialect *dialect = &binding->dialect;
-    struct copier *copier = &latency->copier;
-    int64_t now = record_int(record, dialect->ts), pid = record_int(record, dialect->task.pid);
-    struct value prio = dialect_prio(dialect, record, dialect->task.prio);
-    struct label comm;
-    int64_t room[AT_END];
-    struct cells cells = {.at = room};
-    label_read(&comm, &latency->waits.labels, record, dialect->task.comm);
-    copier_prepare(copier);
-    if (UNLIKELY(latency->words_epoch != copier->epoch))
-        intern_words(latency);
-    cells_set_number(&cells, AT_TS, true, now);
-    cells_set_number(&cells, AT_CPU, dialect->cpu, record_int_or(record, dialect->cpu, 0));
-    cells_set_number(&cells, AT_OWN_PID, true, pid);
-    label_set_cell(&comm, &cells, AT_OWN_COMM, copier, record->strings);
-    cells_set_number(&cells, AT_PID, true, pid);
-    cells_set_string(&cells, AT_COMM, comm.known, (uint16_t)cells.at[AT_OWN_COMM]);
-    cells_set_number(&cells, AT_PRIO, prio.kind, prio.i);
-    cells_set_number(&cells, AT_START, true, wait->start);
-    cells_set_number(&cells, AT_LATENCY, true, time_subtract(now, wait->start));
-    cells_set_number(&cells, AT_DUR, true, cells.at[AT_LATENCY]);
-    cells_set_string(&cells, AT_KIND, true,
-                     latency->words[wait->waker ? WORD_WAKEUP : WORD_PREEMPT]);
-    cells_set_number(&cells, AT_WAKER_PID, waker->pid != NO_PID, waker->pid);
-    label_set_cell(&waker->comm, &cells, AT_WAKER_COMM, copier, record->strings);
-    cells_set_string(&cells, AT_WAKER_CONTEXT, waker->context, latency->words[waker->context]);
-    set_process(latency, &cells, pid);
-    if (latency->waits.options.blame)
-        set_blame(latency, &cells, wait, record->strings);
-    shape_put_cells(binding->shape, copier->writer, cells);
+    struct analysis *analysis = &latency->watch.analysis;
+    const struct analysis_binding *binding = analysis_bind(analysis, type, sizeof *binding);
+    const struct dialect *dialect = &binding->tracking.dialect;
+    if (dialect->event == EVENT_SWITCH && dialect->current.tgid && !dialect->task.tgid) {
+        latency->tells_own_process = true;
+        analysis->tracker.hooks.phases |= PHASE_BIT(PHASE_RUNNING);
+    }
+    return binding;
 }
 
 static bool take(struct stage *stage, struct rows *rows)
 {
     struct latency *latency = (struct latency *)stage;
+    struct analysis *analysis = &latency->watch.analysis;
     struct rows left = *rows;
+    analysis->results.strings = rows->strings;
     for (struct record record; rows_next(&left, &record);) {
-        const struct binding *binding = type_cache_get(&latency->bindings, record.type);
+        const struct analysis_binding *binding = type_cache_get(&analysis->bindings, record.type);
         if (UNLIKELY(!binding))
             binding = bind(latency, record.type);
-        if (binding->passes)
-            copier_put(&latency->copier, &record);
-        struct wait wait;
-        if (binding->needed && waits_see(&latency->waits, &binding->dialect, &record, &wait))
-            write_wait(latency, binding, &record, &wait);
+        analysis_pass(analysis, binding, &record);
+        if (LIKELY(binding->tracking.is_plain)) {
+            int64_t now = record_int(&record, binding->tracking.dialect.ts);
+            timeline_advance(&analysis->tracker.timeline, now);
+            watch_leave_lead_in(&latency->watch, now);
+            tracker_see(&analysis->tracker, &binding->tracking, &record, now);
+        } else if (!watch_see_other(&latency->watch, binding, &record)) {
+            return false;
+        }
     }
     *rows = left;
-    return waits_tidy(&latency->waits);
+    cpu_history_tidy(&latency->watch.history);
+    return analysis_tidy(analysis);
 }
 
-static bool declare(struct stage *stage, const struct type *type)
+/* Live results do not wait for a task to tell its process. */
+static bool pause_latency(struct stage *stage)
 {
-    struct latency *latency = (struct latency *)stage;
-    if (latency->waits.options.pass)
-        copier_declare(&latency->copier, type);
+    struct analysis *analysis = (struct analysis *)stage;
+    if (analysis->is_live)
+        holdback_release(&analysis->results.holdback, INT64_MAX);
     return true;
 }
 
-static bool begin_trace(struct stage *stage, struct segment segment)
-{
-    struct latency *latency = (struct latency *)stage;
-    free(latency->trace);
-    latency->trace = mem_string(segment.name);
-    return true;
-}
-
-static bool end_trace(struct stage *stage)
+static void count_trace(struct latency *latency)
 {
     static const struct counter_kind unfit = {
         "traces_without_waits",
         "traces that lack sched_switch or wake events, and so have no waits", true};
-    struct latency *latency = (struct latency *)stage;
-    const struct waits *waits = &latency->waits;
-    bool has_wakes = waits->has_wakes || waits->options.preempt;
-    if (latency->trace_has_events && !(waits->has_switches && has_wakes))
-        counters_add_at(&stage->counters, &unfit, 1, "%s", latency->trace);
-    latency->has_events |= latency->trace_has_events;
-    latency->has_switches |= waits->has_switches;
+    static const struct counter_kind elsewhere = {
+        "waits_from_silent_cpus",
+        "waits of tasks that had last run on a CPU of which the trace has no event", true};
+    struct analysis *analysis = &latency->watch.analysis;
+    struct counters *counters = &analysis->stage.counters;
+    const struct tracker *tracker = &analysis->tracker;
+    bool has_switches = tracker->seen & EVENT_BIT(EVENT_SWITCH);
+    bool has_wakes = tracker->seen & WAKE_EVENTS || latency->options.preempt;
+    if (analysis->trace_has_events && !(has_switches && has_wakes))
+        counters_add_at(counters, &unfit, 1, "%s", analysis->trace);
+    latency->has_events |= analysis->trace_has_events;
+    latency->has_switches |= has_switches;
     latency->has_wakes |= has_wakes;
-    latency->trace_has_events = false;
-    type_cache_free(&latency->bindings);
-    waits_end_trace(&latency->waits, &stage->counters);
-    return true;
+    for (size_t i = 0; i < tracker->cpu_count; i++)
+        if (tracker->cpus[i] && !tracker->cpus[i]->is_heard)
+            counters_add(counters, &elsewhere, tracker->cpus[i]->left_count);
+    for (size_t i = OUTCOME_WHOLE + 1; i < OUTCOME_COUNT; i++)
+        counters_add(counters, &drop_kinds[i], latency->dropped[i]);
+    counters_add(counters, &unblamed_kind, latency->unblamed);
+}
+
+static bool end_trace(struct stage *stage)
+{
+    struct latency *latency = (struct latency *)stage;
+    struct analysis *analysis = &latency->watch.analysis;
+    watch_leave_lead_in(&latency->watch, INT64_MAX);
+    /* Without switches, every woken task would look starved. */
+    if (analysis->tracker.seen & EVENT_BIT(EVENT_SWITCH))
+        analysis_end_open(analysis);
+    count_trace(latency);
+    memset(latency->longest, 0, sizeof latency->longest);
+    memset(latency->dropped, 0, sizeof latency->dropped);
+    latency->longest_of_all = 0;
+    latency->unblamed = 0;
+    latency->tells_own_process = false;
+    bool ok = analysis_end_trace(stage);
+    cpu_history_restart(&latency->watch.history, INT64_MIN);
+    return ok;
 }
 
 static bool finish(struct stage *stage)
 {
     struct latency *latency = (struct latency *)stage;
+    const char *trace = latency->watch.analysis.trace;
     if (!latency->has_events || (latency->has_switches && latency->has_wakes) ||
-        stage->status == STATUS_INTERRUPTED)
+        stage->status == STATUS_INTERRUPTED) {
+        analysis_warn(&latency->watch.analysis);
         return true;
-    bool wakeup_only = latency->waits.options.ignores_waking;
+    }
+    bool wakeup_only = latency->options.ignores_waking;
     counters_free(&stage->counters);
     return error_set("%s has no %s events; record with 'trace-cmd record -e sched_switch %s-e "
                      "sched_wakeup -e sched_wakeup_new', and keep them in any filter",
-                     *latency->trace ? latency->trace : "the input",
+                     *trace ? trace : "the input",
                      !latency->has_switches ? "sched_switch"
                      : wakeup_only          ? "sched_wakeup"
                                             : "sched_waking or sched_wakeup",
@@ -252,28 +293,40 @@ static bool finish(struct stage *stage)
 static void close_latency(struct stage *stage)
 {
     struct latency *latency = (struct latency *)stage;
-    copier_free(&latency->copier);
-    type_cache_free(&latency->bindings);
-    waits_free(&latency->waits);
-    free(latency->trace);
-    free(latency);
+    blamer_free(&latency->blamer);
+    cpu_history_free(&latency->watch.history);
+    buffer_free(&latency->text);
+    analysis_close(stage);
 }
 
 struct stage *latency_new(struct writer *writer, const struct latency_options *options)
 {
     struct latency *latency = NEW(struct latency);
-    latency->stage = (struct stage){.begin_trace = begin_trace,
-                                    .declare = declare,
-                                    .take = take,
-                                    .end_trace = end_trace,
-                                    .finish = finish,
-                                    .close = close_latency,
-                                    .mirror = writer};
-    latency->copier.writer = writer;
-    latency->bindings.release = release;
-    waits_init(&latency->waits, options);
-    struct shape *shape = make_shape(latency, NULL);
-    shape_declare(shape, writer);
-    shape_free(shape);
-    return &latency->stage;
+    struct analysis *analysis = &latency->watch.analysis;
+    struct tracker_hooks hooks = {.task_size = sizeof(struct waiter),
+                                  .phases =
+                                      options->preempt ? WAITING_PHASES : PHASE_BIT(PHASE_WOKEN),
+                                  .forgets_sleepers = true,
+                                  .phase_ends = end_phase};
+    if (options->blame)
+        watch_add_hooks(&hooks);
+    analysis_init(analysis, writer, &hooks, kinds, options->blame ? WITH_BLAME : 0);
+    analysis->stage.take = take;
+    analysis->stage.pause = pause_latency;
+    analysis->stage.end_trace = end_trace;
+    analysis->stage.finish = finish;
+    analysis->stage.close = close_latency;
+    analysis->passes = options->pass;
+    analysis->unwanted = options->ignores_waking ? EVENT_BIT(EVENT_WAKING) : 0;
+    analysis->required = analysis->used =
+        EVENT_BIT(EVENT_SWITCH) | WAKE_EVENTS |
+        (options->blame ? INTERRUPT_EVENTS | EVENT_BIT(EVENT_MIGRATE) : 0);
+    cpu_history_init(&latency->watch.history, &analysis->tracker);
+    latency->options = *options;
+    latency->blamer = blamer_new(&latency->watch.history);
+    latency->kind_names[0] = (struct label)LABEL("wakeup");
+    latency->kind_names[1] = (struct label)LABEL("preempt");
+    for (size_t i = 0; i <= CONTEXT_NMI; i++)
+        latency->context_names[i] = label_from_value(&analysis->tracker.labels, context_names[i]);
+    return &analysis->stage;
 }

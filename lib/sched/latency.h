@@ -7,6 +7,7 @@
 struct latency_options {
     bool ignores_waking; /* --wake-event wakeup */
     bool preempt, blame, pass;
+    bool open; /* all the waits that are open at the end, and not only those of starved tasks */
 };
 
 /* The options are copied; the writer outlives the stage. Finishing fails if the input had events,

@@ -6,12 +6,16 @@
 #include "sched/dialect.h"
 #include "sched/label.h"
 
-/* Set `labels` and zero the rest. */
 struct processes {
     struct label_store *labels;
     struct int_map tasks;
     bool told; /* some record has had a tgid; until then nothing is kept */
 };
+
+static inline struct processes processes_new(struct label_store *labels)
+{
+    return (struct processes){.labels = labels};
+}
 
 void processes_learn(struct processes *processes, const struct dialect *dialect,
                      const struct record *record);
@@ -33,6 +37,9 @@ struct process {
 struct process processes_find(const struct processes *processes, int64_t pid);
 /* Where the tgid is known already. */
 struct value processes_name(const struct processes *processes, int64_t tgid);
+
+/* The task's own name, for those that only this table knows. */
+struct value processes_comm(const struct processes *processes, int64_t pid);
 
 /* For a task that has died, so that its pid can be used again. */
 void processes_forget(struct processes *processes, int64_t pid);

@@ -30,7 +30,7 @@ static void add(struct projection *projection, const struct type *type, const st
         hint = expr_hint(projection->code, (size_t)origin.definition);
         projection->computes = true;
     }
-    shape_add(projection->shape, name, strcmp(name, "_ts") == 0 ? HINT_TIME : hint);
+    shape_add(projection->shape, name, strcmp(name, "_ts") == 0 ? hint_point(hint) : hint);
     projection->origins[projection->count++] = origin;
 }
 
@@ -43,8 +43,9 @@ struct projection *projection_new(const struct type *type, const struct list *fi
     projection->code = code;
     projection->is_table = fields->count;
     projection->values = mem_alloc(most, sizeof *projection->values);
+    unsigned flags = type->flags & TYPE_LEAD_IN ? type->flags : type->flags & TYPE_TABLE;
     projection->shape =
-        shape_new(type->event, type->trace, fields->count ? TYPE_TABLE : type->flags & TYPE_TABLE);
+        shape_new(type->event, type->trace, flags | (fields->count ? TYPE_TABLE : 0));
     for (size_t i = 0; i < fields->count; i++)
         add(projection, type, expr, fields->items[i]);
     if (fields->count)

@@ -6,75 +6,100 @@
 #include "base/mem.h"
 #include "base/number.h"
 #include "select/projection.h"
-#include "select/window.h"
 #include "stream/copier.h"
 #include "stream/loss.h"
+#include "window/around.h"
+#include "window/window.h"
 
-enum { BATCH = 256 };
+enum { ROWS_AT_ONCE = 256 };
 
 /* What is done with the records of one type. */
 struct route {
-    struct expr_code *code;
+    struct expr_code *code;        /* NULL if they pass in any case */
     struct projection *projection; /* NULL if they are copied */
-};
-
-struct binding {
-    bool is_marker;
-    bool is_plain; /* a row that passes the gate is copied, with no more to ask */
-    struct timing timing;
-    struct route whole;
-
-    /* For clipped intervals, once there has been one. */
-    struct type *widened;
-    struct route clipped;
+    bool is_data;                  /* so it counts as a match */
+    bool is_plain;                 /* a row that passes the gate is copied, with no more to ask */
 };
 
 struct select {
     struct stage stage;
     const struct select_options *options;
     struct expr *expr;
+    struct names read; /* by the expressions */
     struct writer *writer;
     struct copier copier;
-    struct window window;
-    bool windowed;
-    struct reach reach; /* followed only until it meets the window */
-    struct buffer clipped_row;
+    struct shape *match; /* if every record is passed on, with this marker after each match */
+    int64_t head;
 
     /* Both by type id. A type is declared before its rows, so neither can be stale. */
     struct gate *gates;
-    struct binding *bindings;
-    size_t gate_capacity, binding_capacity;
+    struct route *routes;
+    size_t gate_capacity, route_capacity;
 
-    uint64_t matched, untimed;
-    bool can_match, doubted;
+    /* By event, for the whole input, since types outlast traces. */
+    struct facts removed;
+    struct map kept;
+    bool in_trace;
+
+    uint64_t matched;
+    bool can_match, doubted, has_missed, has_met;
+    char *left_out;     /* an event that -e names, but an earlier stage has removed */
     int64_t live_since; /* 0 unless the input is live */
 };
 
-static void release_route(struct route *route)
+static void release(struct route *route)
 {
     projection_free(route->projection);
     expr_code_free(route->code);
+    *route = (struct route){0};
 }
 
-static void release(struct binding *binding)
+static void tell_lack(struct select *select, const char *event, enum lack lack)
 {
-    release_route(&binding->whole);
-    release_route(&binding->clipped);
-    free(binding->widened);
-    *binding = (struct binding){0};
+    struct fact fact = {FACT_LACK, lack, event};
+    facts_add(&select->removed, fact);
+    if (select->in_trace)
+        writer_tell(select->writer, fact);
 }
 
-static struct route make_route(struct select *select, const struct type *type)
+static const char *const by_cpu[] = {"_cpu"}, *const by_task[] = {"_pid", "_tgid"};
+
+static bool reads_only(const struct select *select, const char *const *fields, size_t count)
 {
-    struct expr_code *code = expr_compile(select->expr, type);
-    return (struct route){code, projection_new(type, &select->options->fields, select->expr, code)};
+    size_t found = 0;
+    for (size_t i = 0; i < count; i++)
+        found += list_has(&select->read.wanted_fields, fields[i]);
+    return found == select->read.wanted_fields.count;
 }
 
-static struct gate bind_data(struct select *select, struct binding *binding,
-                             const struct type *type)
+static void tell_selection(struct select *select, const struct type *type,
+                           const struct expr_code *code)
 {
-    struct route *route = &binding->whole;
-    *route = make_route(select, type);
+    size_t size = strlen(type->event);
+    if (expr_is_never(code))
+        tell_lack(select, type->event, LACK_LEFT_OUT);
+    else
+        map_put(&select->kept, type->event, size, NULL);
+    if (!expr_is_never(code) && !expr_is_always(code))
+        tell_lack(select, type->event,
+                  expr_uses_only(code, by_cpu, COUNT_OF(by_cpu))     ? LACK_BY_CPU
+                  : expr_uses_only(code, by_task, COUNT_OF(by_task)) ? LACK_BY_TASK
+                                                                     : LACK_BY_OTHER);
+    /* It may be never true of just one of the event's types, which lacks a field that it reads. */
+    const unsigned *lack = map_find(&select->removed.lacks, type->event, size);
+    if (lack && *lack & LACK_LEFT_OUT && map_find(&select->kept, type->event, size))
+        tell_lack(select, type->event,
+                  reads_only(select, by_cpu, COUNT_OF(by_cpu))     ? LACK_BY_CPU
+                  : reads_only(select, by_task, COUNT_OF(by_task)) ? LACK_BY_TASK
+                                                                   : LACK_BY_OTHER);
+}
+
+static bool bind_data(struct select *select, struct route *route, struct gate *gate,
+                      const struct type *type)
+{
+    route->code = expr_compile(select->expr, type);
+    route->projection = projection_new(type, &select->options->fields, select->expr, route->code);
+    route->is_data = !(type->flags & TYPE_LEAD_IN);
     if (projection_changes_nothing(route->projection)) {
         projection_free(route->projection);
         route->projection = NULL;
@@ -82,12 +107,15 @@ static struct gate bind_data(struct select *select, struct binding *binding,
     } else {
         projection_declare(route->projection, select->writer);
     }
-    /* Clipping changes the fields that the condition sees. */
-    bool clips = select->windowed && binding->timing.start;
+    route->is_plain = route->is_data && !route->projection && expr_gate_decides(route->code) &&
+                      !select->options->fail && select->head < 0 && !select->match;
+    *gate = select->match ? (struct gate){0} : expr_gate(route->code);
+    if (!route->is_data)
+        return true;
     select->can_match |= !expr_is_never(route->code);
-    binding->is_plain = !select->windowed && !route->projection && expr_gate_decides(route->code) &&
-                        !select->options->fail && select->options->head < 0;
-    return clips ? (struct gate){0} : expr_gate(route->code);
+    if (!select->match && type_has_values(type))
+        tell_selection(select, type, route->code);
+    return expr_check(route->code);
 }
 
 static bool declare(struct stage *stage, const struct type *type)
@@ -95,78 +123,42 @@ static bool declare(struct stage *stage, const struct type *type)
     struct select *select = (struct select *)stage;
     const struct list *events = &select->options->events;
     GROW(select->gates, select->gate_capacity, (size_t)type->id + 1);
-    GROW(select->bindings, select->binding_capacity, (size_t)type->id + 1);
-    struct binding *binding = &select->bindings[type->id];
+    GROW(select->routes, select->route_capacity, (size_t)type->id + 1);
+    struct route *route = &select->routes[type->id];
     struct gate *gate = &select->gates[type->id];
-    release(binding);
-    binding->timing = timing_find(type);
-    binding->is_marker = type->flags & TYPE_MARKER && !select->copier.unmarks;
-    if (binding->is_marker) {
-        *gate = (struct gate){0};
+    release(route);
+    /* A lead-in's copies of events are filtered like those, and its own records are not. */
+    bool is_marker = type->flags & TYPE_LEAD_IN
+                         ? *type->event == '_'
+                         : type->flags & TYPE_MARKER && !select->copier.unmarks;
+    *gate = is_marker ? (struct gate){0} : CLOSED_GATE;
+    if (is_marker)
         copier_declare(&select->copier, type);
-    } else if (!events->count || event_is_listed(events, type->event)) {
-        *gate = bind_data(select, binding, type);
-    } else {
-        *gate = CLOSED_GATE;
-    }
+    else if (!events->count || event_is_listed(events, type->event))
+        return bind_data(select, route, gate, type);
+    else if (!type_is_loss(type))
+        tell_lack(select, type->event, LACK_LEFT_OUT);
     return true;
 }
 
-/* Its stamp moves into the window, to stay in order; `since` and `until` tell the truth. */
-static void pass_marker(struct select *select, const struct record *record)
+static inline void consider(struct select *select, const struct record *record)
 {
-    if (!select->windowed || !type_is_loss(record->type)) {
-        copier_put(&select->copier, record);
+    const struct route *route = &select->routes[record->type->id];
+    bool matches = !route->code || expr_test(route->code, record);
+    if (!matches && !select->match)
         return;
-    }
-    struct loss loss = loss_read(record);
-    if (loss.ts.kind == VALUE_INT)
-        loss.ts.i = window_clamp(&select->window, loss.ts.i);
-    loss_put(select->writer, record->type->trace, &loss, false);
-}
-
-static inline void follow(struct select *select, const struct route *route,
-                          const struct record *record)
-{
-    if (!expr_test(route->code, record))
-        return;
-    if (select->options->fail)
+    matches &= route->is_data;
+    if (matches && select->options->fail)
         writer_tell_match(select->writer);
     if (route->projection)
         projection_put(route->projection, select->writer, record);
     else
         copier_put(&select->copier, record);
-    select->stage.done = ++select->matched == (uint64_t)select->options->head;
-}
-
-static void follow_clipped(struct select *select, struct binding *binding,
-                           const struct record *record)
-{
-    if (!binding->widened) {
-        binding->widened = window_widen(record->type, &binding->timing);
-        binding->clipped = make_route(select, binding->widened);
-    }
-    struct record clipped = window_clip(&select->window, &binding->timing, record, binding->widened,
-                                        &select->clipped_row);
-    select->can_match |= !expr_is_never(binding->clipped.code);
-    follow(select, &binding->clipped, &clipped);
-}
-
-static inline void consider(struct select *select, const struct record *record)
-{
-    struct binding *binding = &select->bindings[record->type->id];
-    if (UNLIKELY(binding->is_marker)) {
-        pass_marker(select, record);
-        return;
-    }
-    enum placement placement =
-        select->windowed ? window_place(&select->window, &binding->timing, record) : PLACED_INSIDE;
-    if (placement == PLACED_INSIDE)
-        follow(select, &binding->whole, record);
-    else if (placement == PLACED_ACROSS)
-        follow_clipped(select, binding, record);
-    else
-        select->untimed += placement == PLACED_NOWHERE;
+    if (matches && select->match)
+        shape_put(select->match, select->writer,
+                  (struct value[]){record_value(record, type_find_int(record->type, "_ts"))});
+    if (matches)
+        select->stage.done = ++select->matched == (uint64_t)select->head;
 }
 
 /* Which type comes next cannot be predicted, so this loop does not branch on it or on a row. */
@@ -174,7 +166,7 @@ static size_t pass_gates(const struct gate *gates, struct rows *rows, const char
 {
     struct rows walk = *rows;
     size_t count = 0;
-    for (struct record record; count < BATCH && rows_next(&walk, &record);) {
+    for (struct record record; count < ROWS_AT_ONCE && rows_next(&walk, &record);) {
         passed[count] = record.row;
         count += gate_passes(&gates[load_u16(record.row)], record.row);
     }
@@ -187,7 +179,7 @@ static void take_passed(struct select *select, const struct rows *frame, const c
 {
     for (size_t i = 0; i < count && !select->stage.done; i++) {
         size_t first = i;
-        while (i < count && select->bindings[load_u16(rows[i])].is_plain)
+        while (i < count && select->routes[load_u16(rows[i])].is_plain)
             i++;
         if (i > first)
             copier_put_rows(&select->copier, frame, rows + first, i - first);
@@ -198,25 +190,12 @@ static void take_passed(struct select *select, const struct rows *frame, const c
     }
 }
 
-/* The gates hide most rows, so this is a pass of its own. */
-static void follow_reach(struct select *select, struct rows rows)
-{
-    struct record record;
-    while (window_misses(&select->window, select->reach) && rows_next(&rows, &record)) {
-        const struct binding *binding = &select->bindings[record.type->id];
-        if (!binding->is_marker)
-            reach_add(&select->reach, &binding->timing, &record);
-    }
-}
-
 static bool take(struct stage *stage, struct rows *rows)
 {
     struct select *select = (struct select *)stage;
-    const char *passed[BATCH];
-    stage->done = select->options->head == 0;
-    if (select->windowed && !stage->done)
-        follow_reach(select, *rows);
-    for (size_t count = BATCH; count == BATCH && !stage->done;) {
+    const char *passed[ROWS_AT_ONCE];
+    stage->done = select->head == 0;
+    for (size_t count = ROWS_AT_ONCE; count == ROWS_AT_ONCE && !stage->done;) {
         count = pass_gates(select->gates, rows, passed);
         take_passed(select, rows, passed, count);
     }
@@ -225,7 +204,27 @@ static bool take(struct stage *stage, struct rows *rows)
 
 static bool begin_trace(struct stage *stage, struct segment segment)
 {
-    ((struct select *)stage)->live_since = segment.live ? clock_now() : 0;
+    struct select *select = (struct select *)stage;
+    select->live_since = segment.live ? clock_now() : 0;
+    select->in_trace = true;
+    writer_tell_facts(select->writer, &select->removed);
+    return true;
+}
+
+static bool end_trace(struct stage *stage)
+{
+    struct select *select = (struct select *)stage;
+    const struct facts *facts = &stage->facts;
+    const struct list *events = &select->options->events;
+    bool is_missed = extent_is_empty(facts->extent) && facts->extent.last != INT64_MIN;
+    select->has_missed |= is_missed;
+    select->has_met |= !is_missed;
+    select->in_trace = false;
+    for (const unsigned *lack = map_first(&facts->lacks); lack && events->count;
+         lack = map_next(lack))
+        if (lack_is_whole(*lack) && !select->left_out &&
+            list_has(events, map_key(&facts->lacks, lack, NULL)))
+            select->left_out = mem_string(map_key(&facts->lacks, lack, NULL));
     return true;
 }
 
@@ -241,45 +240,62 @@ static bool pause_select(struct stage *stage)
     return true;
 }
 
+/* A check that found nothing has passed only if it could have found something. */
+static bool check_was_made(const struct select *select)
+{
+    const struct list *fields = &select->read.wanted_fields;
+    for (size_t i = 0; i < fields->count; i++)
+        if (names_is_untold(&select->stage.names, fields->items[i]))
+            return error_set("--fail cannot be judged, since the trace never tells %s",
+                             fields->items[i]);
+    if (select->has_missed && !select->has_met)
+        return error_set("--fail cannot be judged, since the window misses the trace");
+    if (select->left_out)
+        return error_set("--fail cannot be judged, since an earlier stage left out %s",
+                         select->left_out);
+    return (select->can_match || !select->doubted ||
+            error_set("the expression cannot be true of this input, so --fail would check "
+                      "nothing"));
+}
+
 static bool finish(struct stage *stage)
 {
-    static const struct counter_kind untimed = {
-        "untimed_outside_window", "records left out of the window because they have no time", true};
     struct select *select = (struct select *)stage;
-    counters_add(&stage->counters, &untimed, select->untimed);
-    window_warn(&select->window, select->reach);
     expr_add_counts(select->expr, &stage->counters);
     for (; expr_next_doubt(select->expr); select->doubted = true)
         report_warning("%s", error_text());
-    if (!select->options->fail)
-        return true;
-    if (select->matched)
+    if (select->options->fail && select->matched)
         stage->status = status_worse(stage->status, STATUS_MATCHED);
-    return select->can_match || !select->doubted ||
-           error_set("the expression cannot be true of this input, so --fail would check nothing");
+    return !select->options->fail || select->matched || stage->status == STATUS_INTERRUPTED ||
+           check_was_made(select);
 }
 
 static void close_select(struct stage *stage)
 {
     struct select *select = (struct select *)stage;
-    for (size_t i = 0; i < select->binding_capacity; i++)
-        release(&select->bindings[i]);
-    free(select->bindings);
+    for (size_t i = 0; i < select->route_capacity; i++)
+        release(&select->routes[i]);
+    free(select->routes);
     free(select->gates);
-    buffer_free(&select->clipped_row);
+    free(select->left_out);
+    names_free(&select->read);
+    facts_free(&select->removed);
+    map_free(&select->kept);
+    shape_free(select->match);
     copier_free(&select->copier);
     expr_free(select->expr);
     free(select);
 }
 
-struct stage *select_new(struct writer *writer, const struct select_options *options,
-                         struct expr *expr)
+static struct select *new_filter(struct writer *writer, const struct select_options *options,
+                                 struct expr *expr)
 {
     struct select *select = NEW(struct select);
     *select = (struct select){
         .stage = {.begin_trace = begin_trace,
                   .declare = declare,
                   .take = take,
+                  .end_trace = end_trace,
                   .pause = pause_select,
                   .finish = finish,
                   .close = close_select,
@@ -288,16 +304,39 @@ struct stage *select_new(struct writer *writer, const struct select_options *opt
         .expr = expr,
         .writer = writer,
         .copier = {.writer = writer, .unmarks = list_has(&options->events, LOST_EVENT)},
-        .window = {options->from, options->to},
-        .windowed = options->from.given || options->to.given,
-        .reach = NO_REACH,
+        .head = options->head,
+        .removed = NO_FACTS,
     };
     struct names *names = &select->stage.names;
     expr_want_names(expr, names);
+    expr_want_names(expr, &select->read);
     for (size_t i = 0; i < options->events.count; i++)
         names_want_event(names, options->events.items[i]);
     for (size_t i = 0; i < options->fields.count; i++)
         if (expr_find_definition(expr, options->fields.items[i]) < 0)
             names_want_field(names, options->fields.items[i]);
-    return &select->stage;
+    return select;
+}
+
+struct stage *select_new(struct writer *writer, const struct select_options *options,
+                         struct expr *expr)
+{
+    struct stage *around = NULL;
+    if (options->before.given || options->after.given)
+        around = around_new(
+            writer, (struct around_options){options->before.ns, options->after.ns, options->head});
+    struct select *select = new_filter(around ? stage_inlet(around) : writer, options, expr);
+    select->stage.next = around;
+    if (around) {
+        select->head = -1;
+        select->match = shape_new(MATCH_EVENT, NULL, TYPE_MARKER);
+        shape_add(select->match, "_ts", HINT_NONE);
+    }
+    if (!options->from.given && !options->to.given)
+        return &select->stage;
+    struct stage *window =
+        window_new(stage_inlet(&select->stage),
+                   (struct window_options){options->from, options->to, .clips = true});
+    window->next = &select->stage;
+    return window;
 }

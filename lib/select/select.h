@@ -1,4 +1,5 @@
-/* The stage of tk-select: a window, then computed fields, then a condition, then columns. */
+/* The stages of tk-select: a window, then computed fields, a condition and columns, and then the
+ * records around the matches. */
 #ifndef TK_SELECT_SELECT_H
 #define TK_SELECT_SELECT_H
 
@@ -9,6 +10,7 @@
 struct select_options {
     struct list events, fields; /* empty for all */
     struct optional_time from, to;
+    struct optional_time before, after;
     int64_t head; /* negative for no limit */
     bool fail;
 };

@@ -1,250 +1,298 @@
 #include "spans/spans.h"
 
-#include <stdlib.h>
-
 #include "base/error.h"
 #include "base/mem.h"
-#include "base/number.h"
-#include "sched/task.h"
-#include "spans/edges.h"
+#include "spans/cpus.h"
+#include "spans/slices.h"
 #include "spans/threads.h"
-#include "stream/loss.h"
 
-/* Multiples of --cut between two records. More means a wrong unit, or a damaged time. */
-enum { CUT_LIMIT = 1000000 };
+enum {
+    USUAL_KINDS = SPAN_BIT(SPAN_ACTIVATION) - 1,
+    THREAD_KINDS = SPAN_BIT(SPAN_STATE) | SPAN_BIT(SPAN_ACTIVATION),
+};
 
-/* How many of the traces that were merged into one keep their shapes. */
-enum { SHAPES_CAP = 1024 };
-
-struct binding {
-    struct dialect dialect;
+struct span_binding {
+    struct analysis_binding common;
     struct edge_fields edges;
-    struct trace_shapes *shapes;
-    bool is_marker;
+    bool tells_detail, has_more; /* than the tracker takes */
 };
 
-struct spans {
-    struct stage stage;
-    struct results results;
-    struct stacks stacks;
-    struct threads threads;
-    struct type_cache bindings;
-    struct copier copiers[2]; /* one for each writer of the holdback */
-    int64_t latest, next_cut, blind_until;
-    bool timed; /* whether `latest` and `next_cut` are known */
-    /* Of the whole input. */
-    bool has_events, has_switches, has_edges;
-};
-
-static struct binding *bind(struct spans *spans, const struct type *type)
+/* The kinds of interval that are made from an event, which may be EVERY_EVENT. */
+static unsigned kinds_from(const struct spans *spans, const char *event)
 {
-    if (spans->results.shapes_by_trace.count > SHAPES_CAP) {
-        type_cache_free(&spans->bindings);
-        results_forget_shapes(&spans->results);
+    unsigned bit = EVENT_BIT(dialect_event(event));
+    enum edge_source source = edges_source(event);
+    unsigned threads = THREAD_KINDS | (spans->options.by_state ? SPAN_BIT(SPAN_SLICE) : 0);
+    bool is_detail = bit == EVENT_BIT(EVENT_BLOCKED_REASON) ||
+                     (bit == EVENT_BIT(EVENT_STACK) && spans->options.stacks);
+    return !*event  ? ~0U
+           : source ? SPAN_BIT(source >= EDGES_TRANSACTION ? SPAN_BINDER : SPAN_SLICE)
+           : bit == EVENT_BIT(EVENT_SWITCH) ? SPAN_BIT(SPAN_TURN) | threads
+           : bit & WAKE_EVENTS              ? threads
+           : bit & INTERRUPT_EVENTS         ? SPAN_BIT(SPAN_IRQ)
+           : is_detail                      ? SPAN_BIT(SPAN_STATE)
+                                            : 0;
+}
+
+/* The nests that the remaining records of such an event do not determine. */
+static unsigned nests_lost(enum edge_source source, unsigned thinning)
+{
+    unsigned own = source == EDGES_MARKER        ? 1U << NEST_MARKER
+                   : source == EDGES_TRACK_EVENT ? 1U << NEST_THREAD_TRACK
+                                                 : 1U << NEST_FUNCTION;
+    unsigned shared = source == EDGES_MARKER        ? 1U << NEST_ASYNC
+                      : source == EDGES_TRACK_EVENT ? 1U << NEST_ASYNC | 1U << NEST_TRACK
+                                                    : 0;
+    return thinning == LACK_BY_TASK ? shared : own | shared;
+}
+
+/* Later stages are told, so that a check on such intervals does not pass for want of them. */
+static void leave_out(struct spans *spans, unsigned kinds, enum lack lack)
+{
+    for (enum span_kind kind = 0; kind < SPAN_KIND_COUNT; kind++)
+        if (kinds & spans->options.kinds & SPAN_BIT(kind))
+            writer_tell(spans->analysis.stage.mirror,
+                        (struct fact){FACT_LACK, lack, span_kinds[kind].event});
+    spans->undetermined |= kinds & spans->options.kinds;
+}
+
+static bool learn(struct stage *stage, struct fact *fact)
+{
+    struct spans *spans = (struct spans *)stage;
+    if (!analysis_learn(stage, fact) || fact->kind != FACT_LACK)
+        return fact->kind != FACT_REORDERED;
+    const unsigned *known = map_find(&stage->facts.lacks, fact->text, strlen(fact->text));
+    unsigned thinning = lack_thinning((unsigned)fact->number | (known ? *known : 0));
+    unsigned kinds = kinds_from(spans, fact->text) & spans->options.kinds;
+    enum edge_source source = edges_source(fact->text);
+    if (kinds && !thinning)
+        analysis_miss(&spans->analysis, fact->text);
+    if (!kinds || !thinning)
+        return true;
+    spans->is_thinned = true;
+    if (source && source < EDGES_TRANSACTION) {
+        spans->lost_nests |= nests_lost(source, thinning);
+        if (thinning != LACK_BY_TASK)
+            leave_out(spans, kinds, LACK_LEFT_OUT);
+        return true;
     }
-    struct binding *binding = type_cache_add(&spans->bindings, type, sizeof *binding);
-    dialect_bind(&binding->dialect, type);
-    edges_bind(&binding->edges, &binding->dialect, type);
-    binding->shapes = results_shapes(&spans->results, type->trace);
-    binding->is_marker = type->flags & TYPE_MARKER;
-    spans->has_events |= !binding->is_marker;
-    spans->has_switches |= binding->dialect.event == EVENT_SWITCH;
-    spans->has_edges |= binding->edges.source != EDGES_NONE;
+    if (thinning == LACK_BY_CPU)
+        kinds &= ~(SPAN_BIT(SPAN_TURN) | SPAN_BIT(SPAN_IRQ));
+    spans->kinds &= ~kinds;
+    leave_out(spans, kinds, LACK_LEFT_OUT);
+    return true;
+}
+
+static const struct span_binding *bind(struct spans *spans, const struct type *type)
+{
+    struct span_binding *binding = analysis_bind(&spans->analysis, type, sizeof *binding);
+    const struct dialect *dialect = &binding->common.tracking.dialect;
+    bool is_made = kinds_from(spans, type->event) & spans->options.kinds;
+    if (is_made)
+        edges_bind(&binding->edges, dialect, type);
+    binding->tells_detail =
+        is_made && (dialect->event == EVENT_BLOCKED_REASON || dialect->event == EVENT_STACK);
+    binding->has_more = binding->tells_detail || binding->edges.source;
+    spans->has_sources |= is_made;
     return binding;
 }
 
-static void write_all(struct spans *spans, int64_t now, enum ending ending)
+static void cut_all(struct spans *spans, int64_t now, enum ending ending)
 {
-    threads_write_all(&spans->threads, now, ending);
-    stacks_write_all(&spans->stacks, now, ending);
+    nests_expire(&spans->nests, now);
+    cpus_cut(spans, now, ending);
+    threads_cut(spans, now, ending);
+    slices_cut(spans, now, ending);
 }
 
-static uint64_t drop_all(struct spans *spans)
+static NEVER_INLINE bool make_cuts(struct spans *spans)
 {
-    return threads_drop_all(&spans->threads) + stacks_drop_all(&spans->stacks);
-}
-
-/* An interval that ends exactly on a multiple needs no cut, so a cut waits until time has passed
- * it. */
-static bool cut_before(struct spans *spans, int64_t now)
-{
-    int64_t period = spans->results.options.cut;
-    if (time_subtract(now, spans->next_cut) / period > CUT_LIMIT)
-        return error_set(
-            "--cut would make more than the limit of %d pieces of each interval between "
-            "two events; give a longer time",
-            CUT_LIMIT);
-    for (; spans->next_cut < now && writer_ok(spans->results.holdback.out);
-         spans->next_cut = time_add(spans->next_cut, period)) {
-        stacks_expire(&spans->stacks, spans->next_cut);
-        write_all(spans, spans->next_cut, ENDS_AT_CUT);
-        reasons_release(&spans->results.holdback, spans->next_cut);
+    struct timeline *timeline = &spans->analysis.tracker.timeline;
+    struct holdback *holdback = &spans->analysis.results.holdback;
+    if (!spans->has_cut_lead_in)
+        cut_all(spans, timeline->first_cut, ENDS_BEFORE_WINDOW);
+    spans->has_cut_lead_in = true;
+    for (int64_t cut; timeline_cut_is_due(timeline);) {
+        if (!timeline_take_cut(timeline, &cut) || !writer_ok(holdback->out))
+            return false;
+        uint64_t written = spans->cut_count;
+        cut_all(spans, cut, ENDS_AT_CUT);
+        holdback_release(holdback, cut);
+        if (written == spans->cut_count)
+            timeline_skip_cuts(timeline);
     }
     return true;
 }
 
-static inline bool advance(struct spans *spans, int64_t now)
+static ALWAYS_INLINE bool advance(struct spans *spans, int64_t now)
 {
-    int64_t period = spans->results.options.cut;
-    if (UNLIKELY(!spans->timed)) {
-        spans->timed = true;
-        spans->latest = now;
-        spans->next_cut = period ? time_add(time_floor(now, period), period) : INT64_MAX;
-    }
-    spans->latest = MAX(spans->latest, now);
-    if (period && now > spans->next_cut && !cut_before(spans, now))
+    struct holdback *holdback = &spans->analysis.results.holdback;
+    timeline_advance(&spans->analysis.tracker.timeline, now);
+    if (UNLIKELY(spans->options.cut) && !make_cuts(spans))
         return false;
-    if (spans->stacks.deadlines.count)
-        stacks_expire(&spans->stacks, now);
-    if (holdback_is_holding(&spans->results.holdback))
-        reasons_release(&spans->results.holdback, now);
+    if (UNLIKELY(spans->nests.deadlines.count))
+        nests_expire(&spans->nests, now);
+    if (holdback_is_holding(holdback))
+        holdback_release(holdback, now);
     return true;
 }
 
-static void see_loss(struct spans *spans, const struct record *record)
+static bool see_more(struct spans *spans, const struct span_binding *binding,
+                     const struct record *record)
 {
-    struct loss loss = loss_read(record);
-    spans->results.dropped[SPAN_DROP_LOSS] += drop_all(spans);
-    if (loss.until.kind)
-        spans->blind_until = MAX(spans->blind_until, loss.until.i);
+    const struct dialect *dialect = &binding->common.tracking.dialect;
+    if (binding->tells_detail)
+        threads_see_detail(spans, dialect, record);
+    return !binding->edges.source || slices_see(spans, &binding->edges, dialect, record);
 }
 
-static bool see(struct spans *spans, const struct binding *binding, const struct record *record)
+/* A marker, a part of the lead-in, or a record with no time. */
+static NEVER_INLINE bool see_other(struct spans *spans, const struct span_binding *binding,
+                                   const struct record *record)
 {
-    const struct dialect *dialect = &binding->dialect;
-    struct holdback *holdback = &spans->results.holdback;
-    int64_t now = record_int_or(record, dialect->ts, INT64_MAX);
-    spans->results.shapes = binding->shapes;
-    if (dialect->ts && !advance(spans, now))
+    const struct dialect *dialect = &binding->common.tracking.dialect;
+    bool is_loss = dialect->event == EVENT_LOSS;
+    if (is_loss && dialect->ts && !advance(spans, record_int(record, dialect->ts)))
         return false;
-    /* Records without a time pile up too. */
-    if (!dialect->ts)
-        reasons_release(holdback, spans->latest);
-    if (spans->results.options.pass || binding->is_marker) {
-        struct copier *copier = &spans->copiers[holdback_is_holding(holdback)];
-        copier->writer = holdback_writer(holdback);
-        copier_put(copier, record);
-    }
-    processes_see(&spans->results.processes, dialect, record);
-    if (dialect->event == EVENT_LOSS) {
-        see_loss(spans, record);
-    } else if (now >= spans->blind_until && binding->edges.source) {
-        edges_see(&spans->stacks, &binding->edges, dialect, record);
-        /* At once, since each small row of a frame may copy a long name. */
-        return stacks_ok(&spans->stacks);
-    } else if (now >= spans->blind_until) {
-        threads_see(&spans->threads, dialect, record, now);
-    }
-    return true;
+    analysis_pass(&spans->analysis, &binding->common, record);
+    if (is_loss)
+        nests_end_all(&spans->nests, NO_VALUE, OUTCOME_LOST);
+    return analysis_see_other(&spans->analysis, &binding->common, record) &&
+           see_more(spans, binding, record);
 }
 
 static bool take(struct stage *stage, struct rows *rows)
 {
     struct spans *spans = (struct spans *)stage;
+    struct analysis *analysis = &spans->analysis;
+    analysis->results.strings = rows->strings;
     for (struct record record; rows_next(rows, &record);) {
-        const struct binding *binding = type_cache_get(&spans->bindings, record.type);
-        if (!see(spans, binding ? binding : bind(spans, record.type), &record))
+        const struct span_binding *binding = type_cache_get(&analysis->bindings, record.type);
+        if (UNLIKELY(!binding))
+            binding = bind(spans, record.type);
+        const struct tracking *tracking = &binding->common.tracking;
+        analysis->results.shapes = binding->common.shapes;
+        if (UNLIKELY(!tracking->is_plain)) {
+            if (!see_other(spans, binding, &record))
+                return false;
+            continue;
+        }
+        int64_t now = record_int(&record, tracking->dialect.ts);
+        if (!advance(spans, now))
+            return false;
+        analysis_pass(analysis, &binding->common, &record);
+        if (tracker_see(&analysis->tracker, tracking, &record, now) && binding->has_more &&
+            !see_more(spans, binding, &record))
             return false;
     }
-    return task_counts_ok(spans->threads.by_pid.count, spans->threads.by_cpu.count) &&
-           stacks_ok(&spans->stacks) && label_store_ok(&spans->results.labels) &&
-           writer_ok(spans->results.holdback.out);
-}
-
-static bool declare(struct stage *stage, const struct type *type)
-{
-    struct spans *spans = (struct spans *)stage;
-    if (spans->results.options.pass)
-        copier_declare(&spans->copiers[0], type);
-    return true;
+    return analysis_tidy(analysis);
 }
 
 static bool begin_trace(struct stage *stage, struct segment segment)
 {
     struct spans *spans = (struct spans *)stage;
-    spans->timed = false;
-    spans->blind_until = INT64_MIN;
-    writer_begin_trace(spans->results.holdback.out, segment);
-    return true;
+    spans->kinds = spans->options.kinds;
+    spans->lost_nests = 0;
+    spans->is_thinned = spans->has_cut_lead_in = false;
+    return analysis_begin_trace(stage, segment);
 }
 
-/* Ticks depend on timing, so they only release what is held: a cut made for one could lie past the
- * trace's last record. Nor may a tick overtake a held result or a cut that is still to come. */
+/* A tick may not overtake a slice that is to end by itself. */
 static bool tick(struct stage *stage, int64_t now)
 {
-    struct spans *spans = (struct spans *)stage;
-    struct holdback *holdback = &spans->results.holdback;
-    reasons_release(holdback, now);
-    if (spans->stacks.deadlines.count)
-        now = MIN(now, spans->stacks.deadlines.entries[0].time);
-    if (!holdback_is_holding(holdback))
-        writer_tick(holdback->out, spans->timed ? MIN(now, spans->next_cut) : now);
-    return true;
+    const struct heap *deadlines = &((struct spans *)stage)->nests.deadlines;
+    return analysis_tick(stage, deadlines->count ? MIN(now, deadlines->entries[0].time) : now);
 }
 
 static bool end_trace(struct stage *stage)
 {
     struct spans *spans = (struct spans *)stage;
-    bool writes = spans->results.options.open && spans->timed;
+    struct timeline *timeline = &spans->analysis.tracker.timeline;
     /* A complete event is stamped with its beginning, but the trace lasts until its end. */
-    while (spans->stacks.deadlines.count)
-        if (!advance(spans, spans->stacks.deadlines.entries[0].time))
+    while (spans->nests.deadlines.count)
+        if (!advance(spans, spans->nests.deadlines.entries[0].time))
             return false;
-    if (spans->timed)
-        stacks_expire(&spans->stacks, spans->latest);
-    if (writes)
-        write_all(spans, spans->latest, ENDS_OPEN);
-    uint64_t open = drop_all(spans);
-    spans->results.dropped[SPAN_DROP_OPEN] += writes ? 0 : open;
-    results_end_trace(&spans->results, &stage->counters);
-    type_cache_free(&spans->bindings);
-    writer_end_trace(spans->results.holdback.out);
-    return writer_ok(spans->results.holdback.out);
+    bool has_end = timeline_reach_end(timeline);
+    if (has_end && !advance(spans, timeline->latest))
+        return false;
+    stage->facts.extent.last = has_end ? timeline->latest : stage->facts.extent.last;
+    cpus_measure_unswitched(spans);
+    spans->stretch_ending = ENDS_OPEN;
+    if (!spans->options.open)
+        spans->nests.hooks.stretch_ends = NULL;
+    spans->has_events |= spans->analysis.trace_has_events;
+    spans->has_switches |= spans->analysis.tracker.seen & EVENT_BIT(EVENT_SWITCH);
+    analysis_end_open(&spans->analysis);
+    nests_end_all(&spans->nests, has_end ? value_int(timeline->latest) : NO_VALUE, OUTCOME_OPEN);
+    spans_count(spans);
+    slices_free(spans);
+    slices_init(spans);
+    return analysis_end_trace(stage);
+}
+
+static void warn_of_thinning(const struct spans *spans)
+{
+    struct buffer names = {0};
+    for (enum span_kind kind = 0; kind < SPAN_KIND_COUNT; kind++)
+        if (spans->undetermined & SPAN_BIT(kind))
+            buffer_format(&names, "%s%s", names.size ? ", " : "", span_kinds[kind].event);
+    if (names.size)
+        report_warning("left out, because an earlier stage kept only some of the records that they "
+                       "need: %s; filter after tk-spans, not before it",
+                       buffer_text(&names));
+    buffer_free(&names);
 }
 
 static bool finish(struct stage *stage)
 {
     static const struct counter_kind unfit = {
         "inputs_without_intervals",
-        "inputs with no scheduler, marker, track, function_graph or interrupt events, and so no "
-        "intervals",
-        true};
+        "inputs with none of the events that such intervals are made from", true};
     struct spans *spans = (struct spans *)stage;
-    if (!spans->has_events || spans->has_switches || stage->status == STATUS_INTERRUPTED)
+    if (!spans->has_events || stage->status == STATUS_INTERRUPTED)
         return true;
-    if (spans->results.options.by_state)
+    if (spans->options.by_state && !spans->has_switches)
         return error_set("--by-state needs sched_switch and sched_waking events, and the input has "
                          "no sched_switch");
-    if (!spans->has_edges)
-        counters_add(&stage->counters, &unfit, 1);
+    counters_add(&stage->counters, &unfit, !spans->has_sources);
+    analysis_warn(&spans->analysis);
+    warn_of_thinning(spans);
     return true;
 }
 
 static void close_spans(struct stage *stage)
 {
     struct spans *spans = (struct spans *)stage;
-    threads_free(&spans->threads);
-    stacks_free(&spans->stacks);
-    results_free(&spans->results);
-    type_cache_free(&spans->bindings);
-    for (size_t i = 0; i < COUNT_OF(spans->copiers); i++)
-        copier_free(&spans->copiers[i]);
-    free(spans);
+    slices_free(spans);
+    buffer_free(&spans->scratch);
+    analysis_close(stage);
 }
 
 struct stage *spans_new(struct writer *writer, const struct spans_options *options)
 {
     struct spans *spans = NEW(struct spans);
-    spans->stage = (struct stage){.begin_trace = begin_trace,
-                                  .declare = declare,
-                                  .take = take,
-                                  .tick = tick,
-                                  .end_trace = end_trace,
-                                  .finish = finish,
-                                  .close = close_spans};
-    results_init(&spans->results, writer, options);
-    stacks_init(&spans->stacks, &spans->results);
-    threads_init(&spans->threads, &spans->results, &spans->stacks);
-    spans->copiers[0].writer = writer;
-    return &spans->stage;
+    struct analysis *analysis = &spans->analysis;
+    struct tracker_hooks hooks = {0};
+    spans->options = *options;
+    spans->options.kinds = options->kinds ? options->kinds : USUAL_KINDS;
+    cpus_add_hooks(&hooks, spans->options.kinds);
+    threads_add_hooks(&hooks, &spans->options);
+    analysis_init(analysis, writer, &hooks, span_kinds,
+                  spans->options.kinds | (options->by_state ? WITH_STATE : 0) |
+                      (options->open ? WITH_OPEN : 0) | (options->stacks ? WITH_STACK : 0));
+    analysis->stage.begin_trace = begin_trace;
+    analysis->stage.learn = learn;
+    analysis->stage.take = take;
+    analysis->stage.tick = tick;
+    analysis->stage.end_trace = end_trace;
+    analysis->stage.finish = finish;
+    analysis->stage.close = close_spans;
+    analysis->passes = options->pass;
+    analysis->cut = options->cut;
+    spans->running = (struct label)LABEL("Running");
+    spans->runnable = (struct label)LABEL("R");
+    spans->interrupt_kinds[0] = (struct label)LABEL("hardirq");
+    spans->interrupt_kinds[1] = (struct label)LABEL("softirq");
+    slices_init(spans);
+    return &analysis->stage;
 }

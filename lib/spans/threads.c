@@ -1,243 +1,207 @@
 #include "spans/threads.h"
 
-#include <inttypes.h>
-#include <stdio.h>
+#include "sched/sleep.h"
+#include "spans/slices.h"
 
-#include "sched/task.h"
+/* The reason for a sleep comes within microseconds of its end, unless the waker is preempted. */
+#define REASON_DELAY (50 * NS_PER_MS)
 
-struct thread {
+struct span_thread {
     struct task task;
-    struct label comm, state; /* no state until the trace has told one */
-    struct value cpu;         /* while it runs */
-    bool blocked;
-    struct reason reason; /* where that comes before the wake, as from Linux 6.1 on */
-    uint64_t ticket;      /* of its latest blocked state */
+    struct piece state, activation;
+    bool is_cut;                /* otherwise `activation` starts with the activation */
+    struct activation cut;      /* the totals at its latest cut */
+    struct sleep_reason reason; /* where that comes before the wake, as from Linux 6.1 on */
+    uint64_t reason_ticket;     /* of its latest blocked state */
+    struct buffer stack;        /* packed, or empty */
 };
 
-struct run {
-    int64_t pid, start;
-    struct value prio;
-    struct label comm;
-};
-
-static const struct label runnable = {.text = "R", .size = 1, .known = true};
-
-void threads_init(struct threads *threads, struct results *results, struct stacks *stacks)
+static void write_state(struct spans *spans, struct span_thread *thread, int64_t now,
+                        enum ending ending, bool awaits_reason)
 {
-    *threads = (struct threads){.results = results,
-                                .stacks = stacks,
-                                .by_pid = INT_MAP_OF(struct thread),
-                                .by_cpu = INT_MAP_OF(struct run)};
-}
-
-static struct label label_of(struct threads *threads, const struct record *record,
-                             const struct field *field)
-{
-    struct label label;
-    label_read(&label, &threads->results->labels, record, field);
-    return label;
-}
-
-static void write_run(struct threads *threads, int64_t cpu, struct run *run, int64_t now,
-                      enum ending ending, struct value end_state)
-{
-    struct span span = {.at = {[SPAN_CPU] = value_int(cpu),
-                               [SPAN_PID] = value_int(run->pid),
-                               [SPAN_COMM] = label_value(&run->comm),
-                               [SPAN_PRIO] = run->prio,
-                               [SPAN_STATE] = end_state}};
-    if (!results_time(threads->results, &span, run->start, now, ending))
+    static const struct sleep_reason no_reason = {0};
+    struct task *task = &thread->task;
+    bool sleeps = task->phase == PHASE_ASLEEP, has_stack = sleeps && thread->stack.size;
+    struct sleep_reason reason =
+        sleeps && task->departure == DEPARTS_BLOCKED ? thread->reason : no_reason;
+    struct label *state = spans_state_of(spans, task);
+    struct result_row row;
+    if (!state->known || !span_begin(spans, &row, SPAN_STATE, &thread->state, now, ending,
+                                     awaits_reason ? time_add(now, REASON_DELAY)
+                                     : has_stack   ? INT64_MAX
+                                                   : NOT_KNOWN))
         return;
-    results_put(threads->results, SPAN_SCHED, &span);
-    run->start = now;
-}
-
-static void write_state(struct threads *threads, int64_t pid, struct thread *thread, int64_t now,
-                        enum ending ending)
-{
-    struct span span = {.at = {[SPAN_CPU] = thread->cpu,
-                               [SPAN_PID] = value_int(pid),
-                               [SPAN_COMM] = label_value(&thread->comm),
-                               [SPAN_STATE] = label_value(&thread->state)}};
-    if (!thread->state.known ||
-        !results_time(threads->results, &span, thread->task.since, now, ending))
+    struct process process = spans_process(spans, task->pid, NO_VALUE);
+    result_cpu(&row, task->phase == PHASE_RUNNING ? task->cpu : NO_CPU);
+    result_task(&row, task->pid, &task->comm, process.tgid);
+    result_label(&row, state);
+    span_times(&row, &thread->state, now);
+    result_number(&row, reason.io_wait.kind, reason.io_wait.i);
+    result_label(&row, &reason.function);
+    result_text(&row, process.name);
+    span_end(spans, &row, ending, true);
+    if (LIKELY(!thread->state.ticket) || (ending == ENDS_AT_CUT && !spans->analysis.is_live))
         return;
-    if (thread->blocked) {
-        span.at[SPAN_IO_WAIT] = thread->reason.io_wait;
-        span.at[SPAN_FUNCTION] = label_value(&thread->reason.function);
-        if (ending == ENDS_WHOLE && !thread->reason.io_wait.kind)
-            thread->ticket = reasons_await(&threads->results->holdback, now);
+    const char *stack = thread->stack.data;
+    span_amend(spans, &thread->state, "state", label_value(state));
+    span_amend(spans, &thread->state, "io_wait", reason.io_wait);
+    span_amend(spans, &thread->state, "blocked_function", label_value(&reason.function));
+    span_amend(spans, &thread->state, "stack", has_stack ? value_unpack(&stack) : NO_VALUE);
+    if (awaits_reason) {
+        thread->reason_ticket = thread->state.ticket;
+        thread->state.ticket = 0;
     }
-    results_put(threads->results, SPAN_THREAD_STATE, &span);
-    thread->task.since = now;
+    span_confirm(spans, &thread->state);
 }
 
-static void change_state(struct threads *threads, int64_t pid, struct thread *thread, int64_t now,
-                         const struct label *state)
+static void end_state(struct spans *spans, struct span_thread *thread, int64_t now,
+                      enum outcome outcome, enum phase next)
 {
-    write_state(threads, pid, thread, now, ENDS_WHOLE);
-    if (threads->results->options.by_state)
-        stacks_change_state(threads->stacks, pid, now, &thread->state, state);
-    thread->state = *state;
-    thread->cpu = NO_VALUE;
-    thread->blocked = false;
+    const struct task *task = &thread->task;
+    if (task_is_waiting(task))
+        spans_measure(spans, SPAN_STATE, task->since, now, outcome);
+    if (spans_keep(spans, SPAN_STATE, &thread->state, task->since, outcome))
+        write_state(spans, thread, now, ending_of(outcome),
+                    next == PHASE_WOKEN && task->departure == DEPARTS_BLOCKED &&
+                        !thread->reason.io_wait.kind);
 }
 
-/* For an event that the thread's state rules out: the one in between was not recorded. */
-static void drop_state(struct threads *threads, struct thread *thread, enum span_drop why)
+static int64_t total_since(int64_t total, int64_t at_cut)
 {
-    threads->results->dropped[why] += thread->state.known;
-    thread->state.known = false;
+    return at_cut == NOT_KNOWN ? NOT_KNOWN : time_subtract(total, at_cut);
 }
 
-static void see_wake(struct threads *threads, const struct dialect *dialect,
-                     const struct record *record, int64_t now)
+static void write_activation(struct spans *spans, struct span_thread *thread, int64_t now,
+                             enum ending ending)
 {
-    int64_t pid = record_int(record, dialect->task.pid);
-    if (!pid || !dialect_woke(dialect, record))
+    struct task *task = &thread->task;
+    struct activation totals = task_activation(task, now);
+    struct result_row row;
+    if (!thread->is_cut) {
+        thread->activation.start = totals.start;
+        thread->cut = (struct activation){0};
+    }
+    if (ending >= ENDS_AT_CUT && now <= thread->activation.start)
         return;
-    struct thread *thread = int_map_put(&threads->by_pid, pid);
-    struct task task = thread->task;
-    if (task_wake(&task, dialect->event, now) == WAKE_STARTS_WAIT) {
-        change_state(threads, pid, thread, now, &runnable);
-        if (dialect->task.comm)
-            thread->comm = label_of(threads, record, dialect->task.comm);
+    if (span_begin(spans, &row, SPAN_ACTIVATION, &thread->activation, now, ending, NOT_KNOWN)) {
+        struct process process = spans_process(spans, task->pid, NO_VALUE);
+        bool is_first = thread->activation.start == totals.start;
+        result_task(&row, task->pid, &task->comm, process.tgid);
+        result_if_known(&row, task->prio);
+        span_times(&row, &thread->activation, now);
+        result_number(&row, is_first && totals.previous_start != NOT_KNOWN,
+                      time_subtract(totals.start, totals.previous_start));
+        result_if_known(&row, total_since(totals.latency, thread->cut.latency));
+        result_if_known(&row, total_since(totals.run, thread->cut.run));
+        result_if_known(&row, total_since(totals.preempted, thread->cut.preempted));
+        result_text(&row, process.name);
+        span_end(spans, &row, ending, false);
     }
-    thread->task = task;
+    thread->is_cut = true;
+    thread->cut =
+        now >= task->since ? totals : (struct activation){0, 0, NOT_KNOWN, NOT_KNOWN, NOT_KNOWN};
 }
 
-/* Text gives msleep+0x18/0x24, where the binary formats give msleep. */
-static struct label function_of(struct threads *threads, struct value caller)
+static bool is_active(const struct task *task)
 {
-    char text[sizeof "0xffffffffffffffff"];
-    if (caller.kind == VALUE_STRING) {
-        caller.size = (uint32_t)strcspn(caller.bytes, "+");
-    } else if (caller.kind && caller.u >= LOWEST_KERNEL_ADDRESS) {
-        snprintf(text, sizeof text, "0x%" PRIx64, caller.u);
-        caller = value_text(text);
-    } else {
-        caller = NO_VALUE;
-    }
-    return label_from_value(&threads->results->labels, caller);
+    return task->phase > PHASE_ASLEEP && task->activation.start != NOT_KNOWN;
 }
 
-static void see_reason(struct threads *threads, const struct dialect *dialect,
+static void end_phase(void *user, struct task *task, int64_t now, enum outcome outcome,
+                      enum phase next)
+{
+    struct spans *spans = user;
+    struct span_thread *thread = (struct span_thread *)task;
+    if (PHASE_BIT(task->phase) & TIMED_PHASES && spans->options.kinds & SPAN_BIT(SPAN_STATE))
+        end_state(spans, thread, now, outcome, next);
+    if (spans->options.by_state)
+        slices_end_state(spans, task, now, outcome);
+    if (spans->options.kinds & SPAN_BIT(SPAN_ACTIVATION) && is_active(task) &&
+        (next == PHASE_ASLEEP || outcome != OUTCOME_WHOLE)) {
+        spans_measure(spans, SPAN_ACTIVATION, task->activation.start, now, outcome);
+        if (spans_keep(spans, SPAN_ACTIVATION, &thread->activation, task->activation.start,
+                       outcome))
+            write_activation(spans, thread, now, ending_of(outcome));
+        span_confirm(spans, &thread->activation);
+        thread->is_cut = false;
+    }
+}
+
+static void begin_phase(void *user, struct task *task)
+{
+    struct spans *spans = user;
+    struct span_thread *thread = (struct span_thread *)task;
+    thread->state.start = task->since;
+    thread->stack.size = 0;
+    if (task->phase != PHASE_RUNNING)
+        return;
+    if (thread->reason_ticket)
+        holdback_keep(&spans->analysis.results.holdback, thread->reason_ticket, NULL, 0);
+    thread->reason_ticket = 0;
+    thread->reason.io_wait.kind = VALUE_ABSENT;
+    thread->reason.function.known = false;
+}
+
+static void end_task(void *user, struct task *task, bool has_died)
+{
+    struct spans *spans = user;
+    buffer_free(&((struct span_thread *)task)->stack);
+    if (has_died)
+        nests_end_thread(&spans->nests, task->pid, value_int(task->since));
+}
+
+void threads_add_hooks(struct tracker_hooks *hooks, const struct spans_options *options)
+{
+    bool needs_phases =
+        options->by_state || options->kinds & (SPAN_BIT(SPAN_STATE) | SPAN_BIT(SPAN_ACTIVATION));
+    hooks->task_size = sizeof(struct span_thread);
+    hooks->phases = options->by_state ? ~0U : needs_phases ? TIMED_PHASES : 0;
+    hooks->is_detailed = needs_phases;
+    hooks->forgets_sleepers = !needs_phases;
+    hooks->phase_ends = end_phase;
+    hooks->phase_begins = begin_phase;
+    hooks->task_ends = end_task;
+}
+
+static void see_reason(struct spans *spans, const struct dialect *dialect,
                        const struct record *record)
 {
-    struct thread *thread = int_map_put(&threads->by_pid, record_int(record, dialect->task.pid));
-    struct reason reason = {.io_wait = record_value(record, dialect->number)};
-    reason.function = function_of(threads, record_value(record, dialect->name));
-    if (!thread->ticket || !reasons_settle(&threads->results->holdback, thread->ticket, &reason))
+    struct tracker *tracker = &spans->analysis.tracker;
+    struct span_thread *thread =
+        (struct span_thread *)tracker_task(tracker, record_int(record, dialect->task.pid));
+    struct sleep_reason reason = sleep_read_reason(&tracker->labels, dialect, record);
+    struct amendment told[] = {{"io_wait", HINT_NONE, reason.io_wait},
+                               {"blocked_function", HINT_NONE, label_value(&reason.function)}};
+    if (!holdback_keep(&spans->analysis.results.holdback, thread->reason_ticket, told,
+                       COUNT_OF(told)))
         thread->reason = reason;
+    thread->reason_ticket = 0;
 }
 
-static void switch_out(struct threads *threads, const struct dialect *dialect,
-                       const struct record *record, int64_t pid, int64_t now)
+void threads_see_detail(struct spans *spans, const struct dialect *dialect,
+                        const struct record *record)
 {
-    struct thread *thread = int_map_put(&threads->by_pid, pid);
-    enum departure departure = dialect_departure(dialect, record, &threads->meanings);
-    struct label state = label_of(threads, record, dialect->prev_state);
-    /* A thread first seen in a wake may have been running all along. */
-    if (thread->task.phase != PHASE_RUNNING)
-        drop_state(threads, thread,
-                   thread->task.phase == PHASE_WOKEN ? SPAN_DROP_UNBEGUN : SPAN_DROP_BROKEN);
-    if (dialect->prev.comm)
-        thread->comm = label_of(threads, record, dialect->prev.comm);
-    change_state(threads, pid, thread, now, &state);
-    task_switch_out(&thread->task, departure, now);
-    thread->blocked = departure == DEPARTS_BLOCKED;
-    if (departure == DEPARTS_DEAD) {
-        int_map_remove(&threads->by_pid, pid);
-        processes_forget(&threads->results->processes, pid);
+    if (dialect->event == EVENT_BLOCKED_REASON) {
+        see_reason(spans, dialect, record);
+        return;
     }
+    struct span_thread *thread = (struct span_thread *)tracker_find(
+        &spans->analysis.tracker, record_int_or(record, dialect->current.pid, 0));
+    /* The first that a task records after its switch-out is that of the switch. */
+    if (spans->options.stacks && thread && thread->task.phase == PHASE_ASLEEP &&
+        !thread->stack.size)
+        value_pack(&thread->stack, sleep_read_stack(dialect, record));
 }
 
-static void switch_in(struct threads *threads, const struct dialect *dialect,
-                      const struct record *record, int64_t pid, int64_t now)
+void threads_cut(struct spans *spans, int64_t now, enum ending ending)
 {
-    struct thread *thread = int_map_put(&threads->by_pid, pid);
-    if (thread->task.phase == PHASE_RUNNING)
-        drop_state(threads, thread, SPAN_DROP_BROKEN);
-    if (thread->state.known && task_phase_before_run(&thread->task) == PHASE_WOKEN) {
-        thread->state = runnable;
-        thread->blocked = false;
+    const struct int_map *tasks = &spans->analysis.tracker.tasks;
+    for (size_t i = 0; i < tasks->count; i++) {
+        struct span_thread *thread = int_map_at(tasks, i);
+        spans->cut_count += is_active(&thread->task);
+        if (PHASE_BIT(thread->task.phase) & TIMED_PHASES)
+            write_state(spans, thread, now, ending, false);
+        if (spans->options.kinds & SPAN_BIT(SPAN_ACTIVATION) && is_active(&thread->task))
+            write_activation(spans, thread, now, ending);
     }
-    thread->comm = label_of(threads, record, dialect->task.comm);
-    /* With no wake there is no reason to wait for. */
-    thread->blocked &= thread->reason.io_wait.kind && thread->task.phase == PHASE_ASLEEP;
-    change_state(threads, pid, thread, now, &state_running);
-    task_switch_in(&thread->task, now);
-    thread->cpu = record_value(record, dialect->cpu);
-    if (thread->ticket)
-        reasons_settle(&threads->results->holdback, thread->ticket, NULL);
-    thread->ticket = 0;
-    thread->reason = (struct reason){0};
-}
-
-static void see_switch(struct threads *threads, const struct dialect *dialect,
-                       const struct record *record, int64_t now)
-{
-    int64_t next = record_int(record, dialect->task.pid);
-    int64_t prev = record_int_or(record, dialect->prev.pid, 0);
-    if (dialect->cpu) {
-        int64_t cpu = record_int(record, dialect->cpu);
-        struct run *run = int_map_find(&threads->by_cpu, cpu);
-        if (!run) {
-            run = int_map_add(&threads->by_cpu, cpu);
-        } else if (dialect->prev.pid && run->pid == prev) {
-            write_run(threads, cpu, run, now, ENDS_WHOLE,
-                      record_value(record, dialect->prev_state));
-        } else {
-            /* Switches are missing, so when either task came or left is not known. */
-            int64_t pids[] = {run->pid, prev};
-            threads->results->dropped[SPAN_DROP_BROKEN]++;
-            for (size_t i = 0; i < COUNT_OF(pids); i++) {
-                struct thread *thread = int_map_find(&threads->by_pid, pids[i]);
-                if (thread && thread->task.phase == PHASE_RUNNING && (i || thread->cpu.i == cpu))
-                    drop_state(threads, thread, SPAN_DROP_BROKEN);
-            }
-        }
-        *run = (struct run){next, now, dialect_prio(dialect, record, dialect->task.prio),
-                            label_of(threads, record, dialect->task.comm)};
-    }
-    if (prev)
-        switch_out(threads, dialect, record, prev, now);
-    if (next)
-        switch_in(threads, dialect, record, next, now);
-}
-
-void threads_see(struct threads *threads, const struct dialect *dialect,
-                 const struct record *record, int64_t now)
-{
-    if (dialect->event == EVENT_SWITCH)
-        see_switch(threads, dialect, record, now);
-    else if (dialect->event >= EVENT_WAKING && dialect->event <= EVENT_WAKEUP_NEW)
-        see_wake(threads, dialect, record, now);
-    else if (dialect->event == EVENT_BLOCKED_REASON)
-        see_reason(threads, dialect, record);
-}
-
-void threads_write_all(struct threads *threads, int64_t now, enum ending ending)
-{
-    for (size_t i = 0; i < threads->by_cpu.count; i++)
-        write_run(threads, threads->by_cpu.keys[i], int_map_at(&threads->by_cpu, i), now, ending,
-                  NO_VALUE);
-    for (size_t i = 0; i < threads->by_pid.count; i++)
-        write_state(threads, threads->by_pid.keys[i], int_map_at(&threads->by_pid, i), now, ending);
-}
-
-uint64_t threads_drop_all(struct threads *threads)
-{
-    uint64_t count = threads->by_cpu.count;
-    for (size_t i = 0; i < threads->by_pid.count; i++)
-        count += ((const struct thread *)int_map_at(&threads->by_pid, i))->state.known;
-    int_map_free(&threads->by_pid);
-    int_map_free(&threads->by_cpu);
-    return count;
-}
-
-void threads_free(struct threads *threads)
-{
-    threads_drop_all(threads);
-    meanings_free(&threads->meanings);
 }

@@ -1,27 +1,16 @@
-/* Time on each CPU, and the states of each thread, from scheduler events. */
+/* The intervals of threads: their states, and their activations. */
 #ifndef TK_SPANS_THREADS_H
 #define TK_SPANS_THREADS_H
 
-#include "base/int_map.h"
-#include "spans/stacks.h"
+#include "spans/output.h"
 
-struct threads {
-    struct results *results;
-    struct stacks *stacks; /* told of each change of state, for --by-state */
-    struct int_map by_pid, by_cpu;
-    struct meanings meanings;
-};
+void threads_add_hooks(struct tracker_hooks *hooks, const struct spans_options *options);
 
-void threads_init(struct threads *threads, struct results *results, struct stacks *stacks);
+/* Takes a record of EVENT_BLOCKED_REASON or EVENT_STACK. */
+void threads_see_detail(struct spans *spans, const struct dialect *dialect,
+                        const struct record *record);
 
-/* Takes any record that has a time. */
-void threads_see(struct threads *threads, const struct dialect *dialect,
-                 const struct record *record, int64_t now);
-
-/* Writes all open intervals up to `now`. They stay open. */
-void threads_write_all(struct threads *threads, int64_t now, enum ending ending);
-/* Returns how many were open. */
-uint64_t threads_drop_all(struct threads *threads);
-void threads_free(struct threads *threads);
+/* Ends a piece of all that is open. */
+void threads_cut(struct spans *spans, int64_t now, enum ending ending);
 
 #endif

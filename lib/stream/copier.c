@@ -22,7 +22,8 @@ static struct plan *make_plan(struct copier *copier, const struct type *type)
         if (storage_is_interned(type->fields[i].storage))
             plan->string_offsets[plan->string_count++] = type->fields[i].offset;
     struct field_spec *specs = type_specs(type);
-    unsigned flags = copier->unmarks ? type->flags & ~(unsigned)TYPE_MARKER : type->flags;
+    bool unmarks = copier->unmarks && !(type->flags & TYPE_LEAD_IN);
+    unsigned flags = unmarks ? type->flags & ~(unsigned)TYPE_MARKER : type->flags;
     plan->to =
         writer_declare(copier->writer, type->event, type->trace, flags, specs, type->field_count);
     free(specs);

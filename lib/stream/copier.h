@@ -8,7 +8,7 @@
 /* Use one for each input stream. `writer` may be changed between records. */
 struct copier {
     struct writer *writer;
-    bool unmarks; /* markers become ordinary records */
+    bool unmarks; /* markers become ordinary records, but for a lead-in */
 
     unsigned epoch;
     struct type_cache plans;

@@ -74,16 +74,22 @@ static struct ticket *settle(struct holdback *holdback, uint64_t ticket, enum ve
     return entry;
 }
 
+void holdback_amend(struct holdback *holdback, uint64_t ticket, struct amendment amendment)
+{
+    struct ticket *entry = int_map_find(&holdback->tickets, (int64_t)ticket);
+    if (!entry)
+        return;
+    buffer_add_byte(&entry->names, (int)amendment.hint);
+    buffer_add(&entry->names, amendment.name, strlen(amendment.name) + 1);
+    value_pack(&entry->values, amendment.value);
+}
+
 bool holdback_keep(struct holdback *holdback, uint64_t ticket, const struct amendment *amendments,
                    size_t count)
 {
-    struct ticket *entry = settle(holdback, ticket, VERDICT_KEPT);
-    for (size_t i = 0; entry && i < count; i++) {
-        buffer_add_byte(&entry->names, (int)amendments[i].hint);
-        buffer_add(&entry->names, amendments[i].name, strlen(amendments[i].name) + 1);
-        value_pack(&entry->values, amendments[i].value);
-    }
-    return entry;
+    for (size_t i = 0; i < count; i++)
+        holdback_amend(holdback, ticket, amendments[i]);
+    return settle(holdback, ticket, VERDICT_KEPT);
 }
 
 bool holdback_drop(struct holdback *holdback, uint64_t ticket)
@@ -139,7 +145,7 @@ static void free_ticket(struct ticket *ticket)
 static void release_awaited(struct holdback *holdback, const struct record *record,
                             struct ticket *ticket)
 {
-    if (ticket->names.size)
+    if (ticket->verdict != VERDICT_DROPPED && ticket->names.size)
         put_amended(holdback, record, ticket);
     else if (ticket->verdict != VERDICT_DROPPED)
         copier_put(&holdback->copier, record);

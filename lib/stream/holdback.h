@@ -55,6 +55,9 @@ struct writer *holdback_ticket_writer(struct holdback *holdback, uint64_t *ticke
 void holdback_pass(struct holdback *holdback, const struct record *record);
 void holdback_declare(struct holdback *holdback, const struct type *type);
 
+/* Adds to a ticket without settling it. */
+void holdback_amend(struct holdback *holdback, uint64_t ticket, struct amendment amendment);
+
 /* These settle a ticket, or with 0 do nothing. False if none of its records is held any more. */
 bool holdback_keep(struct holdback *holdback, uint64_t ticket, const struct amendment *amendments,
                    size_t count);

@@ -70,16 +70,6 @@ void names_see_event(struct names *names, const char *event)
             add(&names->found_events, names->wanted_events.items[i]);
 }
 
-/* A type whose fields are all absent only declares results that may never come. */
-static bool has_values(const struct type *type)
-{
-    for (size_t i = 0; i < type->field_count; i++)
-        if (type->fields[i].storage != STORAGE_ABSENT && type->fields[i].storage != STORAGE_EVENT &&
-            type->fields[i].storage != STORAGE_TRACE)
-            return true;
-    return false;
-}
-
 void names_see_type(struct names *names, const struct type *type)
 {
     names_see_event(names, type->event);
@@ -96,7 +86,7 @@ void names_see_type(struct names *names, const struct type *type)
             add(&names->found_fields, name);
         if (field && field->storage != STORAGE_ABSENT)
             add(&names->filled_fields, name);
-        else if ((field || is_envelope_name(name)) && has_values(type))
+        else if ((field || is_envelope_name(name)) && type_has_values(type))
             add(&names->empty_fields, name);
     }
 }
@@ -121,6 +111,11 @@ static void complain(const char *complaint, const char *name, const struct map *
     buffer_free(&text);
 }
 
+bool names_is_untold(const struct names *names, const char *field)
+{
+    return has(&names->empty_fields, field) && !has(&names->filled_fields, field);
+}
+
 static bool check(const struct names *names, bool so_far)
 {
     for (size_t i = 0; i < names->wanted_events.count; i++) {
@@ -133,7 +128,7 @@ static bool check(const struct names *names, bool so_far)
     for (size_t i = 0; i < names->wanted_fields.count; i++) {
         const char *field = names->wanted_fields.items[i];
         bool is_found = has(&names->found_fields, field);
-        bool is_empty = has(&names->empty_fields, field) && !has(&names->filled_fields, field);
+        bool is_empty = names_is_untold(names, field);
         if (is_found ? is_empty && !so_far : is_envelope_name(field))
             report_warning("no record has %s: the trace does not tell it", field);
         if (is_found || is_envelope_name(field))

@@ -30,6 +30,8 @@ void names_see_event(struct names *names, const char *event);
  * that is absent from every record, is a warning; any other unknown field is an error that names
  * the nearest ones. */
 bool names_check(const struct names *names);
+/* Whether a wanted field is absent from every record that could have had it. */
+bool names_is_untold(const struct names *names, const char *field);
 /* Warns about all that is missing so far, for live input. */
 void names_warn(const struct names *names);
 

@@ -9,6 +9,20 @@
 /* The delays of busy stages add up, and a pipeline of them should stay within 100 ms. */
 #define FLUSH_PERIOD (20 * NS_PER_MS)
 
+struct inlet {
+    struct stage_link link;
+    struct writer *writer;
+};
+
+bool stage_pause(struct stage *stage)
+{
+    if ((stage->inlet && !writer_flush(stage->inlet->writer)) ||
+        (stage->pause && !stage->pause(stage)) || (stage->next && !stage_pause(stage->next)))
+        return false;
+    stage->done |= stage->next && stage->next->done;
+    return true;
+}
+
 static bool end_trace(struct stage *stage)
 {
     if (stage->end_trace && !stage->end_trace(stage))
@@ -110,7 +124,8 @@ static bool pause_pass(void *context)
     if (pass->decoder.segment.live && pass->first_type_at && !pass->warned &&
         pass->flushed_at - pass->first_type_at >= NS_PER_SECOND) {
         pass->warned = true;
-        names_warn(&pass->stage->names);
+        for (const struct stage *stage = pass->stage; stage; stage = stage->next)
+            names_warn(&stage->names);
     }
     return stage_pause(pass->stage) && (!pass->flush.call || pass->flush.call(pass->flush.context));
 }
@@ -126,6 +141,7 @@ bool stage_read(struct stage *stage, struct input *input, struct idle_hook flush
         item = decoder_read(&pass.decoder, input);
         stage->is_live = pass.decoder.segment.live && input->live;
         ok = dispatch(stage, &pass.decoder, item) && (!stage->mirror || writer_ok(stage->mirror));
+        stage->done |= stage->next && stage->next->done;
         int64_t now = clock_now();
         if (item == ITEM_TYPE && !pass.first_type_at)
             pass.first_type_at = now;
@@ -146,7 +162,7 @@ bool stage_read(struct stage *stage, struct input *input, struct idle_hook flush
     return ok;
 }
 
-bool stage_finish(struct stage *stage, bool ok)
+static bool finish_alone(struct stage *stage, bool ok)
 {
     if (ok) {
         /* Input that was not read to its end may have had the names further on. */
@@ -165,10 +181,25 @@ bool stage_finish(struct stage *stage, bool ok)
     return false;
 }
 
+bool stage_finish(struct stage *stage, bool ok)
+{
+    ok = finish_alone(stage, ok);
+    if (!stage->next)
+        return ok;
+    counters_merge(&stage->next->upstream, &stage->upstream);
+    return stage_end_inlet(stage->next, ok, &stage->status, &stage->counters);
+}
+
 void stage_close(struct stage *stage)
 {
     if (!stage)
         return;
+    struct stage *next = stage->next;
+    if (stage->inlet) {
+        writer_free(stage->inlet->writer);
+        stage_link_close(&stage->inlet->link);
+        free(stage->inlet);
+    }
     names_free(&stage->names);
     facts_free(&stage->facts);
     counters_free(&stage->counters);
@@ -176,6 +207,7 @@ void stage_close(struct stage *stage)
     free(stage->upstream_cause);
     if (stage->close)
         stage->close(stage);
+    stage_close(next);
 }
 
 static bool take_into_stage(void *context, const char *bytes, size_t size)
@@ -201,4 +233,30 @@ struct sink stage_link_open(struct stage_link *link, struct stage *stage)
 void stage_link_close(struct stage_link *link)
 {
     decoder_free(&link->decoder);
+}
+
+struct writer *stage_inlet(struct stage *stage)
+{
+    stage->inlet = NEW(struct inlet);
+    return stage->inlet->writer = writer_new(stage_link_open(&stage->inlet->link, stage));
+}
+
+bool stage_end_inlet(struct stage *stage, bool ok, enum status *status, struct counters *counters)
+{
+    struct inlet *inlet = stage->inlet;
+    char cause[ERROR_SIZE];
+    memcpy(cause, error_text(), sizeof cause);
+    counters_merge(&stage->upstream, counters);
+    stage->status = status_worse(stage->status, *status);
+    if (ok) {
+        writer_end_trace(inlet->writer);
+        ok = writer_flush(inlet->writer) && (!inlet->link.decoder.in_segment || end_trace(stage));
+    } else {
+        writer_flush(inlet->writer);
+        error_store("%s", cause);
+    }
+    ok = stage_finish(stage, ok);
+    *status = stage->status;
+    counters_merge(counters, &stage->counters);
+    return ok;
 }

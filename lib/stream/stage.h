@@ -51,6 +51,10 @@ struct stage {
     /* If set, it is shown the path of each trace, which the output must not replace. */
     void (*spare_trace)(const char *path);
 
+    /* For stages that run in one process: see stage_inlet. */
+    struct stage *next;
+    struct inlet *inlet;
+
     /* The counters of earlier stages; complete by the time of finish. */
     struct counters upstream;
     bool saw_live;        /* some trace was a live one */
@@ -61,10 +65,8 @@ struct stage {
  * least every 20 ms while frames arrive. */
 bool stage_read(struct stage *stage, struct input *input, struct idle_hook flush);
 
-static inline bool stage_pause(struct stage *stage)
-{
-    return !stage->pause || stage->pause(stage);
-}
+/* Also passes on what waits between it and later stages of this process. */
+bool stage_pause(struct stage *stage);
 
 /* After the last input: checks the names, then finishes or, if `ok` is false, salvages. */
 bool stage_finish(struct stage *stage, bool ok);
@@ -81,5 +83,13 @@ struct stage_link {
 
 struct sink stage_link_open(struct stage_link *link, struct stage *stage);
 void stage_link_close(struct stage_link *link);
+
+/* The same with a writer that the stage owns. If that is the output of another stage, set this as
+ * the other's `next`, and the two are paused, finished and closed as one. */
+struct writer *stage_inlet(struct stage *stage) RETURNS_NONNULL;
+
+/* Ends the inlet's stream and finishes the stage, as stage_finish does. Its own counters and its
+ * status are added to the given ones. */
+bool stage_end_inlet(struct stage *stage, bool ok, enum status *status, struct counters *counters);
 
 #endif

@@ -16,6 +16,12 @@ struct timeline {
     int64_t next_cut, blind_until;
 };
 
+/* The part of an interval that has yet to be written, where cuts split it. */
+struct piece {
+    int64_t start;
+    uint64_t ticket; /* of the earlier parts, in a holdback; or 0 */
+};
+
 struct timeline timeline_new(const struct facts *facts, int64_t period);
 
 void timeline_start(struct timeline *timeline, int64_t now);

@@ -233,3 +233,12 @@ struct column type_column(const struct type *type, const char *name)
     }
     return column;
 }
+
+bool type_has_values(const struct type *type)
+{
+    for (size_t i = 0; i < type->field_count; i++)
+        if (type->fields[i].storage != STORAGE_ABSENT && type->fields[i].storage != STORAGE_EVENT &&
+            type->fields[i].storage != STORAGE_TRACE)
+            return true;
+    return false;
+}

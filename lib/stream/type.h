@@ -36,6 +36,9 @@ struct type {
 /* A type of this event has no records. It declares columns that a table left empty in every row. */
 #define SPARE_COLUMNS_EVENT "_columns"
 
+/* Nor has this one. Each window declares it, as a TYPE_LEAD_IN. */
+#define LEAD_IN_EVENT "_lead_in"
+
 /* Envelope fields, in the order in which they are printed; `_event` goes after the first and
  * `_trace` after the last. */
 enum envelope {
@@ -67,6 +70,9 @@ struct field_spec *type_specs(const struct type *type);
  * `encoded_size`, which may be NULL, gets the size of its frame's payload. */
 struct type *type_copy(const struct type *type, uint16_t id, const struct field_spec *fields,
                        size_t *encoded_size);
+
+/* Otherwise it is only a declaration, of records that may never come. */
+bool type_has_values(const struct type *type);
 
 /* NULL if the type has no such field. `_event` and `_trace` are always found. */
 const struct field *type_find(const struct type *type, const char *name);

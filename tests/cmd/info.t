@@ -41,7 +41,7 @@ _lost sched_waking
 2
 
 ## an empty result shows what it would have held
-$ story '1 waking 1' '2 switch 0 R 2' | tk-read | tk-latency > t.tk; tk-info --events t.tk; tk-info t.tk | grep -c '^latency  *0  pid comm'
+$ story '1 switch 0 R 2' '2 waking 1' | tk-read | tk-latency > t.tk; tk-info --events t.tk; tk-info t.tk | grep -c '^latency  *0  pid comm'
 latency
 1
 

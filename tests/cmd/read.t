@@ -104,7 +104,7 @@ $ done
 $ tk-read -q --to 1s "$DATA/ctf-ust" | tk-select 'callback == 1' | tk-stats count | cells count
 $ tk-read --from 1.000001s --to 1.000002s t.txt 2>&1 > /dev/null | wc -c
 next_pid,ph,k,count
-tk-read: warning: the window misses t.txt, whose first event is at 1.000000000s; give times with a unit, or count from its start with --relative
+tk-read: warning: the window misses t.txt, whose first event is at 1.000000000s; give times with a unit, or count from its start with tk-read --relative
 next_pid,vec,count
 next_pid,vec,count
 0
@@ -118,3 +118,25 @@ $ sh -c "$slowly" 2> err &
 $ script -qec "$slowly" /dev/null | grep -c 'tk-read: long.txt [0-9]*%'; wait; wc -c < err
 1
 0
+
+## a failure that is known before --head ends the stream fails the pipeline
+$ story '1 e a=1' '2 e a=2' > t
+$ for traces in 'nothing t' 't nothing'; do tk-read $traces | tk-select --head 1 > out; echo $?; done | xargs
+$ { tk-read t; tk-read --bogus; tk-read t; } | tk-print > out; echo $?
+1 1
+1
+
+## no -o replaces an input with something of another kind
+$ story '1 e a=1' > t; cp t kept; tk-read t -o t.tk; cp t.tk kept.tk; printf 'a\n1\n2\n' > t.csv
+$ { tk-read t -o t; echo $?; tk-read t | tk-select -o t; echo $?; tk-print t.tk -o t.tk; echo $?; tk-info -o t.tk < t.tk; echo $?; } | xargs
+$ cmp t kept && cmp t.tk kept.tk && tk-select 'a == 2' t.tk -o t.tk && cells a < t.tk | wc -l
+$ tk-read t.csv | tk-select 'a == 2' | tk-print --csv -f a -o t.csv; xargs < t.csv
+2 2 2 2
+0
+a 2
+
+## --merge refuses two machines, but takes files that follow or complete each other
+$ story '0 waking 7' '100 switch 0 R 7' > a; story '40 waking 7' '41 switch 0 R 7' > b; story '200 switch 7 S 0' > c
+$ story '50 work n=1' '150 work n=2' > d
+$ for traces in 'a b' 'a a' 'a c' 'a c d'; do tk-read --merge $traces > out; echo $?; done | xargs
+1 1 0 0

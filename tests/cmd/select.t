@@ -54,15 +54,15 @@ $ story '10 e start=0 dur=2000000000' '30 e start=0 dur=2000000000' | tk-read | 
 
 ## a record with no time is in no window
 $ printf 'a,b\n1,2\n' | tk-read | tk-select --to 1s 2> err | cells a; cat err
-tk-select: warning: records left out of the window because they have no time: 1
+tk-select: warning: records left out of the window because they have no time: 1 (first at the input)
 
 ## losses pass every filter, unless -e names them
 $ story '1 e a=1' lost '3 e a=2' | tk-read -q > t.tk
-$ tk-select -e e -f a --from 2s 'a > 5' t.tk | tk-select -e _lost | cells _ts,count
+$ tk-select -e e -f a --from 1.000002s 'a > 5' t.tk | tk-select -e _lost | cells _ts,count
 $ tk-select -e _lost,e --head 2 true t.tk | cells _event | xargs
 $ tk-select --head 2 true t.tk | cells a | xargs
 $ tk-select --fail 'a > 5' t.tk > /dev/null; echo $?
-2000000000,40
+1000002000,40
 e _lost
 1 2
 0
@@ -125,6 +125,6 @@ $ story '10 a n=1' '90 b n=2' | tk-read > t.tk
 $ said() { tk-select "$@" t.tk 2>&1 > /dev/null | sed 's/.*warning: //; s/;.*//'; }
 $ said --to 1s true; said --from 2s -e a true; said --from 1.00002s --to 1.00003s true; said --from 1.00005s -e a true
 $ said '_ts < 1.5'; said '_ts < 1.5s && _ts > 1e3 && _ts / 1000 > 0.5 && n < 1.5'
-the window misses the input, which begins at 1.000010000s
-the window misses the input, which ends at 1.000090000s
+the window misses the input, whose first event is at 1.000010000s
+the window misses the input, whose last event is at 1.000090000s
 '_ts < 1.5' compares with a fraction of a nanosecond

@@ -21,8 +21,9 @@ $ tk-sort -r --head 2 _ts t.tk | tk-read -e e,_lost | cells _event | sort | uniq
 
 ## traces that do not overlap in time stay apart
 $ story '10 waking 7' '11 switch 0 R 1' > a; story '20 switch 0 R 7' '21 waking 8' '25 switch 7 S 8' > b
-$ tk-read b a | tk-sort _ts 2> err | tk-latency | cells _trace,latency; wc -l < err
-b,4000
+$ tk-read b a | tk-sort _ts 2> err | tk-latency | cells _trace,latency,open; wc -l < err
+a,1000,1
+b,4000,
 0
 
 ## traces that overlap are mixed, with a warning, unless _trace is the first key

@@ -27,7 +27,7 @@ thread_state,7,D,1,io_schedule
 sched_waking,8,,,
 thread_state,8,D,0,msleep
 work,,,,
-sched_blocked_reason,7,,,
+sched_blocked_reason,7,,1,
 sched_switch,,,,
 sched_slice,0,,,
 thread_state,7,R,,
@@ -113,18 +113,110 @@ tk-spans: warning: intervals dropped because the event that ends them is missing
 $ story '0 switch 0 R 7' lost '10 switch 7 S 8' '20 switch 9 S 8 @1' '30 switch 6 S 0' | tk-read -q | tk-spans 2> err | cells _event | wc -l
 $ cut -d: -f3 err
 0
- intervals left out because the trace ends during them; tk-spans --open writes them
- intervals dropped because events were lost during them
  intervals dropped because the event that ends them is missing
+ intervals dropped because events were lost during them
+ kinds of interval whose longest is left out because it never ends; --open writes it
 
 ## open intervals, cut
-$ story '5 switch 0 R 7' '20 switch 7 S 8' '34 work n=1' | tk-read | tk-spans --open --cut 10us 2>&1 |
+$ story '5 switch 0 R 7' '20 switch 7 S 8' '34 work n=1' > t; tk-read t | tk-spans --open --cut 10us 2>&1 |
 $   tk-select -e sched_slice | cells pid,dur,end_state,open
-7,5000,,0
+7,5000,S,0
 7,10000,S,0
-8,10000,,0
+8,10000,,1
 8,4000,,1
 
 ## a cut that is far too fine is refused
-$ story '5 switch 0 R 7' '2000000 work n=1' | tk-read | tk-spans --cut 1ns 2>&1 > /dev/null | grep -c 'limit of 1000000 pieces'
+$ story '5 switch 0 R 7' '20000000 work n=1' | tk-read | tk-spans --cut 1ns 2>&1 > /dev/null | grep -c 'limit of 10000000 pieces'
 1
+
+## no piece survives of an interval that is dropped, unless the input is live
+$ story '0 switch 0 R 99' '1 tracing_mark_write B|99|never' '2 softirq_entry vec=1' '50 softirq_entry vec=1' '51 softirq_exit vec=1' \
+$   '90 switch 99 S 0' > t
+$ tk-read t | tk-spans -q -e slice,irq_slice --cut 20us | cells _event,dur
+$ tk-read - < t | tk-spans -q -e slice,irq_slice --cut 20us | cells _event,dur
+$ cat t | tk-read | tk-spans -q -e slice --cut 20us | cells dur | xargs
+irq_slice,1000
+irq_slice,1000
+19000 20000 20000 20000
+
+## every piece has what the end of its interval tells
+$ story '0 switch 0 R 7' '10 switch 7 D 0' '50 waking 7' '51 sched_blocked_reason pid=7 iowait=1 caller=io_schedule+0x1/0x2' > t
+$ tk-read t | tk-spans -e thread_state --cut 20us | tk-select 'state == "D"' | cells dur,io_wait,blocked_function | xargs
+10000,1,io_schedule 20000,1,io_schedule 10000,1,io_schedule
+
+## a filtered stream gives what it determines, and nothing else
+$ tk-read $DATA/board.dat > b.tk; tk-spans b.tk > all.tk
+$ same() { tk-select "$1" b.tk | tk-spans -q > some.tk; cells _event < some.tk | sort -u | xargs
+$   tk-select -e "$2" true some.tk | cells _ts,dur,name > got; tk-select -e "$2" "$1" all.tk | cells _ts,dur,name | cmp - got; }
+$ same '_pid == 163' slice; same '_cpu == 0' sched_slice,irq_slice
+$ tk-select '_cpu == 0' b.tk | tk-spans -q | tk-select -e thread_state --fail 'dur > 1s' 2>&1 > out
+slice
+irq_slice sched_slice
+tk-select: --fail cannot be judged, since an earlier stage left out thread_state
+
+## a real recording gives no warning, but a task that never leaves its CPU does
+$ tk-read $DATA/board.dat | tk-spans 2>&1 > out | wc -l
+$ story '0 switch 0 R 7' '10 switch 7 S 99' '5000 work n=1' | tk-read | tk-spans 2>&1 > out | grep -c 'never ends.*sched_slice'
+0
+1
+
+## x86's vectors, IPIs and NMIs are interrupts, and a softirq pauses with its task
+$ story '0 switch 0 R 99' '1 softirq_entry vec=3' '2 local_timer_entry vector=236' '5 local_timer_exit vector=236' '10 switch 99 R+ 7' \
+$   '20 ipi_entry (Rescheduling interrupts)' '22 ipi_exit (Rescheduling interrupts)' '30 nmi_handler handler=perf delta_ns=1000 handled=1' \
+$   '50 switch 7 S 99' '60 softirq_exit vec=3' | tk-read | tk-spans -e irq_slice | cells kind,name,dur,self
+hardirq,local_timer,3000,3000
+hardirq,Rescheduling interrupts,2000,2000
+hardirq,nmi,1000,1000
+softirq,NET_RX,59000,16000
+
+## activations
+$ story '0 wakeup 7' '10 switch 0 R 7' '40 switch 7 S 0' '1000 wakeup 7' '1005 switch 0 R 7' '1020 switch 7 R+ 8' '1070 switch 8 S 7' \
+$   '1080 switch 7 S 0' | tk-read | tk-spans -e activation | cells pid,dur,period,latency,run,preempted
+$ tk-spans -e activations 2>&1 > out | head -n 1 | grep -c 'none of'
+7,40000,,10000,30000,0
+7,80000,1000000,5000,25000,50000
+1
+
+## binder calls nest, and one that is one-way or never answered is none
+$ cat > binder.csv <<'END'
+$ _ts,_event,_pid,_comm,debug_id,reply,flags,to_thread
+$ 1,binder_transaction,5,app,1,0,0,0
+$ 2,binder_transaction,5,app,2,0,1,0
+$ 10,binder_transaction,5,app,3,0,0,0
+$ 12,binder_transaction_received,6,server,3,,,
+$ 14,binder_transaction,6,server,4,0,0,5
+$ 16,binder_transaction_received,5,app,4,,,
+$ 18,binder_transaction,5,app,5,1,0,6
+$ 20,binder_transaction_received,6,server,5,,,
+$ 22,binder_transaction,6,server,6,1,0,5
+$ 30,binder_transaction_received,5,app,6,,,
+$ END
+$ tk-read binder.csv | tk-spans -e binder | cells pid,start,dur,server_pid,server_comm
+6,14,6,5,app
+5,10,20,6,server
+
+## stacks of slices and of sleeps
+$ story '1 tracing_mark_write B|99|outer' '2 tracing_mark_write B|99|inner' '3 tracing_mark_write E' '4 tracing_mark_write E' |
+$   tk-read | tk-spans --stacks | cells stack
+$ { story '0 switch 0 R 99' '1 switch 99 S 0' '2 kernel_stack <stack trace>' | sed 's/kernel_stack: //'
+$   printf ' => %s\n' trace_event_raw_event_sched_switch __schedule schedule pipe_read; story '9 waking 99'; } |
+$   tk-read | tk-spans --stacks -e thread_state | cells state,stack
+{inner outer}
+{outer}
+Running,
+S,{__schedule schedule pipe_read}
+
+## an asynchronous slice that is begun twice counts once, and named tracks have slices
+$ mark() { for step; do story "${step%% *} tracing_mark_write ${step#* }"; done; }
+$ mark '0 S|99|load|1' '1 S|99|load|1' '3 F|99|load|1' '10 G|99|Moves|open|7' '15 H|99|Moves|7' | tk-read | tk-spans | cells name,depth,dur
+load,0,3000
+open,0,5000
+
+## the slices of a thread end with it
+$ story '0 switch 0 R 99' '1 tracing_mark_write B|99|old' '2 switch 99 X 0' '3 switch 0 R 99' '4 tracing_mark_write B|99|new' \
+$   '5 tracing_mark_write E' | tk-read | tk-spans -q -e slice | cells name,depth
+new,0
+
+## a slice keeps the arguments of its track events
+$ printf '_ts,_event,_pid,ph,name,url,bytes\n1,track_event,5,B,load,a.png,\n9,track_event,5,E,,,12\n' | tk-read | tk-spans | cells name,dur,url,bytes
+load,8,a.png,12

@@ -53,7 +53,7 @@ class EmptyWindows(Case):
 
     def test_later_stages_know_the_names_in_a_table(self):
         for table, event in (b"_ts,_event,x\n1,e,5\n9,e,6\n", "e"), (b"_ts,x\n1,5\n9,6\n", "row"):
-            stream = self.succeeds("tk-read", "-e", event, "--from=3", "--to=5", data=table)
+            stream = self.succeeds("tk-read", "-e", event, "--from=3ns", "--to=5ns", data=table)
             result = self.call("tk-select", "-e", event, "x > 1", data=stream)
             self.assertEqual((result.status, result.errors, meaning(result.output)), (0, "", []))
 

@@ -41,8 +41,12 @@ static enum step step(struct source *source)
         for (struct record record; rows_next(&decoder->rows, &record);)
             refeed_put(&stored->refeed, &record);
         break;
+    case ITEM_FACT:
+        refeed_learn(&stored->refeed, decoder->fact);
+        break;
     case ITEM_TICK:
-        feed_observe(stored->feed, decoder->tick);
+        if (stored->feed->started)
+            feed_observe(stored->feed, decoder->tick);
         break;
     case ITEM_TRACE_END:
         feed_end_trace(stored->feed);

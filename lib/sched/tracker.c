@@ -1,0 +1,515 @@
+#include "sched/tracker.h"
+
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/mem.h"
+#include "base/number.h"
+#include "sched/interrupts.h"
+#include "stream/interval.h"
+#include "stream/loss.h"
+
+enum { FIRST_SWEEP = 1 << 15 };
+
+/* sched_switch fires a little before the CPU changes hands, and events in between still belong
+ * to the task that leaves. */
+#define HANDOVER_TIME NS_PER_MS
+
+/* As cpu_idle's state, a u32 of -1. */
+#define LEAVES_IDLE UINT32_MAX
+
+void tracker_init(struct tracker *tracker, const struct tracker_hooks *hooks, void *user)
+{
+    *tracker = (struct tracker){.hooks = *hooks,
+                                .user = user,
+                                .tasks.value_size = MAX(hooks->task_size, sizeof(struct task)),
+                                .paused = INT_MAP_OF(struct paused_softirq),
+                                .processes = processes_new(&tracker->labels),
+                                .sweep_at = FIRST_SWEEP};
+}
+
+void tracker_bind(struct tracker *tracker, struct tracking *tracking, const struct type *type)
+{
+    const unsigned followed = EVENT_BIT(EVENT_SWITCH) | WAKE_EVENTS | INTERRUPT_EVENTS |
+                              EVENT_BIT(EVENT_FORK) | EVENT_BIT(EVENT_NEW_TASK) |
+                              EVENT_BIT(EVENT_IDLE) | EVENT_BIT(EVENT_MIGRATE) |
+                              EVENT_BIT(EVENT_EXEC) | EVENT_BIT(EVENT_FREE);
+    /* These change the CPU's task, or may be recorded long after it has changed. */
+    const unsigned unseen =
+        EVENT_BIT(EVENT_SWITCH) | EVENT_BIT(EVENT_EXEC) | EVENT_BIT(EVENT_STACK);
+    struct dialect *dialect = &tracking->dialect;
+    dialect_bind(dialect, type);
+    unsigned bit = EVENT_BIT(dialect->event) & followed & ~tracker->ignored;
+    tracker->seen |= bit;
+    /* Then interrupts matter only to a waker whose record does not give its context. */
+    if (bit & INTERRUPT_EVENTS && !tracker->hooks.names_holders && dialect->tells_all)
+        bit = 0;
+    tracking->event = bit ? dialect->event : EVENT_OTHER;
+    /* LTTng's context may be numbered in a pid namespace. In a result, `_pid` is its subject. */
+    bool shows_task =
+        !dialect->is_lttng && !timing_find(type).start && !(EVENT_BIT(dialect->event) & unseen);
+    tracking->seen = shows_task ? dialect->current.pid : NULL;
+    tracking->is_plain =
+        dialect->ts && !(type->flags & TYPE_MARKER) && dialect->event != EVENT_LOSS;
+    tracking->names_tasks = dialect->tells_process || EVENT_BIT(dialect->event) & TASK_EVENTS;
+}
+
+static void forget_holder(struct cpu *cpu)
+{
+    cpu->has_switched = false;
+    cpu->pid = cpu->previous_pid = NO_PID;
+    cpu->since = cpu->prio = cpu->idle_state = cpu->broken_at = NOT_KNOWN;
+    cpu->comm.known = false;
+}
+
+struct cpu *tracker_add_cpu(struct tracker *tracker, int64_t number)
+{
+    if (number < 0 || number >= CPU_LIMIT) {
+        tracker->has_bad_cpu = true;
+        return NULL;
+    }
+    GROW(tracker->cpus, tracker->cpu_count, (size_t)number + 1);
+    struct cpu *cpu = mem_alloc(1, MAX(tracker->hooks.cpu_size, sizeof *cpu));
+    cpu->number = (int32_t)number;
+    cpu->left_at = NOT_KNOWN;
+    forget_holder(cpu);
+    return tracker->cpus[number] = cpu;
+}
+
+static NEVER_INLINE struct task *add_task(struct tracker *tracker, int64_t pid)
+{
+    struct task *task = int_map_add(&tracker->tasks, pid);
+    *task = task_unknown(pid);
+    return task;
+}
+
+static ALWAYS_INLINE struct task *task_of(struct tracker *tracker, int64_t pid)
+{
+    struct task *task = tracker_find(tracker, pid);
+    return LIKELY(task) ? task : add_task(tracker, pid);
+}
+
+struct task *tracker_task(struct tracker *tracker, int64_t pid)
+{
+    return task_of(tracker, pid);
+}
+
+static void follow_activation(struct task *task, int64_t now, enum outcome outcome, enum phase next)
+{
+    struct activation *activation = &task->activation;
+    if (outcome != OUTCOME_WHOLE)
+        activation->start = activation->previous_start = NOT_KNOWN;
+    else if (task->phase != PHASE_ASLEEP)
+        *activation = task_activation(task, now);
+    if (next == PHASE_WOKEN)
+        *activation = (struct activation){now, activation->start, 0, 0, 0};
+    else if (task->phase == PHASE_ASLEEP) /* it runs with no wake in sight */
+        activation->start = activation->previous_start = NOT_KNOWN;
+}
+
+static ALWAYS_INLINE void end_phase(struct tracker *tracker, struct task *task, int64_t now,
+                                    enum outcome outcome, enum phase next)
+{
+    if (UNLIKELY(now < task->since) && outcome == OUTCOME_WHOLE)
+        outcome = OUTCOME_BACKWARD;
+    if (PHASE_BIT(task->phase) & tracker->hooks.phases)
+        tracker->hooks.phase_ends(tracker->user, task, now, outcome, next);
+    if (tracker->hooks.is_detailed)
+        follow_activation(task, now, task->phase < PHASE_ASLEEP ? OUTCOME_BROKEN : outcome, next);
+    task->phase = next;
+    task->since = now;
+}
+
+static ALWAYS_INLINE void report_phase(struct tracker *tracker, struct task *task)
+{
+    if (tracker->hooks.phase_begins)
+        tracker->hooks.phase_begins(tracker->user, task);
+}
+
+/* For a task whose phase the trace has shown to be wrong. */
+static void lose_phase(struct tracker *tracker, struct task *task, int64_t now,
+                       enum outcome outcome, enum phase next)
+{
+    end_phase(tracker, task, now, outcome, next);
+    task->woken_early = false;
+    report_phase(tracker, task);
+}
+
+static void remove_task(struct tracker *tracker, struct task *task, bool has_died)
+{
+    if (tracker->hooks.task_ends)
+        tracker->hooks.task_ends(tracker->user, task, has_died);
+    int_map_remove(&tracker->tasks, task->pid);
+}
+
+/* Whatever has had this pid is gone. */
+static void bury(struct tracker *tracker, int64_t pid, int64_t now)
+{
+    struct task *task = task_of(tracker, pid);
+    end_phase(tracker, task, now, OUTCOME_BROKEN, PHASE_UNKNOWN);
+    remove_task(tracker, task, true);
+    if (tracker->paused.count)
+        interrupts_resume(tracker, NULL, pid, now);
+}
+
+static bool runs_on(const struct task *task, const struct cpu *cpu)
+{
+    return task && (task->phase == PHASE_RUNNING || task->phase == PHASE_SEEN) &&
+           task->cpu == cpu->number;
+}
+
+/* The CPU's task has left it unseen. */
+static void lose_holder(struct tracker *tracker, const struct cpu *cpu, int64_t now)
+{
+    struct task *task = tracker_find(tracker, cpu->pid);
+    if (runs_on(task, cpu))
+        lose_phase(tracker, task, now, OUTCOME_BROKEN, PHASE_UNKNOWN);
+}
+
+void tracker_see_running(struct tracker *tracker, struct cpu *cpu, int64_t pid, int64_t now)
+{
+    if (pid == cpu->previous_pid && time_subtract(now, cpu->since) < HANDOVER_TIME)
+        return;
+    if (!cpu->has_switched) {
+        lose_holder(tracker, cpu, now);
+        cpu->pid = pid;
+    }
+    struct task *task = pid <= 0            ? NULL
+                        : cpu->has_switched ? tracker_find(tracker, pid)
+                                            : task_of(tracker, pid);
+    if (!task || !(task_is_waiting(task) || (!cpu->has_switched && task->phase == PHASE_UNKNOWN)))
+        return;
+    lose_phase(tracker, task, now, OUTCOME_FALSE, PHASE_SEEN);
+    task->cpu = cpu->number;
+    label_read(&task->comm, &tracker->labels, tracker->record, tracker->dialect->current.comm);
+}
+
+static void find_waker(struct tracker *tracker, const struct cpu *cpu, struct waker *waker)
+{
+    const struct dialect *dialect = tracker->dialect;
+    const struct record *record = tracker->record;
+    waker->pid = record_int_or(record, dialect->current.pid, NO_PID);
+    label_read(&waker->comm, &tracker->labels, record, dialect->current.comm);
+    waker->context = dialect_context(dialect, record, &tracker->meanings);
+    if (dialect->tells_all || !cpu)
+        return;
+    /* LTTng's switches, unlike its context, are never numbered in a pid namespace. */
+    if (cpu->has_switched &&
+        (waker->pid == NO_PID || (dialect->is_lttng && waker->pid != cpu->pid) ||
+         (waker->pid == cpu->pid && !waker->comm.known))) {
+        waker->pid = cpu->pid;
+        waker->comm = cpu->comm;
+    }
+    if (!waker->context && cpu->depth)
+        waker->context = interrupt_is_soft(cpu_interrupt(cpu)) ? CONTEXT_SOFTIRQ : CONTEXT_HARDIRQ;
+}
+
+static ALWAYS_INLINE int32_t cpu_named(const struct tracker *tracker, const struct field *field)
+{
+    int64_t number = record_int_or(tracker->record, field, NO_CPU);
+    return (uint64_t)number < CPU_LIMIT ? (int32_t)number : NO_CPU;
+}
+
+static ALWAYS_INLINE void name_task(struct tracker *tracker, struct task *task,
+                                    const struct task_fields *fields)
+{
+    if (fields->comm)
+        label_read(&task->comm, &tracker->labels, tracker->record, fields->comm);
+    if (fields->prio)
+        task->prio = dialect_prio(tracker->dialect, tracker->record, fields->prio).i;
+}
+
+static void see_wake(struct tracker *tracker, enum kernel_event event, const struct cpu *cpu,
+                     int64_t now)
+{
+    const struct dialect *dialect = tracker->dialect;
+    int64_t pid = record_int(tracker->record, dialect->task.pid);
+    if (!pid || !dialect_woke(dialect, tracker->record))
+        return;
+    struct task *task = task_of(tracker, pid);
+    uint8_t kind = (uint8_t)(1 << (event - EVENT_WAKING));
+    int32_t target = cpu_named(tracker, dialect->target_cpu);
+    task->woken_early = event == EVENT_WAKING && task->phase == PHASE_RUNNING;
+    /* The kernel wakes a task again only once it has run. */
+    bool is_again = task->phase == PHASE_WOKEN && task->wakes & kind;
+    if (task->phase == PHASE_ASLEEP || task->phase == PHASE_UNKNOWN || is_again) {
+        find_waker(tracker, cpu, &task->waker);
+        end_phase(tracker, task, now, is_again ? OUTCOME_FALSE : OUTCOME_WHOLE, PHASE_WOKEN);
+        name_task(tracker, task, &dialect->task);
+        task->wakes = kind;
+        task->aim = target;
+        task->cpu = event == EVENT_WAKING ? NO_CPU : target;
+        report_phase(tracker, task);
+    } else if (task->woken_early) {
+        find_waker(tracker, cpu, &task->waker);
+    } else if (task->phase == PHASE_WOKEN) {
+        task->wakes |= kind;
+        if (event == EVENT_WAKING || target == NO_CPU)
+            return;
+        if (tracker->hooks.queue_ends)
+            tracker->hooks.queue_ends(tracker->user, task, now, true);
+        task->cpu = target;
+    }
+}
+
+static void see_migration(struct tracker *tracker, int64_t now)
+{
+    const struct dialect *dialect = tracker->dialect;
+    struct task *task = tracker_find(tracker, record_int(tracker->record, dialect->task.pid));
+    if (!task || !task_is_waiting(task))
+        return;
+    if (task->cpu == NO_CPU)
+        task->cpu = cpu_named(tracker, dialect->number);
+    if (tracker->hooks.queue_ends)
+        tracker->hooks.queue_ends(tracker->user, task, now, false);
+    task->cpu = cpu_named(tracker, dialect->target_cpu);
+}
+
+/* A thread that calls exec takes over the pid of its process. */
+static void see_exec(struct tracker *tracker, struct cpu *cpu, int64_t now)
+{
+    int64_t pid = record_int(tracker->record, tracker->dialect->task.pid);
+    int64_t old_pid = record_int_or(tracker->record, tracker->dialect->prev.pid, pid);
+    if (old_pid == pid || !pid || !tracker_find(tracker, old_pid))
+        return;
+    bury(tracker, pid, now);
+    struct task *task = add_task(tracker, pid);
+    memcpy(task, tracker_find(tracker, old_pid), tracker->tasks.value_size);
+    task->pid = pid;
+    int_map_remove(&tracker->tasks, old_pid);
+    processes_forget(&tracker->processes, old_pid);
+    if (cpu && cpu->pid == old_pid)
+        cpu->pid = pid;
+}
+
+static ALWAYS_INLINE void switch_out(struct tracker *tracker, const struct cpu *cpu, int64_t pid,
+                                     bool follows, int64_t now)
+{
+    const struct dialect *dialect = tracker->dialect;
+    enum departure departure = dialect_departure(dialect, tracker->record, &tracker->meanings);
+    struct task *task = task_of(tracker, pid);
+    bool stays = departure == DEPARTS_RUNNABLE, was_running = task->phase == PHASE_RUNNING;
+    task->woken_early &= was_running;
+    task->departure = (uint8_t)departure;
+    if (stays || tracker->hooks.is_detailed)
+        name_task(tracker, task, &dialect->prev);
+    end_phase(tracker, task, now,
+              LIKELY(was_running && follows) ? OUTCOME_WHOLE
+              : task->phase == PHASE_WOKEN   ? OUTCOME_FALSE
+                                             : OUTCOME_BROKEN,
+              stays ? PHASE_PREEMPTED : PHASE_ASLEEP);
+    task->cpu = stays && cpu ? cpu->number : NO_CPU;
+    task->aim = NO_CPU;
+    task->has_run = true;
+    if (tracker->hooks.is_detailed)
+        label_read(&task->state, &tracker->labels, tracker->record, dialect->prev_state);
+    if (LIKELY(departure != DEPARTS_DEAD)) {
+        report_phase(tracker, task);
+        return;
+    }
+    remove_task(tracker, task, true);
+    processes_forget(&tracker->processes, pid);
+}
+
+/* Whether the task may have run unseen during its wait, on a CPU whose switches are missing. */
+static NEVER_INLINE bool may_have_run(struct tracker *tracker, const struct task *task,
+                                      const struct cpu *cpu, int64_t now)
+{
+    int32_t bound_for = task->cpu != NO_CPU ? task->cpu : task->aim;
+    struct cpu *other = bound_for == NO_CPU ? NULL : tracker_cpu(tracker, bound_for);
+    if (cpu->broken_at > task->since || !other || other == cpu)
+        return cpu->broken_at > task->since;
+    /* A sched_wakeup that is missing from a trace which has others fired on a silent CPU. */
+    bool is_queued = task->cpu != NO_CPU || tracker->seen & EVENT_BIT(EVENT_WAKEUP);
+    if (other->broken_at > task->since || (is_queued && !other->is_heard))
+        return true;
+    other->left_at = now;
+    other->left_count++;
+    return false;
+}
+
+static ALWAYS_INLINE void switch_in(struct tracker *tracker, const struct cpu *cpu, int64_t pid,
+                                    int64_t now)
+{
+    struct task *task = task_of(tracker, pid);
+    enum outcome outcome = task->phase == PHASE_RUNNING ? OUTCOME_BROKEN : OUTCOME_WHOLE;
+    int32_t number = cpu ? cpu->number : NO_CPU;
+    /* With no other wake, it has been waiting ever since it left the CPU. */
+    if (UNLIKELY(task->woken_early) && task->phase == PHASE_ASLEEP) {
+        task->phase = PHASE_WOKEN;
+        task->activation = (struct activation){task->since, task->activation.start, 0, 0, 0};
+    }
+    if (cpu && task_is_waiting(task) &&
+        UNLIKELY(task->cpu != number || cpu->broken_at > task->since) &&
+        may_have_run(tracker, task, cpu, now))
+        outcome = OUTCOME_BROKEN;
+    if (task->cpu == NO_CPU)
+        task->cpu = number;
+    name_task(tracker, task, &tracker->dialect->task);
+    end_phase(tracker, task, now, outcome, PHASE_RUNNING);
+    task->cpu = number;
+    task->woken_early = false;
+    report_phase(tracker, task);
+}
+
+/* Returns whether the task that leaves is the one that came. */
+static ALWAYS_INLINE bool end_turn(struct tracker *tracker, struct cpu *cpu, int64_t prev,
+                                   int64_t now)
+{
+    bool follows = prev == cpu->pid && prev != NO_PID;
+    if (UNLIKELY(!follows)) {
+        lose_holder(tracker, cpu, now);
+        if (cpu->has_switched && prev != NO_PID)
+            cpu->broken_at = now;
+    }
+    if (UNLIKELY(cpu->depth))
+        interrupts_pause(tracker, cpu, follows || !cpu->has_switched ? prev : NO_PID, now);
+    if (tracker->hooks.turn_ends)
+        tracker->hooks.turn_ends(tracker->user, cpu, now,
+                                 !cpu->has_switched ? OUTCOME_OPEN
+                                 : !follows         ? OUTCOME_BROKEN
+                                 : now < cpu->since ? OUTCOME_BACKWARD
+                                                    : OUTCOME_WHOLE);
+    return follows;
+}
+
+static void see_switch(struct tracker *tracker, struct cpu *cpu, int64_t now)
+{
+    const struct dialect *dialect = tracker->dialect;
+    const struct record *record = tracker->record;
+    int64_t prev = record_int_or(record, dialect->prev.pid, NO_PID);
+    int64_t next = record_int(record, dialect->task.pid);
+    bool follows = !cpu || end_turn(tracker, cpu, prev, now);
+    if (prev && prev != NO_PID)
+        switch_out(tracker, cpu, prev, follows, now);
+    if (next)
+        switch_in(tracker, cpu, next, now);
+    if (!cpu)
+        return;
+    cpu->has_switched = true;
+    cpu->previous_pid = prev;
+    cpu->pid = next;
+    cpu->since = now;
+    cpu->idle_state = NOT_KNOWN;
+    cpu->comm.known = false;
+    if (tracker->hooks.names_holders || !dialect->tells_all) {
+        struct value prio = dialect_prio(dialect, record, dialect->task.prio);
+        cpu->prio = prio.kind ? prio.i : NOT_KNOWN;
+        label_read(&cpu->comm, &tracker->labels, record, dialect->task.comm);
+    }
+    if (UNLIKELY(tracker->paused.count))
+        interrupts_resume(tracker, cpu, next, now);
+    if (tracker->hooks.holder_changes)
+        tracker->hooks.holder_changes(tracker->user, cpu, now);
+}
+
+static void see_idle(struct tracker *tracker, struct cpu *cpu, int64_t now)
+{
+    int64_t state = record_int(tracker->record, tracker->dialect->number);
+    cpu->idle_state = state < 0 || state >= LEAVES_IDLE ? NOT_KNOWN : state;
+    if (tracker->hooks.holder_changes)
+        tracker->hooks.holder_changes(tracker->user, cpu, now);
+}
+
+/* A pid that is given out, or freed, has no task that the tracker may know. */
+static void see_vacancy(struct tracker *tracker, int64_t now)
+{
+    int64_t pid = record_int(tracker->record, tracker->dialect->task.pid);
+    const struct task *task = tracker_find(tracker, pid);
+    /* The main thread that an exec has replaced is freed under the pid of the one that did it. */
+    if (task && (tracker->dialect->event != EVENT_FREE || task->phase == PHASE_ASLEEP))
+        bury(tracker, pid, now);
+}
+
+void tracker_see_event(struct tracker *tracker, enum kernel_event event, struct cpu *cpu,
+                       int64_t now)
+{
+    if (event == EVENT_SWITCH)
+        see_switch(tracker, cpu, now);
+    else if (EVENT_BIT(event) & WAKE_EVENTS)
+        see_wake(tracker, event, cpu, now);
+    else if (event == EVENT_MIGRATE)
+        see_migration(tracker, now);
+    else if (event == EVENT_EXEC)
+        see_exec(tracker, cpu, now);
+    else if (EVENT_BIT(event) & TASK_EVENTS)
+        see_vacancy(tracker, now);
+    else if (cpu && event == EVENT_IDLE)
+        see_idle(tracker, cpu, now);
+    else if (cpu)
+        interrupts_see(tracker, cpu, now);
+}
+
+static void forget_tasks(struct tracker *tracker)
+{
+    for (size_t i = 0; tracker->hooks.task_ends && i < tracker->tasks.count; i++)
+        tracker->hooks.task_ends(tracker->user, int_map_at(&tracker->tasks, i), false);
+    int_map_free(&tracker->tasks);
+}
+
+void tracker_end_all(struct tracker *tracker, int64_t now, enum outcome outcome)
+{
+    tracker->record = NULL;
+    for (size_t i = 0; tracker->hooks.turn_ends && i < tracker->cpu_count; i++)
+        if (tracker->cpus[i] && tracker->cpus[i]->has_switched)
+            tracker->hooks.turn_ends(tracker->user, tracker->cpus[i], now, outcome);
+    for (size_t i = 0; i < tracker->tasks.count; i++)
+        end_phase(tracker, int_map_at(&tracker->tasks, i), now, outcome, PHASE_UNKNOWN);
+    interrupts_end_all(tracker, now, outcome);
+    forget_tasks(tracker);
+    for (size_t i = 0; i < tracker->cpu_count; i++)
+        if (tracker->cpus[i])
+            forget_holder(tracker->cpus[i]);
+}
+
+bool tracker_see_loss(struct tracker *tracker, const struct record *record)
+{
+    int64_t since = timeline_see_loss(&tracker->timeline, record);
+    struct value number = loss_read(record).cpu;
+    const struct cpu *cpu =
+        number.kind && number.u < tracker->cpu_count ? tracker->cpus[number.u] : NULL;
+    tracker_end_all(tracker, tracker->timeline.latest, OUTCOME_LOST);
+    return !cpu || cpu->left_at <= since ||
+           error_set("CPU %d lost events, but said so only after a wait had ended whose task may "
+                     "have run there; save the trace to a file and read that, or record with a "
+                     "larger buffer",
+                     (int)cpu->number);
+}
+
+static void forget_sleepers(struct tracker *tracker)
+{
+    for (size_t i = tracker->tasks.count; i-- > 0;) {
+        struct task *task = int_map_at(&tracker->tasks, i);
+        if (task->phase == PHASE_UNKNOWN || (task->phase == PHASE_ASLEEP && !task->woken_early))
+            remove_task(tracker, task, false);
+    }
+    tracker->sweep_at = MIN(MAX(FIRST_SWEEP, 2 * tracker->tasks.count), TASK_LIMIT);
+}
+
+bool tracker_tidy(struct tracker *tracker)
+{
+    if (tracker->hooks.forgets_sleepers && tracker->tasks.count > tracker->sweep_at)
+        forget_sleepers(tracker);
+    if (MAX(tracker->tasks.count, tracker->paused.count) > TASK_LIMIT)
+        return error_set("one trace has more than the limit of %d live tasks", TASK_LIMIT);
+    if (tracker->has_bad_cpu)
+        return error_set("a CPU's number is negative, or past the limit of %d CPUs", CPU_LIMIT);
+    return label_store_ok(&tracker->labels);
+}
+
+void tracker_clear(struct tracker *tracker)
+{
+    forget_tasks(tracker);
+    for (size_t i = 0; i < tracker->cpu_count; i++) {
+        if (tracker->cpus[i] && tracker->hooks.cpu_ends)
+            tracker->hooks.cpu_ends(tracker->user, tracker->cpus[i]);
+        free(tracker->cpus[i]);
+    }
+    free(tracker->cpus);
+    int_map_free(&tracker->paused);
+    processes_free(&tracker->processes);
+    label_store_free(&tracker->labels);
+    meanings_free(&tracker->meanings);
+    struct tracker_hooks hooks = tracker->hooks;
+    tracker_init(tracker, &hooks, tracker->user);
+}
