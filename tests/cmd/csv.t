@@ -54,7 +54,7 @@ input:2: in column a, the ',' of '1,234' may be a decimal mark or set off thousa
 
 ## times with a fraction are exact seconds, and units do not mix
 $ printf '_ts,n\n0,1\n250us,1\n1.5,1\n1798215823.676868022,1\n' | tk-read | cells _ts | xargs
-$ for t in '1.5\n2' '1\n1.5' 'noon' '1.8E+18' '0.0000000001' '1.0\n200000.0'; do
+$ for t in '1.5\n2' '1\n1.5' 'noon' '1.8E+18' '0.0000000001' '1.0\n2000.0'; do
 $   printf "_ts\n$t\n" | tk-read 2>&1 > /dev/null | grep -oE 'mixes seconds|not a time|not a whole number|end in .0'
 $ done
 0 250000 1500000000 1798215823676868022

@@ -89,7 +89,7 @@ bool typing_stamp(struct typing *typing, struct column_typing *column, struct cs
     if (numeral.kind == NUMERAL_FRACTION) {
         typing->in_seconds = true;
         typing->has_real_fraction |= numeral.places > 1 || cell.text[cell.size - 1] != '0';
-        typing->has_large_time |= cell.size - numeral.places > strlen("86400.");
+        typing->has_large_time |= cell.size - numeral.places > strlen("999.");
         return read_seconds(column, cell, ts);
     }
     return (!numeral.kind && parse_time(cell.text, cell.size, ts)) ||
@@ -172,6 +172,6 @@ bool typing_finish(const struct typing *typing)
     return !typing->has_large_time || typing->has_real_fraction ||
            error_set(
                "%s: all times in column _ts end in .0, so they may be seconds or nanoseconds; "
-               "write nanoseconds with no point, or seconds as in 100000s",
+               "write nanoseconds with no point, or seconds as in 1000s",
                typing->file);
 }

@@ -17,7 +17,7 @@ struct typing {
     /* tk-print wrote it, so whatever is not spelt as tk-print spells a number was a string. */
     bool is_export;
     bool in_seconds;        /* `_ts` is */
-    bool has_large_time;    /* as seconds it is more than a day */
+    bool has_large_time;    /* some `_ts` is 1000 or more */
     bool has_real_fraction; /* some `_ts` is not merely an integer with .0 after it */
 };
 
