@@ -18,7 +18,7 @@ from pathlib import Path
 from unittest import mock
 
 TESTS = Path(__file__).resolve().parent.parent
-sys.path.insert(0, str(TESTS / "support"))
+sys.path[:0] = [str(TESTS / folder) for folder in ("support", "faults", "formats", "property")]
 import ctf_maker  # noqa: E402
 import datfile  # noqa: E402
 import stream_spec  # noqa: E402

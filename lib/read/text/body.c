@@ -8,8 +8,8 @@
 #include "read/text/syscall.h"
 
 /* A marker if there is no `event`. */
-static enum outcome read_written(struct text_reader *reader, const struct line *line,
-                                 const char *event, struct span caller, struct span text)
+static enum line_outcome read_written(struct text_reader *reader, const struct line *line,
+                                      const char *event, struct span caller, struct span text)
 {
     struct value envelope[ENVELOPE_COUNT], address = text_to_integer(caller);
     reader_arrive(reader, &line->head);
@@ -99,9 +99,9 @@ static struct span without_latency(struct span payload)
     return span_take_back(&rest, " Latency: ") ? rest : payload;
 }
 
-static enum outcome read_named(struct text_reader *reader, const struct line *line,
-                               struct span event, struct span payload,
-                               const struct perf_address *address)
+static enum line_outcome read_named(struct text_reader *reader, const struct line *line,
+                                    struct span event, struct span payload,
+                                    const struct perf_address *address)
 {
     struct event_kind *kind = event_kind_of(reader, event);
     if (kind->is_special && read_special(reader, line, kind, event, payload))
@@ -146,7 +146,7 @@ static struct span take_event_name(struct span *body, bool is_perf)
 
 /* `250000 cpu-clock:ppp:  ffffffff8100 symbol+0x1 (library)`. A tracepoint has its fields before
  * the address. All but the name may be left out. */
-static enum outcome read_perf_event(struct text_reader *reader, const struct line *line)
+static enum line_outcome read_perf_event(struct text_reader *reader, const struct line *line)
 {
     struct span payload = line->body, rest = payload;
     struct value period = text_to_integer(span_take_token(&rest));
@@ -189,8 +189,8 @@ static bool read_measurement(struct text_reader *reader, const struct line *line
 }
 
 /* What any other tracer prints is an event under that tracer's name. */
-static enum outcome read_tracer_line(struct text_reader *reader, const struct line *line,
-                                     struct span body)
+static enum line_outcome read_tracer_line(struct text_reader *reader, const struct line *line,
+                                          struct span body)
 {
     bool has_caller = span_find(body, " <-");
     if (span_is_empty(body) || (reader->is_cut && !has_caller))
@@ -218,7 +218,7 @@ static void skip_time_difference(struct span *body)
         *body = rest;
 }
 
-enum outcome body_read(struct text_reader *reader, struct line *line)
+enum line_outcome body_read(struct text_reader *reader, struct line *line)
 {
     reader->previous = line->head;
     reader->previous_comm = short_text_of(line->comm);

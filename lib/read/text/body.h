@@ -4,6 +4,6 @@
 
 #include "read/text/reader.h"
 
-enum outcome body_read(struct text_reader *reader, struct line *line);
+enum line_outcome body_read(struct text_reader *reader, struct line *line);
 
 #endif

@@ -121,9 +121,9 @@ static const struct text_field *decode_state(struct text_reader *reader, char ro
     return state;
 }
 
-static enum outcome parse_event(struct text_reader *reader, const struct line *line,
-                                struct event_kind *kind, struct span event, struct span payload,
-                                const struct perf_address *address)
+static enum line_outcome parse_event(struct text_reader *reader, const struct line *line,
+                                     struct event_kind *kind, struct span event,
+                                     struct span payload, const struct perf_address *address)
 {
     struct fields *fields = &reader->fields;
     char letters[TASK_STATE_ROOM];
@@ -163,8 +163,8 @@ static enum outcome parse_event(struct text_reader *reader, const struct line *l
 }
 
 /* An event that is left out needs only enough of its line to be sure which it is. */
-static enum outcome skip_event(struct text_reader *reader, const struct line *line,
-                               struct event_kind *kind, struct span payload)
+static enum line_outcome skip_event(struct text_reader *reader, const struct line *line,
+                                    struct event_kind *kind, struct span payload)
 {
     reader_arrive(reader, &line->head);
     if (line->head.traits & HEAD_HAS_TS)
@@ -176,9 +176,9 @@ static enum outcome skip_event(struct text_reader *reader, const struct line *li
     return LINE_READ;
 }
 
-enum outcome event_read(struct text_reader *reader, const struct line *line,
-                        struct event_kind *kind, struct span event, struct span payload,
-                        const struct perf_address *address)
+enum line_outcome event_read(struct text_reader *reader, const struct line *line,
+                             struct event_kind *kind, struct span event, struct span payload,
+                             const struct perf_address *address)
 {
     if (kind->names_tasks || reader->is_cut || payloads_want(reader->payloads, event))
         return parse_event(reader, line, kind, event, payload, address);

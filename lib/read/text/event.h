@@ -24,9 +24,9 @@ struct event_kind {
 struct event_kind *event_kind_of(struct text_reader *reader, struct span event);
 
 /* `address` may be NULL. */
-enum outcome event_read(struct text_reader *reader, const struct line *line,
-                        struct event_kind *kind, struct span event, struct span payload,
-                        const struct perf_address *address);
+enum line_outcome event_read(struct text_reader *reader, const struct line *line,
+                             struct event_kind *kind, struct span event, struct span payload,
+                             const struct perf_address *address);
 
 /* Makes a template of a line that has been read, unless the event has enough. This fills in the
  * sample's line, trace and kernel version. */

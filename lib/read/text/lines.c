@@ -97,7 +97,7 @@ static bool looks_begun(struct span text)
     return is_blank(*text.at) || (dash && dash + 1 < text.end && is_digit(dash[1]));
 }
 
-static enum outcome read_headless(struct text_reader *reader, struct span text)
+static enum line_outcome read_headless(struct text_reader *reader, struct span text)
 {
     struct span trimmed = span_trim(text);
     if (span_begins(trimmed, "#") && !losses_read_comment(reader, trimmed))
@@ -112,7 +112,8 @@ static enum outcome read_headless(struct text_reader *reader, struct span text)
         return LINE_READ;
     struct line line;
     enum graph_outcome in_graph = graph_read_line(reader, text, &line);
-    enum outcome outcome = in_graph == GRAPH_HOLDS_EVENT ? body_read(reader, &line) : LINE_READ;
+    enum line_outcome outcome =
+        in_graph == GRAPH_HOLDS_EVENT ? body_read(reader, &line) : LINE_READ;
     if (in_graph != GRAPH_NOT_ITS_LINE)
         return outcome;
     if (*text.at == '#' || sighting_of(text).sight == SIGHT_LOSS)
@@ -141,7 +142,7 @@ bool lines_read(struct text_reader *reader, struct span text)
         begin_events(reader, &line);
     if (has_head)
         reader_complete_head(reader, &line.head);
-    enum outcome outcome = has_head ? body_read(reader, &line) : read_headless(reader, text);
+    enum line_outcome outcome = has_head ? body_read(reader, &line) : read_headless(reader, text);
     if (outcome == LINE_CUT)
         return error_set("%s:%" PRIu64 ": the trace is cut short in the middle of this line; copy "
                          "it again, or delete the line",

@@ -6,7 +6,7 @@
 #include "read/text/comm.h"
 #include "read/text/gaps.h"
 
-enum outcome {
+enum line_outcome {
     LINE_READ,
     LINE_UNKNOWN, /* it is no event */
     LINE_FAILED,  /* with an error */
