@@ -15,7 +15,7 @@ const struct result_table result_tables[] = {
     {TRACK_EVENT, ANALYSIS_SLICES},        {0},
 };
 
-enum analysis analysis_of(const struct type *type)
+enum sql_analysis analysis_of(const struct type *type)
 {
     for (const struct result_table *table = result_tables; table->name; table++)
         if (strcmp(type->event, table->name) == 0 &&
@@ -41,14 +41,17 @@ static bool run_stage(struct analysis_job *job, struct stage *stage)
 static bool run_states(struct analysis_job *job)
 {
     bool of_threads = job->analysis == ANALYSIS_STATES;
-    struct spans_options options = {.open = true};
     struct state_table *table = state_table_new(job->reuses, of_threads);
+    struct spans_options options = {.open = true,
+                                    .kinds = spans_find_kinds(state_table_kind(table))};
     struct stage *receiver = state_table_stage(table, true);
     struct stage_link link;
     struct writer *spans = writer_new(stage_link_open(&link, receiver));
     bool ok = (!of_threads || run_stage(job, state_table_stage(table, false))) &&
               run_stage(job, spans_new(spans, &options)) && writer_flush(spans) &&
               state_table_write(table, job->writer);
+    /* Perfetto's tables are simply empty in a trace without the scheduler. */
+    counters_remove(&job->counters, &(struct counter_kind){.name = "inputs_without_intervals"});
     writer_free(spans);
     stage_link_close(&link);
     stage_close(receiver);
@@ -58,7 +61,7 @@ static bool run_states(struct analysis_job *job)
 
 bool analysis_run(struct analysis_job *job)
 {
-    struct latency_options latency = {.blame = job->options.blames};
+    struct latency_options latency = {.blame = job->options.blames, .open = job->options.open};
     struct spans_options spans = {.open = job->options.open};
     switch (job->analysis) {
     case ANALYSIS_LATENCY:

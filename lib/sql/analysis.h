@@ -5,7 +5,7 @@
 #include "sql/perfetto/threads.h"
 #include "sql/scratch.h"
 
-enum analysis {
+enum sql_analysis {
     ANALYSIS_NONE,
     ANALYSIS_LATENCY,
     ANALYSIS_SPANS,
@@ -19,7 +19,7 @@ enum analysis {
 
 struct result_table {
     const char *name;
-    enum analysis analysis;
+    enum sql_analysis analysis;
 };
 
 /* Ends with {0}. */
@@ -27,7 +27,7 @@ extern const struct result_table result_tables[];
 
 /* The analysis whose result this is. An event that merely has a result's name, such as a
  * trace_printk that begins "latency:", is none. */
-enum analysis analysis_of(const struct type *type);
+enum sql_analysis analysis_of(const struct type *type);
 
 struct analysis_options {
     bool blames, open;
@@ -35,7 +35,7 @@ struct analysis_options {
 
 /* One analysis of one trace. */
 struct analysis_job {
-    enum analysis analysis;
+    enum sql_analysis analysis;
     struct analysis_options options;
     const struct sql_scratch *scratch;
     const struct scratch_area *events;

@@ -225,7 +225,7 @@ void batch_expect(struct sql_batch *batch, const struct list *statements)
 }
 
 /* A stored stream may hold results already, and then those are the table. */
-static enum analysis source_of(const struct batch_trace *trace, const struct sql_table *table)
+static enum sql_analysis source_of(const struct batch_trace *trace, const struct sql_table *table)
 {
     return !table->analysis || tally_find(&trace->streams[ANALYSIS_NONE].tally, table)
                ? ANALYSIS_NONE
@@ -334,6 +334,8 @@ bool batch_find_part(const struct sql_batch *batch, const struct batch_trace *tr
         part->rows = part->stream_rows;
     if (trace->streams[ANALYSIS_THREADS].failure)
         return error_set("%s", trace->streams[ANALYSIS_THREADS].failure);
+    if (entry && entry->is_left_out)
+        return error_set("cannot make %s: " THINNED_CURE, table->name);
     return !stream->failure || stream->lacks_events ||
            error_set("cannot make %s: %s", table->name, stream->failure);
 }

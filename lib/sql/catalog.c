@@ -9,7 +9,7 @@
 #include "write/print.h"
 
 struct sql_table *sql_catalog_table(struct sql_catalog *catalog, const char *event,
-                                    enum analysis analysis)
+                                    enum sql_analysis analysis)
 {
     char *key = mem_format("%c%s", analysis ? 'r' : 'e', event);
     bool added;
@@ -96,7 +96,7 @@ void sql_catalog_merge(struct sql_catalog *catalog, const struct sql_catalog *mo
         to->rows += from->rows;
         to->traces += from->rows > 0;
         merge_fields(catalog, to, from, base);
-        tally->entries[tally->count++] = (struct tally_entry){to, from->rows};
+        tally->entries[tally->count++] = (struct tally_entry){to, from->rows, from->is_left_out};
         tally->rows += from->rows;
     }
 }

@@ -47,7 +47,8 @@ struct sql_column {
 struct sql_table {
     const char *event;
     bool is_every_event;
-    enum analysis analysis;
+    bool is_left_out; /* in the catalog of one stream: an analysis could not give it */
+    enum sql_analysis analysis;
     uint64_t rank, rows;
     size_t traces;     /* that have rows of it */
     struct map fields; /* name to struct sql_field */
@@ -73,6 +74,7 @@ struct row_tally {
     struct tally_entry {
         const struct sql_table *table;
         uint64_t rows;
+        bool is_left_out;
     } * entries;
     size_t count;
     uint64_t rows;
@@ -80,7 +82,7 @@ struct row_tally {
 
 /* Finds or adds. Neither tables nor fields ever move. */
 struct sql_table *sql_catalog_table(struct sql_catalog *catalog, const char *event,
-                                    enum analysis analysis) RETURNS_NONNULL;
+                                    enum sql_analysis analysis) RETURNS_NONNULL;
 struct sql_field *sql_catalog_field(struct sql_catalog *catalog, struct sql_table *table,
                                     const char *name) RETURNS_NONNULL;
 

@@ -11,7 +11,7 @@ struct sql_statement {
     sqlite3_stmt *handle; /* NULL if there is nothing to step through */
     bool changes_database;
     int column_count;
-    struct result_column {
+    struct statement_column {
         char *name;
         enum hint hint; /* where that is certain */
         bool is_wide;

@@ -52,7 +52,7 @@ static bool declare(struct stage *stage, const struct type *type)
     struct survey_binding *binding =
         type_cache_add(&survey->bindings, type,
                        sizeof *binding + type->field_count * sizeof(struct survey_member));
-    enum analysis analysis = analysis_of(type);
+    enum sql_analysis analysis = analysis_of(type);
     if ((survey->results_only && !analysis) || type->flags & TYPE_LEAD_IN)
         return true;
     if (*type->trace && !survey->first_trace)
@@ -107,7 +107,12 @@ static void measure(const struct catalog_survey *survey, const struct survey_bin
 
 static bool learn(struct stage *stage, struct fact *fact)
 {
-    ((struct catalog_survey *)stage)->catalog->is_incomplete |=
+    struct catalog_survey *survey = (struct catalog_survey *)stage;
+    for (const struct result_table *each = result_tables; each->name; each++)
+        if (survey->results_only && fact->kind == FACT_LACK &&
+            lack_is_whole((unsigned)fact->number) && strcmp(fact->text, each->name) == 0)
+            sql_catalog_table(survey->catalog, each->name, each->analysis)->is_left_out = true;
+    survey->catalog->is_incomplete |=
         fact->kind == FACT_REORDERED ||
         (fact->kind == FACT_LACK && lack_thinning((unsigned)fact->number));
     return true;

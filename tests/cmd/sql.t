@@ -193,6 +193,38 @@ tk-sql: warning: latency is empty in 1 of 2 traces: b has no sched_waking or sch
 1
 tk-sql: no trace has the table latency: b has no sched_waking or sched_wakeup events
 
+## a window's tables leave out its lead-in, and its analyses have it
+$ tk-read --from 15.25s --to 15.3s $DATA/board.dat -o w.tk
+$ tk-sql -c 'select count(*), max(latency), (select min(_ts) >= 15.25e9 from sched_switch) from latency' w.tk | sed 1d
+$ tk-sql --perfetto -c "select max(dur), count(*) = count(name) from thread_state left join thread using (utid) where state = 'R' and ts + dur > 15.25e9" w.tk | sed 1d
+5,34957772,1,w.tk
+34957772,1,w.tk
+
+## what a filtered stream does not determine fails that trace
+$ tk-read $DATA/board.dat | tk-select -e 'sched_*' '_cpu == 0' -o t.tk
+$ for mode in '' --perfetto; do for table in thread_state sched_slice; do tk-sql -q $mode -c "select count(*) from $table" t.tk > out; echo $?; done; done | xargs
+$ tk-sql -c 'select count(*) from latency' t.tk $DATA/board.dat > out; echo $?; wc -l < out
+$ tk-read $DATA/board.dat | tk-sort -r _ts | tk-sql --perfetto -c 'select count(*) from slice' 2>&1 | grep -c 'filter in SQL'
+1 0 1 0
+1
+2
+1
+
+## --open reaches the analyses
+$ { waits 5000; story '6000 waking 8' '6010 e'; } > a
+$ for open in '' --open; do tk-sql $open -c 'select count(*), (select count(*) from sched_slice) from latency' a | sed 1d; done
+1,2,a
+2,3,a
+
+## ticks stay ticks
+$ printf '%s\n' _ts,_event,x,_clock 5000,e,1,ticks > ticks.csv; printf '%s\n' _ts,_event,x 5000,e,1 > ns.csv
+$ tk-sql --stream -c 'select max(_ts) as t from e' ticks.csv | tk-print -f t
+$ tk-sql -c 'select 1' ticks.csv ns.csv 2>&1 | grep -c clock-rate; tk-sql --perfetto -c 'select 1' ticks.csv 2>&1 | grep -c clock-rate
+   t
+5000
+1
+1
+
 ## a stored result is the table
 $ waits 3 4 | tk-read | tk-latency --preempt -o l.tk; waits 3 > a
 $ tk-sql -c 'select kind, count(*) as n from latency group by 1' l.tk a

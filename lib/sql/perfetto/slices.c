@@ -28,7 +28,7 @@ enum {
     SLICE_FIELD_COUNT
 };
 
-struct open_slice {
+struct stacked_slice {
     int64_t id;
     int64_t start, level;
     struct value end; /* if it is known from the start */
@@ -37,7 +37,7 @@ struct open_slice {
 };
 
 struct slice_stack {
-    struct open_slice *slices;
+    struct stacked_slice *slices;
     size_t count, capacity;
 };
 
@@ -101,7 +101,7 @@ static void pop_stale(struct slice_table *table, struct slice_stack *stack,
                       const struct slice_mark *mark)
 {
     for (bool ends = mark->action == MARK_END; stack->count; pop(table, stack)) {
-        const struct open_slice *top = &stack->slices[stack->count - 1];
+        const struct stacked_slice *top = &stack->slices[stack->count - 1];
         bool is_over = top->end.kind ? ends || top->end.i <= mark->time
                        : mark->level ? top->level - ends >= mark->level
                                      : ends && top->is_kernel && !mark->is_kernel;
@@ -113,7 +113,7 @@ static void pop_stale(struct slice_table *table, struct slice_stack *stack,
 static void end_slice(struct slice_table *table, struct slice_stack *stack,
                       const struct slice_mark *mark)
 {
-    const struct open_slice *top = stack->count ? &stack->slices[stack->count - 1] : NULL;
+    const struct stacked_slice *top = stack->count ? &stack->slices[stack->count - 1] : NULL;
     if (!top || top->is_kernel != mark->is_kernel || top->level != mark->level)
         return;
     if (mark->time >= top->start)
@@ -149,13 +149,13 @@ static void begin_slice(struct slice_table *table, struct slice_stack *stack,
     if (!nests || (is_whole && !mark->dur))
         return;
     GROW(stack->slices, stack->capacity, stack->count + 1);
-    stack->slices[stack->count++] =
-        (struct open_slice){.id = id,
-                            .start = mark->time,
-                            .level = mark->level,
-                            .end = is_whole ? value_int(time_add(mark->time, mark->dur)) : NO_VALUE,
-                            .thread_time = mark->thread_time,
-                            .is_kernel = mark->is_kernel};
+    stack->slices[stack->count++] = (struct stacked_slice){
+        .id = id,
+        .start = mark->time,
+        .level = mark->level,
+        .end = is_whole ? value_int(time_add(mark->time, mark->dur)) : NO_VALUE,
+        .thread_time = mark->thread_time,
+        .is_kernel = mark->is_kernel};
     table->open_count++;
 }
 
@@ -222,9 +222,7 @@ static bool learn(struct stage *stage, struct fact *fact)
     bool is_thinned = fact->kind == FACT_LACK &&
                       lack_thinning((unsigned)fact->number) & ~(unsigned)LACK_BY_TASK &&
                       (!*fact->text || mark_source_of(fact->text));
-    return (!is_thinned && fact->kind != FACT_REORDERED) ||
-           error_set("an earlier stage filtered or reordered the events that begin and end slices; "
-                     "give the whole trace, and filter in SQL");
+    return (!is_thinned && fact->kind != FACT_REORDERED) || error_set(THINNED_CURE);
 }
 
 /* Joins the halves of each slice, and sorts by start: a frame's record comes only at its end. */

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/error.h"
 #include "base/mem.h"
 #include "base/sorter.h"
 #include "sched/dialect.h"
@@ -34,6 +35,11 @@ struct state_stage {
     struct type_cache bindings;
     struct meanings meanings;
 };
+
+const char *state_table_kind(const struct state_table *table)
+{
+    return table->of_threads ? "thread_state" : "sched_slice";
+}
 
 static void add_item(struct state_table *table, int64_t time, const struct state_item *item,
                      struct value state, struct value function)
@@ -89,8 +95,7 @@ static const struct state_binding *bind_state_fields(struct state_stage *stage,
     struct state_binding *binding = type_cache_add(&stage->bindings, type, sizeof *binding);
     bool of_threads = stage->table->of_threads;
     dialect_bind(&binding->dialect, type);
-    if (!stage->takes_spans ||
-        strcmp(type->event, of_threads ? "thread_state" : "sched_slice") != 0)
+    if (!stage->takes_spans || strcmp(type->event, state_table_kind(stage->table)) != 0)
         return binding;
     binding->start = type_find_int(type, "start");
     binding->dur = type_find_int(type, "dur");
@@ -117,6 +122,14 @@ static bool take(struct stage *base, struct rows *rows)
     return !stage->table->sorter.has_failed;
 }
 
+/* tk-spans says so when it leaves out a kind that the remaining events do not determine. */
+static bool learn(struct stage *base, struct fact *fact)
+{
+    const struct state_stage *stage = (struct state_stage *)base;
+    return !stage->takes_spans || fact->kind != FACT_LACK ||
+           strcmp(fact->text, state_table_kind(stage->table)) != 0 || error_set(THINNED_CURE);
+}
+
 static void close_stage(struct stage *base)
 {
     struct state_stage *stage = (struct state_stage *)base;
@@ -128,8 +141,9 @@ static void close_stage(struct stage *base)
 struct stage *state_table_stage(struct state_table *table, bool takes_spans)
 {
     struct state_stage *stage = NEW(struct state_stage);
-    *stage = (struct state_stage){
-        .stage = {.take = take, .close = close_stage}, .table = table, .takes_spans = takes_spans};
+    *stage = (struct state_stage){.stage = {.learn = learn, .take = take, .close = close_stage},
+                                  .table = table,
+                                  .takes_spans = takes_spans};
     return &stage->stage;
 }
 

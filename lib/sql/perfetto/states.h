@@ -14,6 +14,9 @@ struct state_table *state_table_new(const struct pid_reuses *reuses,
                                     bool of_threads) RETURNS_NONNULL;
 void state_table_free(struct state_table *table);
 
+/* Which of tk-spans's intervals it is made from. */
+const char *state_table_kind(const struct state_table *table) RETURNS_NONNULL;
+
 /* A stage for the trace's events, which thread_state needs first; then one for what tk-spans --open
  * makes of them. */
 struct stage *state_table_stage(struct state_table *table, bool takes_spans) RETURNS_NONNULL;

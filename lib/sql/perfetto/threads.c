@@ -66,7 +66,7 @@ struct thread_binding {
     struct dialect dialect;
     struct timing timing;
     bool trusts_envelope, is_lead_in;
-    const struct field *process, *marker_tgid, *freed, *renamed, *new_name;
+    const struct field *process, *marker_tgid, *renamed, *new_name;
 };
 
 struct thread_table {
@@ -185,6 +185,16 @@ static void see_envelope(struct thread_table *table, const struct thread_binding
     join_process(table, pid ? pid : tgid, tgid);
 }
 
+static void see_freed(struct thread_table *table, int64_t pid)
+{
+    struct numbered_thread *thread = int_map_find(&table->by_pid, pid);
+    /* A task is freed long after its death, when a new one may have its pid. */
+    if (!thread || (!thread->is_dead && thread->utid != pid))
+        return;
+    thread->end = value_int(table->now);
+    thread->is_dead = thread->has_run = true;
+}
+
 static void see_fields(struct thread_table *table, const struct thread_binding *binding,
                        const struct record *record)
 {
@@ -204,34 +214,33 @@ static void see_fields(struct thread_table *table, const struct thread_binding *
     case EVENT_NEW_TASK:
         see_birth(table, dialect, record);
         return;
+    case EVENT_STATE:
     case EVENT_TASK_INFO: {
-        int64_t pid = record_int(record, dialect->task.pid);
+        int64_t pid = record_int_or(record, dialect->task.pid, 0);
         name_thread(table, find_thread(table, pid), record, dialect->task.comm, true);
         join_process(table, pid, record_int_or(record, dialect->task.tgid, 0));
         return;
     }
+    case EVENT_FREE:
+        see_freed(table, record_int(record, dialect->task.pid));
+        return;
     default:
         break;
     }
     if (binding->renamed)
         name_thread(table, find_thread(table, record_int(record, binding->renamed)), record,
                     binding->new_name, true);
-    struct numbered_thread *freed =
-        binding->freed ? int_map_find(&table->by_pid, record_int(record, binding->freed)) : NULL;
-    /* A task is freed long after its death, when a new one may have its pid. */
-    if (freed &&
-        (freed->is_dead || !int_map_find(&table->reuses->by_pid, freed->utid & INT32_MAX))) {
-        freed->end = value_int(table->now);
-        freed->is_dead = freed->has_run = true;
-    }
 }
 
 static void see_process_name(struct thread_table *table, const struct thread_binding *binding,
                              const struct record *record)
 {
     const struct dialect *dialect = &binding->dialect;
-    int64_t tgid = record_int_or(
-        record, dialect->event == EVENT_SWITCH ? dialect->task.tgid : dialect->current.tgid, 0);
+    int64_t tgid = record_int_or(record,
+                                 dialect->event == EVENT_SWITCH || dialect->event == EVENT_STATE
+                                     ? dialect->task.tgid
+                                     : dialect->current.tgid,
+                                 0);
     struct value name = record_value(record, binding->process);
     struct label *known = tgid > 0 && name.kind ? &find_thread(table, tgid)->process : NULL;
     if (known && value_compare(label_value(known), name) != 0)
@@ -244,7 +253,7 @@ static const struct thread_binding *bind_thread_fields(struct thread_table *tabl
     struct thread_binding *binding = type_cache_add(&table->bindings, type, sizeof *binding);
     struct dialect *dialect = &binding->dialect;
     const char *colon = strchr(type->event, ':'), *name = colon ? colon + 1 : type->event;
-    const struct field *pid = type_find_int(type, type_find(type, "tid") ? "tid" : "pid");
+    const struct field *pid = type_find_int(type, "pid");
     dialect_bind(dialect, type);
     binding->timing = timing_find(type);
     binding->is_lead_in = type->flags & TYPE_LEAD_IN;
@@ -253,8 +262,6 @@ static const struct thread_binding *bind_thread_fields(struct thread_table *tabl
     binding->process = dialect->process ? dialect->process : type_find(type, "process");
     if (strcmp(name, "tracing_mark_write") == 0)
         binding->marker_tgid = type_find_int(type, "tgid");
-    if (strcmp(name, "sched_process_free") == 0)
-        binding->freed = pid;
     if (strcmp(name, "task_rename") == 0) {
         binding->renamed = pid ? pid : dialect->current.pid;
         binding->new_name = type_find(type, "newcomm");

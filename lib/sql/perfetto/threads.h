@@ -10,6 +10,10 @@
 #define THREAD_EVENT "perfetto:thread"
 #define BOUNDS_EVENT "perfetto:bounds"
 
+#define THINNED_CURE                                                                               \
+    "an earlier stage filtered or reordered the events that it needs; give the whole trace, and "  \
+    "filter in SQL"
+
 /* When pids were given to another thread. A zeroed one is empty. */
 struct pid_reuses {
     struct int_map by_pid;
