@@ -203,6 +203,17 @@ class Samples(Case):
                          [(None, None, "first", 50, 16, 2**64 - 1, "[unknown]"),
                           (None, None, "second", 50, 17, 3, "[kernel.kallsyms]")])
 
+    def test_events_may_differ_in_their_fields(self):
+        perf = Perf()
+        wide = perf.counter("wide", fields=p.USUAL | p.ADDR | p.STREAM_ID)
+        narrow = perf.counter("narrow", fields=p.IDENTIFIER | p.TIME, period=9)
+        perf.sample(wide, 1, 20, addr=4)
+        perf.sample(narrow, 1, 10)
+        perf.records.append(perf.record(p.LOST_SAMPLES, perf.ints(8, 3, 15, narrow.first_id + 1)))
+        self.assertEqual(self.read(perf, "_ts _event _cpu period addr count", "-q", "-e", "*,_lost"), [
+            (10, "narrow", None, 9, None, None), (15, "_lost", 1, None, None, 3),
+            (20, "wide", 1, 1, 4, None)])
+
     def test_a_group_gives_a_sample_for_each_counter_that_advanced(self):
         for machine in MACHINES:
             perf = Perf(**machine)

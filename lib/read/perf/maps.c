@@ -1,5 +1,6 @@
 #include "read/perf/maps.h"
 
+#include <limits.h>
 #include <stdlib.h>
 
 #include "base/mem.h"
@@ -104,6 +105,7 @@ static bool insert(struct perf_maps *maps, int32_t pid, struct perf_mapping adde
 static const char *keep_name(struct perf_maps *maps, struct span name)
 {
     bool added;
+    name.end = name.at + MIN(span_size(name), PATH_MAX);
     void *entry = map_put(&maps->names, name.at, span_size(name), &added);
     maps->size += added ? span_size(name) + ENTRY_SIZE : 0;
     return map_key(&maps->names, entry, NULL);

@@ -99,6 +99,7 @@ static bool scan_some(struct perf_source *perf)
     if (is_batch_due(perf))
         return start_merge(perf, scan->settled);
     enum step step = perf_scan_step(scan);
+    /* The scan counts as a quarter of the work. */
     perf->feed->progress = input_offset(scan->input) / 4;
     if (step != STEP_DONE || open_next_file(perf))
         return step != STEP_FAILED;
@@ -115,18 +116,16 @@ static enum step merge_some(struct perf_source *perf)
 {
     const struct perf_record *record = NULL;
     size_t size = 0;
-    for (; size < MERGE_STEP_SIZE; size += span_size(record->bytes)) {
-        if (!perf_order_next(perf->merging, &record))
-            return STEP_FAILED;
-        if (!record)
-            break;
-        if (UNLIKELY(record->time > perf->merged_to)
-                ? !perf_scan_keep(&perf->scan, record, PERF_NO_OFFSET)
-                : !perf_samples_put(perf->samples, record))
-            return STEP_FAILED;
+    bool ok = true;
+    while (ok && size < MERGE_STEP_SIZE && (ok = perf_order_next(perf->merging, &record)) &&
+           record) {
+        size += span_size(record->bytes);
+        ok = UNLIKELY(record->time > perf->merged_to)
+                 ? perf_scan_keep(&perf->scan, record, PERF_NO_OFFSET)
+                 : perf_samples_put(perf->samples, record);
     }
     perf->feed->progress += size - size / 4;
-    if (!perf_samples_flush(perf->samples))
+    if (!perf_samples_flush(perf->samples) || !ok)
         return STEP_FAILED;
     return record && !(perf->is_scanned && feed_is_past_window(perf->feed)) ? STEP_MORE : STEP_DONE;
 }

@@ -165,21 +165,23 @@ static ALWAYS_INLINE bool parse_arrays(struct perf_record *record, bool big_endi
             take_counted(&rest, 4, 0, 1, &record->raw, big_endian));
 }
 
-/* NULL if the record is too short for them. */
-static ALWAYS_INLINE const char *words_of(struct span bytes, const struct perf_places *places,
-                                          bool is_sample)
+/* Every event has its id in the same place, though its other words may differ. What perf made up
+ * itself has the id 0, and so here has a record that is too short for one. */
+static ALWAYS_INLINE uint64_t id_of(const struct perf_attr *first, struct span bytes,
+                                    bool is_sample, bool big_endian)
 {
-    return span_size(bytes) < places->end ? NULL : is_sample ? bytes.at : bytes.end - places->end;
+    const struct perf_places *places = is_sample ? &first->sample : &first->trailer;
+    size_t reach = is_sample ? places->id : (size_t)(places->end - places->id);
+    if (!places->id || span_size(bytes) < reach + 8)
+        return 0;
+    return order_load(is_sample ? bytes.at + reach : bytes.end - reach, 8, big_endian);
 }
 
-/* Every event has its id in the same place. What perf made up itself has the id 0. */
 static ALWAYS_INLINE const char *parse(const struct perf_layout *layout, struct perf_record *record,
                                        bool is_sample, bool big_endian)
 {
     const struct perf_attr *attr = layout->attrs;
-    const struct perf_places *places = is_sample ? &attr->sample : &attr->trailer;
-    const char *words = words_of(record->bytes, places, is_sample);
-    uint64_t number = words && places->id ? order_load(words + places->id, 8, big_endian) : 0;
+    uint64_t number = id_of(attr, record->bytes, is_sample, big_endian);
     const struct perf_id *id = int_map_find(&layout->ids, (int64_t)number);
     if (LIKELY(id)) {
         attr += id->attr;
@@ -188,9 +190,10 @@ static ALWAYS_INLINE const char *parse(const struct perf_layout *layout, struct 
         return is_sample ? "a sample belongs to no event" : NULL;
     }
     record->attr = attr;
-    places = is_sample ? &attr->sample : &attr->trailer;
-    if (!(words = words_of(record->bytes, places, is_sample)))
+    const struct perf_places *places = is_sample ? &attr->sample : &attr->trailer;
+    if (span_size(record->bytes) < places->end)
         return "a record is too short";
+    const char *words = is_sample ? record->bytes.at : record->bytes.end - places->end;
     if (places->task) {
         record->pid = (int32_t)order_load(words + places->task, 4, big_endian);
         record->tid = (int32_t)order_load(words + places->task + 4, 4, big_endian);
