@@ -28,8 +28,10 @@ struct perf_run {
 struct perf_lane {
     struct perf_run unread;
     char *block;
-    struct span rest; /* of the block, after the record */
-    struct perf_record record;
+    struct span rest;          /* of the block, after the record */
+    struct perf_record record; /* of a plain sample, only the bytes */
+    bool is_plain;
+    struct perf_plain plain;
 };
 
 struct perf_order {
@@ -163,17 +165,33 @@ static NEVER_INLINE bool fill(struct perf_order *order, struct perf_lane *lane, 
     return true;
 }
 
-static ALWAYS_INLINE bool advance(struct perf_order *order, struct perf_lane *lane)
+static ALWAYS_INLINE bool advance_plainly(const struct perf_order *order, struct perf_lane *lane)
 {
-    if (UNLIKELY(span_size(lane->rest) < PERF_HEAD_SIZE) && !fill(order, lane, PERF_HEAD_SIZE))
+    if (!(lane->is_plain = perf_parse_plain(order->layout, lane->rest, &lane->plain)))
+        return false;
+    lane->record.bytes = (struct span){lane->rest.at, lane->rest.at + load_u16(lane->rest.at + 6)};
+    lane->rest.at = lane->record.bytes.end;
+    return true;
+}
+
+static bool parse(const struct perf_order *order, struct perf_lane *lane, struct span bytes)
+{
+    return (span_size(bytes) >= PERF_HEAD_SIZE &&
+            !perf_parse(order->layout, bytes, &lane->record)) ||
+           fail_as_changed(order);
+}
+
+static bool advance(struct perf_order *order, struct perf_lane *lane)
+{
+    if (span_size(lane->rest) < PERF_HEAD_SIZE && !fill(order, lane, PERF_HEAD_SIZE))
         return false;
     size_t size = perf_size_at(order->layout, lane->rest.at);
-    if (UNLIKELY(span_size(lane->rest) < size) && !fill(order, lane, size))
+    if (span_size(lane->rest) < size && !fill(order, lane, size))
         return false;
-    struct span bytes = {lane->rest.at, lane->rest.at + size};
-    lane->rest.at = bytes.end;
-    return (size >= PERF_HEAD_SIZE && !perf_parse(order->layout, bytes, &lane->record)) ||
-           fail_as_changed(order);
+    if (advance_plainly(order, lane))
+        return true;
+    lane->rest.at += size;
+    return parse(order, lane, (struct span){lane->rest.at - size, lane->rest.at});
 }
 
 static NEVER_INLINE bool open_waiting(struct perf_order *order)
@@ -203,22 +221,62 @@ static ALWAYS_INLINE bool is_waiting_due(const struct perf_order *order)
     return heap_is_before((struct heap_entry){order->waiting.ts, run.number}, *order->heap.entries);
 }
 
-bool perf_order_next(struct perf_order *order, const struct perf_record **record)
+/* Moves on from the record that was given last. */
+static bool move_on(struct perf_order *order)
 {
     struct heap *heap = &order->heap;
     struct perf_lane *lane = order->given;
-    if (lane && UNLIKELY(span_is_empty(lane->rest) && lane->unread.offset == lane->unread.end)) {
+    order->given = NULL;
+    if (lane && span_is_empty(lane->rest) && lane->unread.offset == lane->unread.end) {
         free(lane->block);
         int_map_remove(&order->lanes, (int64_t)heap->entries->index);
         heap_pop(heap);
     } else if (lane) {
         if (!advance(order, lane))
             return false;
-        heap_retime_top(heap, MAX(heap->entries->time, lane->record.time));
+        heap_retime_top(heap, MAX(heap->entries->time,
+                                  lane->is_plain ? lane->plain.event.time : lane->record.time));
     }
-    if (is_waiting_due(order) && !open_waiting(order))
+    return !is_waiting_due(order) || open_waiting(order);
+}
+
+static ALWAYS_INLINE struct perf_lane *first_lane(const struct perf_order *order)
+{
+    return int_map_find(&order->lanes, (int64_t)order->heap.entries->index);
+}
+
+/* It stops where a lane needs its next block, since the samples that were taken lie in this one. */
+static void take_plain(struct perf_order *order, int64_t until, struct perf_next *next)
+{
+    size_t count = 0, size = 0;
+    until = order->has_waiting ? MIN(until, order->waiting.ts - 1) : until;
+    for (struct perf_lane *lane; count < PERF_PLAIN_COUNT && (lane = first_lane(order))->is_plain &&
+                                 lane->plain.event.time <= until;) {
+        next->events[count] = lane->plain.event;
+        next->tgids[count++] = lane->plain.pid;
+        size += span_size(lane->record.bytes);
+        if (!advance_plainly(order, lane)) {
+            order->given = lane;
+            break;
+        }
+        heap_retime_top(&order->heap, lane->plain.event.time);
+    }
+    next->count = count;
+    next->size = size;
+}
+
+bool perf_order_next(struct perf_order *order, int64_t plain_until, struct perf_next *next)
+{
+    next->record = NULL;
+    next->count = next->size = 0;
+    if (!move_on(order))
         return false;
-    order->given = heap->count ? int_map_find(&order->lanes, (int64_t)heap->entries->index) : NULL;
-    *record = order->given ? &order->given->record : NULL;
-    return true;
+    if (order->heap.count)
+        take_plain(order, plain_until, next);
+    if (next->count || !order->heap.count)
+        return true;
+    struct perf_lane *lane = order->given = first_lane(order);
+    next->record = &lane->record;
+    next->size = span_size(lane->record.bytes);
+    return !lane->is_plain || parse(order, lane, lane->record.bytes);
 }

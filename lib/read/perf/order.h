@@ -24,7 +24,19 @@ uint64_t perf_order_copied(const struct perf_order *order);
 
 /* After the last record. */
 bool perf_order_seal(struct perf_order *order);
-/* `*record` lasts until the next call, and is NULL at the end. */
-bool perf_order_next(struct perf_order *order, const struct perf_record **record);
+
+enum { PERF_PLAIN_COUNT = 256 };
+
+/* Some plain samples, or else one record of any kind; at the end, neither. */
+struct perf_next {
+    size_t size; /* of their bytes */
+    const struct perf_record *record;
+    size_t count;
+    struct occurrence events[PERF_PLAIN_COUNT];
+    int32_t tgids[PERF_PLAIN_COUNT];
+};
+
+/* What it gives lasts until the next call. Samples after `plain_until` come as records. */
+bool perf_order_next(struct perf_order *order, int64_t plain_until, struct perf_next *next);
 
 #endif

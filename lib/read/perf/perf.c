@@ -112,22 +112,29 @@ static bool scan_some(struct perf_source *perf)
            start_merge(perf, INT64_MAX);
 }
 
+static bool pass_on(struct perf_source *perf, const struct perf_next *next)
+{
+    if (!next->record)
+        return perf_samples_put_plain(perf->samples, next);
+    if (next->record->time > perf->merged_to)
+        return perf_scan_keep(&perf->scan, next->record, PERF_NO_OFFSET);
+    return perf_samples_put(perf->samples, next->record);
+}
+
 static enum step merge_some(struct perf_source *perf)
 {
-    const struct perf_record *record = NULL;
-    size_t size = 0;
-    bool ok = true;
-    while (ok && size < MERGE_STEP_SIZE && (ok = perf_order_next(perf->merging, &record)) &&
-           record) {
-        size += span_size(record->bytes);
-        ok = UNLIKELY(record->time > perf->merged_to)
-                 ? perf_scan_keep(&perf->scan, record, PERF_NO_OFFSET)
-                 : perf_samples_put(perf->samples, record);
+    int64_t plain_until = perf_samples_takes_plain(perf->samples) ? perf->merged_to : INT64_MIN;
+    struct perf_next next;
+    for (size_t size = 0; size < MERGE_STEP_SIZE; size += next.size) {
+        if (!perf_order_next(perf->merging, plain_until, &next))
+            return STEP_FAILED;
+        if (!next.size)
+            return STEP_DONE;
+        if (!pass_on(perf, &next))
+            return STEP_FAILED;
+        perf->feed->progress += next.size - next.size / 4;
     }
-    perf->feed->progress += size - size / 4;
-    if (!perf_samples_flush(perf->samples) || !ok)
-        return STEP_FAILED;
-    return record && !(perf->is_scanned && feed_is_past_window(perf->feed)) ? STEP_MORE : STEP_DONE;
+    return perf->is_scanned && feed_is_past_window(perf->feed) ? STEP_DONE : STEP_MORE;
 }
 
 static enum step step(struct source *source)

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "base/mem.h"
-#include "base/tournament.h"
 
 enum { PERF_ATTR_LIMIT = 65536, PERF_ID_LIMIT = 1 << 20 };
 
@@ -71,6 +70,11 @@ bool perf_add_attr(struct perf_layout *layout, const char *bytes, size_t size)
     attr.is_thinned =
         attr.type == PERF_TYPE_TRACEPOINT && (has_flag(at + FLAGS_AT, ATTR_FREQ, big_endian) ||
                                               (attr.period > 1 && !attr.sample.period));
+    attr.is_plain =
+        attr.type == PERF_TYPE_TRACEPOINT && !big_endian && attr.sample.task && attr.sample.time &&
+        attr.sample.cpu &&
+        (attr.sample_type & (PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW)) ==
+            PERF_SAMPLE_RAW;
     if (layout->attr_count && (!attr.sample.id || attr.sample.id != layout->attrs->sample.id))
         return error_set("its samples do not say which event they belong to");
     GROW(layout->attrs, layout->attr_capacity, layout->attr_count + 1);

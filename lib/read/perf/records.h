@@ -2,12 +2,13 @@
 #ifndef TK_READ_PERF_RECORDS_H
 #define TK_READ_PERF_RECORDS_H
 
+#include <assert.h>
 #include <linux/perf_event.h>
 
 #include "base/int_map.h"
+#include "base/tournament.h"
 #include "read/span.h"
-#include "read/tracepoint/kernel.h"
-#include "read/tracepoint/order.h"
+#include "read/tracepoint/values.h"
 
 enum perf_type {
     PERF_DEFERRED_CHAIN = 22, /* since Linux 6.19 */
@@ -44,6 +45,7 @@ struct perf_places {
 struct perf_attr {
     uint32_t type;
     uint64_t config, period, sample_type, read_format;
+    bool is_plain; /* a tracepoint that perf_parse_plain can take */
     bool is_inherited;
     bool is_thinned;      /* a tracepoint of which only some hits were recorded */
     bool is_overwritten;  /* its ring buffers kept only the latest records */
@@ -110,6 +112,45 @@ void perf_layout_free(struct perf_layout *layout);
 /* Takes a whole record of the kernel's, or a note. Returns what is wrong with it, or NULL. */
 const char *perf_parse(const struct perf_layout *layout, struct span bytes,
                        struct perf_record *record);
+
+struct perf_plain {
+    struct occurrence event;
+    int32_t pid, tid;
+    int64_t ring;
+};
+
+/* The quick way, for the usual sample: that of a little-endian tracepoint, which has a task, a time
+ * and a CPU, and then only its data. False unless one lies whole at the start of `bytes`. */
+static ALWAYS_INLINE bool perf_parse_plain(const struct perf_layout *layout, struct span bytes,
+                                           struct perf_plain *plain)
+{
+    /* What is read before the size is checked lies in the bytes or in their padding. */
+    static_assert(PADDING >= 8 * 7, "the head and the words up to an id");
+    const struct perf_attr *attr = layout->attrs;
+    size_t size = load_u16(bytes.at + 6);
+    if (load_u32(bytes.at) != PERF_RECORD_SAMPLE || size > span_size(bytes))
+        return false;
+    plain->ring = PERF_NO_RING;
+    if (attr->sample.id) {
+        const struct perf_id *id =
+            int_map_find(&layout->ids, (int64_t)load_u64(bytes.at + attr->sample.id));
+        if (!id)
+            return false;
+        attr += id->attr;
+        plain->ring = id->ring;
+    }
+    struct perf_places at = attr->sample;
+    if (!attr->is_plain || size < at.end + 4U + COMMON_SIZE)
+        return false;
+    struct occurrence event = {(int64_t)load_u64(bytes.at + at.time), bytes.at + at.end + 4,
+                               load_u32(bytes.at + at.end), load_u32(bytes.at + at.cpu)};
+    plain->event = event;
+    plain->pid = (int32_t)load_u32(bytes.at + at.task);
+    plain->tid = (int32_t)load_u32(bytes.at + at.task + 4);
+    plain->ring = plain->ring == PERF_NO_RING ? event.cpu : plain->ring;
+    return (uint64_t)event.time < TOURNAMENT_ENDED && event.cpu <= PERF_CPU_LIMIT &&
+           event.size >= COMMON_SIZE && event.size <= size - at.end - 4;
+}
 
 /* Takes the value and the id of a counter off the `counts` of a sample, which are not empty. */
 uint64_t perf_take_count(const struct perf_layout *layout, const struct perf_attr *attr,

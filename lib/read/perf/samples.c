@@ -7,7 +7,7 @@
 #include "read/perf_names.h"
 #include "read/tracepoint/events.h"
 
-enum { PENDING_COUNT = 128, PENDING_SIZE = 16 * 1024, COUNTER_LIMIT = 1 << 20 };
+enum { COUNTER_LIMIT = 1 << 20 };
 
 enum {
     SAMPLE_PERIOD = ENVELOPE_COUNT,
@@ -44,9 +44,6 @@ struct perf_samples {
     bool big_endian, needs_maps;
 
     struct tracepoints *events;
-    struct occurrence pending[PENDING_COUNT];
-    size_t pending_count, pending_size;
-    char pending_bytes[PENDING_SIZE + UINT16_MAX + PADDING];
 
     /* By the ids in perf's records. That is the decoder's table, unless they are a namespace's. */
     struct task_table *tasks;
@@ -141,13 +138,6 @@ void perf_samples_free(struct perf_samples *samples)
     shape_free(samples->chain_output.shape);
     buffer_free(&samples->text);
     free(samples);
-}
-
-bool perf_samples_flush(struct perf_samples *samples)
-{
-    size_t count = samples->pending_count;
-    samples->pending_count = samples->pending_size = 0;
-    return !count || tracepoints_put(samples->events, samples->pending, count);
 }
 
 static bool blame(const struct perf_samples *samples, const struct perf_record *record)
@@ -268,14 +258,12 @@ static void locate(struct perf_samples *samples, const struct perf_record *sampl
 }
 
 /* A sample of anything but a tracepoint whose format is known. */
-static bool put_count(struct perf_samples *samples, const struct perf_record *sample,
+static void put_count(struct perf_samples *samples, const struct perf_record *sample,
                       const struct perf_attr *attr, struct value period)
 {
     size_t index = (size_t)(attr - samples->header->layout.attrs);
     struct perf_output *output = &GROW(samples->outputs, samples->output_count, index + 1)[index];
     struct value values[SAMPLE_FIELDS] = {0};
-    if (!perf_samples_flush(samples))
-        return false;
     if (attr->type == PERF_TYPE_TRACEPOINT && !samples->header->catalogue.entries.count) {
         error_store("%s: it has no formats for its tracepoints; record with a perf that was built "
                     "with libtraceevent",
@@ -300,51 +288,56 @@ static bool put_count(struct perf_samples *samples, const struct perf_record *sa
     }
     if (sample->attr->sample_type & PERF_SAMPLE_CALLCHAIN)
         put_chain(samples, sample, samples->tasks, sample->tid);
-    return true;
 }
 
-/* Tells the decoder what the sample knows of its task, if that is news. */
-static bool teach_task(struct perf_samples *samples, const struct perf_record *sample, int32_t pid)
+/* Whether a sample knows the process of its task better than the decoder does. */
+static ALWAYS_INLINE bool is_new_tgid(struct perf_samples *samples, int32_t pid, int32_t tgid)
 {
-    const struct known_task *known = tasks_get(tracepoints_tasks(samples->events), pid);
-    const struct known_task *inner = NULL;
-    if (UNLIKELY(has_namespace(samples))) {
-        inner = tasks_get(samples->tasks, sample->tid);
-        if (!inner || (known && memcmp(known->name, inner->name, sizeof inner->name) == 0))
-            return true;
-    } else if (LIKELY(sample->pid <= 0 || (known && known->tgid == sample->pid))) {
-        return true;
+    const struct known_task *known = tasks_get(samples->tasks, pid);
+    return tgid > 0 && (!known || known->tgid != tgid);
+}
+
+bool perf_samples_takes_plain(const struct perf_samples *samples)
+{
+    return samples->header->catalogue.entries.count && !has_namespace(samples);
+}
+
+bool perf_samples_put_plain(struct perf_samples *samples, const struct perf_next *next)
+{
+    size_t done = 0;
+    for (size_t i = 0; i < next->count; i++) {
+        int32_t pid = (int32_t)load_u32(next->events[i].data + COMMON_PID);
+        if (LIKELY(!is_new_tgid(samples, pid, next->tgids[i])))
+            continue;
+        if (i > done && !tracepoints_put(samples->events, next->events + done, i - done))
+            return false;
+        done = i;
+        learn_task(samples, pid, next->tgids[i], span_of(""));
     }
-    if (!perf_samples_flush(samples))
-        return false;
-    tracepoints_learn_task(samples->events, pid, inner ? 0 : sample->pid, NAME_CURRENT,
-                           inner ? (struct span){inner->name, inner->name + inner->name_size}
-                                 : span_of(""));
-    return true;
+    return tracepoints_put(samples->events, next->events + done, next->count - done);
 }
 
 static bool put_tracepoint(struct perf_samples *samples, const struct perf_record *sample)
 {
-    size_t size = span_size(sample->raw);
-    if (UNLIKELY(size < COMMON_SIZE || sample->time == PERF_NO_TIME)) {
+    struct occurrence event = {sample->time, sample->raw.at, (uint32_t)span_size(sample->raw),
+                               sample->cpu};
+    if (event.size < COMMON_SIZE || event.time == PERF_NO_TIME) {
         error_store("a tracepoint has no %s",
-                    size < COMMON_SIZE ? "data" : "time; use 'perf script'");
+                    event.size < COMMON_SIZE ? "data" : "time; use 'perf script'");
         return blame(samples, sample);
     }
-    int32_t pid = (int32_t)order_load(sample->raw.at + COMMON_PID, 4, samples->big_endian);
-    if (!teach_task(samples, sample, pid))
+    int32_t pid = (int32_t)order_load(event.data + COMMON_PID, 4, samples->big_endian);
+    if (has_namespace(samples)) {
+        const struct known_task *task = tasks_get(samples->tasks, sample->tid);
+        if (task)
+            tracepoints_learn_task(samples->events, pid, 0, NAME_CURRENT,
+                                   (struct span){task->name, task->name + task->name_size});
+    } else if (is_new_tgid(samples, pid, sample->pid)) {
+        learn_task(samples, pid, sample->pid, span_of(""));
+    }
+    if (!tracepoints_put(samples->events, &event, 1))
         return false;
-    char *copy = memcpy(samples->pending_bytes + samples->pending_size, sample->raw.at, size);
-    samples->pending[samples->pending_count++] =
-        (struct occurrence){sample->time, copy, (uint32_t)size, sample->cpu};
-    samples->pending_size += size;
-    bool has_chain = sample->attr->sample_type & PERF_SAMPLE_CALLCHAIN;
-    if (LIKELY(!has_chain && samples->pending_count < PENDING_COUNT &&
-               samples->pending_size < PENDING_SIZE))
-        return true;
-    if (!perf_samples_flush(samples))
-        return false;
-    if (has_chain)
+    if (sample->attr->sample_type & PERF_SAMPLE_CALLCHAIN)
         put_chain(samples, sample, tracepoints_tasks(samples->events), pid);
     return true;
 }
@@ -373,7 +366,7 @@ static bool put_group(struct perf_samples *samples, const struct perf_record *sa
         if (attr == sample->attr && is_decoded(samples, attr))
             ok = put_tracepoint(samples, sample);
         else if (period)
-            ok = put_count(samples, sample, attr, value_uint(period));
+            put_count(samples, sample, attr, value_uint(period));
     }
     return ok;
 }
@@ -398,14 +391,15 @@ static bool put_other(struct perf_samples *samples, const struct perf_record *re
 
 bool perf_samples_put(struct perf_samples *samples, const struct perf_record *record)
 {
-    if (UNLIKELY(record->type != PERF_RECORD_SAMPLE))
-        return perf_samples_flush(samples) && put_other(samples, record);
+    if (record->type != PERF_RECORD_SAMPLE)
+        return put_other(samples, record);
     const struct perf_attr *attr = record->attr;
-    if (UNLIKELY(attr->sample_type & PERF_SAMPLE_READ))
+    if (attr->sample_type & PERF_SAMPLE_READ)
         return put_group(samples, record);
     if (is_decoded(samples, attr))
         return put_tracepoint(samples, record);
-    return put_count(samples, record, attr,
-                     attr->sample.period ? word_at(samples, record, attr->sample.period)
-                                         : value_uint(attr->period));
+    put_count(samples, record, attr,
+              attr->sample.period ? word_at(samples, record, attr->sample.period)
+                                  : value_uint(attr->period));
+    return true;
 }

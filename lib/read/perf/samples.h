@@ -15,8 +15,11 @@ struct perf_samples *perf_samples_new(struct perf_header *header, struct perf_ch
 /* Accepts NULL. */
 void perf_samples_free(struct perf_samples *samples);
 
-/* Tracepoints wait for a few more, or for the flush. On failure the error names the file. */
+/* On failure the error names the file. */
 bool perf_samples_put(struct perf_samples *samples, const struct perf_record *record);
-bool perf_samples_flush(struct perf_samples *samples);
+
+/* The same for at least one plain sample, if it takes them so. */
+bool perf_samples_takes_plain(const struct perf_samples *samples);
+bool perf_samples_put_plain(struct perf_samples *samples, const struct perf_next *next);
 
 #endif

@@ -91,12 +91,11 @@ static void count(struct perf_scan *scan, uint32_t type)
         counters_add_at(scan->feed->counters, &unread, 1, "%s", scan->feed->trace);
 }
 
-static ALWAYS_INLINE void check_namespace(struct perf_scan *scan, const struct perf_record *sample)
+static ALWAYS_INLINE void check_namespace(struct perf_scan *scan, int32_t tid, const char *event,
+                                          bool big_endian)
 {
-    bool big_endian = scan->header->layout.big_endian;
-    if (sample->attr->type == PERF_TYPE_TRACEPOINT && span_size(sample->raw) >= COMMON_SIZE &&
-        UNLIKELY(sample->tid != (int32_t)order_load(sample->raw.at + COMMON_PID, 4, big_endian)))
-        scan->is_namespaced |= sample->tid != -1;
+    if (UNLIKELY(tid != (int32_t)order_load(event + COMMON_PID, 4, big_endian)))
+        scan->is_namespaced |= tid != -1;
 }
 
 static bool see(struct perf_scan *scan, const struct perf_record *record, uint64_t offset)
@@ -106,23 +105,20 @@ static bool see(struct perf_scan *scan, const struct perf_record *record, uint64
            perf_scan_keep(scan, record, offset);
 }
 
-/* Most samples go on from the one before, in its ring and in time order. This makes `*sample` stand
- * for all such that follow it before `end`, as one record with the time of the last. */
+/* Most samples are plain, and go on from the one before in its ring and in time order. This makes
+ * `*sample` stand for all such that follow it before `end`, as one with the time of the last. */
 static void take_stretch(struct perf_scan *scan, struct perf_record *sample, const char *end)
 {
-    const struct perf_layout *layout = &scan->header->layout;
-    struct perf_record next;
-    const char *at = sample->bytes.at = sample->bytes.end;
-    for (size_t size;
-         end - at >= PERF_HEAD_SIZE && perf_type_at(layout, at) == PERF_RECORD_SAMPLE &&
-         (size = perf_size_at(layout, at)) <= (size_t)(end - at) &&
-         !perf_parse(layout, (struct span){at, at + size}, &next) && next.ring == sample->ring &&
-         next.time >= sample->time && span_is_empty(next.chain);
-         at += size) {
-        check_namespace(scan, &next);
-        sample->time = next.time;
+    struct span rest = {sample->bytes.end, end};
+    int64_t time = sample->time;
+    for (struct perf_plain next; perf_parse_plain(&scan->header->layout, rest, &next) &&
+                                 next.ring == sample->ring && next.event.time >= time;
+         rest.at += load_u16(rest.at + 6)) {
+        check_namespace(scan, next.tid, next.event.data, false);
+        time = next.event.time;
     }
-    sample->bytes.end = at;
+    sample->time = time;
+    sample->bytes = (struct span){sample->bytes.end, rest.at};
 }
 
 /* Takes a whole record, and perhaps more before `end`, by which `*bytes` then grows. */
@@ -139,7 +135,8 @@ static enum step take_kernel_records(struct perf_scan *scan, struct span *bytes,
         return STEP_FAILED;
     if (record.type != PERF_RECORD_SAMPLE)
         return STEP_MORE;
-    check_namespace(scan, &record);
+    if (record.attr->type == PERF_TYPE_TRACEPOINT && span_size(record.raw) >= COMMON_SIZE)
+        check_namespace(scan, record.tid, record.raw.at, scan->header->layout.big_endian);
     if (record.time == PERF_NO_TIME || !span_is_empty(record.chain))
         return STEP_MORE;
     offset += offset == PERF_NO_OFFSET ? 0 : span_size(*bytes);
