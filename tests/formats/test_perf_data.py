@@ -4,11 +4,13 @@ import os
 import random
 import re
 import shutil
+import signal
 import subprocess
 import tarfile
 import threading
 import unittest
 from pathlib import Path
+from subprocess import PIPE
 
 import perffile as p
 from perffile import Perf
@@ -142,17 +144,22 @@ class Forms(Case):
             perf.end_round()
         early, perf.records = perf.bytes(), []
         perf.sample(tick, 0, 55, 55)
-        with subprocess.Popen("tk-read | tk-print --json", shell=True, stdin=subprocess.PIPE,
-                              stdout=subprocess.PIPE) as tools:
-            watchdog = threading.Timer(60, tools.stdin.close)
-            watchdog.start()
-            tools.stdin.write(early)
-            tools.stdin.flush()
-            first = b"".join(tools.stdout.readline() for _ in range(5))
-            watchdog.cancel()
-            rest = tools.communicate(perf.records[0])[0]
-        self.assertEqual(cells(from_json(first), "n"), [(10,), (20,), (30,), (40,), (50,)])
-        self.assertEqual(cells(from_json(rest), "n"), [(55,), (60,)])
+        perf.end_round()
+        for is_interrupted in False, True:
+            with (subprocess.Popen(["tk-read"], stdin=PIPE, stdout=PIPE) as reader,
+                  subprocess.Popen(["tk-print", "--json"], stdin=reader.stdout, stdout=PIPE) as printer):
+                watchdog = threading.Timer(60, reader.kill)
+                watchdog.start()
+                os.write(reader.stdin.fileno(), early)
+                first = b"".join(printer.stdout.readline() for _ in range(5))
+                if is_interrupted:  # perf then writes what is left in its buffers
+                    reader.send_signal(signal.SIGINT)
+                os.write(reader.stdin.fileno(), b"".join(perf.records))
+                reader.stdin.close()
+                rest = printer.stdout.read()
+                watchdog.cancel()
+            self.assertEqual(cells(from_json(first), "n"), [(10,), (20,), (30,), (40,), (50,)])
+            self.assertEqual((reader.returncode, cells(from_json(rest), "n")), (0, [(55,), (60,)]))
 
 
 class Tasks(Case):

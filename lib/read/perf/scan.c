@@ -17,6 +17,9 @@ enum {
     SIMPLEPERF_TYPES = 32768,
 };
 
+#define DRAIN_SILENCE NS_PER_SECOND
+#define DRAIN_TIME (5 * NS_PER_SECOND)
+
 static const struct counter_kind unread = {
     "perf_records_unread",
     "records of hardware traces, of counts or of --switch-events, which only perf itself reads",
@@ -129,7 +132,7 @@ static enum step take_kernel_records(struct perf_scan *scan, struct span *bytes,
     const char *fault = perf_parse(&scan->header->layout, *bytes, &record);
     if (fault)
         return go_astray(scan, fault);
-    scan->is_in_round = true;
+    scan->is_in_round |= record.type == PERF_RECORD_SAMPLE;
     count(scan, record.type);
     if (!see(scan, &record, offset))
         return STEP_FAILED;
@@ -303,10 +306,27 @@ static enum step finish(struct perf_scan *scan)
     return STEP_DONE;
 }
 
+/* Ctrl-C also reaches perf, which only then copies out what its buffers hold. So reading goes on
+ * until the pipe ends, falls silent, or shows that its writer is not stopping. */
+static bool read_more(struct perf_scan *scan)
+{
+    struct input *input = scan->input;
+    if (scan->drain_end)
+        input->stops_on_interrupt =
+            clock_now() > scan->drain_end || !input_is_ready(input, DRAIN_SILENCE);
+    if (!input_more(input))
+        return false;
+    if (input->interrupted && input->live && !input->inner && !scan->drain_end) {
+        scan->drain_end = clock_now() + DRAIN_TIME;
+        input->ended = input->interrupted = false;
+    }
+    return true;
+}
+
 enum step perf_scan_step(struct perf_scan *scan)
 {
     struct input *input = scan->input;
-    if (scan->needs_more && !input_more(input)) {
+    if (scan->needs_more && !read_more(scan)) {
         perf_fail_later(scan->header);
         scan->gaps.breaks++;
         return STEP_DONE;

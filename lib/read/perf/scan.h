@@ -29,6 +29,7 @@ struct perf_scan {
     bool is_astray;        /* after damage, until a sample is found */
     uint64_t payload_size; /* of the bytes that still follow a record */
     bool payload_is_formats;
+    int64_t drain_end; /* after Ctrl-C; else 0 */
     struct ZSTD_DCtx_s *zstd;
     struct buffer unpacked;
     uint64_t unpacked_size; /* in all */
