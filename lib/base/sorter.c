@@ -3,13 +3,24 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/ahead.h"
+#include "base/error.h"
 #include "base/file.h"
 #include "base/mem.h"
+#include "base/tournament.h"
 #include "base/varint.h"
 
 enum { CHUNK_LIMIT = 4 << 20, WRITE_SIZE = 256 * 1024 };
 /* The runs that are being merged share the budget. */
 enum { READ_BUDGET = 8 << 20, READ_LEAST = 2048, READ_MOST = 128 * 1024 };
+
+/* A thread merges this far ahead. */
+enum { BATCH_SIZE = 64 * 1024, BATCH_DEPTH = 8 };
+
+struct sorter_key {
+    int64_t ts;
+    uint32_t group, offset;
+};
 
 /* Each item in a run is its time less the one before, its size, and its bytes. */
 struct sorted_run {
@@ -19,6 +30,36 @@ struct sorted_run {
     char *block;
     struct cursor unread;
     size_t size; /* of the current item, whose bytes come next */
+};
+
+/* All that is sorted. One thread at a time works on it, and leaves any error here. */
+struct sorter_store {
+    struct sorter_chunk chunks[2]; /* that wait to be sorted, by turns */
+    struct sorter_key *spare;
+    struct buffer out;
+    bool has_file;
+    int fd;
+    uint64_t file_size;
+    struct sorted_run *runs;
+    size_t run_count, run_capacity;
+    struct sorted_run *merged; /* the runs of the current group */
+    size_t merged_count;
+    struct tournament tournament;
+    bool has_given;
+    char *failure;
+};
+
+/* What a turn of work on the store leaves for the caller. */
+struct sorter_report {
+    uint64_t file_size;
+    size_t run_count;
+    const char *failure;
+    struct buffer batch; /* each item as a struct batch_head, then its bytes */
+};
+
+struct batch_head {
+    int64_t ts;
+    uint32_t group, size;
 };
 
 static inline bool is_before(const struct sorter_key *a, const struct sorter_key *b)
@@ -48,11 +89,12 @@ static void merge(const struct sorter_key *a, const struct sorter_key *middle,
 }
 
 /* Items come in long stretches that are in order already, so those are what is merged. */
-static const struct sorter_key *sort_keys(struct sorter *sorter)
+static const struct sorter_key *sort_keys(struct sorter_store *store,
+                                          const struct sorter_chunk *chunk)
 {
-    size_t count = sorter->count, stretches = 0;
-    struct sorter_key *from = sorter->keys;
-    struct sorter_key *to = sorter->spare = mem_resize(sorter->spare, count + 1, sizeof *to);
+    size_t count = chunk->count, stretches = 0;
+    struct sorter_key *from = chunk->keys;
+    struct sorter_key *to = store->spare = mem_resize(store->spare, count + 1, sizeof *to);
     uint32_t *ends = mem_resize(NULL, count + 1, sizeof *ends);
     for (size_t at = 0; at < count; ends[stretches++] = (uint32_t)at)
         at = stretch_end(from, at, count);
@@ -70,28 +112,34 @@ static const struct sorter_key *sort_keys(struct sorter *sorter)
     return from;
 }
 
-static void write_out(struct sorter *sorter)
+static void keep_failure(struct sorter_store *store, bool ok)
 {
-    if (!sorter->has_file && !sorter->has_failed)
-        sorter->has_failed = !(sorter->has_file = (sorter->fd = file_scratch()) >= 0);
-    if (!sorter->has_failed)
-        sorter->has_failed =
-            !file_write(sorter->fd, file_scratch_name(), sorter->out.data, sorter->out.size);
-    sorter->file_size += sorter->out.size;
-    sorter->out.size = 0;
+    if (!ok && !store->failure)
+        store->failure = mem_string(error_text());
+}
+
+static void write_out(struct sorter_store *store)
+{
+    if (!store->has_file && !store->failure)
+        keep_failure(store, store->has_file = (store->fd = file_scratch()) >= 0);
+    if (!store->failure)
+        keep_failure(store,
+                     file_write(store->fd, file_scratch_name(), store->out.data, store->out.size));
+    store->file_size += store->out.size;
+    store->out.size = 0;
 }
 
 /* One run for each group of the chunk. */
-static void make_runs(struct sorter *sorter, bool to_file)
+static void make_runs(struct sorter_store *store, struct sorter_chunk *chunk, bool to_file)
 {
-    const struct sorter_key *key = sort_keys(sorter), *end = key + sorter->count;
-    struct buffer *out = &sorter->out;
+    const struct sorter_key *key = sort_keys(store, chunk), *end = key + chunk->count;
+    struct buffer *out = &store->out;
     while (key < end) {
-        uint64_t start = sorter->file_size + out->size;
+        uint64_t start = store->file_size + out->size;
         struct sorted_run run = {
             .group = key->group, .ts = key->ts, .start = start, .offset = start};
         for (int64_t ts = run.ts; key < end && key->group == run.group; ts = key++->ts) {
-            const char *item = sorter->bytes.data + key->offset;
+            const char *item = chunk->bytes.data + key->offset;
             size_t size = load_u32(item);
             char *to = buffer_room(out, 2 * VARINT_ROOM + size);
             to = varint_put(varint_put(to, (uint64_t)key->ts - (uint64_t)ts), size);
@@ -102,27 +150,191 @@ static void make_runs(struct sorter *sorter, bool to_file)
                 memcpy(to, item + sizeof(uint32_t), size);
             out->size = (size_t)(to + size - out->data);
             if (to_file && out->size >= WRITE_SIZE)
-                write_out(sorter);
+                write_out(store);
         }
-        run.end = sorter->file_size + out->size;
-        GROW(sorter->runs, sorter->run_capacity, sorter->run_count + 1);
-        sorter->runs[sorter->run_count++] = run;
+        run.end = store->file_size + out->size;
+        GROW(store->runs, store->run_capacity, store->run_count + 1);
+        store->runs[store->run_count++] = run;
     }
-    sorter->count = sorter->bytes.size = 0;
+    chunk->count = chunk->bytes.size = 0;
+}
+
+/* Makes `size` bytes unread, or all that the run has left. */
+static bool fill(struct sorter_store *store, struct sorted_run *run, size_t size)
+{
+    if (!store->has_file) {
+        run->unread.at = store->out.data + run->offset;
+        run->unread.end = store->out.data + run->end;
+        run->offset = run->end;
+        return true;
+    }
+    size_t kept = cursor_left(&run->unread);
+    size_t usual = MIN(MAX(READ_BUDGET / store->merged_count, READ_LEAST), READ_MOST);
+    size_t more = (size_t)MIN(MAX(size, usual) - kept, run->end - run->offset);
+    if (kept)
+        memmove(run->block, run->unread.at, kept);
+    /* Exactly, so that a run does not keep the room of one large item. */
+    run->block = mem_resize(run->block, MAX(size, usual) + PADDING, 1);
+    char *into = run->block + kept;
+    run->unread = (struct cursor){.at = run->block, .end = into + more};
+    keep_failure(store, file_read_at(store->fd, file_scratch_name(), into, more, run->offset));
+    run->offset += more;
+    return !store->failure;
+}
+
+static inline bool need(struct sorter_store *store, struct sorted_run *run, size_t size)
+{
+    return LIKELY(cursor_left(&run->unread) >= size) || run->offset == run->end ||
+           fill(store, run, size);
+}
+
+/* Only the item's head is read, so that the large items of many runs are not in memory at once. */
+static bool advance(struct sorter_store *store, struct sorted_run *run)
+{
+    if (!need(store, run, 2 * VARINT_ROOM) || !cursor_left(&run->unread))
+        return false;
+    run->ts = (int64_t)((uint64_t)run->ts + varint_take(&run->unread));
+    run->size = (size_t)varint_take(&run->unread);
+    return true;
+}
+
+/* A run waits under its first time, and takes no memory until that comes. */
+static bool open_next_group(struct sorter_store *store)
+{
+    size_t first = store->merged ? (size_t)(store->merged - store->runs) : 0, count = 0;
+    first += store->merged_count;
+    if (first == store->run_count)
+        return false;
+    struct sorted_run *runs = store->merged = store->runs + first;
+    while (first + count < store->run_count && runs[count].group == runs->group)
+        count++;
+    tournament_free(store->tournament);
+    store->tournament = tournament_new(store->merged_count = count);
+    for (size_t i = 0; i < count; i++)
+        tournament_enter(store->tournament, i, runs[i].ts);
+    return true;
+}
+
+static ALWAYS_INLINE bool merge_next(struct sorter_store *store, struct sorted *item)
+{
+    if (LIKELY(store->has_given)) {
+        size_t index = tournament_winner(store->tournament);
+        struct sorted_run *run = &store->merged[index];
+        if (LIKELY(advance(store, run))) {
+            tournament_enter(store->tournament, index, run->ts);
+        } else {
+            free(run->block);
+            run->block = NULL;
+            tournament_end(store->tournament, index);
+        }
+    }
+    bool has_more =
+        (store->merged && !tournament_is_over(store->tournament)) || open_next_group(store);
+    if (!(store->has_given = has_more && !store->failure))
+        return false;
+    struct sorted_run *run = &store->merged[tournament_winner(store->tournament)];
+    if ((UNLIKELY(!run->unread.at) && !advance(store, run)) || !need(store, run, run->size))
+        return store->has_given = false;
+    *item = (struct sorted){
+        run->ts, run->group, {.at = run->unread.at, .end = run->unread.at + run->size}};
+    run->unread.at += run->size;
+    return true;
+}
+
+static void fill_report(const struct sorter_store *store, struct sorter_report *report)
+{
+    report->file_size = store->file_size;
+    report->run_count = store->run_count;
+    report->failure = store->failure;
+}
+
+static int64_t spill_chunk(void *context, size_t lane, void *report, size_t thread)
+{
+    struct sorter_store *store = context;
+    (void)thread;
+    make_runs(store, &store->chunks[lane], true);
+    fill_report(store, report);
+    return AHEAD_END;
+}
+
+static int64_t merge_batch(void *context, size_t lane, void *report, size_t thread)
+{
+    struct buffer *batch = &((struct sorter_report *)report)->batch;
+    bool has_more = true;
+    (void)lane;
+    (void)thread;
+    if (batch->capacity > 4 * BATCH_SIZE)
+        buffer_free(batch);
+    batch->size = 0;
+    for (struct sorted item; batch->size < BATCH_SIZE && (has_more = merge_next(context, &item));) {
+        struct batch_head head = {item.ts, item.group, (uint32_t)cursor_left(&item.bytes)};
+        char *to = buffer_extend(batch, sizeof head + head.size);
+        memcpy(to, &head, sizeof head);
+        memcpy(to + sizeof head, item.bytes.at, head.size);
+    }
+    fill_report(context, report);
+    return has_more ? 0 : AHEAD_END;
+}
+
+static void free_report(void *report)
+{
+    buffer_free(&((struct sorter_report *)report)->batch);
+}
+
+static void start_work(struct sorter *sorter, struct ahead_work work)
+{
+    work.item_size = sizeof(struct sorter_report);
+    work.context = sorter->store;
+    work.release = free_report;
+    sorter->ahead = ahead_new(work);
+    ahead_start_threads(sorter->ahead, sorter->uses_thread ? 2 : 1);
+}
+
+static void take_report(struct sorter *sorter, const struct sorter_report *report)
+{
+    if (!report)
+        return;
+    sorter->file_size = report->file_size;
+    sorter->run_count = report->run_count;
+    if (report->failure && !sorter->has_failed)
+        error_store("%s", report->failure);
+    sorter->has_failed = report->failure;
+}
+
+static void swap_chunks(struct sorter_chunk *a, struct sorter_chunk *b)
+{
+    struct sorter_chunk other = *a;
+    *a = *b;
+    *b = other;
+}
+
+/* A depth of 1 keeps the thread from this chunk until the one before has been collected. */
+static NEVER_INLINE void spill(struct sorter *sorter)
+{
+    size_t lane = sorter->spill_count % 2, ready = sorter->uses_thread ? !lane : lane;
+    if (!sorter->store) {
+        sorter->store = NEW(struct sorter_store);
+        start_work(sorter, (struct ahead_work){.lane_count = 2, .depth = 1, .fill = spill_chunk});
+    }
+    swap_chunks(&sorter->chunk, &sorter->store->chunks[lane]);
+    ahead_open(sorter->ahead, lane, (int64_t)sorter->spill_count++);
+    take_report(sorter, ahead_next(sorter->ahead, ready));
+    swap_chunks(&sorter->chunk, &sorter->store->chunks[ready]);
 }
 
 bool sorter_end(struct sorter *sorter, uint32_t group, int64_t ts)
 {
-    size_t start = sorter->item_start, size = sorter->bytes.size;
-    store_u32(sorter->bytes.data + start, (uint32_t)(size - start - sizeof(uint32_t)));
-    if (UNLIKELY(sorter->count == sorter->capacity))
-        GROW(sorter->keys, sorter->capacity, sorter->count + 1);
-    sorter->keys[sorter->count++] = (struct sorter_key){ts, group, (uint32_t)start};
+    struct sorter_chunk *chunk = &sorter->chunk;
+    size_t start = sorter->item_start, size = chunk->bytes.size;
+    store_u32(chunk->bytes.data + start, (uint32_t)(size - start - sizeof(uint32_t)));
+    if (UNLIKELY(chunk->count == chunk->capacity))
+        GROW(chunk->keys, chunk->capacity, chunk->count + 1);
+    chunk->keys[chunk->count++] = (struct sorter_key){ts, group, (uint32_t)start};
     sorter->total++;
-    if (LIKELY(size + sorter->count * sizeof *sorter->keys <
+    if (LIKELY(size + chunk->count * sizeof *chunk->keys <
                (sorter->chunk_limit ? sorter->chunk_limit : CHUNK_LIMIT)))
         return false;
-    make_runs(sorter, true);
+    spill(sorter);
     return true;
 }
 
@@ -134,119 +346,94 @@ static int compare_runs(const void *left, const void *right)
     return (a->start > b->start) - (a->start < b->start);
 }
 
-static void free_chunk(struct sorter *sorter)
+static void free_chunk(struct sorter_chunk *chunk)
 {
-    buffer_free(&sorter->bytes);
-    free(sorter->keys);
-    free(sorter->spare);
-    sorter->keys = sorter->spare = NULL;
-    sorter->capacity = 0;
+    buffer_free(&chunk->bytes);
+    free(chunk->keys);
+    *chunk = (struct sorter_chunk){0};
+}
+
+static void stop_spilling(struct sorter *sorter)
+{
+    ahead_free(sorter->ahead);
+    sorter->ahead = NULL;
+    free_chunk(&sorter->chunk);
+    free_chunk(&sorter->store->chunks[0]);
+    free_chunk(&sorter->store->chunks[1]);
+    free(sorter->store->spare);
+    sorter->store->spare = NULL;
 }
 
 bool sorter_seal(struct sorter *sorter)
 {
-    bool has_spilled = sorter->run_count;
-    if (sorter->count)
-        make_runs(sorter, has_spilled);
-    if (has_spilled)
-        write_out(sorter);
-    free_chunk(sorter);
-    if (sorter->run_count)
-        qsort(sorter->runs, sorter->run_count, sizeof *sorter->runs, compare_runs);
-    return !sorter->has_failed;
-}
-
-/* Makes `size` bytes unread, or all that the run has left. */
-static bool fill(struct sorter *sorter, struct sorted_run *run, size_t size)
-{
-    if (!sorter->has_file) {
-        run->unread.at = sorter->out.data + run->offset;
-        run->unread.end = sorter->out.data + run->end;
-        run->offset = run->end;
-        return true;
+    struct sorter_report report;
+    if (sorter->spill_count)
+        ahead_next(sorter->ahead, (sorter->spill_count - 1) % 2);
+    else
+        sorter->store = NEW(struct sorter_store);
+    struct sorter_store *store = sorter->store;
+    if (sorter->chunk.count)
+        make_runs(store, &sorter->chunk, sorter->spill_count);
+    if (sorter->spill_count)
+        write_out(store);
+    stop_spilling(sorter);
+    if (store->run_count)
+        qsort(store->runs, store->run_count, sizeof *store->runs, compare_runs);
+    fill_report(store, &report);
+    take_report(sorter, &report);
+    if (sorter->spill_count && sorter->uses_thread) {
+        start_work(sorter,
+                   (struct ahead_work){.lane_count = 1, .depth = BATCH_DEPTH, .fill = merge_batch});
+        ahead_open(sorter->ahead, 0, 0);
     }
-    size_t kept = cursor_left(&run->unread);
-    size_t usual = MIN(MAX(READ_BUDGET / sorter->merged_count, READ_LEAST), READ_MOST);
-    size_t more = (size_t)MIN(MAX(size, usual) - kept, run->end - run->offset);
-    if (kept)
-        memmove(run->block, run->unread.at, kept);
-    /* Exactly, so that a run does not keep the room of one large item. */
-    run->block = mem_resize(run->block, MAX(size, usual) + PADDING, 1);
-    char *into = run->block + kept;
-    run->unread = (struct cursor){.at = run->block, .end = into + more};
-    sorter->has_failed = !file_read_at(sorter->fd, file_scratch_name(), into, more, run->offset);
-    run->offset += more;
     return !sorter->has_failed;
 }
 
-static inline bool need(struct sorter *sorter, struct sorted_run *run, size_t size)
+static NEVER_INLINE bool merge_directly(struct sorter *sorter, struct sorted *item)
 {
-    return LIKELY(cursor_left(&run->unread) >= size) || run->offset == run->end ||
-           fill(sorter, run, size);
-}
-
-/* Only the item's head is read, so that the large items of many runs are not in memory at once. */
-static bool advance(struct sorter *sorter, struct sorted_run *run)
-{
-    if (!need(sorter, run, 2 * VARINT_ROOM) || !cursor_left(&run->unread))
-        return false;
-    run->ts = (int64_t)((uint64_t)run->ts + varint_take(&run->unread));
-    run->size = (size_t)varint_take(&run->unread);
-    return true;
-}
-
-/* A run waits under its first time, and takes no memory until that comes. */
-static bool open_next_group(struct sorter *sorter)
-{
-    size_t first = sorter->merged ? (size_t)(sorter->merged - sorter->runs) : 0, count = 0;
-    first += sorter->merged_count;
-    if (first == sorter->run_count)
-        return false;
-    struct sorted_run *runs = sorter->merged = sorter->runs + first;
-    while (first + count < sorter->run_count && runs[count].group == runs->group)
-        count++;
-    tournament_free(sorter->tournament);
-    sorter->tournament = tournament_new(sorter->merged_count = count);
-    for (size_t i = 0; i < count; i++)
-        tournament_enter(sorter->tournament, i, runs[i].ts);
-    return true;
+    struct sorter_report report;
+    if (LIKELY(merge_next(sorter->store, item)))
+        return true;
+    fill_report(sorter->store, &report);
+    take_report(sorter, &report);
+    return false;
 }
 
 bool sorter_next(struct sorter *sorter, struct sorted *item)
 {
-    if (LIKELY(sorter->has_given)) {
-        size_t index = tournament_winner(sorter->tournament);
-        struct sorted_run *run = &sorter->merged[index];
-        if (LIKELY(advance(sorter, run))) {
-            tournament_enter(sorter->tournament, index, run->ts);
-        } else {
-            free(run->block);
-            run->block = NULL;
-            tournament_end(sorter->tournament, index);
-        }
+    struct cursor *batch = &sorter->batch;
+    if (!sorter->ahead)
+        return sorter->store && merge_directly(sorter, item);
+    while (UNLIKELY(batch->at == batch->end)) {
+        struct sorter_report *report = ahead_next(sorter->ahead, 0);
+        take_report(sorter, report);
+        if (!report || sorter->has_failed)
+            return false;
+        batch->at = buffer_text(&report->batch);
+        batch->end = batch->at + report->batch.size;
     }
-    bool has_more =
-        (sorter->merged && !tournament_is_over(sorter->tournament)) || open_next_group(sorter);
-    if (!(sorter->has_given = has_more && !sorter->has_failed))
-        return false;
-    struct sorted_run *run = &sorter->merged[tournament_winner(sorter->tournament)];
-    if ((UNLIKELY(!run->unread.at) && !advance(sorter, run)) || !need(sorter, run, run->size))
-        return sorter->has_given = false;
-    *item = (struct sorted){
-        run->ts, run->group, {.at = run->unread.at, .end = run->unread.at + run->size}};
-    run->unread.at += run->size;
+    struct batch_head head;
+    memcpy(&head, batch->at, sizeof head);
+    batch->at += sizeof head + head.size;
+    *item = (struct sorted){head.ts, head.group, {.at = batch->at - head.size, .end = batch->at}};
     return true;
 }
 
 void sorter_free(struct sorter *sorter)
 {
-    free_chunk(sorter);
-    for (size_t i = 0; i < sorter->run_count; i++)
-        free(sorter->runs[i].block);
-    free(sorter->runs);
-    buffer_free(&sorter->out);
-    tournament_free(sorter->tournament);
-    if (sorter->has_file)
-        close(sorter->fd);
+    struct sorter_store *store = sorter->store;
+    free_chunk(&sorter->chunk);
+    if (store) {
+        stop_spilling(sorter);
+        for (size_t i = 0; i < store->run_count; i++)
+            free(store->runs[i].block);
+        free(store->runs);
+        buffer_free(&store->out);
+        tournament_free(store->tournament);
+        if (store->has_file)
+            close(store->fd);
+        free(store->failure);
+        free(store);
+    }
     *sorter = (struct sorter){0};
 }

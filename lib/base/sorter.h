@@ -4,11 +4,12 @@
 #define TK_BASE_SORTER_H
 
 #include "base/buffer.h"
-#include "base/tournament.h"
 
-struct sorter_key {
-    int64_t ts;
-    uint32_t group, offset;
+/* The items that have come since the last were sorted. */
+struct sorter_chunk {
+    struct buffer bytes;
+    struct sorter_key *keys;
+    size_t count, capacity;
 };
 
 /* Roughly the memory that each of `run_count` takes until it is merged. */
@@ -16,24 +17,22 @@ enum { SORTER_RUN_SIZE = 256 };
 
 /* A zeroed one is empty. */
 struct sorter {
-    struct buffer bytes; /* append an item here, between sorter_begin and sorter_end */
-    size_t chunk_limit;  /* 0 for the usual */
-    uint64_t total;      /* of items */
-    bool has_failed;     /* it sticks, and the error is set when it happens */
+    /* These two may be set before the first item. */
+    size_t chunk_limit; /* 0 for the usual */
+    bool uses_thread;   /* to sort, write and merge the file */
 
-    size_t item_start;
-    struct sorter_key *keys, *spare;
-    size_t count, capacity;
-    struct buffer out;
-    bool has_file;
-    int fd;
+    uint64_t total; /* of items */
+    /* With a thread, these three may be one chunk behind. */
     uint64_t file_size;
-    struct sorted_run *runs;
-    size_t run_count, run_capacity;
-    struct sorted_run *merged; /* the runs of the current group */
-    size_t merged_count;
-    struct tournament tournament;
-    bool has_given;
+    size_t run_count;
+    bool has_failed; /* it sticks, and the error is set when it happens */
+
+    struct sorter_chunk chunk;
+    size_t item_start;
+    struct sorter_store *store;
+    struct ahead *ahead;
+    size_t spill_count;
+    struct cursor batch; /* merged items that are still to be given */
 };
 
 struct sorted {
@@ -42,11 +41,12 @@ struct sorted {
     struct cursor bytes; /* valid until the next is taken */
 };
 
+/* Append the item to this, and then call sorter_end. */
 static inline struct buffer *sorter_begin(struct sorter *sorter)
 {
-    sorter->item_start = sorter->bytes.size;
-    buffer_extend(&sorter->bytes, sizeof(uint32_t));
-    return &sorter->bytes;
+    sorter->item_start = sorter->chunk.bytes.size;
+    buffer_extend(&sorter->chunk.bytes, sizeof(uint32_t));
+    return &sorter->chunk.bytes;
 }
 
 /* The caller keeps an item well below 1 GB. True if that made the file grow. */

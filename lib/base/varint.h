@@ -30,7 +30,17 @@ static ALWAYS_INLINE uint64_t varint_take(struct cursor *cursor)
 {
     if (LIKELY(cursor->at < cursor->end && (uint8_t)*cursor->at < 0x80))
         return (uint8_t)*cursor->at++;
-    uint64_t x = 0;
+    /* Up to eight bytes are taken at once, with no branch on their number. */
+    uint64_t x = LIKELY(cursor_left(cursor) >= 8) ? load_u64(cursor->at) : UINT64_MAX;
+    uint64_t ends = ~x & UINT64_C(0x8080808080808080);
+    if (LIKELY(ends)) {
+        cursor->at += (unsigned)__builtin_ctzll(ends) / 8 + 1;
+        x &= ends ^ (ends - 1);
+        x = (x & UINT64_C(0x007f007f007f007f)) | (x >> 1 & UINT64_C(0x3f803f803f803f80));
+        x = (x & UINT64_C(0x00003fff00003fff)) | (x >> 2 & UINT64_C(0x0fffc0000fffc000));
+        return (x & 0x0fffffff) | (x >> 4 & UINT64_C(0x00fffffff0000000));
+    }
+    x = 0;
     for (unsigned shift = 0; LIKELY(cursor->at < cursor->end && shift < 64); shift += 7) {
         uint8_t byte = (uint8_t)*cursor->at++;
         x |= (uint64_t)(byte & 0x7f) << shift;

@@ -18,9 +18,9 @@ static int64_t time_of(uint32_t number)
                               : (int64_t)(hash_u64(number) % 200) - 100;
 }
 
-static void check_order(size_t chunk_limit)
+static void check_order(size_t chunk_limit, bool uses_thread)
 {
-    struct sorter sorter = {.chunk_limit = chunk_limit};
+    struct sorter sorter = {.chunk_limit = chunk_limit, .uses_thread = uses_thread};
     for (uint32_t i = 0; i < ITEM_COUNT; i++) {
         struct buffer *item = sorter_begin(&sorter);
         buffer_add_u32(item, i);
@@ -42,21 +42,23 @@ static void check_order(size_t chunk_limit)
         last_number = number;
     }
     assert_int_equal(count, ITEM_COUNT);
-    assert_int_equal(sorter.has_file, chunk_limit != 0);
+    assert_int_equal(sorter.file_size > 0, chunk_limit != 0);
     sorter_free(&sorter);
 }
 
 static void in_memory(void **state)
 {
     (void)state;
-    check_order(0);
+    check_order(0, true);
 }
 
 static void through_a_scratch_file(void **state)
 {
     (void)state;
-    check_order(1);
-    check_order(20000);
+    check_order(1, false);
+    check_order(20000, false);
+    check_order(1, true);
+    check_order(20000, true);
 }
 
 int main(void)
