@@ -19,18 +19,13 @@ static void use_block(struct arena *arena, struct arena_block *block)
     arena->end = arena->at + block->size;
 }
 
-void *arena_take(struct arena *arena, size_t size)
+void arena_grow(struct arena *arena, size_t size)
 {
-    size = (size + 7) & ~(size_t)7;
-    if (UNLIKELY(!arena->block || size > (size_t)(arena->end - arena->at))) {
-        size_t room = MAX(size, BLOCK_SIZE);
-        struct arena_block *block = mem_resize(NULL, 1, sizeof *block + room);
-        block->older = arena->block;
-        block->size = room;
-        use_block(arena, block);
-    }
-    arena->at += size;
-    return arena->at - size;
+    size_t room = MAX(size, BLOCK_SIZE);
+    struct arena_block *block = mem_resize(NULL, 1, sizeof *block + room);
+    block->older = arena->block;
+    block->size = room;
+    use_block(arena, block);
 }
 
 void arena_clear(struct arena *arena)

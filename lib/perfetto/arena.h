@@ -10,8 +10,17 @@ struct arena {
     char *at, *end;
 };
 
+void arena_grow(struct arena *arena, size_t size);
+
 /* Not zeroed. It stays where it is until the arena is cleared. */
-void *arena_take(struct arena *arena, size_t size) RETURNS_NONNULL;
+static inline RETURNS_NONNULL void *arena_take(struct arena *arena, size_t size)
+{
+    size = (size + 7) & ~(size_t)7;
+    if (UNLIKELY(!arena->block || size > (size_t)(arena->end - arena->at)))
+        arena_grow(arena, size);
+    arena->at += size;
+    return arena->at - size;
+}
 
 /* Keeps one block for the next packet. */
 void arena_clear(struct arena *arena);

@@ -31,7 +31,7 @@ enum { CLONES_THREAD = 0x10000 };
 enum { TRACE_PACKET = 1 };
 enum { PACKET_BUNDLE = 1, PACKET_TIMESTAMP = 8, PACKET_SEQUENCE = 10, PACKET_EVENT = 11 };
 enum { PACKET_INTERNED = 12, PACKET_FLAGS = 13, PACKET_CLOCK = 58, PACKET_TRACK = 60 };
-enum { PACKET_MACHINE = 98 };
+enum { PACKET_MACHINE = 98, PACKET_ASIDE = 200, ASIDE_TRUE_TIME = 1, ASIDE_FOR_VIEWER };
 enum { BUNDLE_CPU = 1, BUNDLE_EVENT = 2, BUNDLE_COMPACT = 4 };
 enum compact_column {
     SWITCH_TIMES = 1,
@@ -55,8 +55,12 @@ enum { SWITCH_NEXT_COMM = 5, SWITCH_NEXT_PID, SWITCH_NEXT_PRIO };
 /* Where switches are missing, the writer hands the CPU to pid 0 at this priority, which no task
  * has. The reader leaves such switches out again. */
 enum { GAP_PRIO = 1000 };
-/* A real switch whose previous task is not known has pid 0 leave at this one. */
-enum { UNKNOWN_PRIO = 1001 };
+/* A real switch whose previous task is not known has pid 0 leave at one of these: the second if
+ * its state is not known either. */
+enum { UNKNOWN_PRIO = 1001, STATELESS_PRIO };
+/* The `success` of a sched_waking that the writer has added, and the reader leaves out. */
+enum { WAKING_IS_ADDED = 2 };
+enum { WAKE_COMM = 1, WAKE_PID, WAKE_PRIO, WAKE_SUCCESS, WAKE_TARGET_CPU };
 
 /* The reader may forget a sequence that has been silent while this many others began. The writer
  * opens its own again well before that. */

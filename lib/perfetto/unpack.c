@@ -5,8 +5,20 @@
 #include "base/mem.h"
 #include "perfetto/wire.h"
 
-/* Above the number of any field in our .proto files. */
-enum { INDEX_SIZE = 256 };
+/* Above the tag of any field in our .proto files. */
+enum { TAG_LIMIT = 256 << 3 };
+
+/* Where and how a message's struct holds its fields. */
+struct message_layout {
+    const ProtobufCMessageDescriptor *descriptor;
+    uint8_t places[TAG_LIMIT]; /* by tag, 1 + the index of the member; or 0 */
+    struct message_member {
+        uint16_t offset, quantifier;
+        uint8_t size, wire_type;
+        bool is_list;
+        const struct message_layout *inner; /* of a message */
+    } members[];
+};
 
 void proto_unpacker_reset(struct proto_unpacker *unpacker, size_t size)
 {
@@ -17,13 +29,59 @@ void proto_unpacker_reset(struct proto_unpacker *unpacker, size_t size)
 
 void proto_unpacker_free(struct proto_unpacker *unpacker)
 {
-    for (size_t i = 0; i < unpacker->indexes.count; i++)
-        free(*(uint8_t **)int_map_at(&unpacker->indexes, i));
-    int_map_free(&unpacker->indexes);
+    for (size_t i = 0; i < unpacker->layouts.count; i++)
+        free(*(struct message_layout **)int_map_at(&unpacker->layouts, i));
+    int_map_free(&unpacker->layouts);
     arena_free(&unpacker->arena);
 }
 
-static void *take(struct proto_unpacker *unpacker, size_t size)
+static inline const struct message_layout *layout_of(struct proto_unpacker *unpacker,
+                                                     const ProtobufCMessageDescriptor *message);
+
+/* No message of ours holds itself, so this ends, and so does the unpacking. */
+static struct message_layout *add_layout(struct proto_unpacker *unpacker,
+                                         const ProtobufCMessageDescriptor *message)
+{
+    static const uint8_t forms[][2] = {
+        [PROTOBUF_C_TYPE_INT32] = {WIRE_VARINT, 4},
+        [PROTOBUF_C_TYPE_UINT32] = {WIRE_VARINT, 4},
+        [PROTOBUF_C_TYPE_BOOL] = {WIRE_VARINT, sizeof(protobuf_c_boolean)},
+        [PROTOBUF_C_TYPE_INT64] = {WIRE_VARINT, 8},
+        [PROTOBUF_C_TYPE_UINT64] = {WIRE_VARINT, 8},
+        [PROTOBUF_C_TYPE_FLOAT] = {WIRE_FIXED32, 4},
+        [PROTOBUF_C_TYPE_DOUBLE] = {WIRE_FIXED64, 8},
+        [PROTOBUF_C_TYPE_FIXED64] = {WIRE_FIXED64, 8},
+        [PROTOBUF_C_TYPE_BYTES] = {WIRE_BYTES, sizeof(ProtobufCBinaryData)},
+        [PROTOBUF_C_TYPE_MESSAGE] = {WIRE_BYTES, sizeof(ProtobufCMessage *)},
+    };
+    struct message_layout *layout =
+        mem_alloc(1, sizeof *layout + message->n_fields * sizeof *layout->members);
+    layout->descriptor = message;
+    for (size_t i = 0; i < message->n_fields; i++) {
+        const ProtobufCFieldDescriptor *field = &message->fields[i];
+        layout->members[i] = (struct message_member){
+            (uint16_t)field->offset,
+            (uint16_t)field->quantifier_offset,
+            forms[field->type][1],
+            forms[field->type][0],
+            field->label == PROTOBUF_C_LABEL_REPEATED,
+            field->type == PROTOBUF_C_TYPE_MESSAGE ? layout_of(unpacker, field->descriptor) : NULL};
+        layout->places[field->id << 3 | forms[field->type][0]] = (uint8_t)(i + 1);
+    }
+    unpacker->layouts.value_size = sizeof(struct message_layout *);
+    *(struct message_layout **)int_map_add(&unpacker->layouts, (int64_t)(uintptr_t)message) =
+        layout;
+    return layout;
+}
+
+static inline const struct message_layout *layout_of(struct proto_unpacker *unpacker,
+                                                     const ProtobufCMessageDescriptor *message)
+{
+    struct message_layout **known = int_map_find(&unpacker->layouts, (int64_t)(uintptr_t)message);
+    return LIKELY(known) ? *known : add_layout(unpacker, message);
+}
+
+static inline void *take(struct proto_unpacker *unpacker, size_t size)
 {
     if (UNLIKELY(size > unpacker->room)) {
         unpacker->is_full = true;
@@ -31,20 +89,6 @@ static void *take(struct proto_unpacker *unpacker, size_t size)
     }
     unpacker->room -= size;
     return arena_take(&unpacker->arena, size);
-}
-
-/* By number, 1 + the place of each field in the descriptor, or 0. */
-static const uint8_t *index_of(struct proto_unpacker *unpacker,
-                               const ProtobufCMessageDescriptor *message)
-{
-    unpacker->indexes.value_size = sizeof(uint8_t *);
-    uint8_t **index = int_map_put(&unpacker->indexes, (int64_t)(uintptr_t)message);
-    if (UNLIKELY(!*index)) {
-        *index = mem_alloc(INDEX_SIZE, 1);
-        for (size_t i = 0; i < message->n_fields; i++)
-            (*index)[message->fields[i].id] = (uint8_t)(i + 1);
-    }
-    return *index;
 }
 
 /* The place of one more element, or NULL. An array has room up to the next power of two. */
@@ -62,109 +106,121 @@ static inline void *append(struct proto_unpacker *unpacker, void *array, size_t 
     return elements + count * size;
 }
 
-static const struct storing {
-    uint8_t wire_type, size;
-} storings[] = {
-    [PROTOBUF_C_TYPE_INT32] = {WIRE_VARINT, 4},
-    [PROTOBUF_C_TYPE_UINT32] = {WIRE_VARINT, 4},
-    [PROTOBUF_C_TYPE_BOOL] = {WIRE_VARINT, sizeof(protobuf_c_boolean)},
-    [PROTOBUF_C_TYPE_INT64] = {WIRE_VARINT, 8},
-    [PROTOBUF_C_TYPE_UINT64] = {WIRE_VARINT, 8},
-    [PROTOBUF_C_TYPE_FLOAT] = {WIRE_FIXED32, 4},
-    [PROTOBUF_C_TYPE_DOUBLE] = {WIRE_FIXED64, 8},
-    [PROTOBUF_C_TYPE_FIXED64] = {WIRE_FIXED64, 8},
-    [PROTOBUF_C_TYPE_BYTES] = {WIRE_BYTES, sizeof(ProtobufCBinaryData)},
-    [PROTOBUF_C_TYPE_MESSAGE] = {WIRE_BYTES, sizeof(ProtobufCMessage *)},
-};
-
-/* A message that comes twice is merged, as the format says. */
-static bool store_message(struct proto_unpacker *unpacker, const ProtobufCFieldDescriptor *to,
-                          ProtobufCMessage **member, ProtobufCBinaryData bytes)
+/* Counts the field as present, and gives the place for its value; or NULL. */
+static ALWAYS_INLINE void *place_in(struct proto_unpacker *unpacker, ProtobufCMessage *message,
+                                    const struct message_member *member)
 {
-    const ProtobufCMessageDescriptor *descriptor = to->descriptor;
-    if (to->label == PROTOBUF_C_LABEL_REPEATED || !*member) {
-        if (!(*member = take(unpacker, descriptor->sizeof_message)))
-            return false;
-        memset(*member, 0, descriptor->sizeof_message); /* our fields have no defaults */
-        (*member)->descriptor = descriptor;
-    }
-    return unpack(unpacker, *member, bytes);
-}
-
-static ALWAYS_INLINE bool store(struct proto_unpacker *unpacker, char *message,
-                                const ProtobufCFieldDescriptor *to, const struct wire_field *field)
-{
-    size_t size = storings[to->type].size;
-    void *member = message + to->offset, *quantifier = message + to->quantifier_offset;
-    if (to->label == PROTOBUF_C_LABEL_REPEATED) {
-        if (!(member = append(unpacker, member, *(size_t *)quantifier, size)))
-            return false;
-        ++*(size_t *)quantifier;
-    } else if (to->quantifier_offset) {
+    void *place = (char *)message + member->offset,
+         *quantifier = (char *)message + member->quantifier;
+    if (member->is_list)
+        return append(unpacker, place, (*(size_t *)quantifier)++, member->size);
+    if (!member->inner)
         *(protobuf_c_boolean *)quantifier = true;
-    }
-    if (field->type == WIRE_BYTES) {
-        ProtobufCBinaryData bytes = {(size_t)field->value, (uint8_t *)field->bytes};
-        if (to->type == PROTOBUF_C_TYPE_MESSAGE)
-            return store_message(unpacker, to, member, bytes);
-        *(ProtobufCBinaryData *)member = bytes;
-    } else if (size == 8) {
-        memcpy(member, &field->value, 8);
-    } else {
-        memcpy(member, &(uint32_t){(uint32_t)field->value}, 4);
-    }
-    return true;
+    return place;
 }
 
-/* A list of numbers may come as one field of bytes. */
-static NEVER_INLINE bool store_packed(struct proto_unpacker *unpacker, char *message,
-                                      const ProtobufCFieldDescriptor *to, struct wire_field field)
+static ALWAYS_INLINE void store_number(void *place, size_t size, uint64_t x)
 {
-    struct storing storing = storings[to->type];
-    if (field.type != WIRE_BYTES || to->label != PROTOBUF_C_LABEL_REPEATED)
+    if (size == sizeof x)
+        memcpy(place, &x, sizeof x);
+    else
+        memcpy(place, &(uint32_t){(uint32_t)x}, sizeof(uint32_t));
+}
+
+/* A field that is unknown, is a number of fixed size, or is a list of numbers packed as bytes. */
+static NEVER_INLINE bool store_rare(struct proto_unpacker *unpacker, ProtobufCMessage *message,
+                                    const struct message_layout *layout, struct wire_field field)
+{
+    size_t index = 0;
+    for (size_t type = 0; !index && type < 8 && field.number < TAG_LIMIT >> 3; type++)
+        index = layout->places[field.number << 3 | type];
+    if (!index && field.type != WIRE_BYTES)
+        return true;
+    if (!index) {
+        ProtobufCMessageUnknownField *to =
+            append(unpacker, &message->unknown_fields, message->n_unknown_fields++, sizeof *to);
+        if (to)
+            *to = (ProtobufCMessageUnknownField){field.number, PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED,
+                                                 (size_t)field.value, (uint8_t *)field.bytes};
+        return to;
+    }
+    const struct message_member *member = &layout->members[index - 1];
+    if (field.type != member->wire_type && (field.type != WIRE_BYTES || !member->is_list))
         return false;
-    struct cursor cursor = wire_body(&field);
-    field.type = (enum wire_type)storing.wire_type;
-    while (cursor_left(&cursor)) {
-        field.value =
-            field.type == WIRE_VARINT ? varint_take(&cursor) : cursor_number(&cursor, storing.size);
-        if (cursor.overrun || !store(unpacker, message, to, &field))
+    struct cursor numbers = {.at = field.bytes,
+                             .end = field.bytes +
+                                    (field.type == WIRE_BYTES ? field.value : member->size)};
+    while (cursor_left(&numbers) && !numbers.overrun) {
+        void *place = place_in(unpacker, message, member);
+        if (!place)
             return false;
+        store_number(place, member->size,
+                     member->wire_type == WIRE_VARINT ? varint_take(&numbers)
+                                                      : cursor_number(&numbers, member->size));
     }
-    return true;
+    return !numbers.overrun;
 }
 
-static bool store_unknown(struct proto_unpacker *unpacker, ProtobufCMessage *message,
-                          struct wire_field field)
+static bool fill(struct proto_unpacker *unpacker, ProtobufCMessage *message,
+                 const struct message_layout *layout, const char *bytes, size_t size);
+
+/* A message that comes twice is merged, as the format says. Our fields have no defaults. */
+static ALWAYS_INLINE bool store_message(struct proto_unpacker *unpacker,
+                                        const struct message_member *member,
+                                        ProtobufCMessage **place, const char *bytes, size_t size)
 {
-    ProtobufCMessageUnknownField *to =
-        append(unpacker, &message->unknown_fields, message->n_unknown_fields, sizeof *to);
-    if (!to)
-        return false;
-    *to = (ProtobufCMessageUnknownField){field.number, PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED,
-                                         (size_t)field.value, (uint8_t *)field.bytes};
-    message->n_unknown_fields++;
-    return true;
+    const ProtobufCMessageDescriptor *descriptor = member->inner->descriptor;
+    if (member->is_list || !*place) {
+        if (!(*place = take(unpacker, descriptor->sizeof_message)))
+            return false;
+        memset(*place, 0, descriptor->sizeof_message);
+        (*place)->descriptor = descriptor;
+    }
+    return fill(unpacker, *place, member->inner, bytes, size);
+}
+
+static bool fill(struct proto_unpacker *unpacker, ProtobufCMessage *message,
+                 const struct message_layout *layout, const char *bytes, size_t size)
+{
+    struct cursor cursor = {.at = bytes, .end = bytes + size};
+    while (cursor.at < cursor.end) {
+        const char *start = cursor.at;
+        uint64_t tag = varint_take(&cursor);
+        size_t index = LIKELY(tag < TAG_LIMIT) ? layout->places[tag] : 0;
+        if (!index && tag - 8 < TAG_LIMIT - 8 && !(tag & 7) && !load_u64(&layout->places[tag])) {
+            varint_take(&cursor); /* an unknown number */
+            continue;
+        }
+        if (UNLIKELY(!index || tag & 1)) {
+            struct cursor rest = {.at = start, .end = cursor.end};
+            struct wire_field field;
+            if (!wire_next(&rest, &field) || !store_rare(unpacker, message, layout, field))
+                return false;
+            cursor.at = rest.at;
+            continue;
+        }
+        const struct message_member *member = &layout->members[index - 1];
+        uint64_t x = varint_take(&cursor);
+        void *place = place_in(unpacker, message, member);
+        if (UNLIKELY(!place))
+            return false;
+        if (!(tag & WIRE_BYTES)) {
+            store_number(place, member->size, x);
+            continue;
+        }
+        if (UNLIKELY(x > cursor_left(&cursor)))
+            return false;
+        if (!member->inner)
+            *(ProtobufCBinaryData *)place = (ProtobufCBinaryData){(size_t)x, (uint8_t *)cursor.at};
+        else if (!store_message(unpacker, member, place, cursor.at, (size_t)x))
+            return false;
+        cursor.at += x;
+    }
+    return !cursor.overrun;
 }
 
 bool unpack(struct proto_unpacker *unpacker, ProtobufCMessage *message, ProtobufCBinaryData bytes)
 {
-    if (!bytes.len)
-        return true;
-    const ProtobufCFieldDescriptor *fields = message->descriptor->fields;
-    const uint8_t *index = index_of(unpacker, message->descriptor);
-    struct cursor cursor = {.at = (char *)bytes.data, .end = (char *)bytes.data + bytes.len};
-    for (struct wire_field field; wire_next(&cursor, &field);) {
-        size_t place = field.number < INDEX_SIZE ? index[field.number] : 0;
-        bool ok;
-        if (!place)
-            ok = field.type != WIRE_BYTES || store_unknown(unpacker, message, field);
-        else if (LIKELY(storings[fields[place - 1].type].wire_type == field.type))
-            ok = store(unpacker, (char *)message, &fields[place - 1], &field);
-        else
-            ok = store_packed(unpacker, (char *)message, &fields[place - 1], field);
-        if (UNLIKELY(!ok))
-            return false;
-    }
-    return !cursor.overrun;
+    return !bytes.len || fill(unpacker, message, layout_of(unpacker, message->descriptor),
+                              (const char *)bytes.data, bytes.len);
 }

@@ -18,7 +18,7 @@ struct proto_unpacker {
     struct arena arena;
     size_t room;
     bool is_full;           /* since the reset, something has not been unpacked for want of room */
-    struct int_map indexes; /* a descriptor's address to its fields by number */
+    struct int_map layouts; /* by a descriptor's address */
 };
 
 /* Gives up all that was unpacked, and allows for `size` more bytes of input. */
@@ -27,7 +27,7 @@ void proto_unpacker_free(struct proto_unpacker *unpacker);
 
 /* Fills a message that has been initialised, which then borrows from the bytes and the unpacker.
  * Its `unknown_fields` are those that hold bytes, without their length. False if the bytes are
- * malformed or there is no room. */
+ * malformed or there is no room; the message must then not be read. */
 bool unpack(struct proto_unpacker *unpacker, ProtobufCMessage *message, ProtobufCBinaryData bytes);
 
 #endif

@@ -68,6 +68,15 @@ struct wire_field {
     const char *bytes;
 };
 
+/* Takes the tag of a field below 16, if that is next. */
+static ALWAYS_INLINE bool wire_take_tag(struct cursor *cursor, unsigned number, enum wire_type type)
+{
+    if (cursor->at == cursor->end || (uint8_t)*cursor->at != (number << 3 | type))
+        return false;
+    cursor->at++;
+    return true;
+}
+
 /* Of a field of WIRE_BYTES. */
 static inline struct cursor wire_body(const struct wire_field *field)
 {
@@ -81,9 +90,12 @@ static ALWAYS_INLINE bool wire_next(struct cursor *cursor, struct wire_field *fi
         return false;
     uint64_t tag = varint_take(cursor), size = 0;
     *field = (struct wire_field){.number = (uint32_t)(tag >> 3), .type = tag & 7};
-    if (field->type == WIRE_VARINT)
+    if (field->type == WIRE_VARINT) {
         field->value = varint_take(cursor);
-    else if (field->type == WIRE_BYTES)
+        cursor->overrun |= tag - 8 > UINT32_MAX - 8;
+        return !cursor->overrun;
+    }
+    if (field->type == WIRE_BYTES)
         size = field->value = varint_take(cursor);
     else
         size = field->type == WIRE_FIXED64 ? 8 : field->type == WIRE_FIXED32 ? 4 : UINT64_MAX;

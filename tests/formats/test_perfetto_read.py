@@ -208,6 +208,12 @@ class TrackEvents(unittest.TestCase):
                               instant("e", 1, more={4: notes})),
                          [("e", "clash", [1, -2], 0.5, 1, "s", 2**64 - 1, "v")])
 
+    def test_typed_arguments_and_flows(self):
+        more = {26: {1: "History"}, 29: {1: -5, 4: {2: 9}}, 1005: {1: "x", 2: {1: 3}}, 36: [4], 6: {8: 7, 13: 2}}
+        self.assertEqual(read("keyed_service_name,latency_info_trace_id,latency_info_component_info_f2,f1005_f1,"
+                              "f1005_f2_f1,flow_ids,bind_id", instant("e", 1, more=more)),
+                         [("History", -5, 9, "x", 3, [4], 7)])
+
     def test_counters_add_up_and_are_scaled(self):
         def count(time, value):
             return {TIME: time, SEQUENCE: 1, EVENT: {9: COUNTER, 11: 3, 30: value}}
@@ -247,7 +253,8 @@ class OtherSources(unittest.TestCase):
             read("kind,start,dur,token,layer,jank_type,present_type,_tgid",
                  *ends, expected(1), expected(2), actual, {TIME: 30, 76: {1: {1: 4, 2: 72, 3: 5}}}),
             [("expected", 10, 11, 70, "layer1", None, None, 9),
-             ("actual", 12, 11, 70, "layer1", "App Deadline Missed, Buffer Stuffing", "Late Present", 9)])
+             ("actual", 12, 11, 70, "layer1", "App Deadline Missed, Buffer Stuffing", "Late Present", 9),
+             ("expected", 30, None, 72, None, None, None, 5)])
 
     def test_the_log_is_on_the_wall_clock(self):
         lines = [{2: 9, 3: 10, 5: 1005, 6: "app", 7: 6, 8: "oops"},

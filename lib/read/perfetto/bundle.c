@@ -11,8 +11,12 @@ enum { COMPACT_NAME_LIMIT = 1 << 20 };
 /* SIZE_MAX if the last is cut short. */
 static size_t count_varints(struct cursor column)
 {
+    const uint64_t ones = UINT64_C(0x0101010101010101);
+    const char *at = column.at;
     size_t count = 0;
-    for (const char *at = column.at; at < column.end; at++)
+    for (; column.end - at >= 8; at += 8)
+        count += (size_t)((~load_u64(at) >> 7 & ones) * ones >> 56);
+    for (; at < column.end; at++)
         count += (uint8_t)*at < 0x80;
     return cursor_left(&column) && (uint8_t)column.end[-1] >= 0x80 ? SIZE_MAX : count;
 }

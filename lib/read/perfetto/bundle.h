@@ -15,6 +15,18 @@ struct plain_event {
 /* Reads an FtraceEvent. False if it is malformed. */
 static ALWAYS_INLINE bool plain_event_read(struct plain_event *event, struct cursor bytes)
 {
+    /* Recorders write the time, the pid and then the event. */
+    if (LIKELY(wire_take_tag(&bytes, FTRACE_TIMESTAMP, WIRE_VARINT))) {
+        struct cursor usual = bytes;
+        int64_t ts = (int64_t)varint_take(&usual);
+        bool has_pid = wire_take_tag(&usual, FTRACE_PID, WIRE_VARINT);
+        uint64_t pid = varint_take(&usual), tag = varint_take(&usual), size = varint_take(&usual);
+        *event = (struct plain_event){ts, (uint32_t)pid + UINT64_C(1), (uint32_t)tag >> 3, usual};
+        if (LIKELY(has_pid && (tag & ~UINT64_C(0xfffffff8)) == WIRE_BYTES && event->number &&
+                   size == cursor_left(&usual) && !usual.overrun))
+            return true;
+        bytes.at--;
+    }
     bool has_time = false;
     *event = (struct plain_event){0};
     for (struct wire_field field; wire_next(&bytes, &field);) {
@@ -31,9 +43,24 @@ static ALWAYS_INLINE bool plain_event_read(struct plain_event *event, struct cur
     return !bytes.overrun && has_time && event->number;
 }
 
+/* Takes an FtraceEvent if one is next and is short, as most are. */
+static ALWAYS_INLINE bool bundle_take_short_event(struct cursor *bundle, struct cursor *event)
+{
+    if (LIKELY(cursor_left(bundle) > INT8_MAX + 2 &&
+               bundle->at[0] == (BUNDLE_EVENT << 3 | WIRE_BYTES) &&
+               (uint8_t)bundle->at[1] <= INT8_MAX)) {
+        *event = (struct cursor){.at = bundle->at + 2, .end = bundle->at + 2 + bundle->at[1]};
+        bundle->at = event->end;
+        return true;
+    }
+    return false;
+}
+
 /* Takes the next FtraceEvent from the fields of a bundle. */
 static ALWAYS_INLINE bool bundle_next_event(struct cursor *bundle, struct cursor *event)
 {
+    if (LIKELY(bundle_take_short_event(bundle, event)))
+        return true;
     for (struct wire_field field; wire_next(bundle, &field);) {
         if (field.number == BUNDLE_EVENT && field.type == WIRE_BYTES) {
             *event = wire_body(&field);
@@ -87,6 +114,7 @@ static ALWAYS_INLINE bool compact_next(struct compact *compact)
     if (!cursor_left(&compact->times))
         return false;
     event->ts = (int64_t)((uint64_t)event->ts + varint_take(&compact->times));
+#pragma GCC unroll 4
     for (size_t i = 0; i < COMPACT_FLAGS; i++)
         event->numbers[i] = varint_take(&compact->columns[i]);
     struct cursor *flags = &compact->columns[COMPACT_FLAGS];

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/mem.h"
+
 void catalog_init(struct catalog *catalog)
 {
     *catalog =
@@ -14,11 +16,20 @@ void catalog_free(struct catalog *catalog)
     for (size_t i = 0; i < catalog->machine_count; i++)
         clocks_free(&catalog->machines[i].clocks);
     free(catalog->machines);
+    free(catalog->traces);
     tasks_free(&catalog->tasks);
     track_table_free(&catalog->tracks);
     int_map_free(&catalog->generics);
     int_map_free(&catalog->host_ids);
     buffer_free(&catalog->texts);
+}
+
+void catalog_add_trace(struct catalog *catalog, uint32_t machine)
+{
+    GROW(catalog->traces, catalog->trace_capacity, catalog->trace_count + 1);
+    catalog->machines[machine].trace = (uint32_t)catalog->trace_count;
+    catalog->traces[catalog->trace_count++] = machine;
+    catalog->bytes += 2 * sizeof *catalog->traces;
 }
 
 void catalog_keep(struct catalog *catalog, struct pooled *text, struct value bytes)

@@ -15,16 +15,18 @@ enum { STATE_LIMIT = 1 << 30 };
 
 /* An item is its number in order of arrival, one of these as a byte, and what the comment says.
  * Numbers are varints, and "values" are as value_pack leaves them. "Fields" are any number of: a
- * hint as a byte, and values for a name and itself. An item's group is its machine's index. */
+ * hint as a byte, and values for a name and itself. An item's group is its trace's index. */
 enum item_kind {
     SORTED_FTRACE,  /* CPU, pid + 1 or 0, the event's number, its message */
     SORTED_SWITCH,  /* CPU, the numbers of a struct compact_event, its name */
     SORTED_WAKING,  /* the same */
     SORTED_RUN,     /* CPU, which of those three it holds, its size, and its offset in the file + 1;
                        or 0 and its bytes */
-    SORTED_TRACK,   /* a struct track_head; values: name, category, number; fields */
+    SORTED_TRACK,   /* a struct track_head; values: name, category, number, and each argument; then
+                       for each its hint, its kind and the size of its name as bytes, and the name */
     SORTED_TASK,    /* enum name_rank, whether it is a process, pid, tgid, name */
     SORTED_LOSS,    /* values: CPU, count, since, until */
+    SORTED_LACK,    /* bits of enum lack, an event with a NUL */
     SORTED_RECORD,  /* a key; values: event, CPU, pid, tgid; fields */
     SORTED_OPENING, /* the same, of an interval that lasts until its key's closing */
     SORTED_CLOSING,
@@ -47,6 +49,9 @@ struct track_head {
     int64_t dur;
     int32_t pid, tid; /* of its sequence or its overrides; 0 if unknown */
     int32_t writer;   /* the host's pid of the process that wrote it, or 0 */
+    int32_t thread;   /* that wrote it to a track of no thread's, or 0 */
+    int32_t cpu;      /* or -1 */
+    uint32_t names_size;
     char phase;
     bool has_cookie, has_dur, is_local;
 };
@@ -58,6 +63,7 @@ struct pooled {
 
 struct machine {
     struct clocks clocks;
+    uint32_t trace;     /* the latest of its traces */
     int version;        /* of its kernel, or 0 */
     uint32_t page_size; /* or 0 */
     bool has_events;    /* whose times are these: */
@@ -68,10 +74,13 @@ struct catalog {
     struct sorter sorter;
     struct machine *machines;
     size_t machine_count, machine_capacity;
+    uint32_t *traces; /* the machine of each: one for a machine, or for each of its windows */
+    size_t trace_count, trace_capacity;
     struct task_table tasks; /* the first that was said of each, so that it holds from the start */
     struct track_table tracks; /* by catalog_key of the uuid */
     struct int_map generics;   /* the same of an event's number, to a pooled MessageDescriptor */
     struct int_map host_ids;   /* by catalog_host_key, to an int32_t */
+    uint32_t counter_version;  /* changes when a counter is described */
     struct buffer texts;
     size_t bytes; /* roughly what is taken by all that counts towards STATE_LIMIT */
 };
@@ -115,6 +124,9 @@ static inline struct value catalog_text(const struct catalog *catalog, struct po
 {
     return text.size ? value_string(catalog->texts.data + text.offset, text.size) : NO_VALUE;
 }
+
+/* Gives the machine its next trace. */
+void catalog_add_trace(struct catalog *catalog, uint32_t machine);
 
 /* Makes `*text` those bytes, unless it is already. */
 void catalog_keep(struct catalog *catalog, struct pooled *text, struct value bytes);

@@ -12,7 +12,7 @@
 enum { EMIT_COST = 128 };
 
 /* What the table of tasks says of one, with its texts as ids in the writer. */
-struct cached_task {
+struct task_ids {
     int32_t pid, tgid;
     uint32_t version, changes; /* the emitter's and the table's, while it holds */
     uint32_t learned;          /* 1 + the id of the name that an event last gave it, or 0 */
@@ -44,19 +44,28 @@ struct emitter {
 
     unsigned epoch;   /* the writer's */
     uint32_t version; /* of all that the cached tasks depend on, other than their own names */
-    struct cached_task tasks[TASKS_BUCKET_COUNT];
+    struct task_ids tasks[TASKS_BUCKET_COUNT];
+
+    /* For track events. */
+    struct track_ids *tracks;
+    struct map row_plans;
+    size_t planned_fields;
+    struct cached_text phases[128];
+    bool has_asked, wants_track_events;
 
     /* For frames and samples. */
     struct int_map openings, totals;
     size_t open_bytes;
-    uint64_t unfinished;
 };
 
 /* The emitter is zeroed, and the other two outlive it. */
 void emit_init(struct emitter *emitter, struct catalog *catalog, struct feed *feed);
 void emit_free(struct emitter *emitter);
 
-void emit_enter_machine(struct emitter *emitter, uint32_t machine);
+void emit_enter_trace(struct emitter *emitter, uint32_t machine);
+
+/* At the end of each trace. */
+void emit_unfinished_frames(struct emitter *emitter);
 
 /* An `item` is what follows its kind. */
 void emit_ftrace(struct emitter *emitter, size_t cpu, const struct plain_event *event);
@@ -81,10 +90,9 @@ static inline enum hint emit_hint(enum ftrace_type type)
                                                                               : HINT_NONE;
 }
 
-/* Counts the intervals that are still open, and forgets them. */
-void emit_end_records(struct emitter *emitter);
-/* Adds an item's fields. */
-void emit_add_fields(struct fields *fields, struct cursor item);
+void emit_forget_tracks(struct emitter *emitter);
+
+void emit_forget_records(struct emitter *emitter);
 
 /* Fills `_pid`, and `_tgid` and `_comm` where they are known. Names borrow from the table. */
 void emit_fill_task(struct emitter *emitter, int32_t pid, struct value *envelope);
@@ -95,7 +103,7 @@ void emit_learn_name(struct emitter *emitter, int32_t pid, struct value name);
 void emit_note_birth(struct emitter *emitter, int32_t pid, int32_t creator, bool is_thread);
 void emit_note_death(struct emitter *emitter, int32_t pid);
 
-void emit_cache_task(struct emitter *emitter, int32_t pid, struct cached_task *task);
+void emit_cache_task(struct emitter *emitter, int32_t pid, struct task_ids *task);
 
 /* Call before a record that is made of ids. */
 static inline void emit_prepare(struct emitter *emitter)
@@ -108,10 +116,10 @@ static inline void emit_prepare(struct emitter *emitter)
 }
 
 /* Valid until the next call. */
-static inline struct cached_task *emit_task(struct emitter *emitter, int32_t pid)
+static inline struct task_ids *emit_task(struct emitter *emitter, int32_t pid)
 {
     size_t bucket = tasks_bucket(pid);
-    struct cached_task *task = &emitter->tasks[bucket];
+    struct task_ids *task = &emitter->tasks[bucket];
     if (UNLIKELY(task->pid != pid || task->version != emitter->version ||
                  task->changes != emitter->catalog->tasks.changes[bucket]))
         emit_cache_task(emitter, pid, task);

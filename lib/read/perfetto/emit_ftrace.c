@@ -7,7 +7,6 @@
 
 /* The places of fields among a record's cells, which are in the order of their numbers. */
 #define AT(number) (ENVELOPE_COUNT - 1 + (number))
-enum { WAKE_COMM = 1, WAKE_PID, WAKE_PRIO, WAKE_SUCCESS, WAKE_TARGET_CPU };
 enum { NEW_TASK_PID = 1, NEW_TASK_FLAGS = 3, RENAME_PID = 1, RENAME_NEW_COMM = 3, FREE_PID = 2 };
 /* Not the kernel's. They carry the trace's process lists to the analyses. */
 enum { SWITCH_NEXT_TGID = SWITCH_NEXT_PRIO + 1, SWITCH_NEXT_PROCESS };
@@ -157,7 +156,7 @@ static ALWAYS_INLINE bool admit(struct emitter *emitter, const struct ftrace_kin
     cells_set_number(cells, ENVELOPE_TS, true, ts);
     cells_set_number(cells, ENVELOPE_CPU, true, (int64_t)cpu);
     if (LIKELY(has_pid)) {
-        const struct cached_task *task = emit_task(emitter, pid);
+        const struct task_ids *task = emit_task(emitter, pid);
         cells_set_number(cells, ENVELOPE_PID, true, pid);
         cells_set_number(cells, ENVELOPE_TGID, task->tgid, task->tgid);
         cells_set_string(cells, ENVELOPE_COMM, task->has_comm, task->comm);
@@ -199,7 +198,7 @@ static ALWAYS_INLINE void put_switch(struct emitter *emitter, size_t cpu, struct
         has_text(cells, AT(SWITCH_NEXT_COMM)) ? (uint16_t)cells->at[AT(SWITCH_NEXT_COMM)] : 0);
     if (!admit(emitter, kind, cells, ts, cpu, has_pid, pid))
         return;
-    const struct cached_task *next = emit_task(emitter, has_next ? running->pid : 0);
+    const struct task_ids *next = emit_task(emitter, has_next ? running->pid : 0);
     cells_set_number(cells, AT(SWITCH_NEXT_TGID), next->tgid, next->tgid);
     cells_set_string(cells, AT(SWITCH_NEXT_PROCESS), next->has_process, next->process);
     shape_put_cells(kind->shape, emitter->feed->writer, *cells);
@@ -304,7 +303,9 @@ static NEVER_INLINE void put_plain_switch(struct emitter *emitter, size_t cpu, s
     if (is_stand_in(&cells, SWITCH_PREV_PID, GAP_PRIO) ||
         is_stand_in(&cells, SWITCH_NEXT_PID, GAP_PRIO))
         return;
-    if (is_stand_in(&cells, SWITCH_PREV_PID, UNKNOWN_PRIO)) {
+    bool is_stateless = is_stand_in(&cells, SWITCH_PREV_PID, STATELESS_PRIO);
+    if (is_stateless || is_stand_in(&cells, SWITCH_PREV_PID, UNKNOWN_PRIO)) {
+        cells.numbers &= ~((uint32_t)is_stateless << AT(SWITCH_PREV_STATE));
         has_pid = false;
         cells.strings &= ~(1U << AT(SWITCH_PREV_COMM));
         cells.numbers &= ~(1U << AT(SWITCH_PREV_PID) | 1U << AT(SWITCH_PREV_PRIO));
@@ -365,6 +366,9 @@ void emit_ftrace(struct emitter *emitter, size_t cpu, const struct plain_event *
         emitter->malformed++;
         return;
     }
+    if (event->number == FTRACE_WAKING && has_number(&cells, AT(WAKE_SUCCESS)) &&
+        cells.at[AT(WAKE_SUCCESS)] == WAKING_IS_ADDED)
+        return;
     if (kind->tells_of_tasks)
         note_tasks(emitter, kind, event, &cells);
     if (event->number == FTRACE_SWITCH)
@@ -383,9 +387,10 @@ void emit_init(struct emitter *emitter, struct catalog *catalog, struct feed *fe
     emitter->version = 1;
 }
 
-void emit_enter_machine(struct emitter *emitter, uint32_t machine)
+void emit_enter_trace(struct emitter *emitter, uint32_t machine)
 {
-    emit_end_records(emitter);
+    emit_unfinished_frames(emitter);
+    emit_forget_records(emitter);
     emit_forget_cpu(emitter, NO_VALUE);
     memset(emitter->states, 0, sizeof emitter->states);
     emitter->machine = machine;
@@ -399,7 +404,8 @@ void emit_free(struct emitter *emitter)
             shape_free(emitter->kinds[i]->shape);
         free(emitter->kinds[i]);
     }
-    emit_end_records(emitter);
+    emit_forget_records(emitter);
+    emit_forget_tracks(emitter);
     free(emitter->cpus);
     payloads_free(emitter->payloads);
     fields_free(&emitter->fields);

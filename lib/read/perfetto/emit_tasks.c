@@ -40,7 +40,7 @@ void emit_fill_task(struct emitter *emitter, int32_t pid, struct value *envelope
                                   : tasks_name_of(task);
 }
 
-void emit_cache_task(struct emitter *emitter, int32_t pid, struct cached_task *task)
+void emit_cache_task(struct emitter *emitter, int32_t pid, struct task_ids *task)
 {
     struct writer *writer = emitter->feed->writer;
     struct value envelope[ENVELOPE_COUNT];
@@ -48,14 +48,14 @@ void emit_cache_task(struct emitter *emitter, int32_t pid, struct cached_task *t
     int32_t tgid = (int32_t)envelope[ENVELOPE_TGID].i;
     struct value comm = envelope[ENVELOPE_COMM];
     struct value process = tgid ? emit_process_name(emitter, tgid) : NO_VALUE;
-    *task = (struct cached_task){.pid = pid,
-                                 .tgid = tgid,
-                                 .version = emitter->version,
-                                 .changes = emitter->catalog->tasks.changes[tasks_bucket(pid)],
-                                 .comm = writer_string(writer, comm.bytes, comm.size),
-                                 .process = writer_string(writer, process.bytes, process.size),
-                                 .has_comm = comm.kind,
-                                 .has_process = process.kind};
+    *task = (struct task_ids){.pid = pid,
+                              .tgid = tgid,
+                              .version = emitter->version,
+                              .changes = emitter->catalog->tasks.changes[tasks_bucket(pid)],
+                              .comm = writer_string(writer, comm.bytes, comm.size),
+                              .process = writer_string(writer, process.bytes, process.size),
+                              .has_comm = comm.kind,
+                              .has_process = process.kind};
 }
 
 void emit_learn_name(struct emitter *emitter, int32_t pid, struct value name)
@@ -95,5 +95,6 @@ void emit_note_death(struct emitter *emitter, int32_t pid)
         thread->tgid = 0;
     else
         tasks_remove(tasks, tasks_key(emitter->machine, pid, false));
+    emitter->version += find(emitter, pid, true) != NULL;
     tasks_remove(tasks, tasks_key(emitter->machine, pid, true));
 }

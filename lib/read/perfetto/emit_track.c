@@ -1,6 +1,13 @@
+/* Track events. The first of each set of fields goes through a shape, and those that follow are
+ * laid out straight into rows of the type that this gave. */
+#include <stdlib.h>
+
+#include "base/mem.h"
 #include "read/perfetto/emit.h"
 
-enum { ANCESTOR_LIMIT = 32 };
+enum { ANCESTOR_LIMIT = 32, TRACK_CACHE_SIZE = 1024, PLANNED_FIELD_LIMIT = 32768 };
+/* The envelope, and the fields that are no arguments. */
+enum { OWN_FIELD_LIMIT = 16 };
 
 /* Whose an event is, and on which track. */
 struct track_place {
@@ -56,11 +63,12 @@ static struct track_place find_place(const struct emitter *emitter, const struct
         place = find_described(emitter, head->uuid, entries);
     else if (head->pid > 0 || head->tid > 0)
         place.track = thread_track(place.pid, MAX(place.tid, 0));
-    if (head->async) {
-        place.track = hash_mix(head->async + (head->is_local ? (uint32_t)place.pid : 0)) >> 2;
-        place.track_name = NO_VALUE;
-    }
     return place;
+}
+
+static uint64_t async_track(const struct track_head *head, int32_t pid)
+{
+    return hash_mix(head->async + (head->is_local ? (uint32_t)pid : 0)) >> 2;
 }
 
 static void fill_envelope(struct emitter *emitter, const struct track_place *place,
@@ -87,68 +95,310 @@ static void add_present(struct fields *fields, const char *name, struct value va
         add(fields, name, value, HINT_NONE);
 }
 
+/* The item of a track event, taken apart. */
+struct track_event {
+    int64_t ts;
+    struct track_head head;
+    struct value name, category, number;
+    struct cursor values, names; /* of its arguments */
+};
+
 /* An argument that would be taken for one of the record's own fields gives way, as it does when
- * that field is there. tk-writepf keeps the CPU as an argument. */
-static void add_arguments(struct fields *fields, struct cursor item, struct value *envelope)
+ * that field is there. */
+static void add_arguments(struct fields *fields, const struct track_event *event)
 {
-    while (cursor_left(&item)) {
-        enum hint hint = (enum hint) * item.at++;
-        struct value name = value_unpack(&item.at), value = value_unpack(&item.at);
-        if (value_is(name, "_cpu") && value.kind == VALUE_INT)
-            envelope[ENVELOPE_CPU] = value;
-        else if (value_is(name, "dur"))
-            add(fields, "dur_2", value, hint);
-        else if (value_is(name, "track_name"))
-            add(fields, "track_name_2", value, hint);
-        else
-            fields_add(fields, (struct span){name.bytes, name.bytes + name.size}, value)->hint =
-                hint;
+    const char *values = event->values.at;
+    for (const char *at = event->names.at; at < event->names.end; at += 3 + at[2]) {
+        struct span name = {at + 3, at + 3 + at[2]};
+        /* tk-writepf keeps this time of a slice that reaches into a window. */
+        enum hint hint = span_is(name, "_resumed") ? HINT_TIME : (enum hint)at[0];
+        if (span_is(name, "dur") || span_is(name, "track_name"))
+            name = span_of(*name.at == 'd' ? "dur_2" : "track_name_2");
+        fields_add(fields, name, value_unpack(&values))->hint = hint;
     }
+}
+
+/* Fills the envelope and the emitter's fields, which borrow from the entries. */
+static void spell_out(struct emitter *emitter, const struct track_event *event, bool is_counter,
+                      struct value *envelope, struct track_entry entries[2])
+{
+    const struct track_head *head = &event->head;
+    struct track_place place = find_place(emitter, head, entries);
+    struct value process = emit_process_name(emitter, place.pid), number = event->number;
+    struct fields *fields = &emitter->fields;
+    if (head->thread && place.tid <= 0)
+        place.tid = head->thread;
+    if (head->async) {
+        place.track = async_track(head, place.pid);
+        place.track_name = NO_VALUE;
+    }
+    envelope[ENVELOPE_TS] = value_int(event->ts);
+    envelope[ENVELOPE_CPU] = head->cpu >= 0 ? value_int(head->cpu) : NO_VALUE;
+    fill_envelope(emitter, &place, envelope);
+    fields_clear(fields, 0);
+    if (is_counter) {
+        add(fields, "name", event->name, HINT_NONE);
+        add(fields, "value", number, HINT_NONE);
+        if (place.pid > 0)
+            add(fields, "process", process, HINT_NONE);
+    } else {
+        add(fields, "ph", value_string(&head->phase, 1), HINT_NONE);
+        add(fields, "name", number.kind && place.track_name.size ? place.track_name : event->name,
+            HINT_NONE);
+        add(fields, "category", event->category, HINT_NONE);
+        add(fields, "track", value_uint(place.track), HINT_HEX);
+        add_present(fields, "track_name", place.track_name);
+        add(fields, "process", process, HINT_NONE);
+        add_present(fields, "value", number);
+        add_present(fields, "cookie", head->has_cookie ? value_uint(head->cookie) : NO_VALUE);
+        /* It stands at its beginning, like a B, since the slices inside it must come after it. */
+        if (head->has_dur)
+            add(fields, "duration", value_int(head->dur), HINT_DURATION);
+    }
+    add_arguments(fields, event);
+}
+
+/* A place, with its texts as ids in the writer. */
+struct track_ids {
+    uint64_t uuid, track;
+    int32_t given[3]; /* the head's pid, tid and writer */
+    int32_t pid, tid;
+    uint32_t version;
+    uint16_t thread_name, track_name, process;
+    bool has_thread_name, has_track_name, has_process;
+};
+
+static const struct track_ids *find_ids(struct emitter *emitter, const struct track_head *head)
+{
+    const int32_t given[3] = {head->uuid ? 0 : head->pid, head->uuid ? 0 : head->tid,
+                              head->uuid ? 0 : head->writer};
+    if (UNLIKELY(!emitter->tracks))
+        emitter->tracks = mem_alloc(TRACK_CACHE_SIZE, sizeof *emitter->tracks);
+    struct track_ids *ids =
+        &emitter->tracks[hash_u64(head->uuid + (uint32_t)given[1]) % TRACK_CACHE_SIZE];
+    if (LIKELY(ids->version == emitter->version && ids->uuid == head->uuid &&
+               memcmp(ids->given, given, sizeof given) == 0))
+        return ids;
+    struct writer *writer = emitter->feed->writer;
+    struct track_entry entries[2];
+    struct track_place place = find_place(emitter, head, entries);
+    struct value process = emit_process_name(emitter, place.pid);
+    *ids =
+        (struct track_ids){head->uuid,
+                           place.track,
+                           {given[0], given[1], given[2]},
+                           place.pid,
+                           place.tid,
+                           emitter->version,
+                           writer_string(writer, place.thread_name.bytes, place.thread_name.size),
+                           writer_string(writer, place.track_name.bytes, place.track_name.size),
+                           writer_string(writer, process.bytes, process.size),
+                           place.thread_name.kind,
+                           place.track_name.kind,
+                           process.kind};
+    return ids;
+}
+
+/* The values that a record has, as a row holds them, and the kind of each field that it may have
+ * beside its arguments. */
+struct row_cells {
+    size_t count, own_count;
+    uint8_t kinds[OWN_FIELD_LIMIT];
+    uint64_t cells[OWN_FIELD_LIMIT + PAYLOAD_FIELD_LIMIT];
+};
+
+static ALWAYS_INLINE void add_cell(struct row_cells *row, enum value_kind kind, uint64_t cell)
+{
+    row->kinds[row->own_count++] = (uint8_t)kind;
+    row->cells[row->count] = cell;
+    row->count += kind != VALUE_ABSENT;
+}
+
+static ALWAYS_INLINE uint64_t cell_of(struct writer *writer, struct value value)
+{
+    return value.kind >= VALUE_STRING ? writer_string(writer, value.bytes, value.size) : value.u;
+}
+
+static ALWAYS_INLINE enum value_kind kind_if(bool is_present, enum value_kind kind)
+{
+    return is_present ? kind : VALUE_ABSENT;
+}
+
+/* In the order of spell_out, and by its rules. */
+static void make_cells(struct emitter *emitter, const struct track_event *event, int64_t ts,
+                       struct row_cells *row)
+{
+    struct writer *writer = emitter->feed->writer;
+    const struct track_head *head = &event->head;
+    const struct track_ids *ids = find_ids(emitter, head);
+    int32_t tid = head->thread && ids->tid <= 0 ? head->thread : ids->tid;
+    const struct task_ids *task = tid > 0 ? emit_task(emitter, tid) : &(struct task_ids){0};
+    bool is_renamed = tid > 0 && ids->has_thread_name && task->tgid != ids->pid;
+    bool has_track_name = ids->has_track_name && !head->async;
+    bool takes_track_name = event->number.kind && has_track_name && ids->track_name;
+    int32_t tgid = ids->pid > 0 ? ids->pid : task->tgid;
+    uint64_t track = head->async ? async_track(head, ids->pid) : ids->track;
+    struct cached_text *phase = &emitter->phases[head->phase & INT8_MAX];
+    phase->text = value_string(&head->phase, 1);
+    row->count = row->own_count = 0;
+    memset(row->kinds, 0, sizeof row->kinds);
+    add_cell(row, VALUE_INT, (uint64_t)ts);
+    add_cell(row, kind_if(head->cpu >= 0, VALUE_INT), (uint64_t)head->cpu);
+    add_cell(row, kind_if(tid > 0, VALUE_INT), (uint64_t)tid);
+    add_cell(row, kind_if(tgid, VALUE_INT), (uint64_t)tgid);
+    add_cell(row, kind_if(is_renamed || task->has_comm, VALUE_STRING),
+             is_renamed ? ids->thread_name : task->comm);
+    add_cell(row, VALUE_STRING, emit_text_id(emitter, phase));
+    add_cell(row, takes_track_name ? VALUE_STRING : event->name.kind,
+             takes_track_name ? ids->track_name : cell_of(writer, event->name));
+    add_cell(row, event->category.kind, cell_of(writer, event->category));
+    add_cell(row, value_uint(track).kind, track);
+    add_cell(row, kind_if(has_track_name, VALUE_STRING), ids->track_name);
+    add_cell(row, kind_if(ids->has_process, VALUE_STRING), ids->process);
+    add_cell(row, event->number.kind, event->number.u);
+    add_cell(row, kind_if(head->has_cookie, value_uint(head->cookie).kind), head->cookie);
+    add_cell(row, kind_if(head->has_dur, VALUE_INT), (uint64_t)head->dur);
+    for (const char *at = event->values.at; at < event->values.end;)
+        row->cells[row->count++] = cell_of(writer, value_unpack(&at));
+}
+
+/* How the cells of one set of fields go into rows, while the writer's epoch lasts. */
+struct row_plan {
+    struct shape *shape;
+    const struct type *type;
+    unsigned epoch;
+    struct row_slot {
+        uint64_t sign, excess; /* a cell fits if adding `sign` sets no bit of `excess` */
+        size_t offset;
+    } * slots;
+};
+
+void emit_forget_tracks(struct emitter *emitter)
+{
+    for (struct row_plan *plan = map_first(&emitter->row_plans); plan; plan = map_next(plan)) {
+        shape_free(plan->shape);
+        free(plan->slots);
+    }
+    map_free(&emitter->row_plans);
+    free(emitter->tracks);
+    emitter->tracks = NULL;
+    emitter->planned_fields = 0;
+}
+
+static struct row_plan *find_plan(struct emitter *emitter, const struct track_event *event,
+                                  const struct row_cells *row)
+{
+    struct buffer *key = &emitter->text;
+    key->size = 0;
+    buffer_add(key, row->kinds, sizeof row->kinds);
+    buffer_add(key, event->names.at, cursor_left(&event->names));
+    emitter->row_plans.value_size = sizeof(struct row_plan);
+    return map_put(&emitter->row_plans, key->data, key->size, NULL);
+}
+
+/* Each store is 8 bytes wide, and the next one overwrites the excess. */
+static bool put_planned(struct writer *writer, const struct row_plan *plan,
+                        const struct row_cells *row)
+{
+    char *to = writer_room(writer).at;
+    uint64_t excess = 0;
+    for (size_t i = 0; i < row->count; i++) {
+        excess |= (row->cells[i] + plan->slots[i].sign) & plan->slots[i].excess;
+        store_u64(to + plan->slots[i].offset, row->cells[i]);
+    }
+    return !excess && writer_row(writer, plan->type);
+}
+
+static void learn_plan(struct row_plan *plan, struct writer *writer, const struct value *values)
+{
+    const struct type *type = plan->type = shape_latest_type(plan->shape);
+    struct row_slot *slot = plan->slots = mem_resize(plan->slots, type->field_count, sizeof *slot);
+    plan->epoch = writer_epoch(writer);
+    for (const struct field *field = type->fields; field < type->fields + type->field_count;
+         field++) {
+        if (!field->storage)
+            continue;
+        while (!values->kind)
+            values++;
+        bool is_signed = values++->kind == VALUE_INT;
+        *slot++ = (struct row_slot){field->sign,
+                                    !is_signed                      ? 0
+                                    : field->storage == STORAGE_U64 ? UINT64_C(1) << 63
+                                                                    : ~field->mask,
+                                    field->offset};
+        if (field > type->fields && hint_is_point(field->hint))
+            plan->epoch = 0; /* it needs the feed's origin */
+    }
+}
+
+static NEVER_INLINE void put_shaped(struct emitter *emitter, const struct track_event *event,
+                                    struct row_plan *plan, struct value ts)
+{
+    struct value values[ENVELOPE_COUNT + PAYLOAD_FIELD_LIMIT];
+    struct track_entry entries[2];
+    const struct fields *fields = &emitter->fields;
+    struct writer *writer = emitter->feed->writer;
+    memset(values, 0, ENVELOPE_COUNT * sizeof *values);
+    spell_out(emitter, event, false, values, entries);
+    if (!plan->shape) {
+        plan->shape = payload_shape(TRACK_EVENT, emitter->feed->trace, fields);
+        emitter->planned_fields += shape_count(plan->shape);
+    }
+    if (!ts.kind) {
+        shape_declare_once(plan->shape, writer);
+        return;
+    }
+    values[ENVELOPE_TS] = ts;
+    for (size_t i = 0; i < fields->count; i++) {
+        struct value value = fields->items[i].value;
+        bool is_time = fields->items[i].hint == HINT_TIME && value.kind == VALUE_INT;
+        values[ENVELOPE_COUNT + i] = is_time ? value_int(feed_time(emitter->feed, value.i)) : value;
+    }
+    shape_put(plan->shape, writer, values);
+    if (!writer->failure)
+        learn_plan(plan, writer, values);
+}
+
+static NEVER_INLINE void put_counter(struct emitter *emitter, const struct track_event *event)
+{
+    struct value envelope[ENVELOPE_COUNT] = {0};
+    struct track_entry entries[2];
+    spell_out(emitter, event, true, envelope, entries);
+    payloads_put(emitter->payloads, envelope, span_of(COUNTER_EVENT), &emitter->fields);
 }
 
 void emit_track_event(struct emitter *emitter, int64_t ts, struct cursor item)
 {
-    struct track_head head;
-    memcpy(&head, item.at, sizeof head);
-    item.at += sizeof head;
-    struct value name = value_unpack(&item.at), category = value_unpack(&item.at);
-    struct value number = value_unpack(&item.at);
-    bool is_counter = value_is(category, COUNTER_CATEGORY);
-    struct span event = is_counter ? span_of(COUNTER_EVENT) : span_of(TRACK_EVENT);
-    if (!payloads_want(emitter->payloads, event)) {
+    struct track_event event;
+    event.ts = ts;
+    memcpy(&event.head, item.at, sizeof event.head);
+    item.at += sizeof event.head;
+    event.name = value_unpack(&item.at);
+    event.category = value_unpack(&item.at);
+    event.number = value_unpack(&item.at);
+    event.names = (struct cursor){.at = item.end - event.head.names_size, .end = item.end};
+    event.values = (struct cursor){.at = item.at, .end = event.names.at};
+    if (UNLIKELY(value_is(event.category, COUNTER_CATEGORY))) {
+        put_counter(emitter, &event);
+        return;
+    }
+    if (UNLIKELY(!emitter->has_asked))
+        emitter->wants_track_events = feed_wants(emitter->feed, TRACK_EVENT);
+    emitter->has_asked = true;
+    if (!emitter->wants_track_events) {
         feed_observe(emitter->feed, ts);
         return;
     }
-    struct track_entry entries[2];
-    struct track_place place = find_place(emitter, &head, entries);
+    if (UNLIKELY(emitter->planned_fields > PLANNED_FIELD_LIMIT))
+        emit_forget_tracks(emitter);
+    struct row_cells row;
+    bool is_admitted = feed_admit(emitter->feed, &ts);
+    emit_prepare(emitter);
+    make_cells(emitter, &event, ts, &row);
     if (catalog_has_failed(emitter->catalog))
         return;
-    struct value envelope[ENVELOPE_COUNT] = {[ENVELOPE_TS] = value_int(ts)};
-    fill_envelope(emitter, &place, envelope);
-    struct value process = emit_process_name(emitter, place.pid);
-
-    struct fields *fields = &emitter->fields;
-    fields_clear(fields, 0);
-    if (is_counter) {
-        add(fields, "name", name, HINT_NONE);
-        add(fields, "value", number, HINT_NONE);
-        if (place.pid > 0)
-            add(fields, "process", process, HINT_NONE);
-        add_arguments(fields, item, envelope);
-        payloads_put(emitter->payloads, envelope, event, fields);
-        return;
-    }
-    add(fields, "ph", value_string(&head.phase, 1), HINT_NONE);
-    add(fields, "name", number.kind && place.track_name.size ? place.track_name : name, HINT_NONE);
-    add(fields, "category", category, HINT_NONE);
-    add(fields, "track", value_uint(place.track), HINT_HEX);
-    add_present(fields, "track_name", place.track_name);
-    add(fields, "process", process, HINT_NONE);
-    add_present(fields, "value", number);
-    add_present(fields, "cookie", head.has_cookie ? value_uint(head.cookie) : NO_VALUE);
-    /* It stands at its beginning, like a B, since the slices inside it must come after it. */
-    if (head.has_dur)
-        add(fields, "duration", value_int(head.dur), HINT_DURATION);
-    add_arguments(fields, item, envelope);
-    payloads_put(emitter->payloads, envelope, event, fields);
+    struct row_plan *plan = find_plan(emitter, &event, &row);
+    if (UNLIKELY(!is_admitted || plan->epoch != emitter->epoch ||
+                 !put_planned(emitter->feed->writer, plan, &row)))
+        put_shaped(emitter, &event, plan, is_admitted ? value_int(ts) : NO_VALUE);
 }

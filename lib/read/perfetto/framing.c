@@ -155,7 +155,7 @@ static enum step take_outer(struct framing *framing, struct scan *scan, size_t *
     static const char cut[] = "is cut short; the recording or the copy did not finish";
     struct input *input = framing->input;
     scan->offset = input_offset(input);
-    if (!input_need(input, 1 + VARINT_ROOM))
+    if (input_available(input) <= VARINT_ROOM && !input_need(input, 1 + VARINT_ROOM))
         return STEP_FAILED;
     if (!input_available(input))
         return STEP_DONE;
@@ -166,7 +166,7 @@ static enum step take_outer(struct framing *framing, struct scan *scan, size_t *
         return refuse(framing, scan, "is no packet; the file is damaged or not a Perfetto trace");
     if (size > PACKET_LIMIT)
         return refuse(framing, scan, "is larger than the limit of 64 MB");
-    if (!input_need(input, head + (size_t)size))
+    if (input_available(input) < head + size && !input_need(input, head + (size_t)size))
         return STEP_FAILED;
     if (cursor.overrun || input_available(input) < head + size)
         return refuse(framing, scan, cut);

@@ -20,6 +20,7 @@ struct reader {
     struct event_runs runs;
     struct sorted next; /* the item that the open runs are emitted up to */
     uint64_t next_serial;
+    uint32_t trace;
     bool has_next, is_scanned, has_begun, is_in_trace;
     char *damage; /* the error to give once all that came before it is out */
 };
@@ -59,6 +60,13 @@ static void take_loss(struct emitter *emitter, int64_t ts, const char *at)
     feed_loss(emitter->feed, loss);
 }
 
+static void take_lack(struct feed *feed, struct cursor item)
+{
+    int64_t bits = (int64_t)varint_take(&item) & (2 * LACK_BY_OTHER - 1);
+    if (bits)
+        writer_tell(feed->writer, (struct fact){FACT_LACK, bits, item.at});
+}
+
 static void take_ftrace(struct emitter *emitter, enum item_kind kind, int64_t ts,
                         struct cursor item)
 {
@@ -81,8 +89,8 @@ static bool take_item(struct reader *reader, struct sorted item)
 {
     struct emitter *emitter = &reader->emitter;
     enum item_kind kind = (enum item_kind) * item.bytes.at++;
-    if (UNLIKELY(item.group != emitter->machine)) {
-        emit_enter_machine(emitter, item.group);
+    if (UNLIKELY(item.group != reader->trace)) {
+        emit_enter_trace(emitter, reader->catalog.traces[reader->trace = item.group]);
         reader->is_in_trace = false;
     }
     if (UNLIKELY(!reader->is_in_trace) && kind != SORTED_TASK)
@@ -95,6 +103,8 @@ static bool take_item(struct reader *reader, struct sorted item)
         emit_take_task(emitter, item.bytes);
     else if (kind == SORTED_LOSS)
         take_loss(emitter, item.ts, item.bytes.at);
+    else if (kind == SORTED_LACK)
+        take_lack(reader->feed, item.bytes);
     else if (kind >= SORTED_RECORD)
         emit_record(emitter, kind, item.ts, item.bytes);
     else
@@ -111,6 +121,7 @@ static bool finish(struct reader *reader)
         return false;
     if (!reader->has_begun)
         begin_trace(reader);
+    emit_unfinished_frames(&reader->emitter);
     counters_add(reader->feed->counters, &forgotten, reader->catalog.tasks.forgotten);
     if (malformed && !feed_skip(reader->feed, &perfetto_malformed, "%s", reader->input->name))
         return false;
@@ -123,14 +134,14 @@ static enum step step_reader(struct source *source)
     struct reader *reader = (struct reader *)source;
     if (!reader->is_scanned)
         return step_scan(reader);
-    bool is_last = reader->emitter.machine + 1 >= reader->catalog.machine_count;
+    bool is_last = reader->trace + 1 >= reader->catalog.trace_count;
     bool is_over = is_last && reader->is_in_trace && feed_is_past_window(reader->feed);
     struct sorted *next = &reader->next;
     for (ptrdiff_t budget = STEP_BUDGET; !is_over && !catalog_has_failed(&reader->catalog);) {
         if (!reader->has_next && (reader->has_next = sorter_next(&reader->catalog.sorter, next)))
             reader->next_serial = varint_take(&next->bytes);
         struct item_place place = {INT64_MAX, UINT64_MAX};
-        if (reader->has_next && next->group == reader->emitter.machine)
+        if (reader->has_next && next->group == reader->trace)
             place = (struct item_place){next->ts, reader->next_serial};
         if (budget <= 0 || !runs_emit(&reader->runs, &reader->emitter, place, &budget))
             return STEP_MORE;
@@ -164,6 +175,7 @@ static struct source *open_reader(struct input *input, struct feed *feed)
     reader->feed = feed;
     reader->input = input;
     catalog_init(&reader->catalog);
+    reader->catalog.sorter.uses_thread = feed->options->jobs > 1;
     framing_init(&reader->framing, input);
     scan_init(&reader->scan, &reader->catalog, feed, input->name);
     emit_init(&reader->emitter, &reader->catalog, feed);

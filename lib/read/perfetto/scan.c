@@ -18,11 +18,14 @@ const struct counter_kind perfetto_malformed = {
 const struct counter_kind perfetto_untimed = {
     "perfetto_no_time", "events skipped because their time cannot be told", true};
 
+static const Pf__Aside no_aside = PF__ASIDE__INIT;
+
 void scan_init(struct scan *scan, struct catalog *catalog, struct feed *feed, const char *name)
 {
     *scan = (struct scan){.catalog = catalog,
                           .feed = feed,
                           .name = name,
+                          .aside = &no_aside,
                           .machine_ids = INT_MAP_OF(uint32_t),
                           .sequences = INT_MAP_OF(struct sequence),
                           .remembered = MAP_OF(struct pooled)};
@@ -83,6 +86,8 @@ struct buffer *scan_begin(struct scan *scan, enum item_kind kind, struct stamp s
 {
     struct sorter *sorter = &scan->catalog->sorter;
     const struct clocks *clocks = &scan_machine(scan)->clocks;
+    if (UNLIKELY(scan->aside->has_true_time))
+        stamp = (struct stamp){0, scan->aside->true_time};
     scan->stamp = LIKELY(clocks_is_primary(clocks, stamp.clock)) ? (struct stamp){0, stamp.ns}
                                                                  : clocks_convert(clocks, stamp);
     struct buffer *item = sorter_begin(scan->target = scan->stamp.clock ? &scan->waiting : sorter);
@@ -264,6 +269,7 @@ static bool enter_machine(struct scan *scan, uint32_t id)
             return error_set("%s: more than the limit of %d machines", scan->name, MACHINE_LIMIT);
         GROW(catalog->machines, catalog->machine_capacity, catalog->machine_count + 1);
         *(index = int_map_add(&scan->machine_ids, id)) = (uint32_t)catalog->machine_count++;
+        catalog_add_trace(catalog, *index);
     }
     scan->machine = *index;
     return true;
@@ -309,7 +315,7 @@ static void enter_sequence(struct scan *scan, const Pf__Packet *packet)
         sequence = int_map_add(&scan->sequences, key);
         sequence->id = packet->trusted_packet_sequence_id;
         sequence->interned = INT_MAP_OF(struct pooled);
-        sequence->totals = INT_MAP_OF(struct value);
+        sequence->totals = INT_MAP_OF(struct track_counter);
         scan->catalog->bytes += SEQUENCE_SIZE;
     } else if (packet->previous_packet_dropped) {
         /* The first packet of every sequence says so too, which means nothing. */
@@ -346,8 +352,14 @@ static void take_data(struct scan *scan, const Pf__Packet *packet)
     bool is_timed =
         is_usable && packet->has_timestamp &&
         clocks_read(&machine->clocks, &sequence->clocks, clock, packet->timestamp, &stamp);
+    if (LIKELY(packet->track_event && is_timed && !packet->track_descriptor && !packet->aside)) {
+        scan_track_event(scan, packet->track_event, &stamp); /* a packet holds one kind of data */
+        return;
+    }
     scan_descriptors(scan, packet, stamp);
     scan_about(scan, packet);
+    if (scan->aside->is_for_viewer)
+        return;
     if (packet->has_ftrace_events)
         scan_bundle(scan, cursor_of_bytes(packet->ftrace_events));
     if (packet->ftrace_stats)
@@ -379,11 +391,15 @@ bool scan_packet(struct scan *scan, const Pf__Packet *packet)
         return false;
     enter_sequence(scan, packet);
     scan->writer = packet->trusted_pid;
+    scan->aside = packet->aside ? packet->aside : &no_aside;
+    if (scan->aside->begins_window)
+        catalog_add_trace(scan->catalog, scan->machine);
     if (packet->trace_packet_defaults)
         take_defaults(scan, packet->trace_packet_defaults);
     if (packet->interned_data)
         take_interned(scan, packet->interned_data);
     take_data(scan, packet);
+    scan->aside = &no_aside;
     return scan_check(scan);
 }
 
@@ -394,7 +410,7 @@ static void place_waiting(struct scan *scan)
         "perfetto_no_clock", "events skipped because no snapshot ties their clock to the trace's",
         true};
     for (struct sorted item; !scan->has_failed && sorter_next(&scan->waiting, &item);) {
-        scan->machine = item.group;
+        scan->machine = scan->catalog->traces[item.group];
         struct machine *machine = scan_machine(scan);
         struct stamp stamp = {(uint32_t)varint_take(&item.bytes), item.ts};
         enum item_kind kind = (enum item_kind) * item.bytes.at++;
@@ -443,4 +459,5 @@ void scan_free(struct scan *scan)
     map_free(&scan->remembered);
     sorter_free(&scan->waiting);
     buffer_free(&scan->scratch);
+    buffer_free(&scan->argument_names);
 }

@@ -29,6 +29,16 @@ enum interned_kind {
 /* Of integers, and of floats, on one track event. */
 enum { EXTRA_COUNTER_LIMIT = 16 };
 
+/* What a sequence needs of a counter's track. */
+struct track_counter {
+    struct value total; /* of an incremental one */
+    int64_t multiplier;
+    uint32_t version; /* the catalog's + 1, when it was looked up */
+    bool is_incremental;
+    uint8_t name_size;
+    char name[122];
+};
+
 struct sequence {
     bool is_valid;      /* its state has been cleared, and nothing lost since */
     bool has_reference; /* for the older microsecond deltas */
@@ -45,7 +55,7 @@ struct sequence {
     int64_t latest;        /* the time of its latest track event */
     struct own_clocks clocks;
     struct buffer counter_tracks[2]; /* default uuids of extra integer and float values, as u64 */
-    struct int_map totals;           /* an incremental counter's uuid to a struct value */
+    struct int_map totals;           /* a counter's uuid to a struct track_counter */
     struct int_map interned;         /* to a struct pooled, in `texts` */
     struct buffer texts;
     size_t bytes; /* its share of catalog.bytes that a clear gives back */
@@ -65,9 +75,10 @@ struct scan {
     uint64_t size_read;         /* of the file, with that packet */
     const char *packet_in_file; /* its bytes, if they can be read again at `packet_offset` */
     uint64_t packet_offset;
-    int32_t writer;      /* the host's pid of the process that wrote it, or 0 */
-    bool has_failed;     /* with the error set */
-    uint32_t unreadable; /* packets so far, any of which may have held a bundle */
+    const Pf__Aside *aside; /* of that packet; never NULL */
+    int32_t writer;         /* the host's pid of the process that wrote it, or 0 */
+    bool has_failed;        /* with the error set */
+    uint32_t unreadable;    /* packets so far, any of which may have held a bundle */
     uint32_t sequences_begun;
     uint32_t sequences_swept; /* how many had begun when silent ones were last looked for */
     uint32_t machine;
@@ -79,7 +90,7 @@ struct scan {
         waiting; /* items that later packets may tell more about: their clock, or their pids */
     struct sorter *target;
     struct stamp stamp; /* of the item being made */
-    struct buffer scratch;
+    struct buffer scratch, argument_names;
     struct compact compact;
     struct map remembered; /* to a struct pooled */
     struct recorder_losses recorder_losses;
@@ -145,7 +156,7 @@ static inline void scan_end(struct scan *scan, bool is_event)
         machine->has_events = true;
     }
     /* One packet may hold millions of events, so its end is too late for the limits. */
-    if (UNLIKELY(sorter_end(scan->target, scan->machine, ts)))
+    if (UNLIKELY(sorter_end(scan->target, machine->trace, ts)))
         scan_check(scan);
 }
 
@@ -187,11 +198,14 @@ void scan_count_recorder_losses(struct scan *scan);
 
 /* `stamp` is the packet's, or NULL. */
 void scan_track_event(struct scan *scan, const Pf__TrackEvent *event, const struct stamp *stamp);
-/* Appends an event's arguments in the form of SORTED_TRACK. */
-void scan_arguments(struct scan *scan, const Pf__TrackEvent *event, struct buffer *item);
+/* Appends an event's arguments in the form of SORTED_TRACK, and tells the head of them. */
+void scan_arguments(struct scan *scan, const Pf__TrackEvent *event, struct track_head *head,
+                    struct buffer *item);
 /* As `function (file:line)`, in the scratch buffer. */
 struct value scan_location(struct scan *scan, const Pf__SourceLocation *location);
+/* It lasts until the next call. */
+struct track_counter *scan_counter(struct scan *scan, uint64_t uuid);
 /* A counter's value after its track's multiplier and deltas. */
-struct value scan_count(struct scan *scan, uint64_t uuid, struct value number);
+struct value scan_count(struct track_counter *counter, struct value number);
 
 #endif

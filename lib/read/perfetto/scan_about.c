@@ -100,8 +100,7 @@ static void take_trace_stats(struct scan *scan, const Pf__TraceStats *stats)
 {
     struct recorder_losses *losses = &scan->recorder_losses;
     *losses =
-        (struct recorder_losses){
-                                 .damaged = stats->invalid_packets,
+        (struct recorder_losses){.damaged = stats->invalid_packets,
                                  .unflushed = stats->final_flush_outcome == FINAL_FLUSH_FAILED};
     for (size_t i = 0; i < stats->n_buffer_stats; i++) {
         const Pf__BufferStats *buffer = stats->buffer_stats[i];
@@ -116,6 +115,14 @@ void scan_about(struct scan *scan, const Pf__Packet *packet)
 {
     if (packet->chrome_benchmark_metadata)
         put_benchmark(scan, packet->chrome_benchmark_metadata);
+    for (size_t i = 0; i < scan->aside->n_lacks; i++) {
+        const Pf__Interned *lack = scan->aside->lacks[i];
+        struct buffer *item = scan_begin(scan, SORTED_LACK, (struct stamp){0, INT64_MIN});
+        varint_add(item, (uint8_t)lack->iid);
+        buffer_add(item, lack->text.data, MIN(lack->text.len, NAME_LIMIT));
+        buffer_add_byte(item, '\0');
+        scan_end(scan, false);
+    }
     if (packet->trace_stats)
         take_trace_stats(scan, packet->trace_stats);
     for (size_t i = 0; i < packet->base.n_unknown_fields; i++)

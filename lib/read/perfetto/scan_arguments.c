@@ -1,5 +1,6 @@
 #include "read/payload/fields.h"
 #include "read/perfetto/scan.h"
+#include "read/perfetto/word_lists.h"
 
 /* The record needs room for its own fields, and a name for the suffix that settles a clash. */
 enum { ARGUMENT_LIMIT = PAYLOAD_FIELD_LIMIT - 16, PATH_LIMIT = PAYLOAD_NAME_LIMIT - 8 };
@@ -10,6 +11,7 @@ struct flat {
     struct scan *scan;
     struct proto_unpacker *unpacker;
     struct buffer *item;
+    struct track_head *head;
     size_t start, count;
     bool has_left_out;
     char path[PATH_LIMIT];
@@ -28,9 +30,12 @@ static size_t extend_path(struct flat *flat, size_t size, struct value name)
 {
     if (size && size < PATH_LIMIT)
         flat->path[size++] = '_';
-    for (size_t i = 0; i < name.size && size < PATH_LIMIT; i++)
-        flat->path[size++] = (char)(name.bytes[i] ? name.bytes[i] : '_');
-    return size;
+    size_t more = MIN(name.size, PATH_LIMIT - size);
+    if (more)
+        memcpy(flat->path + size, name.bytes, more);
+    for (char *nul; UNLIKELY(nul = memchr(flat->path + size, '\0', more));)
+        *nul = '_';
+    return size + more;
 }
 
 static void add(struct flat *flat, size_t path_size, struct value value, enum hint hint)
@@ -43,9 +48,19 @@ static void add(struct flat *flat, size_t path_size, struct value value, enum hi
         flat->has_left_out = true;
         return;
     }
+    struct value name = path_size ? value_string(flat->path, path_size) : value_text("arg");
+    /* tk-writepf keeps these two as arguments. */
+    if (name.size == 4 && (value_is(name, "_cpu") || value_is(name, "_pid")) &&
+        value.kind == VALUE_INT && value.u <= INT32_MAX) {
+        *(value_is(name, "_cpu") ? &flat->head->cpu : &flat->head->thread) = (int32_t)value.i;
+        return;
+    }
     flat->count++;
-    buffer_add_byte(flat->item, (int)hint);
-    value_pack(flat->item, path_size ? value_string(flat->path, path_size) : value_text("arg"));
+    char *to = buffer_extend(&flat->scan->argument_names, 3 + name.size);
+    to[0] = (char)hint;
+    to[1] = (char)value.kind;
+    to[2] = (char)name.size;
+    memcpy(to + 3, name.bytes, name.size);
     value_pack(flat->item, value);
 }
 
@@ -223,12 +238,83 @@ static void add_extra_counters(struct flat *flat, const Pf__TrackEvent *event, b
     flat->has_left_out |= count < given;
     for (size_t i = 0; i < count; i++) {
         uint64_t uuid = owned ? own[i] : load_u64(usual->data + 8 * i);
-        struct track_entry track;
-        catalog_track(scan->catalog, scan->machine, uuid, &track);
+        struct track_counter *counter = scan_counter(scan, uuid);
         struct value number = are_floats ? value_float(event->extra_double_counter_values[i])
                                          : value_int(event->extra_counter_values[i]);
-        add_named(flat, track.name_size ? track_entry_name(&track) : value_text("counter"),
-                  scan_count(scan, uuid, number));
+        add_named(flat,
+                  counter->name_size ? value_string(counter->name, counter->name_size)
+                                     : value_text("counter"),
+                  scan_count(counter, number));
+    }
+}
+
+/* Chrome's typed arguments, by their numbers in TrackEvent: a name, then those of its fields. */
+static const char *const typed_arguments[] = {
+    [25] = "user_event action action_hash ",
+    [26] = "keyed_service name ",
+    [27] = "legacy_ipc message_class message_line ",
+    [28] = "histogram_sample name_hash name sample name_iid ",
+    [29] = "latency_info trace_id step frame_tree_node_id component_info is_coalesced "
+           "gesture_scroll_id touch_id input_type ",
+    [32] = "frame_reporter state reason frame_source frame_sequence affects_smoothness ",
+    [35] = "message_pump sent_messages_in_queue io_handler_location_iid ",
+    [38] = "mojo_event_info watcher_notify_interface_tag ipc_hash mojo_interface_tag "
+           "mojo_interface_method_iid is_reply payload_size data_num_bytes ",
+    [39] = "application_state_info application_state ",
+    [40] = "renderer_scheduler_state rail_mode is_backgrounded is_hidden ",
+    [41] = "window_handle_event_info dpi message_id hwnd_ptr ",
+};
+
+/* The word of that list, or else the number, as f7. */
+static size_t extend_by_number(struct flat *flat, size_t size, struct span word, uint32_t number)
+{
+    char room[NUMBER_ROOM] = "f";
+    return extend_path(
+        flat, size,
+        span_value(span_is_empty(word) ? (struct span){room, put_uint(room + 1, number)} : word));
+}
+
+/* The wire does not tell text from a message. One of those nearly always has a control byte. */
+static bool is_message(struct cursor bytes)
+{
+    const char *control = bytes.at;
+    while (control < bytes.end &&
+           ((uint8_t)*control >= ' ' || (*control == '\n' && control > bytes.at)))
+        control++;
+    if (control == bytes.end)
+        return false;
+    for (struct wire_field field; wire_next(&bytes, &field);)
+        continue;
+    return !bytes.overrun;
+}
+
+static void add_typed(struct flat *flat, size_t path_size, const char *names, struct cursor bytes,
+                      int depth)
+{
+    if (!*names && (depth == NESTING_LIMIT || !is_message(bytes))) {
+        add(flat, path_size, value_string(bytes.at, cursor_left(&bytes)), HINT_NONE);
+        return;
+    }
+    for (struct wire_field field; wire_next(&bytes, &field) && has_room(flat);) {
+        size_t size =
+            extend_by_number(flat, path_size, word_list_at(names, field.number + 1), field.number);
+        if (field.type == WIRE_BYTES)
+            add_typed(flat, size, "", wire_body(&field), depth + 1);
+        else
+            add(flat, size, value_int((int64_t)field.value), HINT_NONE);
+    }
+    flat->has_left_out |= bytes.overrun;
+}
+
+static void add_typed_arguments(struct flat *flat, const ProtobufCMessage *event)
+{
+    for (size_t i = 0; i < event->n_unknown_fields; i++) {
+        const ProtobufCMessageUnknownField *field = &event->unknown_fields[i];
+        const char *names = field->tag < COUNT_OF(typed_arguments) && typed_arguments[field->tag]
+                                ? typed_arguments[field->tag]
+                                : "";
+        add_typed(flat, extend_by_number(flat, 0, word_list_at(names, 1), field->tag), names,
+                  cursor_of_bytes((ProtobufCBinaryData){field->len, field->data}), 0);
     }
 }
 
@@ -244,13 +330,16 @@ static void add_flows(struct flat *flat, const char *name, const uint64_t *ids, 
         value_bytes(VALUE_UINT_ARRAY, bytes->data, bytes->size), HINT_HEX);
 }
 
-void scan_arguments(struct scan *scan, const Pf__TrackEvent *event, struct buffer *item)
+void scan_arguments(struct scan *scan, const Pf__TrackEvent *event, struct track_head *head,
+                    struct buffer *item)
 {
     static const struct counter_kind partial = {
         "perfetto_arguments_left_out",
         "track events with arguments left out, as malformed or past a limit", true};
     struct flat flat = {
-        .scan = scan, .unpacker = &scan->unpacker, .item = item, .start = item->size};
+        .scan = scan, .unpacker = &scan->unpacker, .item = item, .head = head, .start = item->size};
+    head->cpu = -1;
+    scan->argument_names.size = 0;
     for (size_t i = 0; i < event->n_debug_annotations; i++) {
         struct node node = read_annotation(&flat, event->debug_annotations[i]);
         add_node(&flat, extend_path(&flat, 0, node.name), &node, 0);
@@ -266,11 +355,25 @@ void scan_arguments(struct scan *scan, const Pf__TrackEvent *event, struct buffe
     if (event->log_message)
         add_named(&flat, value_text("message"),
                   scan_needed(scan, INTERNED_LOG, event->log_message->body_iid));
+    add_typed_arguments(&flat, &event->base);
+    if (event->legacy_event && event->legacy_event->has_bind_id) {
+        add(&flat, extend_path(&flat, 0, value_text("bind_id")),
+            value_uint(event->legacy_event->bind_id), HINT_HEX);
+        add_named(&flat, value_text("flow_direction"),
+                  value_int(event->legacy_event->flow_direction));
+    }
+    add_flows(&flat, "flow_ids", event->flow_ids_old, event->n_flow_ids_old);
+    add_flows(&flat, "terminating_flow_ids", event->terminating_flow_ids_old,
+              event->n_terminating_flow_ids_old);
     add_flows(&flat, "flow_ids", event->flow_ids, event->n_flow_ids);
     add_flows(&flat, "terminating_flow_ids", event->terminating_flow_ids,
               event->n_terminating_flow_ids);
-    add_extra_counters(&flat, event, false);
-    add_extra_counters(&flat, event, true);
+    if (event->n_extra_counter_values)
+        add_extra_counters(&flat, event, false);
+    if (event->n_extra_double_counter_values)
+        add_extra_counters(&flat, event, true);
+    buffer_add(item, scan->argument_names.data, scan->argument_names.size);
+    head->names_size = (uint32_t)scan->argument_names.size;
     if (flat.has_left_out)
         scan_skip(scan, &partial);
 }

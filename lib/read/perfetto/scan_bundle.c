@@ -55,7 +55,7 @@ static bool put_run(struct bundle_walk *walk, enum item_kind kind, struct cursor
     size_t size = cursor_left(&bytes);
     /* Opening a run costs a little for each of the others that are open. */
     if (range.count < 2 * scan->cpus.count || size > walk->run_size_limit || !range.is_ordered ||
-        range.first < walk->history->run_ends[kind] ||
+        scan->aside->has_true_time || range.first < walk->history->run_ends[kind] ||
         !clocks_is_primary(&machine->clocks, walk->clock))
         return false;
     bool is_copied = !scan->packet_in_file || size <= RUN_COPY_LIMIT;
@@ -230,13 +230,17 @@ static void note_history(const struct bundle_walk *walk, const Pf__Bundle *bundl
 /* The events are passed over here, rather than listed. */
 static bool unpack_bundle(struct scan *scan, Pf__Bundle *bundle, struct cursor bytes)
 {
-    const char *start = bytes.at;
-    for (struct wire_field field; wire_next(&bytes, &field); start = bytes.at)
-        if (field.number != BUNDLE_EVENT &&
-            !unpack(&scan->unpacker, &bundle->base,
-                    (ProtobufCBinaryData){(size_t)(bytes.at - start), (uint8_t *)start}))
+    for (;;) {
+        const char *start = bytes.at;
+        struct wire_field field;
+        if (LIKELY(bundle_take_short_event(&bytes, &(struct cursor){0})))
+            continue;
+        if (!wire_next(&bytes, &field))
+            return !bytes.overrun;
+        ProtobufCBinaryData whole = {(size_t)(bytes.at - start), (uint8_t *)start};
+        if (field.number != BUNDLE_EVENT && !unpack(&scan->unpacker, &bundle->base, whole))
             return false;
-    return !bytes.overrun;
+    }
 }
 
 void scan_bundle(struct scan *scan, struct cursor bytes)

@@ -5,8 +5,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "read/perfetto/counter_names.h"
 #include "read/perfetto/scan.h"
+#include "read/perfetto/word_lists.h"
 
 enum { KB = 1024, USUAL_PAGE_SIZE = 4096, SECTORS_PER_MB = 2048, COUNTER_NAME_LIMIT = 1024 };
 
@@ -89,7 +89,7 @@ static void put_keyed(struct scan *scan, struct record_head head, const char *fa
 {
     for (size_t i = 0; i < count; i++) {
         struct value value = scaled(counts[i]->value, unit);
-        struct span name = names ? counter_name_at(names, counts[i]->key) : span_of("");
+        struct span name = names ? word_list_at(names, counts[i]->key) : span_of("");
         if (span_is_empty(name))
             put(scan, head, value, names ? "%s.%" PRIu32 : "%s (id: %" PRIu32 ")", family,
                 counts[i]->key);
@@ -233,7 +233,7 @@ static void take_rails(struct scan *scan, struct record_head head, const Pf__Pow
         struct value name = scan_recall(scan, REMEMBERED_RAIL, data->index, session);
         struct span rail =
             name.kind ? (struct span){name.bytes, name.bytes + name.size} : span_of("");
-        struct span part = counter_name_of_rail(rail);
+        struct span part = word_for_rail(rail);
         if (!span_is_empty(part))
             put(scan, own, value_uint(data->energy), "power.rails.%.*s", WORD(part));
         else if (name.kind)

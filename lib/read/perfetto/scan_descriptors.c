@@ -114,14 +114,12 @@ static void take_tree(struct scan *scan, const Pf__ProcessTree *tree, struct sta
                                     value_of_bytes(thread.name)});
         note_namespace(scan, thread.tgid, thread.tid, thread.nstid, thread.n_nstid);
     }
-    for (size_t i = 0; i < tree->n_shown_threads; i++)
-        put_task(scan, stamp,
-                 (struct task_word){NAME_SAVED, false, tree->shown_threads[i]->tid, 0,
-                                    value_of_bytes(tree->shown_threads[i]->name)});
 }
 
 static void take_process(struct scan *scan, const Pf__Process *process, struct stamp stamp)
 {
+    if (scan->aside->pid_is_guess)
+        return;
     put_process(scan, stamp, process->pid,
                 process->process_name.len ? value_of_bytes(process->process_name)
                                           : first_word(process->cmdline, process->n_cmdline));
@@ -135,10 +133,10 @@ static int32_t tid_of(const Pf__Thread *thread)
 static void take_thread(struct scan *scan, const Pf__Thread *thread, struct stamp stamp)
 {
     struct sequence *sequence = scan->sequence;
+    sequence->pid = scan->aside->pid_is_guess ? 0 : thread->pid;
     put_own_task(scan, stamp,
-                 (struct task_word){NAME_CURRENT, false, tid_of(thread), thread->pid,
+                 (struct task_word){NAME_CURRENT, false, tid_of(thread), sequence->pid,
                                     value_of_bytes(thread->thread_name)});
-    sequence->pid = thread->pid;
     sequence->tid = tid_of(thread);
     sequence->reference_us = thread->reference_timestamp_us;
     /* After a loss, deltas count again only from a descriptor that follows a clear. */
@@ -169,12 +167,13 @@ static void take_track(struct scan *scan, const Pf__Track *track, struct stamp s
     entry.parent = track->parent_uuid;
     entry.writer = scan->writer;
     if (track->counter) {
+        catalog->counter_version++;
         entry.is_incremental = track->counter->is_incremental;
         entry.multiplier = track->counter->unit_multiplier;
     }
     if (track->thread) {
         entry.is_thread = true;
-        entry.pid = track->thread->pid;
+        entry.pid = scan->aside->pid_is_guess ? 0 : track->thread->pid;
         entry.tid = tid_of(track->thread);
         take_thread(scan, track->thread, stamp);
     } else if (track->process) {
@@ -197,6 +196,10 @@ static void take_release(struct scan *scan, const Pf__Utsname *names)
 
 void scan_descriptors(struct scan *scan, const Pf__Packet *packet, struct stamp stamp)
 {
+    const Pf__TreeThread *shown = scan->aside->shown;
+    if (shown)
+        put_task(scan, stamp,
+                 (struct task_word){NAME_SAVED, false, shown->tid, 0, value_of_bytes(shown->name)});
     if (packet->process_tree)
         take_tree(scan, packet->process_tree, stamp);
     if (packet->track_descriptor)

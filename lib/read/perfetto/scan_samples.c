@@ -1,8 +1,8 @@
 /* Stack samples, as perf's are read: a record named after the counter, then a `callchain`. */
 #include <inttypes.h>
 
-#include "read/perfetto/counter_names.h"
 #include "read/perfetto/scan.h"
+#include "read/perfetto/word_lists.h"
 
 enum { NS_PER_MICROSECOND = 1000, CPU_CLOCK = 1, TASK_CLOCK = 3, SKIPPED_AS_OUT_OF_SCOPE = 4 };
 
@@ -20,8 +20,8 @@ void scan_sample_defaults(struct scan *scan, const Pf__Timebase *timebase)
                            : CPU_CLOCK;
     struct value name = timebase->name.len     ? value_of_bytes(timebase->name)
                         : timebase->tracepoint ? value_of_bytes(timebase->tracepoint->name)
-                        : counter ? span_value(counter_name_at(timebase_names, counter))
-                                  : NO_VALUE;
+                        : counter              ? span_value(word_list_at(timebase_names, counter))
+                                               : NO_VALUE;
     scan_intern(scan, INTERNED_TIMEBASE, 0, name.size ? name : value_text("raw"));
     /* The kernel turns the frequency of a clock into a fixed period. */
     bool is_clock = counter == CPU_CLOCK || counter == TASK_CLOCK;

@@ -28,6 +28,11 @@ static struct value category_of(struct scan *scan, const Pf__TrackEvent *event)
     size_t ids = event->n_category_iids;
     if (ids + event->n_categories > CATEGORY_LIMIT)
         scan_skip(scan, &too_many);
+    if (!event->n_categories && ids <= 1) {
+        struct value only =
+            ids ? scan_needed(scan, INTERNED_CATEGORY, *event->category_iids) : NO_VALUE;
+        return only.size ? cut_to(only, NAME_LIMIT) : NO_VALUE;
+    }
     joined->size = 0;
     for (size_t i = 0; i < MIN(ids + event->n_categories, CATEGORY_LIMIT); i++) {
         struct value one = i < ids ? scan_needed(scan, INTERNED_CATEGORY, event->category_iids[i])
@@ -45,22 +50,34 @@ static struct value add_numbers(struct value a, struct value b)
     return value_float(value_to_float(a) + value_to_float(b));
 }
 
-struct value scan_count(struct scan *scan, uint64_t uuid, struct value number)
+struct track_counter *scan_counter(struct scan *scan, uint64_t uuid)
 {
+    struct track_counter *counter = int_map_put(&scan->sequence->totals, (int64_t)uuid);
+    if (LIKELY(counter->version == scan->catalog->counter_version + 1))
+        return counter;
+    size_t added = counter->version ? 0 : 2 * sizeof *counter;
     struct track_entry track;
+    scan->sequence->bytes += added;
+    scan->catalog->bytes += added;
     catalog_track(scan->catalog, scan->machine, uuid, &track);
-    if (track.multiplier > 1)
+    counter->version = scan->catalog->counter_version + 1;
+    counter->multiplier = track.multiplier;
+    counter->is_incremental = track.is_incremental;
+    counter->name_size = (uint8_t)MIN(track.name_size, sizeof counter->name);
+    memcpy(counter->name, track.name, counter->name_size);
+    return counter;
+}
+
+struct value scan_count(struct track_counter *counter, struct value number)
+{
+    if (counter->multiplier > 1)
         number = number.kind == VALUE_INT
-                     ? value_int(time_scale(number.i, (uint64_t)track.multiplier))
-                     : value_float(number.f * (double)track.multiplier);
-    if (!track.is_incremental)
-        return number;
-    struct value *total = int_map_put(&scan->sequence->totals, (int64_t)uuid);
-    if (total->kind)
-        return *total = add_numbers(*total, number);
-    scan->sequence->bytes += 64;
-    scan->catalog->bytes += 64;
-    return *total = number;
+                     ? value_int(time_scale(number.i, (uint64_t)counter->multiplier))
+                     : value_float(number.f * (double)counter->multiplier);
+    if (counter->is_incremental)
+        number = counter->total =
+            counter->total.kind ? add_numbers(counter->total, number) : number;
+    return number;
 }
 
 /* The older fields count microseconds of MONOTONIC, which is the trace's clock if nothing ties it
@@ -190,10 +207,12 @@ void scan_track_event(struct scan *scan, const Pf__TrackEvent *event, const stru
                               : NO_VALUE;
 
     struct buffer *item = scan_begin(scan, SORTED_TRACK, time);
-    buffer_add(item, &head, sizeof head);
+    size_t start = item->size;
+    buffer_extend(item, sizeof head);
     value_pack(item, name);
     value_pack(item, category);
-    value_pack(item, number.kind ? scan_count(scan, head.uuid, number) : number);
-    scan_arguments(scan, event, item);
+    value_pack(item, number.kind ? scan_count(scan_counter(scan, head.uuid), number) : number);
+    scan_arguments(scan, event, &head, item);
+    memcpy(item->data + start, &head, sizeof head);
     scan_end(scan, true);
 }

@@ -1,4 +1,4 @@
-#include "read/perfetto/counter_names.h"
+#include "read/perfetto/word_lists.h"
 
 const char meminfo_names[] =
     "MemTotal MemFree MemAvailable Buffers Cached SwapCached Active Inactive Active(anon) "
@@ -63,19 +63,19 @@ static const char rails[] =
     "VSYS_PWR_CAMERA camera S_VDD_CAM multimedia S_UDFPS udfps S_PLL_MIPI_UFS ufs M_LLDO1 "
     "ldo.main.a M_LLDO2 ldo.main.b S_LLDO1 ldo.sub ";
 
-struct span counter_name_at(const char *list, uint32_t key)
+struct span word_list_at(const char *list, uint32_t key)
 {
     for (; *list && key != 1; key--)
         list = strchr(list, ' ') + 1;
     return (struct span){list, list + strcspn(list, " ")};
 }
 
-struct span counter_name_of_rail(struct span rail)
+struct span word_for_rail(struct span rail)
 {
-    for (const char *pair = rails; *pair; pair = counter_name_at(pair, 3).at) {
-        size_t size = span_size(counter_name_at(pair, 1));
+    for (const char *pair = rails; *pair; pair = word_list_at(pair, 3).at) {
+        size_t size = span_size(word_list_at(pair, 1));
         if (span_size(rail) >= size && memcmp(rail.end - size, pair, size) == 0)
-            return counter_name_at(pair, 2);
+            return word_list_at(pair, 2);
     }
     return span_of("");
 }
