@@ -209,10 +209,23 @@ class TrackEvents(unittest.TestCase):
                          [("e", "clash", [1, -2], 0.5, 1, "s", 2**64 - 1, "v")])
 
     def test_typed_arguments_and_flows(self):
-        more = {26: {1: "History"}, 29: {1: -5, 4: {2: 9}}, 1005: {1: "x", 2: {1: 3}}, 36: [4], 6: {8: 7, 13: 2}}
-        self.assertEqual(read("keyed_service_name,latency_info_trace_id,latency_info_component_info_f2,f1005_f1,"
-                              "f1005_f2_f1,flow_ids,bind_id", instant("e", 1, more=more)),
+        more = {26: {1: "History"}, 29: {1: -5, 4: {2: 9}}, 1005: {1: "x", 2: {1: 3}}, 36: [4],
+                6: {8: 7, 13: 2}}
+        self.assertEqual(read("keyed_service_name,latency_info_trace_id,latency_info_component_info_f2,"
+                              "f1005_f1,f1005_f2_f1,flow_ids,bind_id", instant("e", 1, more=more)),
                          [("History", -5, 9, "x", 3, [4], 7)])
+
+    def test_any_number_of_threads_sorts_alike(self):
+        times = random.Random(4).choices(range(500), k=3000)
+        data = trace(*(instant("x" * 4000, time, more={4: {10: "n", 4: n}}) for n, time in enumerate(times)))
+        for jobs in 1, 2:
+            rows = records(f"tk-read -j{jobs} | tk-select -f _ts,n", data)
+            self.assertEqual([(row["_ts"], row["n"]) for row in rows], sorted(zip(times, range(3000))))
+
+    def test_an_argument_may_change_its_kind_and_width(self):
+        values = [{4: 1}, {4: 2}, {4: -70000}, {3: 2**63}, {4: 3}, {4: -1}, {5: 0.5}, {6: "s"}, {4: 2**40}]
+        self.assertEqual(read("v", *(instant("e", 1, more={4: {10: "v", **each}}) for each in values)),
+                         [tuple(each.values()) for each in values])
 
     def test_counters_add_up_and_are_scaled(self):
         def count(time, value):

@@ -4,7 +4,7 @@ import unittest
 import zlib
 
 from pipeline import output, records
-from protowire import decode
+from protowire import decode, trace
 
 
 def one(message, number, otherwise=None):
@@ -121,6 +121,28 @@ class Writing(unittest.TestCase):
             stream = output(f"tk-read | tk-select '{test}'", random_schedule(random.Random(seed)))
             show = f"tk-read -e '*,_lost' | tk-select -f {fields},count,since,until"
             self.assertEqual(records(f"tk-writepf | {show}", stream), records(show, stream))
+
+    def test_counters_frames_logs_and_flows_come_back_as_they_were(self):
+        frame = {1: 3, 2: 70, 3: 71, 4: 9, 5: "layer", 6: 2, 7: 0, 9: 0x1040, 10: 1}
+        data = trace({2: {1: {1: 9, 3: "app"}, 2: {1: 10, 2: "ui", 3: 9}}},
+                     {6: {1: [{1: 1, 2: 1000}, {1: 6}]}}, {8: 2, 9: {1: {1: 9, 3: 2}}},
+                     {8: 1, 7: {1: {1: 2, 2: 3}, 3: [{1: 0, 5: 6}, {1: 1, 5: 7}]}},
+                     {8: 3, 76: {4: frame}}, {8: 8, 76: {5: {1: 3}}}, {8: 4, 76: {1: {1: 4, 2: 71, 3: 5}}},
+                     {8: 9, 76: {5: {1: 4}}}, {39: {1: {2: 9, 3: 10, 5: 1005, 6: "tag", 7: 6, 8: "oops"}}})
+        wanted = records("tk-read", data)
+        self.assertEqual(len(wanted), 7)
+        self.assertEqual(records("tk-read | tk-writepf | tk-read", data), wanted)
+        flow = trace({8: 1, 11: {9: 3, 23: "x", 47: bytes(range(8))}})
+        event, = records("tk-read | tk-writepf | tk-read", flow)
+        self.assertEqual(event["flow_ids"], [0x0706050403020100])
+
+    def test_every_slice_ends_with_its_window(self):
+        marks = ((1, "B|5|long"), (2, "B|5|short"), (5, "E"), (8, "C|5|n|1"), (9, "E"))
+        text = "".join(f"a-5 [000] 1.00000{time}: tracing_mark_write: {mark}\n" for time, mark in marks)
+        data = output("cat > in.txt; { tk-read --from 1.000002s --to 1.000004s in.txt; "
+                      "tk-read --from 1.000007s in.txt; } | tk-writepf", text.encode())
+        self.assertEqual([(start - 10**9, name, end - 10**9) for start, name, end in Viewer(data).slices()],
+                         [(1000, "long", 4000), (2000, "short", 4000), (4000, "long", 9000)])
 
 
 if __name__ == "__main__":

@@ -66,7 +66,7 @@ class Writer(Within):
             self.assertEqual(self.rows(50, script, printer=""), [{"status": "status 0"}])
 
     def test_threads_and_lanes(self):
-        for row in "%d,e,%d,7,1,1", "%d,e,%.3s,7,1,999999":
+        for row in "%d,e,%d,7,0,%d", "%d,e,%.3s,7,0,%d":
             source = table("_ts,_event,_pid,_tgid,start,dur", row, 150000)
             rows = self.round_trip(60, source, then="| tk-stats -g ph 'count,distinct(track)'")
             self.assertEqual([(row["count"], row["distinct_track"]) for row in rows], [("150000",) * 2] * 2)

@@ -141,15 +141,15 @@ class Writer(Within):
         self.assertEqual([row["_event"] for row in rows[-2:]], ["sched_switch", "track_event"])
 
     def test_lanes_of_one_thread(self):
-        rows = self.round_trip(50, table("_ts,_event,_pid,start,dur", "9999,e,5,%d,5000", 300))
+        rows = self.round_trip(50, table("_ts,_event,_pid,start,dur", "%d,e,5,0,%d", 300))
         self.assertEqual((len(rows), len({row["track"] for row in rows})), (600, 300))
 
     def test_events_that_wait_for_their_process(self):
         def process(count):
             source = (f"{{ echo _ts,_event,_pid,_tgid,text; yes 1,e,5,,$long | head -{count};"
                       " echo 2,e,5,4,; } | tk-read --format csv")
-            return self.round_trip(50, source, then="| tk-select -f _tgid --head 1 true")[0]["_tgid"]
-        self.assertEqual((process(100), process(1100)), ("4", "5"))
+            return self.round_trip(50, source, then="| tk-select --head 1 true")[0].get("_tgid")
+        self.assertEqual((process(100), process(1100)), ("4", None))
 
     def test_depth_of_calls(self):
         calls = table("_ts,_event,_pid,depth,func", "%d,funcgraph_entry,5,%d,f", 70)

@@ -81,3 +81,24 @@ bool benchmark_parse(Pf__Benchmark *benchmark, const struct list *pairs, struct 
             return error_wrap("--meta %s", pairs->items[i]);
     return true;
 }
+
+void benchmark_read(struct list *pairs, const struct record *record, struct packets *packets)
+{
+    const ProtobufCMessageDescriptor *message = &pf__benchmark__descriptor;
+    struct buffer pair = {0};
+    for (size_t i = 0; i < message->n_fields; i++) {
+        const char *key = message->fields[i].name;
+        struct value rest = record_value(record, type_find(record->type, key)), value = rest;
+        for (bool is_list = value_is_array(rest); is_list ? value_shift(&rest, &value) : value.kind;
+             value = NO_VALUE) {
+            Pf__Benchmark trial;
+            pair.size = 0;
+            buffer_format(&pair, "%s=", key);
+            value_format(&pair, value);
+            char *text = buffer_text(&pair);
+            if (benchmark_parse(&trial, &(struct list){.items = &text, .count = 1}, packets))
+                list_add(pairs, text, strlen(text));
+        }
+    }
+    buffer_free(&pair);
+}

@@ -24,6 +24,7 @@ struct bundle {
     int32_t other_pid;                  /* another task whose events have come since, or -1 */
     int64_t other_since;
     int64_t lost_until;
+    bool is_in_irq, is_in_softirq; /* as the viewer draws them */
 
     struct cached_name {
         uint64_t key;
@@ -140,7 +141,7 @@ static void add_plain(struct bundle *bundle, int64_t ts, int32_t pid, uint32_t i
     buffer_add(&bundle->events, body->data, body->size);
 }
 
-static inline void note_running(struct bundle *bundle, struct place place)
+static inline void note_running(struct bundle *bundle, struct event_place place)
 {
     if (LIKELY(place.pid == bundle->current.pid && bundle->chain == CHAIN_WHOLE)) {
         bundle->current_until = MAX(bundle->current_until, place.ts);
@@ -151,7 +152,7 @@ static inline void note_running(struct bundle *bundle, struct place place)
     }
 }
 
-void bundles_put(struct bundles *bundles, struct place place, uint32_t id,
+void bundles_put(struct bundles *bundles, struct event_place place, uint32_t id,
                  const struct buffer *body)
 {
     struct bundle *bundle = bundle_of(bundles, place.cpu);
@@ -160,6 +161,12 @@ void bundles_put(struct bundles *bundles, struct place place, uint32_t id,
         note_running(bundle, place);
     else
         place.pid = bundle->current.pid;
+    if (id == FTRACE_SOFTIRQ_ENTRY || id == FTRACE_SOFTIRQ_EXIT)
+        bundle->is_in_softirq = id == FTRACE_SOFTIRQ_ENTRY;
+    else if (id == FTRACE_IRQ_ENTRY || id == FTRACE_TIMER_ENTRY)
+        bundle->is_in_irq = true;
+    else if (id == FTRACE_IRQ_EXIT || id == FTRACE_TIMER_EXIT)
+        bundle->is_in_irq = false;
     add_plain(bundle, place.ts, place.pid, id, body);
     finish_event(bundles, bundle, place.ts);
 }
@@ -242,12 +249,9 @@ static inline bool is_as_it_came(const struct sched_task *came, const struct sch
     return came->comm_key == leaves->comm_key || value_compare(came->comm, leaves->comm) == 0;
 }
 
-void bundles_put_switch(struct bundles *bundles, struct place place, const struct sched_task *prev,
-                        int64_t state, const struct sched_task *next)
+void bundles_put_switch(struct bundles *bundles, struct event_place place,
+                        const struct sched_task *prev, int64_t state, const struct sched_task *next)
 {
-    static const struct counter_kind disorder = {
-        "perfetto_switches_out_of_order",
-        "switches out of time order, which spoil their CPU's track; put 'tk-sort _ts' first", true};
     struct bundle *bundle = bundle_of(bundles, place.cpu);
     keep_order(bundles, bundle, place.ts);
     if (LIKELY(may_be_compact(bundle, place.ts, prev->pid) &&
@@ -255,7 +259,7 @@ void bundles_put_switch(struct bundles *bundles, struct place place, const struc
         add_compact_switch(bundle, place.ts, state, next);
     } else {
         if (place.ts < bundle->switched_at)
-            counters_add(bundles->packets->counters, &disorder, 1);
+            bundles->is_out_of_order = true;
         else if (bundle->chain == CHAIN_IN_GAP ||
                  (bundle->chain == CHAIN_WHOLE && prev->pid != bundle->current.pid))
             bridge(bundles, bundle, place.ts, prev);
@@ -271,7 +275,23 @@ void bundles_put_switch(struct bundles *bundles, struct place place, const struc
     finish_event(bundles, bundle, place.ts);
 }
 
-bool bundles_put_compact_waking(struct bundles *bundles, struct place place,
+void bundles_put_departure(struct bundles *bundles, struct event_place place,
+                           const struct sched_task *task, int64_t state)
+{
+    struct bundle *bundle = bundle_of(bundles, place.cpu);
+    if (bundle->chain == CHAIN_WHOLE)
+        return;
+    keep_order(bundles, bundle, place.ts);
+    if (bundle->chain == CHAIN_IN_GAP)
+        add_plain_switch(bundles, bundle, place.ts, &gap_task, 0, task);
+    add_plain_switch(bundles, bundle, place.ts, task, state, &gap_task);
+    bundle->current = gap_task;
+    bundle->chain = CHAIN_IN_GAP;
+    bundle->current_until = place.ts;
+    finish_event(bundles, bundle, place.ts);
+}
+
+bool bundles_put_compact_waking(struct bundles *bundles, struct event_place place,
                                 const struct sched_task *task, uint32_t target_cpu, uint32_t flags)
 {
     struct bundle *bundle = bundle_of(bundles, place.cpu);
@@ -297,7 +317,7 @@ int32_t bundles_current_pid(const struct bundles *bundles, size_t cpu)
     return bundle && bundle->chain == CHAIN_WHOLE ? bundle->current.pid : -1;
 }
 
-struct sched_task bundles_assume_task(struct bundles *bundles, struct place place)
+struct sched_task bundles_assume_task(struct bundles *bundles, struct event_place place)
 {
     const struct bundle *bundle = bundle_of(bundles, place.cpu);
     bool is_current =
@@ -326,6 +346,25 @@ void bundles_note_loss(struct bundles *bundles, struct value cpu, int64_t until)
     }
 }
 
+void bundles_end_window(struct bundles *bundles, int64_t ts)
+{
+    for (size_t cpu = 0; cpu < bundles->capacity; cpu++) {
+        struct bundle *bundle = bundles->cpus[cpu];
+        if (!bundle)
+            continue;
+        if (bundle->is_in_irq)
+            add_plain(bundle, ts, bundle->current.pid, FTRACE_IRQ_EXIT, &(struct buffer){0});
+        if (bundle->is_in_softirq)
+            add_plain(bundle, ts, bundle->current.pid, FTRACE_SOFTIRQ_EXIT, &(struct buffer){0});
+        bundle->is_in_irq = bundle->is_in_softirq = false;
+        if (bundle->other_pid < 0)
+            bundle->current_until = ts;
+        open_gap(bundles, bundle);
+        bundle->other_pid = -1;
+        flush(bundles, bundle);
+    }
+}
+
 void bundles_flush(struct bundles *bundles)
 {
     for (size_t cpu = 0; cpu < bundles->capacity; cpu++)
@@ -347,5 +386,5 @@ void bundles_free(struct bundles *bundles)
     }
     free(bundles->cpus);
     buffer_free(&bundles->scratch);
-    *bundles = (struct bundles){.packets = bundles->packets};
+    bundles_init(bundles, bundles->packets);
 }

@@ -12,7 +12,7 @@
 enum { BUNDLE_CPU_LIMIT = 1024 };
 
 /* Where and when an event fired. */
-struct place {
+struct event_place {
     int64_t ts;  /* not negative */
     size_t cpu;  /* below BUNDLE_CPU_LIMIT */
     int32_t pid; /* negative if unknown: then it is taken from the switches */
@@ -24,7 +24,6 @@ struct sched_task {
     uint64_t comm_key; /* equal keys mean equal names; 0 for none */
 };
 
-/* Zero it, then set `packets`. */
 struct bundles {
     struct packets *packets;
     struct bundle **cpus; /* NULL for a CPU that has had no event */
@@ -32,17 +31,28 @@ struct bundles {
     struct bundle *latest;
     int64_t latest_ts;
     struct buffer scratch;
+    bool is_out_of_order; /* some CPU's switches have been */
 };
 
+static inline void bundles_init(struct bundles *bundles, struct packets *packets)
+{
+    *bundles = (struct bundles){.packets = packets};
+}
+
 /* An event in plain form: its number in FtraceEvent, and the bytes of its message. */
-void bundles_put(struct bundles *bundles, struct place place, uint32_t id,
+void bundles_put(struct bundles *bundles, struct event_place place, uint32_t id,
                  const struct buffer *body);
 
-void bundles_put_switch(struct bundles *bundles, struct place place, const struct sched_task *prev,
-                        int64_t state, const struct sched_task *next);
+void bundles_put_switch(struct bundles *bundles, struct event_place place,
+                        const struct sched_task *prev, int64_t state,
+                        const struct sched_task *next);
+
+/* The half of a switch in which a task leaves, where the CPU's other switches are missing. */
+void bundles_put_departure(struct bundles *bundles, struct event_place place,
+                           const struct sched_task *task, int64_t state);
 
 /* False, with nothing written, if it needs the plain form. `flags` are the kernel's. */
-bool bundles_put_compact_waking(struct bundles *bundles, struct place place,
+bool bundles_put_compact_waking(struct bundles *bundles, struct event_place place,
                                 const struct sched_task *task, uint32_t target_cpu, uint32_t flags);
 
 /* The task that the switches have left on the CPU, or -1. */
@@ -50,13 +60,16 @@ int32_t bundles_current_pid(const struct bundles *bundles, size_t cpu);
 
 /* Who leaves the CPU at a switch that does not say. If nothing tells, pid 0 at UNKNOWN_PRIO. Its
  * name lasts until the CPU's next switch is put. */
-struct sched_task bundles_assume_task(struct bundles *bundles, struct place place);
+struct sched_task bundles_assume_task(struct bundles *bundles, struct event_place place);
 
 /* After a task_rename, from which readers would infer other names. */
 void bundles_forget_names(struct bundles *bundles);
 
 /* Events were lost from now on, on that CPU or on all if it is absent. */
 void bundles_note_loss(struct bundles *bundles, struct value cpu, int64_t until);
+
+/* Every task leaves its CPU and every handler returns, since nothing is known after that time. */
+void bundles_end_window(struct bundles *bundles, int64_t ts);
 
 void bundles_flush(struct bundles *bundles);
 /* Drops what was not flushed, and leaves it ready for another trace. */

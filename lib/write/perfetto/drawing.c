@@ -1,12 +1,14 @@
 #include "write/perfetto/drawing.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/mem.h"
 #include "base/number.h"
 
 /* Keep apart the uuids of different kinds of track under one parent. */
-enum { SALT_CALLS = 1, SALT_ASYNC, SALT_COUNTER, SALT_GIVEN };
+enum { SALT_CALLS = 1, SALT_ASYNC, SALT_COUNTER, SALT_GIVEN, SALT_VECTORS };
+enum { NESTING_DEPTH_LIMIT = 256, CAUSE_TEXT_LIMIT = 64 };
 
 /* One record being drawn. */
 struct pen {
@@ -16,6 +18,7 @@ struct pen {
     struct sighting task;
     int32_t cpu;
     struct mark mark;
+    struct note *notes; /* the mark's, with room for one more */
 };
 
 static const struct field *find_present(const struct type *type, const char *name)
@@ -40,9 +43,9 @@ static void bind_phases(struct figure *figure, const struct type *type)
     } else {
         figure->category = find_text(type, "category");
         figure->track = type_find_int(type, "track");
-        figure->track_name = find_text(type, "track_name");
-        figure->duration = type_find_int(type, "duration");
+        figure->duration = type_find_int(type, type_find(type, "duration") ? "duration" : "dur");
     }
+    figure->track_name = find_text(type, "track_name");
     figure->cookie = find_present(type, "cookie");
     figure->value = find_present(type, "value");
 }
@@ -50,11 +53,19 @@ static void bind_phases(struct figure *figure, const struct type *type)
 static void bind_interval(struct figure *figure, const struct type *type)
 {
     bool is_run = strcmp(type->event, "sched_slice") == 0;
-    figure->kind = FIGURE_INTERVAL;
     figure->prefers_cpu = is_run || strcmp(type->event, "irq_slice") == 0;
     figure->name = find_text(type, is_run                                     ? "comm"
                                    : strcmp(type->event, "thread_state") == 0 ? "state"
                                                                               : "name");
+    if (strcmp(type->event, "slice") == 0 && (figure->depth = type_find_int(type, "depth")))
+        figure->slice_kind = find_text(type, "kind");
+    if (strcmp(type->event, "cause") != 0 || !find_text(type, "cause"))
+        return;
+    figure->depth = type_find_int(type, "depth");
+    figure->why = (struct cause_fields){find_text(type, "cause"),   find_text(type, "state"),
+                                        find_text(type, "by"),      find_text(type, "comm"),
+                                        find_text(type, "of_name"), type_find_int(type, "of_pid"),
+                                        find_text(type, "of_comm")};
 }
 
 /* What the slice itself shows is not repeated as an annotation. */
@@ -62,8 +73,8 @@ static bool is_shown(const struct figure *figure, const struct field *field)
 {
     if (is_envelope_name(field->name))
         return strcmp(field->name, "_cpu") != 0;
-    bool names_slice = field == figure->name && figure->kind != FIGURE_INTERVAL;
-    return names_slice || field == figure->start || field == figure->dur ||
+    bool names_slice = field == figure->name && !figure->timing.start;
+    return names_slice || (figure->kind == FIGURE_COUNTER && field == figure->value) ||
            field == figure->phase || field == figure->tgid || field == figure->category ||
            field == figure->track || field == figure->track_name || field == figure->process ||
            (figure->is_marker && strcmp(field->name, "buf") == 0) ||
@@ -73,25 +84,28 @@ static bool is_shown(const struct figure *figure, const struct field *field)
 void figure_bind(struct figure *figure, const struct type *type)
 {
     bool is_call = strcmp(type->event, "funcgraph_entry") == 0;
-    bool is_track_event = strcmp(type->event, "track_event") == 0;
+    bool has_phases = find_text(type, "ph") && type_find(type, "name");
     figure->is_marker = strcmp(type->event, "tracing_mark_write") == 0;
-    if (type_find_int(type, "start") && type_find_int(type, "dur")) {
-        figure->start = type_find_int(type, "start");
-        figure->dur = type_find_int(type, "dur");
-    }
-    if (figure->is_marker || is_track_event) {
+    figure->timing = timing_find(type);
+    if (figure->is_marker || has_phases || strcmp(type->event, TRACK_EVENT) == 0) {
         bind_phases(figure, type);
     } else if ((is_call || strcmp(type->event, "funcgraph_exit") == 0) &&
                type_find_int(type, "depth")) {
         *figure = (struct figure){.kind = is_call ? FIGURE_CALL : FIGURE_RETURN,
+                                  .timing.ts = figure->timing.ts,
                                   .depth = type_find_int(type, "depth"),
                                   .name = find_present(type, "func")};
-    } else if (figure->start) {
+    } else if (figure->timing.start) {
         bind_interval(figure, type);
+    } else if (strcmp(type->event, COUNTER_EVENT) == 0 && find_text(type, "name")) {
+        figure->value = find_present(type, "value");
+        if (figure->value && storage_kind(figure->value->storage) <= VALUE_FLOAT) {
+            figure->kind = FIGURE_COUNTER;
+            figure->name = find_text(type, "name");
+        }
     }
-    if (figure->start)
-        figure->kind = FIGURE_INTERVAL;
-    if (figure->start || is_track_event)
+    if (figure->timing.start || figure->kind == FIGURE_COUNTER ||
+        (figure->phase && !figure->is_marker))
         figure->process = find_text(type, "process");
     figure->notes = mem_alloc(type->field_count, sizeof *figure->notes);
     for (const struct field *field = type->fields; field < type->fields + type->field_count;
@@ -126,26 +140,90 @@ static void put(struct pen *pen, struct owner *owner, enum mark_type type)
     tracks_put(pen->tracks, owner, &pen->mark);
 }
 
+static void put_edge(struct pen *pen, struct owner *owner, enum mark_type type)
+{
+    pen->mark.type = type;
+    tracks_put_edge(pen->tracks, owner, &pen->mark);
+}
+
 static void put_end(struct tracks *tracks, struct owner *owner, uint64_t track, int64_t ts)
 {
     tracks_put(tracks, owner, &(struct mark){.type = MARK_END, .ts = ts, .track = track});
 }
 
-static void draw_interval(struct pen *pen)
+static struct value keep_text(const struct pen *pen, const char *first, struct value a,
+                              const char *middle, struct value b)
 {
-    static const struct counter_kind cut = {
-        "perfetto_intervals_cut",
-        "intervals cut at time 0, or of negative length and drawn as none", true};
-    int64_t start = record_int(pen->record, pen->figure->start);
-    int64_t end = time_add(start, record_int(pen->record, pen->figure->dur));
-    counters_add(pen->tracks->owners->packets->counters, &cut, start < 0 || end < start);
-    pen->task.ts = pen->mark.ts = start = MAX(start, 0);
-    end = MAX(end, start);
+    size_t size = strlen(first) + strlen(middle) + 2 * CAUSE_TEXT_LIMIT + 1;
+    char *text = arena_take(&pen->tracks->owners->packets->arena, size);
+    snprintf(text, size, "%s%.*s%s%.*s", first, (int)MIN(a.size, CAUSE_TEXT_LIMIT),
+             a.size ? a.bytes : "", middle, (int)MIN(b.size, CAUSE_TEXT_LIMIT),
+             b.size ? b.bytes : "");
+    return value_text(text);
+}
+
+/* A piece of an explanation lies under the task that is explained, and is named in words such as
+ * "server: behind hog". Returns the name of its track. */
+static struct value name_cause(struct pen *pen)
+{
+    const struct cause_fields *why = &pen->figure->why;
+    struct value cause = value_of(pen, why->cause), by = value_of(pen, why->by);
+    bool is_queued = value_is(value_of(pen, why->state), "runnable");
+    struct value words =
+        value_is(cause, "self")   ? value_text("running")
+        : value_is(cause, "idle") ? value_text("waiting on an idle CPU")
+        : value_is(cause, "task") ? keep_text(pen, "behind ", by, "", NO_VALUE)
+        : value_is(cause, "sleep")
+            ? keep_text(pen, by.size ? "asleep until " : "asleep", by, "", NO_VALUE)
+        : value_is(cause, "unknown")
+            ? cause
+            : keep_text(pen, is_queued ? "behind " : "interrupted by ", cause, " ", by);
+    bool is_of_other = record_int_or(pen->record, pen->figure->depth, 0) > 0 && why->comm;
+    pen->mark.name =
+        is_of_other ? keep_text(pen, "", value_of(pen, why->comm), ": ", words) : words;
+    if (why->of_pid)
+        pen->task = (struct sighting){.ts = pen->task.ts,
+                                      .pid = record_id(pen->record, why->of_pid),
+                                      .name = value_of(pen, why->of_comm)};
+    return keep_text(pen, "why ", value_of(pen, why->of_name), "", NO_VALUE);
+}
+
+static void draw_interval(struct pen *pen, struct interval when)
+{
+    const struct figure *figure = pen->figure;
+    pen->task.ts = pen->mark.ts = when.start;
+    pen->mark.type = MARK_BEGIN;
+    struct value track = figure->why.cause ? name_cause(pen) : value_text(pen->record->type->event);
     struct owner *owner = owner_of(pen);
-    pen->mark.track =
-        tracks_lane(pen->tracks, owner, value_text(pen->record->type->event), start, end);
+    struct value kind = value_of(pen, figure->slice_kind);
+    uint64_t depth = (uint64_t)record_int_or(pen->record, figure->depth, 0);
+    if (kind.kind && !value_is(kind, "async") && owner->kind == OWNER_THREAD &&
+        depth < NESTING_DEPTH_LIMIT &&
+        tracks_put_nested(pen->tracks, owner, value_is(kind, "function") ? kind : track, pen->mark,
+                          when.end, (int32_t)depth))
+        return;
+    pen->mark.track = tracks_lane(pen->tracks, owner, track, when.start, when.end);
     put(pen, owner, MARK_BEGIN);
-    put_end(pen->tracks, owner, pen->mark.track, end);
+    put_end(pen->tracks, owner, pen->mark.track, when.end);
+}
+
+/* The category tells the reader to make a `counter` of it again. */
+static void draw_counter_record(struct pen *pen)
+{
+    struct owners *owners = pen->tracks->owners;
+    int64_t ts = pen->mark.ts;
+    struct owner *owner =
+        pen->cpu >= 0 ? owners_cpu(owners, pen->cpu, ts) : owners_trace(owners, ts);
+    struct drawn_track track = {.name = pen->mark.name, .is_counter = true};
+    if (pen->task.tgid > 0)
+        track.parent = owners_process_track(owners, pen->task.tgid, pen->task.process_name, ts);
+    else if (pen->cpu >= 0)
+        track.parent = owner->track;
+    track.uuid = track_uuid((track.parent ^ owner->track) + SALT_COUNTER, track.name);
+    pen->mark.track = tracks_describe(pen->tracks, owner, track, ts);
+    pen->mark.category = value_text(COUNTER_CATEGORY);
+    pen->mark.number = value_of(pen, pen->figure->value);
+    put(pen, owner, MARK_COUNTER);
 }
 
 /* Going by depth, a call whose return was filtered out or lost is closed by what comes next. */
@@ -162,14 +240,15 @@ static void draw_call(struct pen *pen)
         return;
     }
     struct owner *owner = owner_of(pen);
-    struct track track = {.uuid = track_uuid(owner->track, value_int(SALT_CALLS)),
-                          .parent = owner->track,
-                          .name = value_text("function_graph")};
+    struct drawn_track track = {.uuid = track_uuid(owner->track, value_int(SALT_CALLS)),
+                                .parent = owner->track,
+                                .name = value_text("function_graph")};
     pen->mark.track = tracks_describe(pen->tracks, owner, track, pen->mark.ts);
     bool is_call = pen->figure->kind == FIGURE_CALL;
     counters_add(counters, &stray, !is_call && !(owner->calls >> depth & 1));
     for (int open = __builtin_popcountll(owner->calls >> depth); open > 0; open--)
-        put_end(pen->tracks, owner, track.uuid, pen->mark.ts);
+        tracks_put_edge(pen->tracks, owner,
+                        &(struct mark){.type = MARK_END, .ts = pen->mark.ts, .track = track.uuid});
     owner->calls &= (UINT64_C(1) << depth) - 1;
     if (!is_call)
         return;
@@ -179,7 +258,7 @@ static void draw_call(struct pen *pen)
     if (name->kind == VALUE_INT || name->kind == VALUE_UINT)
         *name = value_string(room, (size_t)(put_hex(room, name->u) - room));
     pen->mark.category = track.name;
-    put(pen, owner, MARK_BEGIN);
+    put_edge(pen, owner, MARK_BEGIN);
     *name = NO_VALUE;
 }
 
@@ -195,11 +274,12 @@ static struct owner *choose_other_track(struct pen *pen, bool is_async, bool is_
     bool is_shared = figure->is_marker || is_async || pen->task.pid <= 0;
     struct owner *owner = is_shared ? owners_trace(owners, ts) : owner_of(pen);
     struct value name = value_of(pen, figure->track_name);
-    struct track track = {.parent = !is_shared ? owner->track
-                                    : tgid > 0 ? owners_process_track(owners, tgid, ts)
-                                               : 0,
-                          .name = name.size ? name : pen->mark.name,
-                          .is_counter = is_counter};
+    struct drawn_track track = {
+        .parent = !is_shared ? owner->track
+                  : tgid > 0 ? owners_process_track(owners, tgid, pen->task.process_name, ts)
+                             : 0,
+        .name = name.size ? name : pen->mark.name,
+        .is_counter = is_counter};
     uint64_t scope = (uint64_t)owners->packets->machine << 8;
     if (figure->track) {
         /* An async slice may begin in one process and end in another. */
@@ -219,7 +299,7 @@ static void draw_phase(struct pen *pen)
     const struct figure *figure = pen->figure;
     struct value letters = value_of(pen, figure->phase), number = value_of(pen, figure->value);
     int phase = letters.size == 1 && letters.bytes[0] ? letters.bytes[0] : 'I';
-    bool is_counter = phase == 'C' && value_is_number(number), is_async = strchr("SFben", phase);
+    bool is_counter = phase == 'C' && value_is_number(number), is_async = strchr("SFGHben", phase);
     bool is_elsewhere =
         is_counter || is_async || figure->track_name || (figure->track && pen->task.pid <= 0);
     if (!is_elsewhere && pen->task.tgid <= 0) {
@@ -228,71 +308,115 @@ static void draw_phase(struct pen *pen)
     }
     struct owner *owner =
         is_elsewhere ? choose_other_track(pen, is_async, is_counter) : owner_of(pen);
+    if (is_counter || (figure->is_marker && strchr("EFHe", phase)))
+        pen->mark.note_count = 0;
+    /* A track that threads share does not tell which of them wrote to it. */
+    if (owner->kind == OWNER_TRACE && pen->task.pid > 0) {
+        pen->notes[pen->mark.note_count++] =
+            (struct note){"_pid", value_int(pen->task.pid), HINT_NONE};
+        owners_note(pen->tracks->owners, &pen->task);
+    }
     if (is_counter) {
-        pen->mark = (struct mark){.ts = pen->mark.ts, .track = pen->mark.track, .number = number};
+        pen->mark.name = pen->mark.category = NO_VALUE;
+        pen->mark.number = number;
         put(pen, owner, MARK_COUNTER);
-    } else if (strchr("EFe", phase)) {
+    } else if (strchr("EFHe", phase)) {
         /* An end that has a name closes only a slice of that name. */
         pen->mark.name = pen->mark.category = NO_VALUE;
-        if (figure->is_marker)
-            pen->mark.note_count = 0;
-        put(pen, owner, MARK_END);
+        put_edge(pen, owner, MARK_END);
     } else if (phase == 'X' && figure->duration) {
         int64_t duration = MAX(record_int(pen->record, figure->duration), 0);
         put(pen, owner, MARK_BEGIN);
         put_end(pen->tracks, owner, pen->mark.track, time_add(pen->mark.ts, duration));
-    } else {
-        put(pen, owner, strchr("BSb", phase) ? MARK_BEGIN : MARK_INSTANT);
+    } else if (!strchr("BSGb", phase)) {
+        put(pen, owner, MARK_INSTANT);
+    } else if (!(figure->is_marker && is_async && tracks_is_open(pen->tracks, pen->mark.track))) {
+        /* As in Perfetto, a marker's async slice that is begun twice counts once. */
+        put_edge(pen, owner, MARK_BEGIN);
     }
 }
 
 /* `ros2` for ros2:callback_start. */
-static struct value category_of(const struct figure *figure, const char *event)
+static struct value category_of(const struct figure *figure, const char *event, bool is_interval)
 {
     const char *colon = strchr(event, ':');
     if (figure->is_marker)
         return value_text("marker");
-    if (strcmp(event, "track_event") == 0)
+    if (strcmp(event, TRACK_EVENT) == 0)
         return NO_VALUE;
-    return figure->kind == FIGURE_INTERVAL ? value_text(event)
-           : colon                         ? value_string(event, (size_t)(colon - event))
-                                           : value_text("event");
+    return is_interval ? value_text(event)
+           : colon     ? value_string(event, (size_t)(colon - event))
+                       : value_text("event");
 }
 
 void draw_record(struct tracks *tracks, const struct bundles *bundles, const struct figure *figure,
-                 const struct dialect *dialect, const struct record *record, int64_t ts)
+                 const struct dialect *dialect, const struct record *record, enum moment moment,
+                 struct interval when)
 {
+    int64_t ts = when.end;
+    bool is_interval = moment == MOMENT_INTERVAL;
     struct note *notes =
-        arena_take(&tracks->owners->packets->arena, figure->note_count * sizeof *notes);
+        arena_take(&tracks->owners->packets->arena, (figure->note_count + 1) * sizeof *notes);
     for (size_t i = 0; i < figure->note_count; i++) {
         const struct field *field = figure->notes[i];
-        notes[i] = (struct note){field->name, record_value(record, field), (enum hint)field->hint};
+        bool is_drawn =
+            is_interval && (field == figure->timing.start || field == figure->timing.dur);
+        notes[i] = (struct note){field->name, is_drawn ? NO_VALUE : record_value(record, field),
+                                 (enum hint)field->hint};
     }
     const char *event = record->type->event;
     struct pen pen = {
         .tracks = tracks,
         .figure = figure,
+        .notes = notes,
         .record = record,
         .task = record_sighting(record, &dialect->current, ts),
         .cpu = record_id(record, dialect->cpu),
         .mark = {.ts = ts,
                  .name = figure->name ? record_value(record, figure->name) : value_text(event),
                  .category = figure->category ? record_value(record, figure->category)
-                                              : category_of(figure, event),
+                                              : category_of(figure, event, is_interval),
                  .notes = notes,
                  .note_count = figure->note_count},
     };
     pen.task.process_name = record_value(record, figure->process);
-    if (!dialect->current.pid && pen.cpu >= 0 && figure->kind != FIGURE_INTERVAL)
+    if (!dialect->current.pid && pen.cpu >= 0 && !is_interval)
         pen.task.pid = bundles_current_pid(bundles, (size_t)pen.cpu);
-    if (figure->kind == FIGURE_INTERVAL)
-        draw_interval(&pen);
+    if (is_interval)
+        draw_interval(&pen, when);
+    else if (figure->kind == FIGURE_COUNTER)
+        draw_counter_record(&pen);
     else if (figure->kind == FIGURE_PHASE)
         draw_phase(&pen);
     else if (figure->kind == FIGURE_INSTANT)
         put(&pen, owner_of(&pen), MARK_INSTANT);
     else
         draw_call(&pen);
+}
+
+void draw_vector(struct tracks *tracks, const struct dialect *dialect, const struct record *record,
+                 int64_t ts)
+{
+    bool is_nmi = dialect->event == EVENT_NMI;
+    int64_t start =
+        is_nmi ? MAX(time_subtract(ts, MAX(record_int(record, dialect->number), 0)), 0) : ts;
+    struct owner *owner = owners_cpu(tracks->owners, record_id(record, dialect->cpu), start);
+    struct drawn_track track = {track_uuid(owner->track + is_nmi, value_int(SALT_VECTORS)),
+                                owner->track, .name = value_text(is_nmi ? "NMI" : "vectors")};
+    struct mark begin = {MARK_BEGIN, start, tracks_describe(tracks, owner, track, start),
+                         is_nmi            ? track.name
+                         : dialect->vector ? value_text(dialect->vector)
+                                           : record_value(record, dialect->name),
+                         .category = value_text("irq")};
+    struct mark end = {.type = MARK_END, .ts = ts, .track = begin.track};
+    tracks->owners->packets->aside.is_for_viewer = true;
+    if (tracks_is_open(tracks, begin.track)) /* they do not nest */
+        tracks_put_edge(tracks, owner, &end);
+    if (dialect->event != EVENT_VECTOR_EXIT)
+        tracks_put_edge(tracks, owner, &begin);
+    if (is_nmi)
+        tracks_put_edge(tracks, owner, &end);
+    tracks->owners->packets->aside.is_for_viewer = false;
 }
 
 void draw_loss(struct tracks *tracks, const struct loss *loss, int64_t ts)
@@ -323,7 +447,7 @@ void draw_counter(struct tracks *tracks, struct value name, struct value number,
 {
     struct owner *owner = owners_trace(tracks->owners, ts);
     uint64_t scope = (uint64_t)tracks->owners->packets->machine << 8 | counts_time;
-    struct track track = {track_uuid(scope, name), 0, name, true, counts_time};
+    struct drawn_track track = {track_uuid(scope, name), 0, name, true, counts_time};
     tracks_put(tracks, owner,
                &(struct mark){MARK_COUNTER, ts, tracks_describe(tracks, owner, track, ts),
                               .number = number});

@@ -9,6 +9,7 @@
  */
 #define RELEASE "6.1.0-tk"
 enum { RELEASE_VERSION = 601, STATE_INEXACT = 1 << 16, STATE_KNOWN = 1 << 17 };
+enum { SHOWN_LIMIT = 64 * 1024, GENERIC_NAME = 1, GENERIC_FIELD, GENERIC_TEXT, GENERIC_INT };
 enum { DEFAULT_PRIO = 120, SYMBOL_LIMIT = 32 * 1024, SYMBOL_BYTES_LIMIT = 2 << 20 };
 
 static const char *const dialect_names[] = {
@@ -98,17 +99,59 @@ static size_t count_payload(const struct type *type)
 }
 
 /* Without these, the viewer would take 0 for the missing value and draw it. */
-static bool has_essentials(const struct dialect *dialect)
+static bool has_essentials(const struct dialect *dialect, const struct type *type)
 {
     if (dialect->event == EVENT_SWITCH)
-        return dialect->prev_state && dialect->prev_state->storage;
+        return type->flags & TYPE_LEAD_IN || (dialect->prev_state && dialect->prev_state->storage);
     if (dialect->event == EVENT_FREQUENCY || dialect->event == EVENT_IDLE)
         return dialect->target_cpu;
     return dialect->event != EVENT_NEW_TASK || dialect->number;
 }
 
+/* Perfetto has numbers for the local timer and for Arm's IPIs, and draws the first. Other vectors
+ * and NMIs are generic events. */
+static bool bind_vector(struct kernel_binding *binding, const struct dialect *dialect,
+                        const struct type *type)
+{
+    if (dialect->event < EVENT_VECTOR_ENTRY || dialect->event > EVENT_NMI || !dialect->cpu)
+        return false;
+    bool enters = dialect->event == EVENT_VECTOR_ENTRY;
+    const struct field *only = dialect->vector ? dialect->number : dialect->name;
+    binding->is_viewed = dialect->vector && strcmp(dialect->vector, "local_timer") == 0;
+    if (binding->is_viewed)
+        binding->id = enters ? FTRACE_TIMER_ENTRY : FTRACE_TIMER_EXIT;
+    else if (!dialect->vector && only && only->storage == STORAGE_STRING &&
+             count_payload(type) == 1)
+        binding->id = ftrace_event_number(enters ? "ipi_entry" : "ipi_exit");
+    else
+        binding->id = FTRACE_GENERIC;
+    if (only)
+        binding->slots[binding->count++] =
+            (struct kernel_slot){only, 1, dialect->vector ? SLOT_INT32 : SLOT_TEXT};
+    return true;
+}
+
+/* The half of a lead-in's switch that has no next task is none to the dialect. */
+static bool is_half_switch(const struct dialect *dialect, const struct type *type)
+{
+    return type->flags & TYPE_LEAD_IN && dialect_event(type->event) == EVENT_SWITCH &&
+           !dialect->task.pid;
+}
+
 void kernel_bind(struct kernel_binding *binding, struct dialect *dialect, const struct type *type)
 {
+    if (bind_vector(binding, dialect, type))
+        return;
+    binding->is_viewed = true;
+    if (is_half_switch(dialect, type)) {
+        dialect->is_lttng = type_find_int(type, "prev_tid");
+        dialect->prev.pid = type_find_int(type, dialect->is_lttng ? "prev_tid" : "prev_pid");
+        dialect->prev.comm = type_find(type, "prev_comm");
+        dialect->prev.prio = type_find_int(type, "prev_prio");
+        dialect->event = EVENT_SWITCH;
+        binding->id = FTRACE_SWITCH;
+        return;
+    }
     const char *name =
         dialect->event < COUNT_OF(dialect_names) ? dialect_names[dialect->event] : NULL;
     bool is_core = name;
@@ -124,7 +167,7 @@ void kernel_bind(struct kernel_binding *binding, struct dialect *dialect, const 
     }
     uint32_t id = ftrace_event_number(name);
     struct ftrace_event event;
-    if (!ftrace_event_read(id, &event) || !dialect->cpu || !has_essentials(dialect) ||
+    if (!ftrace_event_read(id, &event) || !dialect->cpu || !has_essentials(dialect, type) ||
         !(is_core || is_drawn(name)))
         return;
     size_t carried = 0;
@@ -173,7 +216,6 @@ static uint32_t intern_symbol(struct kernel *kernel, struct value value)
         value = value_text("unknown");
     }
     bool added;
-    kernel->symbols.value_size = sizeof(uint32_t);
     uint32_t *id = map_put(&kernel->symbols, value.bytes, value.size, &added);
     if (!added)
         return *id;
@@ -193,10 +235,37 @@ static uint32_t intern_symbol(struct kernel *kernel, struct value value)
     return *id;
 }
 
+static void encode_generic(struct kernel *kernel, const struct record *record)
+{
+    const struct type *type = record->type;
+    struct buffer *body = &kernel->body;
+    body->size = 0;
+    wire_add_bytes(body, GENERIC_NAME, type->event, strlen(type->event));
+    for (const struct field *field = type->fields; field < type->fields + type->field_count;
+         field++) {
+        struct value value = record_value(record, field);
+        if (!value.kind || *field->name == '_')
+            continue;
+        size_t start = wire_begin(body, GENERIC_FIELD);
+        wire_add_bytes(body, GENERIC_NAME, field->name, strlen(field->name));
+        if (value.kind == VALUE_INT || value.kind == VALUE_UINT) {
+            wire_add_int(body, GENERIC_INT + (value.kind == VALUE_UINT), value.i);
+        } else {
+            value = packets_text(kernel->bundles->packets, value);
+            wire_add_bytes(body, GENERIC_TEXT, value.bytes, value.size);
+        }
+        wire_end(body, start);
+    }
+}
+
 static bool encode(struct kernel *kernel, const struct kernel_binding *binding,
                    const struct dialect *dialect, const struct record *record)
 {
     struct buffer *body = &kernel->body;
+    if (UNLIKELY(binding->id == FTRACE_GENERIC)) {
+        encode_generic(kernel, record);
+        return true;
+    }
     body->size = 0;
     for (const struct kernel_slot *slot = binding->slots; slot < binding->slots + binding->count;
          slot++) {
@@ -292,19 +361,39 @@ static void put_release(struct kernel *kernel)
     kernel->has_release = true;
 }
 
+/* Of those that left a CPU before a window, the viewer is told the ones that are runnable or
+ * blocked. Each costs a turn of no length on that CPU, and most tasks are only asleep. */
+static void put_half_switch(struct kernel *kernel, const struct dialect *dialect,
+                            const struct record *record, struct event_place place)
+{
+    struct sched_task task;
+    enum departure departure = dialect_departure(dialect, record, &kernel->meanings);
+    if ((departure == DEPARTS_RUNNABLE || departure == DEPARTS_BLOCKED) &&
+        read_task(kernel, dialect, &dialect->prev, record, &task))
+        bundles_put_departure(kernel->bundles, place, &task,
+                              state_of(kernel, record, dialect->prev_state));
+}
+
 static bool put_switch(struct kernel *kernel, const struct dialect *dialect,
-                       const struct record *record, struct place place)
+                       const struct record *record, struct event_place place)
 {
     struct sched_task prev, next;
+    bool has_state = dialect->prev_state && dialect->prev_state->storage;
+    if (UNLIKELY(!kernel->has_release))
+        put_release(kernel);
+    if (UNLIKELY(!dialect->task.pid)) {
+        if (has_state)
+            put_half_switch(kernel, dialect, record, place);
+        return true;
+    }
     if (!read_task(kernel, dialect, &dialect->task, record, &next))
         return false;
     if (UNLIKELY(!read_task(kernel, dialect, &dialect->prev, record, &prev))) {
         if (dialect->prev.pid)
             return false;
         prev = bundles_assume_task(kernel->bundles, place);
+        prev.prio = has_state || prev.pid ? prev.prio : STATELESS_PRIO;
     }
-    if (UNLIKELY(!kernel->has_release))
-        put_release(kernel);
 
     if (kernel->owners->map.count || dialect->current.tgid)
         owners_note(kernel->owners,
@@ -316,15 +405,15 @@ static bool put_switch(struct kernel *kernel, const struct dialect *dialect,
         owners_note(kernel->owners,
                     &(struct sighting){place.ts, next.pid, record_id(record, dialect->task.tgid),
                                        true, next.comm, record_value(record, dialect->process)});
-    bundles_put_switch(kernel->bundles, place, &prev, state_of(kernel, record, dialect->prev_state),
-                       &next);
+    bundles_put_switch(kernel->bundles, place, &prev,
+                       has_state ? state_of(kernel, record, dialect->prev_state) : 0, &next);
     return true;
 }
 
 /* Only the compact form can say whether an interrupt did the waking, and it always says. */
 static bool put_compact_waking(struct kernel *kernel, const struct kernel_binding *binding,
                                const struct dialect *dialect, const struct record *record,
-                               struct place place)
+                               struct event_place place)
 {
     static const uint8_t flags[] = {[CONTEXT_SOFTIRQ] = FLAG_SOFTIRQ,
                                     [CONTEXT_HARDIRQ] = FLAG_HARDIRQ,
@@ -345,10 +434,10 @@ static bool put_compact_waking(struct kernel *kernel, const struct kernel_bindin
 bool kernel_put(struct kernel *kernel, const struct kernel_binding *binding,
                 const struct dialect *dialect, const struct record *record, int64_t ts)
 {
-    uint64_t cpu = (uint64_t)record_int(record, dialect->cpu);
+    uint64_t cpu = (uint64_t)record_int_or(record, dialect->cpu, -1);
     if (UNLIKELY(cpu >= BUNDLE_CPU_LIMIT))
-        return false;
-    struct place place = {ts, (size_t)cpu, record_id(record, dialect->current.pid)};
+        return dialect->event == EVENT_SWITCH && !dialect->task.pid;
+    struct event_place place = {ts, (size_t)cpu, record_id(record, dialect->current.pid)};
     enum kernel_event event = dialect->event;
     if (event == EVENT_SWITCH)
         return put_switch(kernel, dialect, record, place);
@@ -358,8 +447,12 @@ bool kernel_put(struct kernel *kernel, const struct kernel_binding *binding,
             return false;
         /* The viewer opens a runnable state only at a sched_waking. The messages are alike. */
         if (UNLIKELY(!kernel->has_waking) && (event == EVENT_WAKEUP || event == EVENT_WAKEUP_NEW) &&
-            dialect_woke(dialect, record))
+            dialect_woke(dialect, record)) {
+            size_t size = kernel->body.size;
+            wire_add_int(&kernel->body, WAKE_SUCCESS, WAKING_IS_ADDED);
             bundles_put(kernel->bundles, place, FTRACE_WAKING, &kernel->body);
+            kernel->body.size = size;
+        }
         bundles_put(kernel->bundles, place, binding->id, &kernel->body);
     }
     if (UNLIKELY(binding->id == FTRACE_RENAME))
@@ -374,6 +467,53 @@ bool kernel_put(struct kernel *kernel, const struct kernel_binding *binding,
     return true;
 }
 
+struct shown_name {
+    uint64_t key; /* as in struct sched_task */
+    uint32_t hash;
+};
+
+static NEVER_INLINE void show_name(struct kernel *kernel, int32_t pid, struct value name,
+                                   uint64_t key, int64_t ts)
+{
+    if (kernel->shown.count > SHOWN_LIMIT)
+        int_map_free(&kernel->shown);
+    struct shown_name *shown = int_map_put(&kernel->shown, pid), before = *shown;
+    *shown = (struct shown_name){key, hash_bytes(name.bytes, name.size)};
+    if (before.key && before.hash == shown->hash)
+        return;
+    /* Events of this time that have the former name must be read first. */
+    if (before.key && ts <= kernel->bundles->latest_ts)
+        bundles_flush(kernel->bundles);
+    Pf__Aside aside = PF__ASIDE__INIT;
+    Pf__TreeThread thread = PF__TREE_THREAD__INIT;
+    name.size = MIN(name.size, INFERRED_NAME_LIMIT);
+    SET_FIELD(thread, tid, pid);
+    SET_FIELD(thread, name, bytes_of_value(name));
+    aside.shown = &thread;
+    packets_put_aside(kernel->bundles->packets, &aside, ts);
+}
+
+void kernel_show_name(struct kernel *kernel, const struct dialect *dialect,
+                      const struct record *record, int64_t ts)
+{
+    int32_t pid = record_id(record, dialect->current.pid);
+    if (pid <= 0)
+        return;
+    uint64_t key =
+        (uint64_t)record->strings->epoch << 16 | record_string_id(record, dialect->current.comm);
+    const struct shown_name *shown = int_map_find(&kernel->shown, pid);
+    if (UNLIKELY(!shown || shown->key != key))
+        show_name(kernel, pid, record_value(record, dialect->current.comm), key, ts);
+}
+
+void kernel_init(struct kernel *kernel, struct bundles *bundles, struct owners *owners)
+{
+    *kernel = (struct kernel){.bundles = bundles,
+                              .owners = owners,
+                              .shown = INT_MAP_OF(struct shown_name),
+                              .symbols = MAP_OF(uint32_t)};
+}
+
 void kernel_note_tasks(struct kernel *kernel, const struct dialect *dialect,
                        const struct record *record, int64_t ts)
 {
@@ -382,7 +522,8 @@ void kernel_note_tasks(struct kernel *kernel, const struct dialect *dialect,
         record_sighting(record, &dialect->task, time_add(ts, dialect->event == EVENT_NEW_TASK));
     if (task.pid <= 0)
         return;
-    if (dialect->event == EVENT_TASK_INFO) {
+    if (dialect->event == EVENT_TASK_INFO || dialect->event == EVENT_STATE) {
+        task.process_name = record_value(record, dialect->process);
         owners_note(kernel->owners, &task);
     } else if (dialect->event == EVENT_FORK) {
         struct sighting parent = record_sighting(record, &dialect->prev, ts);
@@ -403,5 +544,6 @@ void kernel_free(struct kernel *kernel)
     string_memo_free(&kernel->states);
     map_free(&kernel->symbols);
     buffer_free(&kernel->body);
-    *kernel = (struct kernel){.bundles = kernel->bundles, .owners = kernel->owners};
+    int_map_free(&kernel->shown);
+    kernel_init(kernel, kernel->bundles, kernel->owners);
 }

@@ -3,6 +3,7 @@
 #ifndef TK_WRITE_PERFETTO_KERNEL_H
 #define TK_WRITE_PERFETTO_KERNEL_H
 
+#include "base/int_map.h"
 #include "sched/dialect.h"
 #include "write/perfetto/bundles.h"
 #include "write/perfetto/owners.h"
@@ -25,26 +26,34 @@ struct kernel_binding {
         } form;
     } slots[FTRACE_FIELD_LIMIT];
     const struct field *irqs_off;
+    bool is_viewed; /* unlike an interrupt vector that the viewer only lists */
 };
 
 /* May mark the dialect as LTTng's, for an event that it has no name for. */
 void kernel_bind(struct kernel_binding *binding, struct dialect *dialect, const struct type *type);
 
-/* Zero it, then set the first two. */
 struct kernel {
     struct bundles *bundles;
     struct owners *owners;
     struct meanings meanings;
     struct string_memo clean_texts, states;
+    struct int_map shown; /* a pid to the `_comm` that tk-read has been told */
     struct map symbols;
     size_t symbol_bytes;
     struct buffer body;
     bool has_release, has_waking;
 };
 
+void kernel_init(struct kernel *kernel, struct bundles *bundles, struct owners *owners);
+
 /* False, with nothing written, if a value does not fit the event's message. */
 bool kernel_put(struct kernel *kernel, const struct kernel_binding *binding,
                 const struct dialect *dialect, const struct record *record, int64_t ts);
+
+/* Tells tk-read the record's `_comm`, if that is news. The kernel's events name a task as it was
+ * then, while `_comm` may be its last name. */
+void kernel_show_name(struct kernel *kernel, const struct dialect *dialect,
+                      const struct record *record, int64_t ts);
 
 /* Learns of threads and processes from a record, whether or not it became an ftrace event. */
 void kernel_note_tasks(struct kernel *kernel, const struct dialect *dialect,

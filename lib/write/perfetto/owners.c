@@ -21,7 +21,6 @@ static struct owner *find_thread(const struct owners *owners, int32_t pid)
 static struct owner *get(struct owners *owners, struct key key, int64_t ts)
 {
     bool added;
-    owners->map.value_size = sizeof(struct owner);
     struct owner *owner = map_put(&owners->map, &key, sizeof key, &added);
     if (added) {
         owner->kind = (unsigned)key.kind;
@@ -39,11 +38,16 @@ static uint64_t process_track(const struct owner *leader)
     return hash_mix(leader->track + 1);
 }
 
-static void put_track(struct owners *owners, Pf__Packet *packet, Pf__Track *track, int64_t ts)
+static void put_track(struct owners *owners, Pf__Packet *packet, Pf__Track *track, int64_t ts,
+                      bool pid_is_guess)
 {
+    Pf__Aside aside = PF__ASIDE__INIT;
+    SET_FIELD(aside, pid_is_guess, true);
+    packet->aside = pid_is_guess ? &aside : NULL;
     packet->track_descriptor = track;
     SET_FIELD(*packet, timestamp, (uint64_t)ts);
     packets_put(owners->packets, packet);
+    packet->aside = NULL;
 }
 
 static void describe_process(struct owners *owners, const struct owner *leader, const char *name)
@@ -57,7 +61,7 @@ static void describe_process(struct owners *owners, const struct owner *leader, 
                   bytes_of_value(packets_text(owners->packets, value_text(name))));
     SET_FIELD(track, uuid, process_track(leader));
     track.process = &process;
-    put_track(owners, &packet, &track, leader->since);
+    put_track(owners, &packet, &track, leader->since, leader->tgid_is_guess);
 }
 
 static void describe(struct owners *owners, struct owner *owner, Pf__Packet *packet, int64_t ts)
@@ -78,7 +82,7 @@ static void describe(struct owners *owners, struct owner *owner, Pf__Packet *pac
             snprintf(name, sizeof name, "CPU %d events", (int)owner->id);
         SET_FIELD(track, name, bytes_of_value(value_text(name)));
     }
-    put_track(owners, packet, &track, ts);
+    put_track(owners, packet, &track, ts, owner->tgid_is_guess);
     owner->is_described = true;
 }
 
@@ -105,13 +109,7 @@ static void put_opening(struct owners *owners, struct owner *owner, int64_t ts, 
     SET_FIELD(own, clock_id, PF_CLOCK_SEQUENCE_FIRST);
     SET_FIELD(own, timestamp, (uint64_t)ts);
     SET_FIELD(own, is_incremental, true);
-    Pf__ClockSnapshot snapshot = PF__CLOCK_SNAPSHOT__INIT;
-    snapshot.clocks = (Pf__Clock *[]){&boot, &own};
-    snapshot.n_clocks = 2;
-    packet = (Pf__Packet)PF__PACKET__INIT;
-    packet.clock_snapshot = &snapshot;
-    SET_FIELD(packet, trusted_packet_sequence_id, owner->sequence);
-    packets_put(owners->packets, &packet);
+    packets_put_snapshot(owners->packets, owner->sequence, &boot, &own);
 }
 
 static bool rename_to(char **name, struct value text)
@@ -147,16 +145,19 @@ static void settle(struct owners *owners, struct owner *owner)
     owner->tgid = sibling && sibling->tgid ? sibling->tgid
                   : owner->sibling         ? owner->sibling
                                            : owner->id;
+    owner->tgid_is_guess = !sibling || !sibling->tgid || sibling->tgid_is_guess;
     owner->leads_process |= owner->tgid == owner->id;
     announce(owners, owner, owner->held_since);
 }
 
-static struct owner *leader_of(struct owners *owners, int32_t tgid, int64_t ts)
+static struct owner *leader_of(struct owners *owners, int32_t tgid, int64_t ts, bool is_guess)
 {
     struct owner *leader = get(owners, (struct key){OWNER_THREAD, tgid, 0}, ts);
+    leader->tgid_is_guess |= !leader->tgid;
     if (leader->tgid && leader->tgid != tgid)
         leader = get(owners, (struct key){OWNER_THREAD, tgid, tgid}, ts);
     leader->tgid = tgid;
+    leader->tgid_is_guess &= is_guess;
     if (leader->held.data)
         announce(owners, leader, ts);
     if (!leader->leads_process)
@@ -165,16 +166,18 @@ static struct owner *leader_of(struct owners *owners, int32_t tgid, int64_t ts)
     return leader;
 }
 
-uint64_t owners_process_track(struct owners *owners, int32_t tgid, int64_t ts)
+uint64_t owners_process_track(struct owners *owners, int32_t tgid, struct value name, int64_t ts)
 {
-    return process_track(leader_of(owners, tgid, ts));
+    struct owner *leader = leader_of(owners, tgid, ts, false);
+    leader->process_name_is_sure |= rename_to(&leader->process_name, name);
+    return process_track(leader);
 }
 
 /* Until its main thread is seen, a process goes by the name of its first thread. */
 static void name_process(struct owners *owners, const struct owner *thread,
                          const struct sighting *sighting)
 {
-    struct owner *leader = leader_of(owners, thread->tgid, sighting->ts);
+    struct owner *leader = leader_of(owners, thread->tgid, sighting->ts, thread->tgid_is_guess);
     if (rename_to(&leader->process_name, sighting->process_name) || sighting->process_name.kind)
         leader->process_name_is_sure = leader->process_name;
     else if (!leader->process_name)
@@ -190,10 +193,12 @@ struct owner *owners_thread(struct owners *owners, const struct sighting *sighti
         key.tgid = sighting->tgid;
         owner = get(owners, key, sighting->ts);
     }
+    bool is_confirmed = owner->tgid_is_guess && owner->tgid == sighting->tgid;
+    owner->tgid_is_guess &= !is_confirmed;
     if (is_told && !owner->tgid)
         owner->tgid = sighting->tgid;
     owner->tgid_is_sure |= is_sure && owner->tgid == sighting->tgid;
-    bool is_news = rename_to(&owner->name, sighting->name) || !owner->is_described;
+    bool is_news = rename_to(&owner->name, sighting->name) || !owner->is_described || is_confirmed;
     if (owner->tgid && is_news)
         announce(owners, owner, sighting->ts);
     if (owner->tgid && (is_news || sighting->process_name.kind))
@@ -246,7 +251,7 @@ void owners_note_birth(struct owners *owners, const struct sighting *child, int3
         forget(owners, owner);
     const struct owner *parent = sibling > 0 ? find_thread(owners, sibling) : NULL;
     struct sighting told = *child;
-    if (parent && told.tgid <= 0)
+    if (parent && told.tgid <= 0 && !parent->tgid_is_guess)
         told.tgid = parent->tgid;
     if (told.tgid <= 0 && sibling <= 0)
         return;

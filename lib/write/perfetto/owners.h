@@ -14,7 +14,8 @@ enum { OWNER_LIMIT = 36000, LANE_TOTAL_LIMIT = 128 * 1024 };
 
 struct lane {
     uint64_t family, track;
-    int64_t end;
+    int64_t start, end; /* of its latest slice */
+    int32_t depth;      /* where a track has a lane for each */
 };
 
 struct owner {
@@ -28,6 +29,7 @@ struct owner {
     char *name;      /* or NULL */
     char *process_name;
     bool process_name_is_sure, tgid_is_sure, is_described, leads_process, is_newborn;
+    bool tgid_is_guess; /* nothing has told it, so it is only for the viewer */
 
     uint32_t sequence; /* 0 until it is opened */
     unsigned generation;
@@ -40,13 +42,17 @@ struct owner {
     uint64_t calls; /* a bit for each depth at which function_graph has a call open */
 };
 
-/* Zero it, then set `packets`. */
 struct owners {
     struct packets *packets;
     struct map map;
     uint64_t uses, serial;
     size_t held_size, lane_total;
 };
+
+static inline void owners_init(struct owners *owners, struct packets *packets)
+{
+    *owners = (struct owners){.packets = packets, .map = MAP_OF(struct owner)};
+}
 
 /* What a record says of a task. A tgid below 1 is unknown, and either name may be absent. */
 struct sighting {
@@ -61,8 +67,8 @@ struct owner *owners_thread(struct owners *owners, const struct sighting *sighti
 struct owner *owners_cpu(struct owners *owners, int32_t cpu, int64_t ts);
 struct owner *owners_trace(struct owners *owners, int64_t ts);
 
-/* The uuid of a process's track, which is described. */
-uint64_t owners_process_track(struct owners *owners, int32_t tgid, int64_t ts);
+/* The uuid of a process's track, which is described. Its name may be absent. */
+uint64_t owners_process_track(struct owners *owners, int32_t tgid, struct value name, int64_t ts);
 
 /* Like owners_thread, but a task gets no entry unless its process is known. */
 void owners_note(struct owners *owners, const struct sighting *sighting);

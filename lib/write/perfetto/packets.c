@@ -28,6 +28,13 @@ void packets_end(const struct packets *packets, struct buffer *out, size_t start
     wire_add_int(out, PACKET_SEQUENCE, sequence);
     if (packets->machine)
         wire_add_int(out, PACKET_MACHINE, packets->machine);
+    if (UNLIKELY(packets->aside.has_true_time || packets->aside.is_for_viewer)) {
+        size_t aside = wire_begin(out, PACKET_ASIDE);
+        if (packets->aside.has_true_time)
+            wire_add_int(out, ASIDE_TRUE_TIME, packets->aside.true_time);
+        wire_add_int(out, ASIDE_FOR_VIEWER, packets->aside.is_for_viewer);
+        wire_end(out, aside);
+    }
     wire_end(out, start);
 }
 
@@ -58,6 +65,30 @@ void packets_put(struct packets *packets, Pf__Packet *packet)
     if (!packet->has_trusted_packet_sequence_id)
         SET_FIELD(*packet, trusted_packet_sequence_id, packets_main_sequence(packets));
     put(packets, packet);
+}
+
+void packets_put_snapshot(struct packets *packets, uint32_t sequence, Pf__Clock *one,
+                          Pf__Clock *other)
+{
+    Pf__Packet packet = PF__PACKET__INIT;
+    Pf__ClockSnapshot snapshot = PF__CLOCK_SNAPSHOT__INIT;
+    snapshot.clocks = (Pf__Clock *[]){one, other};
+    snapshot.n_clocks = 2;
+    packet.clock_snapshot = &snapshot;
+    if (sequence)
+        SET_FIELD(packet, trusted_packet_sequence_id, sequence);
+    packets_put(packets, &packet);
+}
+
+void packets_put_aside(struct packets *packets, Pf__Aside *aside, int64_t ts)
+{
+    Pf__Packet packet = PF__PACKET__INIT;
+    packet.aside = aside;
+    if (ts >= 0)
+        SET_FIELD(packet, timestamp, (uint64_t)ts);
+    if (packets->aside.has_true_time)
+        SET_FIELD(*aside, true_time, packets->aside.true_time);
+    packets_put(packets, &packet);
 }
 
 void packets_flush(struct packets *packets)

@@ -6,16 +6,26 @@
 /* Past the first three, every sequence starts its interning afresh. */
 enum { NAME_COUNT_LIMIT = 32 * 1024, NAME_BYTES_LIMIT = 2 << 20, INTERNED_LIMIT = 60 * 1024 };
 enum { DESCRIBED_LIMIT = 60 * 1024, LANE_LIMIT = 256, NOTE_BYTES_LIMIT = 4 << 20 };
-enum { UNIT_NANOSECONDS = 1 };
+enum { UNIT_NANOSECONDS = 1, OPEN_TRACK_LIMIT = 128 * 1024 };
 
 /* Field numbers, as in trace.proto. */
 enum table { CATEGORIES = 1, EVENT_NAMES, NOTE_NAMES };
 enum { ENTRY_ID = 1, ENTRY_TEXT };
 enum { EVENT_CATEGORY = 3, EVENT_NOTE, EVENT_TYPE = 9, EVENT_NAME, EVENT_TRACK };
-enum { EVENT_INT = 30, EVENT_DOUBLE = 44 };
+enum { EVENT_CATEGORY_TEXT = 22, EVENT_NAME_TEXT, EVENT_INT = 30, EVENT_DOUBLE = 44 };
+enum { EVENT_FLOW = 47, EVENT_LAST_FLOW };
 enum { NOTE_NAME = 1, NOTE_UINT = 3, NOTE_INT, NOTE_DOUBLE, NOTE_STRING, NOTE_POINTER };
-enum { NOTE_ELEMENT = 12 };
+enum { NOTE_NAME_TEXT = 10, NOTE_ELEMENT = 12 };
 enum { TRACK_UUID = 1, TRACK_NAME, TRACK_PARENT = 5, TRACK_COUNTER = 8, COUNTER_UNIT = 3 };
+
+void tracks_init(struct tracks *tracks, struct owners *owners)
+{
+    *tracks = (struct tracks){.owners = owners,
+                              .names = MAP_OF(uint32_t),
+                              .interned = INT_MAP_OF(uint64_t),
+                              .described = INT_MAP_OF(char),
+                              .open = INT_MAP_OF(uint32_t)};
+}
 
 static void forget_names(struct tracks *tracks)
 {
@@ -23,8 +33,6 @@ static void forget_names(struct tracks *tracks)
     owners_release(tracks->owners);
     map_free(&tracks->names);
     int_map_free(&tracks->interned);
-    tracks->names = MAP_OF(uint32_t);
-    tracks->interned = INT_MAP_OF(uint64_t);
     tracks->name_bytes = tracks->interned_count = 0;
     tracks->generation++;
     tracks->sequences_then = tracks->owners->packets->sequence_count;
@@ -74,6 +82,19 @@ static uint32_t intern(struct tracks *tracks, const struct owner *owner, enum ta
     return *id;
 }
 
+/* With no owner, the packet depends on no sequence, and so spells the name out. */
+static void add_name(struct tracks *tracks, const struct owner *owner, enum table table,
+                     struct value text)
+{
+    static const uint8_t numbers[][2] = {[CATEGORIES] = {EVENT_CATEGORY_TEXT, EVENT_CATEGORY},
+                                         [EVENT_NAMES] = {EVENT_NAME_TEXT, EVENT_NAME},
+                                         [NOTE_NAMES] = {NOTE_NAME_TEXT, NOTE_NAME}};
+    if (text.kind && owner)
+        wire_add_int(&tracks->packet, numbers[table][1], intern(tracks, owner, table, text));
+    else if (text.kind)
+        add_text(tracks, &tracks->packet, numbers[table][0], text);
+}
+
 static void add_scalar(struct tracks *tracks, struct value value, enum hint hint)
 {
     struct buffer *out = &tracks->packet;
@@ -96,6 +117,19 @@ static void add_array(struct tracks *tracks, struct value array, enum hint hint)
     }
 }
 
+/* False if the note is not a list of flows, which the viewer draws as arrows. */
+static bool add_flows(struct buffer *out, struct note note)
+{
+    bool is_last = strcmp(note.name, "terminating_flow_ids") == 0;
+    if (note.value.kind != VALUE_UINT_ARRAY || (!is_last && strcmp(note.name, "flow_ids") != 0))
+        return false;
+    for (struct value id; value_shift(&note.value, &id);) {
+        varint_add(out, (is_last ? EVENT_LAST_FLOW : EVENT_FLOW) << 3 | WIRE_FIXED64);
+        buffer_add_u64(out, id.u);
+    }
+    return true;
+}
+
 static void add_notes(struct tracks *tracks, const struct owner *owner, const struct mark *mark)
 {
     static const struct counter_kind too_large = {
@@ -104,7 +138,7 @@ static void add_notes(struct tracks *tracks, const struct owner *owner, const st
     size_t size = 0;
     for (size_t i = 0; i < mark->note_count; i++) {
         const struct note *note = &mark->notes[i];
-        if (!note->value.kind)
+        if (!note->value.kind || (value_is_array(note->value) && add_flows(out, *note)))
             continue;
         if (note->value.kind >= VALUE_STRING && size + note->value.size > NOTE_BYTES_LIMIT) {
             counters_add(tracks->owners->packets->counters, &too_large, 1);
@@ -112,7 +146,7 @@ static void add_notes(struct tracks *tracks, const struct owner *owner, const st
         }
         size += note->value.kind >= VALUE_STRING ? note->value.size : 0;
         size_t start = wire_begin(out, EVENT_NOTE);
-        wire_add_int(out, NOTE_NAME, intern(tracks, owner, NOTE_NAMES, value_text(note->name)));
+        add_name(tracks, owner, NOTE_NAMES, value_text(note->name));
         (value_is_array(note->value) ? add_array : add_scalar)(tracks, note->value, note->hint);
         wire_end(out, start);
     }
@@ -145,16 +179,14 @@ static void end_packet(struct tracks *tracks, struct owner *owner, size_t start)
     owners_put(tracks->owners, owner, out);
 }
 
-void tracks_put(struct tracks *tracks, struct owner *owner, const struct mark *mark)
+static void add_event(struct tracks *tracks, const struct owner *owner, const struct mark *mark)
 {
     struct buffer *out = &tracks->packet;
-    size_t packet = begin_packet(tracks, owner, mark->ts), event = wire_begin(out, PACKET_EVENT);
-    if (mark->category.kind)
-        wire_add_int(out, EVENT_CATEGORY, intern(tracks, owner, CATEGORIES, mark->category));
+    size_t event = wire_begin(out, PACKET_EVENT);
+    add_name(tracks, owner, CATEGORIES, mark->category);
     add_notes(tracks, owner, mark);
     wire_add_int(out, EVENT_TYPE, mark->type);
-    if (mark->name.kind)
-        wire_add_int(out, EVENT_NAME, intern(tracks, owner, EVENT_NAMES, mark->name));
+    add_name(tracks, owner, EVENT_NAMES, mark->name);
     if (mark->track)
         wire_add_field(out, EVENT_TRACK, WIRE_VARINT, mark->track);
     if (mark->number.kind == VALUE_INT)
@@ -162,7 +194,36 @@ void tracks_put(struct tracks *tracks, struct owner *owner, const struct mark *m
     else if (mark->number.kind)
         wire_add_double(out, EVENT_DOUBLE, value_to_float(mark->number));
     wire_end(out, event);
+}
+
+void tracks_put(struct tracks *tracks, struct owner *owner, const struct mark *mark)
+{
+    size_t packet = begin_packet(tracks, owner, mark->ts);
+    add_event(tracks, owner, mark);
     end_packet(tracks, owner, packet);
+}
+
+void tracks_put_edge(struct tracks *tracks, struct owner *owner, const struct mark *mark)
+{
+    int64_t uuid = (int64_t)(mark->track ? mark->track : owner->track);
+    uint32_t *open = int_map_find(&tracks->open, uuid);
+    if (mark->type == MARK_BEGIN && (open || tracks->open.count < OPEN_TRACK_LIMIT))
+        ++*(open ? open : (uint32_t *)int_map_add(&tracks->open, uuid));
+    else if (mark->type == MARK_END && open && !--*open)
+        int_map_remove(&tracks->open, uuid);
+    tracks_put(tracks, owner, mark);
+}
+
+void tracks_end_window(struct tracks *tracks, int64_t ts)
+{
+    for (size_t i = 0; i < tracks->open.count; i++)
+        for (uint32_t left = *(uint32_t *)int_map_at(&tracks->open, i); left; left--)
+            tracks_put(
+                tracks, owners_trace(tracks->owners, ts),
+                &(struct mark){MARK_END, ts, (uint64_t)tracks->open.keys[i], .note_count = 0});
+    int_map_free(&tracks->open);
+    for (struct owner *owner = map_first(&tracks->owners->map); owner; owner = map_next(owner))
+        owner->calls = 0;
 }
 
 uint64_t track_uuid(uint64_t scope, struct value key)
@@ -175,13 +236,13 @@ uint64_t track_uuid(uint64_t scope, struct value key)
     return hash;
 }
 
-uint64_t tracks_describe(struct tracks *tracks, struct owner *owner, struct track track, int64_t ts)
+uint64_t tracks_describe(struct tracks *tracks, struct owner *owner, struct drawn_track track,
+                         int64_t ts)
 {
     if (LIKELY(int_map_find(&tracks->described, (int64_t)track.uuid)))
         return track.uuid;
     if (tracks->described.count > DESCRIBED_LIMIT)
         int_map_free(&tracks->described);
-    tracks->described.value_size = 1;
     int_map_add(&tracks->described, (int64_t)track.uuid);
 
     struct buffer *out = &tracks->packet;
@@ -227,10 +288,65 @@ uint64_t tracks_lane(struct tracks *tracks, struct owner *owner, struct value na
         }
     }
     struct lane *lane = new_lane(tracks, owner);
-    *lane = (struct lane){family, track_uuid(family, value_uint(tracks->lane_serial)), end};
+    *lane =
+        (struct lane){family, track_uuid(family, value_uint(tracks->lane_serial)), start, end, 0};
     return tracks_describe(
-        tracks, owner, (struct track){.uuid = lane->track, .parent = owner->track, .name = name},
-        start);
+        tracks, owner,
+        (struct drawn_track){.uuid = lane->track, .parent = owner->track, .name = name}, start);
+}
+
+/* Events of equal time are taken in the order of the file: here ends, then beginnings by depth. */
+static void hold_back(struct tracks *tracks, const struct mark *mark, int32_t depth)
+{
+    struct packets *packets = tracks->owners->packets;
+    struct buffer *out = &tracks->packet;
+    uint32_t sequence = packets_main_sequence(packets);
+    out->size = 0;
+    size_t start = wire_begin(out, TRACE_PACKET);
+    wire_add_int(out, PACKET_TIMESTAMP, mark->ts);
+    add_event(tracks, NULL, mark);
+    packets_end(packets, out, start, sequence);
+    buffer_add(sorter_begin(&tracks->inner), out->data, out->size);
+    sorter_end(&tracks->inner, (uint32_t)depth, mark->ts);
+}
+
+bool tracks_put_nested(struct tracks *tracks, struct owner *owner, struct value name,
+                       struct mark begin, int64_t end, int32_t depth)
+{
+    uint64_t family = track_uuid(owner->track + 1, name);
+    struct lane *own = NULL;
+    for (struct lane *lane = owner->lanes;
+         owner->lane_count && lane < owner->lanes + owner->lane_count; lane++) {
+        bool is_within = lane->depth > depth && lane->start >= begin.ts && lane->end <= end;
+        if (lane->family == family && lane->end > begin.ts && !is_within)
+            return false;
+        own = lane->family == family && lane->depth == depth ? lane : own;
+    }
+    *(own ? own : new_lane(tracks, owner)) = (struct lane){family, family, begin.ts, end, depth};
+    begin.track = tracks_describe(
+        tracks, owner, (struct drawn_track){.uuid = family, .parent = owner->track, .name = name},
+        begin.ts);
+    struct mark last = {.type = MARK_END, .ts = end, .track = begin.track};
+    if (depth)
+        hold_back(tracks, &begin, depth);
+    else
+        tracks_put(tracks, owner, &begin);
+    if (depth && end == begin.ts)
+        hold_back(tracks, &last, depth);
+    else
+        tracks_put(tracks, owner, &last);
+    return true;
+}
+
+bool tracks_flush(struct tracks *tracks)
+{
+    owners_release(tracks->owners);
+    sorter_seal(&tracks->inner);
+    for (struct sorted item; sorter_next(&tracks->inner, &item);)
+        packets_write(tracks->owners->packets, item.bytes.at, cursor_left(&item.bytes));
+    bool ok = !tracks->inner.has_failed;
+    sorter_free(&tracks->inner);
+    return ok;
 }
 
 void tracks_free(struct tracks *tracks)
@@ -240,5 +356,7 @@ void tracks_free(struct tracks *tracks)
     int_map_free(&tracks->described);
     buffer_free(&tracks->packet);
     buffer_free(&tracks->entries);
-    *tracks = (struct tracks){.owners = tracks->owners};
+    int_map_free(&tracks->open);
+    sorter_free(&tracks->inner);
+    tracks_init(tracks, tracks->owners);
 }
