@@ -34,7 +34,7 @@ check-threads: all
 	$(MAKE) BUILD=$(BUILD)/threads CFLAGS='-g1 -fsanitize=thread' $(BUILD)/threads/bin/tk-read \
 		$(BUILD)/threads/libexec/tk/tk-ctf-worker
 	PATH="$(abspath $(BUILD))/bin:$$PATH" TK_SANITIZED=1 \
-		setarch -R $(PYTHON) tests/run.py $(BUILD)/threads dat text ctf_streams
+		setarch -R $(PYTHON) tests/run.py $(BUILD)/threads perfetto_read dat text ctf_streams
 
 format:
 	clang-format -i $(C_FILES)

@@ -1,8 +1,10 @@
 """bench.py BUILD TRACES [WORD]...: tk against its peers, side by side; see tk-performance(7).
 
 TRACES holds big.dat, and may hold ctf-big or ctf-big.tar.xz, perf/big.data.zst, and small .dat files in
-batch/. What is derived from them goes in BUILD/bench. With words, only the rows whose names hold one are run.
+batch/. chrome-track-events.pftrace.gz may be there, or in */perfetto/ beside it. What is derived from them
+goes in BUILD/bench. With words, only the rows whose names hold one are run.
 """
+import gzip
 import os
 import shutil
 import subprocess
@@ -13,12 +15,14 @@ from measure import medians, peak_megabytes, run, show
 
 ROUNDS = int(os.environ.get("ROUNDS", 5))
 WIDTHS = ["<30", ">9", "<22", ">9", ">14", ">14", "<4", "<12"]
+CHROME = "chrome-track-events.pftrace.gz"
 WAKEUPS = "trace-cmd report -w big.dat"
 REPORT = "trace-cmd report big.dat"
 HISTOGRAM = "tk-latency | tk-hist latency"
 QUERY = "select count(*), max(latency) from latency"
 THREAD_TIME = ("select p.name, t.name, sum(dur) from sched join thread t using (utid) left join process p "
                "using (upid) where dur > 0 group by utid order by 3 desc limit 10")
+COUNT_WAITS = "select count(*) from thread_state where waker_utid is not null"
 TRACE_PROCESSOR = os.environ.get("TRACE_PROCESSOR", "$TRACE_PROCESSOR")
 # Ten times the rows may take GROWTH times as long.
 JOINS = {
@@ -41,6 +45,10 @@ ROWS = [
     ("big.dat to CSV", "tk-read big.dat | tk-print --csv", REPORT, 8),
     ("big.dat to Perfetto", "tk-read big.dat | tk-writepf", REPORT, 10),
     ("that Perfetto trace, read", "tk-read big.pftrace", REPORT, 5),
+    ("Perfetto to histogram", f"tk-read big.pftrace | {HISTOGRAM}",
+     f"{TRACE_PROCESSOR} -Q '{COUNT_WAITS}' big.pftrace", 10),
+    ("Chrome's track events, read", "tk-read chrome.pftrace",
+     f"{TRACE_PROCESSOR} -Q 'select count(*) from slice' chrome.pftrace", 6),
     ("numeric tk-select", "tk-select 'next_prio < 100' big.tk", "wc -l big.tk", -3),
     ("tk-stats -g next_comm count", "tk-stats -g next_comm count big.tk",
      "mlr --icsv --ojson count -g next_comm big.csv", 30),
@@ -78,6 +86,8 @@ def gather(traces):
         subprocess.run(["tar", "-xf", traces / "ctf-big.tar.xz"], check=True)
     if (traces / "perf/big.data.zst").exists():
         subprocess.run(["zstd", "-dqf", traces / "perf/big.data.zst", "-o", "big.perf"], check=True)
+    for packed in *traces.glob(CHROME), *traces.parent.glob(f"*/perfetto/{CHROME}"):
+        Path("chrome.pftrace").write_bytes(gzip.decompress(packed.read_bytes()))
     batch = sorted(traces.glob("batch/*.dat"))
     if batch:
         link("small.dat", batch[0])
@@ -87,7 +97,7 @@ def gather(traces):
 def is_ready(name, *commands):
     """Makes the files that the commands need, or says why the row is skipped."""
     words = [word for command in commands for word in command.split()]
-    optional = "ctf-big", "big.perf", "small.dat", "thousand"
+    optional = "ctf-big", "big.perf", "chrome.pftrace", "small.dat", "thousand"
     missing = [word for word in words if word in optional and not Path(word).exists()]
     missing += [command.split()[0] for command in commands if not shutil.which(command.split()[0])]
     if missing:
