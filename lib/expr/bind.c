@@ -153,6 +153,15 @@ static bool lacks_unit(const struct term *time, const struct term *number)
            number->value.f != trunc(number->value.f);
 }
 
+/* Its kinds, if a string may spell a decimal. */
+static unsigned with_decimals(const struct term *term)
+{
+    bool may_be_decimal = term->op == OP_LITERAL && term->value.kind == VALUE_STRING
+                              ? value_read_fraction(term->value).kind == VALUE_FLOAT
+                              : term->kinds & KINDS_STRING;
+    return term->kinds | (may_be_decimal ? KINDS_FLOAT : 0U);
+}
+
 /* With only one operand, `b` repeats it. */
 static void bind_strict(struct term *term, const struct term *a, const struct term *b)
 {
@@ -161,11 +170,16 @@ static void bind_strict(struct term *term, const struct term *a, const struct te
     bool present = a->kinds && b_kinds;
     term->missing = a->missing || b->missing;
     term->hint = result_hint(term->op, a->hint, b->hint);
-    term->kinds = result_kinds(term->op, a->kinds, b_kinds);
+    bool fits = result_kinds(term->op, a->kinds, b_kinds);
+    term->kinds =
+        result_kinds(term->op, with_decimals(a), term->op == OP_IN ? b_kinds : with_decimals(b));
+    term->needs_decimals =
+        term->op != OP_UNEQUAL && (!fits || (!op_is_test(a->op) && a->needs_decimals) ||
+                                   (!op_is_test(b->op) && b->needs_decimals));
     bind_clock(term, a, b);
     if (op_is_comparison(term->op) && (lacks_unit(a, b) || lacks_unit(b, a)))
         node->seen |= SEEN_UNITLESS;
-    if (term->kinds) {
+    if (fits) {
         node->seen |= SEEN_FIT;
         return;
     }
@@ -176,7 +190,7 @@ static void bind_strict(struct term *term, const struct term *a, const struct te
     }
     if (present && term->op == OP_UNEQUAL)
         term->kinds = KINDS_INT;
-    else
+    else if (!term->kinds)
         make_literal(term, op_is_test(term->op) ? value_int(0) : NO_VALUE);
 }
 

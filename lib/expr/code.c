@@ -29,6 +29,7 @@ struct expr_code {
     struct step *steps;
     size_t step_count, step_capacity;
     int entry;
+    bool assumes_no_decimals;
 };
 
 static int add_step(struct expr_code *code, struct step step, int yes, int no)
@@ -157,7 +158,9 @@ static int add_steps(struct expr_code *code, const struct term *term, int yes, i
     const struct term *const *operands = term->operands;
     if (yes == no || term->op == OP_LITERAL)
         return yes == no || value_is_true(term->value) ? yes : no;
-    const struct field *string = sole_string(code, term);
+    if (code->assumes_no_decimals && term->needs_decimals)
+        return no;
+    const struct field *string = code->assumes_no_decimals ? NULL : sole_string(code, term);
     if (string)
         return add_step(code, (struct step){STEP_STRING, .gate.offset = string->offset, term}, yes,
                         no);
@@ -182,8 +185,16 @@ struct expr_code *expr_compile(struct expr *expr, const struct type *type)
 {
     struct expr_code *code = NEW(struct expr_code);
     *code = (struct expr_code){.expr = expr, .terms = expr_bind(expr, type), .entry = YES};
-    if (expr->condition)
-        code->entry = add_steps(code, &code->terms[expr->condition->index], YES, NO);
+    if (!expr->condition)
+        return code;
+    const struct term *condition = &code->terms[expr->condition->index];
+    if (!expr->can_match_without_decimals) {
+        code->assumes_no_decimals = true;
+        expr->can_match_without_decimals = add_steps(code, condition, YES, NO) != NO;
+        code->assumes_no_decimals = false;
+        code->step_count = 0;
+    }
+    code->entry = add_steps(code, condition, YES, NO);
     return code;
 }
 

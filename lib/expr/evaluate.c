@@ -100,15 +100,54 @@ static struct value on_numbers(struct expr *expr, enum op op, struct value a, st
     return counted(expr, arithmetic(op, a, b));
 }
 
+/* Trace text gives 45 as an integer and 45.5 as a string. */
+static struct value read_decimal(struct node *node, struct value value)
+{
+    if (value.kind != VALUE_STRING)
+        return value;
+    value = value_read_fraction(value);
+    node->seen |= value.kind == VALUE_FLOAT ? SEEN_DECIMAL : SEEN_WORD;
+    return value;
+}
+
+/* Two strings are equal only by their bytes, and are in the order of numbers only if both are. */
+static void read_decimals(const struct term *term, struct value *a, struct value *b)
+{
+    enum op op = term->op;
+    bool are_strings = a->kind == VALUE_STRING && b->kind == VALUE_STRING;
+    bool orders = op_is_comparison(op) || op == OP_MIN || op == OP_MAX;
+    if (are_strings && orders &&
+        (!op_computes(op) || value_read_fraction(*a).kind != VALUE_FLOAT ||
+         value_read_fraction(*b).kind != VALUE_FLOAT))
+        return;
+    *a = read_decimal(term->node, *a);
+    *b = read_decimal(term->node, *b);
+}
+
+static bool is_short_enough(struct expr *expr, const struct node *node, struct value string)
+{
+    if (pattern_takes(node->pattern, string))
+        return true;
+    expr->overtaxed = node;
+    expr->undefined_count++; /* so that the result is neither folded nor remembered */
+    return false;
+}
+
 /* Neither operand is absent. With only one, `b` repeats it. */
 static struct value apply(struct expr *expr, const struct term *term, struct value a,
                           struct value b)
 {
+    if ((a.kind == VALUE_STRING || b.kind == VALUE_STRING) &&
+        (op_is_comparison(term->op) || op_computes(term->op) || term->op == OP_INT))
+        read_decimals(term, &a, &b);
     switch (term->op) {
     case OP_IN:
-        return value_int(is_member(term->node, a));
+        return value_int(is_member(term->node, a) ||
+                         (a.kind == VALUE_STRING && term->node->set_kinds & KINDS_NUMBER &&
+                          is_member(term->node, read_decimal(term->node, a))));
     case OP_MATCH:
-        return value_int(a.kind == VALUE_STRING && pattern_matches(term->node->pattern, a));
+        return value_int(a.kind == VALUE_STRING && is_short_enough(expr, term->node, a) &&
+                         pattern_matches(term->node->pattern, a));
     case OP_MIN:
     case OP_MAX:
         if (!are_alike(a, b))
@@ -130,8 +169,9 @@ static struct value apply(struct expr *expr, const struct term *term, struct val
     case OP_STRING:
         return to_string(term->node, a);
     case OP_REPLACE:
-        return a.kind == VALUE_STRING ? counted(expr, pattern_replace(term->node->pattern, a))
-                                      : NO_VALUE;
+        return a.kind == VALUE_STRING && is_short_enough(expr, term->node, a)
+                   ? counted(expr, pattern_replace(term->node->pattern, a))
+                   : NO_VALUE;
     default:
         return op_is_comparison(term->op) ? value_int(compare(term->op, a, b))
                                           : on_numbers(expr, term->op, a, b);

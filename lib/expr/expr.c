@@ -121,8 +121,8 @@ static const char *describe_kinds(unsigned kinds)
 static void describe_misfit(const struct node *node)
 {
     unsigned a = node->misfit_kinds[0], b = node->misfit_kinds[1];
-    if (node->seen & SEEN_FIT) {
-        error_store("'%.*s' is %s where it is given a string; float() converts text such as 45.5",
+    if (node->seen & (SEEN_FIT | SEEN_DECIMAL)) {
+        error_store("'%.*s' is %s where it is given a string that is no decimal number",
                     node_shown_size(node), node->start, op_is_test(node->op) ? "false" : "absent");
         return;
     }
@@ -137,13 +137,11 @@ static void describe_misfit(const struct node *node)
             : "strings go in quotes and numbers do not, and int(), float() and str() convert");
 }
 
-/* A field may hold both 45 and "45.5". Order and arithmetic must not skip the second in silence. */
+/* A field may hold both 45 and "n/a". Order and arithmetic must not skip the second in silence. */
 static bool is_misfit(const struct node *node)
 {
-    bool computes = (node->op >= OP_LESS && node->op <= OP_AT_LEAST) ||
-                    (node->op >= OP_ADD && node->op <= OP_MAX);
-    bool skips_text = computes && (node->misfit_kinds[0] | node->misfit_kinds[1]) & KINDS_STRING;
-    return node->seen & SEEN_MISFIT && (skips_text || !(node->seen & SEEN_FIT));
+    bool skips_text = op_computes(node->op) && node->seen & SEEN_WORD;
+    return node->seen & SEEN_MISFIT && (skips_text || !(node->seen & (SEEN_FIT | SEEN_DECIMAL)));
 }
 
 static bool is_always_missing(const struct node *node)
@@ -192,6 +190,23 @@ bool expr_next_doubt(struct expr *expr)
         }
     }
     return false;
+}
+
+bool expr_can_match(const struct expr *expr)
+{
+    for (size_t i = 0; i < expr->node_count; i++)
+        if (expr->nodes[i]->seen & SEEN_DECIMAL)
+            return true;
+    return !expr->condition || expr->can_match_without_decimals;
+}
+
+bool expr_ok(const struct expr *expr)
+{
+    const struct node *node = expr->overtaxed;
+    return !node ||
+           error_set("'%.*s' met a string past the limit of %d bytes for a regular expression "
+                     "with *, + or {}; match a glob with ~, or test len() first",
+                     node_shown_size(node), node->start, REPEATED_SEARCH_LIMIT);
 }
 
 void expr_add_counts(const struct expr *expr, struct counters *counters)

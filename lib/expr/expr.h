@@ -34,6 +34,11 @@ void expr_want_names(const struct expr *expr, struct names *names);
 /* Sets the error to the next part that made sense for none of the types compiled so far, such as a
  * string compared with a number. Each is told once; false if there are no more. */
 bool expr_next_doubt(struct expr *expr);
+/* Whether the condition could be true of any record so far. Unlike expr_is_never, it knows whether
+ * the strings that met numbers were decimals. */
+bool expr_can_match(const struct expr *expr);
+/* False, with an error, once a test or a definition has met a value past a limit. */
+bool expr_ok(const struct expr *expr);
 /* Adds how often a result was absent for overflow or division by zero. */
 void expr_add_counts(const struct expr *expr, struct counters *counters);
 

@@ -379,7 +379,7 @@ static struct node *parse(struct parser *parser, enum level level)
 const struct node *expr_parse(struct expr *expr)
 {
     const char *text = expr->texts.items[expr->texts.count - 1];
-    struct parser parser = {expr, .token = {.start = text, .end = text}};
+    struct parser parser = {expr, .token = token_before(text)};
     const struct node *root = NULL;
     if (strlen(text) > TEXT_LIMIT)
         error_store("the expression is longer than the limit of %d KiB", TEXT_LIMIT >> 10);

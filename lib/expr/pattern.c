@@ -28,7 +28,7 @@ struct pattern {
     enum pattern_kind kind;
     struct buffer text, subject, replacement;
     regex_t regex;
-    bool compiled;
+    bool compiled, repeats;
     size_t bytes_searched;
 
     /* What strings were replaced with, since a trace has few that differ. */
@@ -65,7 +65,7 @@ struct pattern *pattern_new(enum pattern_kind kind, struct value text)
     else if (kind == PATTERN_GLOB)
         buffer_add_text(&pattern->text, copy);
     else
-        ok = regex_check(copy, &pattern->text) && compile(pattern);
+        ok = regex_check(copy, &pattern->text, &pattern->repeats) && compile(pattern);
     free(copy);
     if (ok)
         return pattern;
@@ -113,6 +113,11 @@ static bool search(struct pattern *pattern, const char *subject, regmatch_t *gro
     if (!found && errno == ENOMEM)
         mem_exhausted();
     return found;
+}
+
+bool pattern_takes(const struct pattern *pattern, struct value string)
+{
+    return !pattern->repeats || string.size <= REPEATED_SEARCH_LIMIT;
 }
 
 bool pattern_matches(struct pattern *pattern, struct value string)

@@ -6,12 +6,19 @@
 
 enum pattern_kind { PATTERN_GLOB, PATTERN_REGEX, PATTERN_REPLACE_FIRST, PATTERN_REPLACE_ALL };
 
+/* The C library's search with a repeat takes quadratic time in the length of the string. A marker,
+ * a path and a line of Android's log all fit in this. */
+enum { REPEATED_SEARCH_LIMIT = 4096 };
+
 struct pattern;
 
 /* NULL, with an error, if it is malformed or would cost too much. */
 struct pattern *pattern_new(enum pattern_kind kind, struct value text);
 /* Accepts NULL. */
 void pattern_free(struct pattern *pattern);
+
+/* Whether the string is short enough for the calls below. */
+bool pattern_takes(const struct pattern *pattern, struct value string);
 
 bool pattern_matches(struct pattern *pattern, struct value string);
 

@@ -17,6 +17,7 @@ struct scan {
     const char *at;
     struct buffer *out;
     unsigned depth;
+    bool repeats;
 };
 
 static bool scan_alternatives(struct scan *scan, struct cost *cost);
@@ -124,6 +125,7 @@ static bool scan_repeat(struct scan *scan, struct cost *cost)
         return true;
     if (mark != '?' && cost->empty_paths)
         return error_set("the pattern repeats something that can match nothing");
+    scan->repeats |= mark != '?';
     bool optional = mark != '+';
     size_t copies = mark == '{' ? scan_bounds(scan, &optional) : mark == '+' ? 2 : 1;
     if (!copies)
@@ -168,8 +170,11 @@ static bool scan_alternatives(struct scan *scan, struct cost *cost)
     }
 }
 
-bool regex_check(const char *text, struct buffer *out)
+bool regex_check(const char *text, struct buffer *out, bool *repeats)
 {
     struct cost cost;
-    return scan_alternatives(&(struct scan){.at = text, .out = out}, &cost);
+    struct scan scan = {.at = text, .out = out};
+    bool ok = scan_alternatives(&scan, &cost);
+    *repeats = scan.repeats;
+    return ok;
 }

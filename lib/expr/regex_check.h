@@ -5,7 +5,7 @@
 #include "base/buffer.h"
 
 /* Also appends the pattern to `out` as POSIX spells it, with \d written out. Faults of syntax are
- * left for regcomp to find. */
-bool regex_check(const char *text, struct buffer *out);
+ * left for regcomp to find. `repeats` tells whether it has a *, a + or a count. */
+bool regex_check(const char *text, struct buffer *out, bool *repeats);
 
 #endif

@@ -7,7 +7,6 @@
 
 enum token_kind { TOKEN_END, TOKEN_SYMBOL, TOKEN_WORD, TOKEN_QUOTED_NAME, TOKEN_LITERAL };
 
-/* Start with `end` at the text and the rest zeroed; free `text` afterwards. */
 struct token {
     enum token_kind kind;
     const char *start, *end;
@@ -15,6 +14,12 @@ struct token {
     enum hint hint;
     struct buffer text; /* a name or a string, with its escapes undone */
 };
+
+/* An empty token before the text, which it borrows. Free its own `text` afterwards. */
+static inline struct token token_before(const char *text)
+{
+    return (struct token){.start = text, .end = text};
+}
 
 /* On failure, `start` is the place. */
 bool token_next(struct token *token);

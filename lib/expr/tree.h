@@ -68,6 +68,12 @@ static inline bool op_is_test(enum op op)
     return op >= OP_EQUAL && op <= OP_MATCH;
 }
 
+/* Whether it takes text such as 45.5 as a number, even with no other number at hand. */
+static inline bool op_computes(enum op op)
+{
+    return (op >= OP_LESS && op <= OP_AT_LEAST) || (op >= OP_ADD && op <= OP_MAX);
+}
+
 /* A set of value kinds. Absent is in none. */
 enum {
     KINDS_INT = 1 << VALUE_INT,
@@ -90,6 +96,8 @@ enum seen {
     SEEN_DECLARED = 8, /* all are, though they may be absent */
     SEEN_TOLD = 16,
     SEEN_UNITLESS = 32, /* it compares a time with a fraction of a nanosecond */
+    SEEN_DECIMAL = 64,  /* where it wanted a number, it met a string that spells a decimal */
+    SEEN_WORD = 128,    /* the same, but any other string */
 };
 
 struct node {
@@ -142,6 +150,8 @@ struct expr {
 
     struct value *values; /* of the definitions, for the current record */
     uint64_t undefined_count;
+    bool can_match_without_decimals;
+    const struct node *overtaxed; /* a regular expression that met too long a string */
 };
 
 /* A node as it is for one type. What is known in advance has become a literal. */
@@ -150,8 +160,9 @@ struct term {
     enum hint hint;
     unsigned kinds; /* that it may have */
     bool missing;
-    bool counts_ticks; /* unlike the hint, this outlasts int() and float() */
-    bool mixes_clocks; /* one operand counts ticks, and the other nanoseconds */
+    bool needs_decimals; /* it has no value, or is false, unless a string spells a decimal */
+    bool counts_ticks;   /* unlike the hint, this outlasts int() and float() */
+    bool mixes_clocks;   /* one operand counts ticks, and the other nanoseconds */
     struct node *node;
     const struct term *operands[3];
     union {

@@ -42,7 +42,7 @@ struct select {
     bool in_trace;
 
     uint64_t matched;
-    bool can_match, doubted, has_missed, has_met;
+    bool doubted, has_missed, has_met;
     char *left_out;     /* an event that -e names, but an earlier stage has removed */
     int64_t live_since; /* 0 unless the input is live */
 };
@@ -112,7 +112,6 @@ static bool bind_data(struct select *select, struct route *route, struct gate *g
     *gate = select->match ? (struct gate){0} : expr_gate(route->code);
     if (!route->is_data)
         return true;
-    select->can_match |= !expr_is_never(route->code);
     if (!select->match && type_has_values(type))
         tell_selection(select, type, route->code);
     return expr_check(route->code);
@@ -199,7 +198,7 @@ static bool take(struct stage *stage, struct rows *rows)
         count = pass_gates(select->gates, rows, passed);
         take_passed(select, rows, passed, count);
     }
-    return true;
+    return expr_ok(select->expr);
 }
 
 static bool begin_trace(struct stage *stage, struct segment segment)
@@ -253,7 +252,7 @@ static bool check_was_made(const struct select *select)
     if (select->left_out)
         return error_set("--fail cannot be judged, since an earlier stage left out %s",
                          select->left_out);
-    return (select->can_match || !select->doubted ||
+    return (expr_can_match(select->expr) || !select->doubted ||
             error_set("the expression cannot be true of this input, so --fail would check "
                       "nothing"));
 }

@@ -148,10 +148,27 @@ $ { echo x,s; seq 30000 | sed 's/.*/&,frame & done/'; } | tk-read |
 $   tk-select -s 'y=int(sub(s, "^\D+(\d+).*", "\1"))' 'x == y && s =~ "7 done$"' | summary y
 3000 45006000 29997
 
-## fractions in trace text are strings: float() converts them, and leaving them out is warned about
-$ story '1 heat t=10.5' '2 heat t=3' '3 heat t=-2.5' | tk-read > t.tk
-$ tk-select 't > 2' t.tk 2> err | cells t; cat err
-$ tk-select -s 't=float(t)' 't < 11' t.tk | tk-sort t | cells t | xargs
+## decimals in trace text count as numbers, though they are strings
+$ story '1 heat t=10.5 u=9.5' '2 heat t=3 u=3.0' '3 heat t=-2.5 u=-2.50' | tk-read > t.tk
+$ for e in 't > 2' 't > u' 't == u' 't * 2 in (21, -5)' 'u in (3, 9.5)' 'int(t) == 10' 'max(t, u) > 10'; do tk-select "$e" t.tk 2>&1 | cells t | xargs; done
+$ tk-select --fail 'u > 10' t.tk > /dev/null; echo $?
+$ story '1 heat t=10.5' '2 heat t=hot' | tk-read | tk-select 't > 2' 2>&1 > /dev/null
+10.5 3
+10.5
 3
-tk-select: warning: 't > 2' is false where it is given a string; float() converts text such as 45.5
--2.5 3 10.5
+10.5 -2.5
+10.5 3
+10.5
+10.5
+0
+tk-select: warning: 't > 2' is false where it is given a string that is no decimal number
+
+## a regular expression that repeats is refused on a long string, where it would be slow
+$ awk 'BEGIN { print "n,s"; for (n = 4096; n < 4098; n++) { printf "%d,", n; for (i = 1; i < n; i++) printf "a"; print "z" } }' | tk-read > t.tk
+$ for e in 'len(s) <= 4096 && s =~ "a.*z"' 's =~ "aa?z$"' 's ~ "*a*z"'; do tk-select "$e" t.tk | cells n | xargs; done
+$ for e in 's =~ "a.*z"' 'sub(s, "a+", "") == "z"'; do tk-select "$e" t.tk 2>&1 > /dev/null | cut -d';' -f1; done
+4096
+4096 4097
+4096 4097
+tk-select: 's =~ "a.*z"' met a string past the limit of 4096 bytes for a regular expression with *, + or {}
+tk-select: 'sub(s, "a+", "")' met a string past the limit of 4096 bytes for a regular expression with *, + or {}
