@@ -1,7 +1,6 @@
-/* Integers are exact from -2^63 to 2^64 - 1, on hosts with no wider type too. */
-#include <math.h>
+#include "expr/arithmetic.h"
 
-#include "expr/tree.h"
+#include <math.h>
 
 struct integer {
     bool negative;

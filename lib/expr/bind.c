@@ -1,9 +1,9 @@
-/* Turns nodes into terms for one type: finds the fields, works out kinds and hints, and folds what
- * no row can change. */
+#include "expr/bind.h"
+
 #include <math.h>
 
 #include "base/mem.h"
-#include "expr/tree.h"
+#include "expr/evaluate.h"
 
 static void make_literal(struct term *term, struct value value)
 {
@@ -162,10 +162,10 @@ static unsigned with_decimals(const struct term *term)
     return term->kinds | (may_be_decimal ? KINDS_FLOAT : 0U);
 }
 
-/* With only one operand, `b` repeats it. */
+/* For an operator that needs all its operands. If it takes one, `b` is the same as `a`. */
 static void bind_strict(struct term *term, const struct term *a, const struct term *b)
 {
-    struct node *node = term->node;
+    struct expr_node *node = term->node;
     unsigned b_kinds = term->op == OP_IN ? node->set_kinds : b->kinds;
     bool present = a->kinds && b_kinds;
     term->missing = a->missing || b->missing;
@@ -221,7 +221,7 @@ static void bind_logic(struct term *term, const struct term *a, const struct ter
 
 static void fold(struct expr *expr, struct term *term)
 {
-    /* These two would leave a literal in memory that the next type's run overwrites. */
+    /* The results of str() and sub() lie in the node, where the next evaluation overwrites them. */
     if (term->op == OP_LITERAL || term->op == OP_STRING || term->op == OP_REPLACE)
         return;
     for (size_t i = 0; i < term->node->operand_count; i++)
@@ -237,7 +237,7 @@ static void fold(struct expr *expr, struct term *term)
 
 static void bind_defined(struct term *term, const struct term *definition)
 {
-    struct node *node = term->node;
+    struct expr_node *node = term->node;
     *term = *definition;
     term->node = node;
     if (term->op != OP_LITERAL && term->op != OP_FIELD)
@@ -246,7 +246,7 @@ static void bind_defined(struct term *term, const struct term *definition)
 
 static void bind_operator(struct expr *expr, const struct term *terms, struct term *term)
 {
-    const struct node *node = term->node;
+    const struct expr_node *node = term->node;
     for (size_t i = 0; i < node->operand_count; i++)
         term->operands[i] = &terms[node->operands[i]->index];
     const struct term *first = &terms[node->operands[0]->index];
@@ -264,7 +264,7 @@ struct term *expr_bind(struct expr *expr, const struct type *type)
 {
     struct term *terms = mem_alloc(expr->node_count, sizeof *terms);
     for (size_t i = 0; i < expr->node_count; i++) {
-        struct node *node = expr->nodes[i];
+        struct expr_node *node = expr->nodes[i];
         struct term *term = &terms[i];
         *term = (struct term){.op = node->op, .hint = node->hint, .node = node};
         if (node->op == OP_LITERAL)

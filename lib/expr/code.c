@@ -4,7 +4,10 @@
 
 #include "base/error.h"
 #include "base/mem.h"
-#include "expr/tree.h"
+#include "expr/arithmetic.h"
+#include "expr/bind.h"
+#include "expr/evaluate.h"
+#include "expr/expr.h"
 
 /* The two ends; steps are numbered from 0. */
 enum { NO = -1, YES = -2 };
@@ -119,7 +122,7 @@ static bool is_number(const struct term *term)
 /* The field, if the term reads nothing else and it holds strings. */
 static const struct field *sole_string(const struct expr_code *code, const struct term *term)
 {
-    const struct node *node = term->node;
+    const struct expr_node *node = term->node;
     if (node->reads_more || !node->sole_field)
         return NULL;
     const struct term *leaf = &code->terms[node->sole_field->index];
@@ -210,7 +213,7 @@ void expr_code_free(struct expr_code *code)
 bool expr_check(const struct expr_code *code)
 {
     for (size_t i = 0; i < code->expr->node_count; i++) {
-        const struct node *node = code->terms[i].node;
+        const struct expr_node *node = code->terms[i].node;
         if (code->terms[i].mixes_clocks)
             return error_set("'%.*s' mixes ticks with nanoseconds: " TICKS_CURE,
                              node_shown_size(node), node->start);

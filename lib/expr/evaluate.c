@@ -1,9 +1,10 @@
-/* The meaning of every operator. code.c has quicker ways to the common tests. */
+#include "expr/evaluate.h"
+
 #include <math.h>
 
 #include "base/number.h"
+#include "expr/arithmetic.h"
 #include "expr/pattern.h"
-#include "expr/tree.h"
 
 bool value_is_true(struct value value)
 {
@@ -34,7 +35,7 @@ static bool compare(enum op op, struct value a, struct value b)
            (order < 0 ? op == OP_LESS || op == OP_AT_MOST : op == OP_GREATER || op == OP_AT_LEAST);
 }
 
-static bool is_member(const struct node *node, struct value value)
+static bool is_member(const struct expr_node *node, struct value value)
 {
     for (size_t low = 0, high = node->set_count; low < high;) {
         size_t middle = (low + high) / 2;
@@ -76,7 +77,7 @@ static struct value element(struct value array, struct value index)
     return at < 0 || at > STRING_LIMIT ? NO_VALUE : value_element(array, (size_t)at);
 }
 
-static struct value to_string(struct node *node, struct value value)
+static struct value to_string(struct expr_node *node, struct value value)
 {
     if (value.kind == VALUE_STRING)
         return value;
@@ -101,7 +102,7 @@ static struct value on_numbers(struct expr *expr, enum op op, struct value a, st
 }
 
 /* Trace text gives 45 as an integer and 45.5 as a string. */
-static struct value read_decimal(struct node *node, struct value value)
+static struct value read_decimal(struct expr_node *node, struct value value)
 {
     if (value.kind != VALUE_STRING)
         return value;
@@ -124,7 +125,7 @@ static void read_decimals(const struct term *term, struct value *a, struct value
     *b = read_decimal(term->node, *b);
 }
 
-static bool is_short_enough(struct expr *expr, const struct node *node, struct value string)
+static bool is_short_enough(struct expr *expr, const struct expr_node *node, struct value string)
 {
     if (pattern_takes(node->pattern, string))
         return true;
@@ -133,7 +134,7 @@ static bool is_short_enough(struct expr *expr, const struct node *node, struct v
     return false;
 }
 
-/* Neither operand is absent. With only one, `b` repeats it. */
+/* Both operands have values. For an operator that takes one, `b` is the same as `a`. */
 static struct value apply(struct expr *expr, const struct term *term, struct value a,
                           struct value b)
 {

@@ -1,16 +1,18 @@
+#include "expr/expr.h"
+
 #include <stdlib.h>
 
 #include "base/error.h"
 #include "base/mem.h"
+#include "expr/parse.h"
 #include "expr/pattern.h"
-#include "expr/tree.h"
 
 struct expr *expr_new(void)
 {
     return NEW(struct expr);
 }
 
-static void free_node(struct node *node)
+static void free_node(struct expr_node *node)
 {
     for (size_t i = 0; i < node->set_count; i++)
         if (node->set[i].kind == VALUE_STRING)
@@ -38,7 +40,7 @@ void expr_free(struct expr *expr)
     free(expr);
 }
 
-static const struct node *parse_copy(struct expr *expr, const char *text)
+static const struct expr_node *parse_copy(struct expr *expr, const char *text)
 {
     list_add(&expr->texts, text, strlen(text));
     return expr_parse(expr);
@@ -46,7 +48,7 @@ static const struct node *parse_copy(struct expr *expr, const char *text)
 
 bool expr_define(struct expr *expr, const char *name, const char *text)
 {
-    const struct node *root = parse_copy(expr, text);
+    const struct expr_node *root = parse_copy(expr, text);
     if (!root)
         return false;
     GROW(expr->definitions, expr->definition_capacity, expr->definition_count + 1);
@@ -93,16 +95,13 @@ const char *expr_definition_name(const struct expr *expr, size_t index)
 
 ptrdiff_t expr_find_definition(const struct expr *expr, const char *name)
 {
-    for (size_t i = expr->definition_count; i--;)
-        if (strcmp(expr->definitions[i].name, name) == 0)
-            return (ptrdiff_t)i;
-    return -1;
+    return tree_find_definition(expr, name);
 }
 
 void expr_want_names(const struct expr *expr, struct names *names)
 {
     for (size_t i = 0; i < expr->node_count; i++) {
-        const struct node *node = expr->nodes[i];
+        const struct expr_node *node = expr->nodes[i];
         if (node->op == OP_FIELD && node->may_be_word)
             names_want_word(names, node->text.data);
         else if (node->op == OP_FIELD)
@@ -118,7 +117,7 @@ static const char *describe_kinds(unsigned kinds)
                                   : "an array";
 }
 
-static void describe_misfit(const struct node *node)
+static void describe_misfit(const struct expr_node *node)
 {
     unsigned a = node->misfit_kinds[0], b = node->misfit_kinds[1];
     if (node->seen & (SEEN_FIT | SEEN_DECIMAL)) {
@@ -138,26 +137,26 @@ static void describe_misfit(const struct node *node)
 }
 
 /* A field may hold both 45 and "n/a". Order and arithmetic must not skip the second in silence. */
-static bool is_misfit(const struct node *node)
+static bool is_misfit(const struct expr_node *node)
 {
     bool skips_text = op_computes(node->op) && node->seen & SEEN_WORD;
     return node->seen & SEEN_MISFIT && (skips_text || !(node->seen & (SEEN_FIT | SEEN_DECIMAL)));
 }
 
-static bool is_always_missing(const struct node *node)
+static bool is_always_missing(const struct expr_node *node)
 {
     return (node->seen & (SEEN_MISSING | SEEN_DECLARED)) == SEEN_MISSING;
 }
 
 /* Only the innermost such node is to blame. */
-static bool describe_missing(const struct node *node)
+static bool describe_missing(const struct expr_node *node)
 {
     if (!is_always_missing(node) || node->op == OP_DEFINED)
         return false;
     for (size_t i = 0; i < node->operand_count; i++)
         if (is_always_missing(node->operands[i]))
             return false;
-    const struct node *last = node->operands[node->operand_count == 2];
+    const struct expr_node *last = node->operands[node->operand_count == 2];
     if (node->op == OP_FIELD)
         error_store("none of the chosen events has the field '%s'%s", node->text.data,
                     node->may_be_word ? "; a string goes in quotes" : "");
@@ -168,7 +167,7 @@ static bool describe_missing(const struct node *node)
     return true;
 }
 
-static bool describe_doubt(const struct node *node)
+static bool describe_doubt(const struct expr_node *node)
 {
     if (is_misfit(node))
         describe_misfit(node);
@@ -183,7 +182,7 @@ static bool describe_doubt(const struct node *node)
 bool expr_next_doubt(struct expr *expr)
 {
     for (size_t i = 0; i < expr->node_count; i++) {
-        struct node *node = expr->nodes[i];
+        struct expr_node *node = expr->nodes[i];
         if (!(node->seen & SEEN_TOLD) && describe_doubt(node)) {
             node->seen |= SEEN_TOLD;
             return true;
@@ -202,7 +201,7 @@ bool expr_can_match(const struct expr *expr)
 
 bool expr_ok(const struct expr *expr)
 {
-    const struct node *node = expr->overtaxed;
+    const struct expr_node *node = expr->overtaxed;
     return !node ||
            error_set("'%.*s' met a string past the limit of %d bytes for a regular expression "
                      "with *, + or {}; match a glob with ~, or test len() first",

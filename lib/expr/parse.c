@@ -1,11 +1,13 @@
 /* Precedence climbing. Every function that returns a node gives NULL on failure. */
+#include "expr/parse.h"
+
 #include <stdlib.h>
 
 #include "base/error.h"
 #include "base/mem.h"
+#include "expr/arithmetic.h"
 #include "expr/pattern.h"
 #include "expr/token.h"
-#include "expr/tree.h"
 
 /* Unlike in C, `flags & 4 == 4` and `!pid == 1` mean what they seem to. */
 enum level {
@@ -74,7 +76,7 @@ struct parser {
     unsigned depth;
 };
 
-static struct node *parse(struct parser *parser, enum level level);
+static struct expr_node *parse(struct parser *parser, enum level level);
 
 static bool advance(struct parser *parser)
 {
@@ -101,9 +103,9 @@ static bool expect(struct parser *parser, const char *symbol)
     return unexpected(parser, (char[]){'\'', *symbol, '\'', '\0'});
 }
 
-static void add_operand(struct node *node, struct node *operand)
+static void add_operand(struct expr_node *node, struct expr_node *operand)
 {
-    const struct node *field = operand->sole_field;
+    const struct expr_node *field = operand->sole_field;
     node->operands[node->operand_count++] = operand;
     node->reads_more |= operand->reads_more;
     if (field && node->sole_field)
@@ -113,8 +115,8 @@ static void add_operand(struct node *node, struct node *operand)
 }
 
 /* Its text runs from `start` through the last token consumed. `a` and `b` may be NULL. */
-static struct node *make(struct parser *parser, enum op op, const char *start, struct node *a,
-                         struct node *b)
+static struct expr_node *make(struct parser *parser, enum op op, const char *start,
+                              struct expr_node *a, struct expr_node *b)
 {
     struct expr *expr = parser->expr;
     if (expr->node_count == NODE_LIMIT) {
@@ -122,8 +124,8 @@ static struct node *make(struct parser *parser, enum op op, const char *start, s
                     NODE_LIMIT);
         return NULL;
     }
-    struct node *node = NEW(struct node);
-    *node = (struct node){op, expr->node_count, .start = start, .end = parser->consumed};
+    struct expr_node *node = NEW(struct expr_node);
+    *node = (struct expr_node){op, expr->node_count, .start = start, .end = parser->consumed};
     GROW(expr->nodes, expr->node_capacity, expr->node_count + 1);
     expr->nodes[expr->node_count++] = node;
     if (a)
@@ -134,10 +136,10 @@ static struct node *make(struct parser *parser, enum op op, const char *start, s
 }
 
 /* Consumes the token. */
-static struct node *make_leaf(struct parser *parser, enum op op, struct value value)
+static struct expr_node *make_leaf(struct parser *parser, enum op op, struct value value)
 {
     const struct token *token = &parser->token;
-    struct node *node = make(parser, op, token->start, NULL, NULL);
+    struct expr_node *node = make(parser, op, token->start, NULL, NULL);
     if (!node)
         return NULL;
     node->end = token->end;
@@ -148,11 +150,11 @@ static struct node *make_leaf(struct parser *parser, enum op op, struct value va
     return advance(parser) ? node : NULL;
 }
 
-static struct node *parse_field(struct parser *parser)
+static struct expr_node *parse_field(struct parser *parser)
 {
     bool bare = parser->token.kind == TOKEN_WORD;
-    ptrdiff_t definition = expr_find_definition(parser->expr, buffer_text(&parser->token.text));
-    struct node *node = make_leaf(parser, definition < 0 ? OP_FIELD : OP_DEFINED, NO_VALUE);
+    ptrdiff_t definition = tree_find_definition(parser->expr, buffer_text(&parser->token.text));
+    struct expr_node *node = make_leaf(parser, definition < 0 ? OP_FIELD : OP_DEFINED, NO_VALUE);
     if (!node)
         return NULL;
     if (bare && strcmp(node->text.data, "not") == 0 && parser->token.kind == TOKEN_WORD &&
@@ -175,8 +177,8 @@ static bool need_string(struct parser *parser, const char *what)
 }
 
 /* Reads the pattern at the token, for `subject`. */
-static struct node *parse_pattern(struct parser *parser, enum op op, const char *start,
-                                  struct node *subject, enum pattern_kind kind)
+static struct expr_node *parse_pattern(struct parser *parser, enum op op, const char *start,
+                                       struct expr_node *subject, enum pattern_kind kind)
 {
     if (!need_string(parser, "a pattern in quotes"))
         return NULL;
@@ -184,17 +186,17 @@ static struct node *parse_pattern(struct parser *parser, enum op op, const char 
         error_store("more than the limit of %d regular expressions", REGEX_COUNT_LIMIT);
         return NULL;
     }
-    struct node *node = make(parser, op, start, subject, NULL);
+    struct expr_node *node = make(parser, op, start, subject, NULL);
     if (!node || !(node->pattern = pattern_new(kind, parser->token.value)))
         return NULL;
     node->end = parser->token.end;
     return advance(parser) ? node : NULL;
 }
 
-static struct node *parse_replace(struct parser *parser, const char *start, struct node *subject,
-                                  enum pattern_kind kind)
+static struct expr_node *parse_replace(struct parser *parser, const char *start,
+                                       struct expr_node *subject, enum pattern_kind kind)
 {
-    struct node *node =
+    struct expr_node *node =
         expect(parser, ",") ? parse_pattern(parser, OP_REPLACE, start, subject, kind) : NULL;
     bool ok = node && expect(parser, ",") && need_string(parser, "the new text in quotes") &&
               pattern_set_replacement(node->pattern, parser->token.value) && advance(parser);
@@ -218,18 +220,18 @@ static const struct function *find_function(struct token *token)
     return NULL;
 }
 
-static struct node *parse_call(struct parser *parser)
+static struct expr_node *parse_call(struct parser *parser)
 {
     const char *start = parser->token.start;
     const struct function *function = find_function(&parser->token);
     if (!function || !advance(parser) || !expect(parser, "("))
         return NULL;
-    struct node *node = parse(parser, LEVEL_CHOICE);
+    struct expr_node *node = parse(parser, LEVEL_CHOICE);
     if (node && function->op == OP_REPLACE) {
         node = parse_replace(parser, start, node, function->pattern);
     } else if (node && (function->op == OP_MIN || function->op == OP_MAX)) {
         do {
-            struct node *next = expect(parser, ",") ? parse(parser, LEVEL_CHOICE) : NULL;
+            struct expr_node *next = expect(parser, ",") ? parse(parser, LEVEL_CHOICE) : NULL;
             node = next ? make(parser, function->op, start, node, next) : NULL;
         } while (node && token_is(&parser->token, ","));
     } else if (node) {
@@ -241,7 +243,7 @@ static struct node *parse_call(struct parser *parser)
     return node;
 }
 
-static struct node *parse_primary(struct parser *parser)
+static struct expr_node *parse_primary(struct parser *parser)
 {
     const struct token *token = &parser->token;
     if (token->kind == TOKEN_LITERAL)
@@ -256,28 +258,28 @@ static struct node *parse_primary(struct parser *parser)
         unexpected(parser, "a field or a value");
         return NULL;
     }
-    struct node *node = advance(parser) ? parse(parser, LEVEL_CHOICE) : NULL;
+    struct expr_node *node = advance(parser) ? parse(parser, LEVEL_CHOICE) : NULL;
     return node && expect(parser, ")") ? node : NULL;
 }
 
-static struct node *parse_operand(struct parser *parser)
+static struct expr_node *parse_operand(struct parser *parser)
 {
     const char *start = parser->token.start;
     bool inverts = token_is(&parser->token, "!");
     if (inverts || token_is(&parser->token, "-")) {
-        struct node *operand =
+        struct expr_node *operand =
             advance(parser) ? parse(parser, inverts ? LEVEL_TEST : LEVEL_PREFIX) : NULL;
         return operand ? make(parser, inverts ? OP_NOT : OP_NEGATE, start, operand, NULL) : NULL;
     }
-    struct node *node = parse_primary(parser);
+    struct expr_node *node = parse_primary(parser);
     while (node && token_is(&parser->token, "[")) {
-        struct node *index = advance(parser) ? parse(parser, LEVEL_CHOICE) : NULL;
+        struct expr_node *index = advance(parser) ? parse(parser, LEVEL_CHOICE) : NULL;
         node = index && expect(parser, "]") ? make(parser, OP_INDEX, start, node, index) : NULL;
     }
     return node;
 }
 
-static bool parse_member(struct parser *parser, struct node *node)
+static bool parse_member(struct parser *parser, struct expr_node *node)
 {
     const struct token *token = &parser->token;
     bool negative = token_is(token, "-");
@@ -303,9 +305,10 @@ static int compare_members(const void *a, const void *b)
     return value_compare(*(const struct value *)a, *(const struct value *)b);
 }
 
-static struct node *parse_set(struct parser *parser, const char *start, struct node *subject)
+static struct expr_node *parse_set(struct parser *parser, const char *start,
+                                   struct expr_node *subject)
 {
-    struct node *node = make(parser, OP_IN, start, subject, NULL);
+    struct expr_node *node = make(parser, OP_IN, start, subject, NULL);
     bool ok = node && expect(parser, "(") && parse_member(parser, node);
     while (ok && token_is(&parser->token, ","))
         ok = advance(parser) && parse_member(parser, node);
@@ -316,18 +319,19 @@ static struct node *parse_set(struct parser *parser, const char *start, struct n
     return node;
 }
 
-static struct node *parse_choice(struct parser *parser, const char *start, struct node *condition)
+static struct expr_node *parse_choice(struct parser *parser, const char *start,
+                                      struct expr_node *condition)
 {
-    struct node *yes = parse(parser, LEVEL_CHOICE);
-    struct node *no = yes && expect(parser, ":") ? parse(parser, LEVEL_CHOICE) : NULL;
-    struct node *node = no ? make(parser, OP_CHOOSE, start, condition, yes) : NULL;
+    struct expr_node *yes = parse(parser, LEVEL_CHOICE);
+    struct expr_node *no = yes && expect(parser, ":") ? parse(parser, LEVEL_CHOICE) : NULL;
+    struct expr_node *node = no ? make(parser, OP_CHOOSE, start, condition, yes) : NULL;
     if (node)
         add_operand(node, no);
     return node;
 }
 
-static struct node *parse_infix(struct parser *parser, const struct infix *infix, const char *start,
-                                struct node *left)
+static struct expr_node *parse_infix(struct parser *parser, const struct infix *infix,
+                                     const char *start, struct expr_node *left)
 {
     if (!advance(parser))
         return NULL;
@@ -338,7 +342,7 @@ static struct node *parse_infix(struct parser *parser, const struct infix *infix
     if (infix->op == OP_MATCH)
         return parse_pattern(parser, OP_MATCH, start, left,
                              *infix->text == '~' ? PATTERN_GLOB : PATTERN_REGEX);
-    struct node *right = parse(parser, (enum level)(infix->level + 1));
+    struct expr_node *right = parse(parser, (enum level)(infix->level + 1));
     if (!right)
         return NULL;
     right->may_be_word = infix->op == OP_EQUAL || infix->op == OP_UNEQUAL;
@@ -354,14 +358,14 @@ static const struct infix *find_infix(const struct token *token, enum level leas
 }
 
 /* Takes the operators that bind at least as tightly as `level`. */
-static struct node *parse(struct parser *parser, enum level level)
+static struct expr_node *parse(struct parser *parser, enum level level)
 {
     if (++parser->depth > NESTING_LIMIT) {
         error_store("this is nested deeper than the limit of %d", NESTING_LIMIT);
         return NULL;
     }
     const char *start = parser->token.start;
-    struct node *node = parse_operand(parser);
+    struct expr_node *node = parse_operand(parser);
     bool tested = false;
     for (const struct infix *infix; node && (infix = find_infix(&parser->token, level));) {
         if (tested && infix->level >= LEVEL_TEST) {
@@ -376,11 +380,11 @@ static struct node *parse(struct parser *parser, enum level level)
     return node;
 }
 
-const struct node *expr_parse(struct expr *expr)
+const struct expr_node *expr_parse(struct expr *expr)
 {
     const char *text = expr->texts.items[expr->texts.count - 1];
     struct parser parser = {expr, .token = token_before(text)};
-    const struct node *root = NULL;
+    const struct expr_node *root = NULL;
     if (strlen(text) > TEXT_LIMIT)
         error_store("the expression is longer than the limit of %d KiB", TEXT_LIMIT >> 10);
     else if (advance(&parser))

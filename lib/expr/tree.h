@@ -2,7 +2,8 @@
 #ifndef TK_EXPR_TREE_H
 #define TK_EXPR_TREE_H
 
-#include "expr/expr.h"
+#include "base/text.h"
+#include "stream/record.h"
 
 enum {
     TEXT_LIMIT = 128 * 1024,
@@ -100,11 +101,11 @@ enum seen {
     SEEN_WORD = 128,    /* the same, but any other string */
 };
 
-struct node {
+struct expr_node {
     enum op op;
     size_t index; /* in the expression's nodes */
     size_t operand_count;
-    struct node *operands[3];
+    struct expr_node *operands[3];
     const char *start, *end; /* its text */
 
     struct value value; /* of a literal */
@@ -118,7 +119,7 @@ struct node {
     struct pattern *pattern;
 
     /* If it reads one field and nothing else, its truth is remembered for each string there. */
-    const struct node *sole_field;
+    const struct expr_node *sole_field;
     bool reads_more;
     struct string_memo truths;
 
@@ -126,22 +127,22 @@ struct node {
 };
 
 /* How much of its text a message quotes. */
-static inline int node_shown_size(const struct node *node)
+static inline int node_shown_size(const struct expr_node *node)
 {
     return (int)MIN(node->end - node->start, 200);
 }
 
 struct definition {
     char *name;
-    const struct node *root;
+    const struct expr_node *root;
 };
 
 struct expr {
-    struct node **nodes; /* operands come before their users */
+    struct expr_node **nodes; /* operands come before their users */
     size_t node_count, node_capacity, regex_count;
     struct definition *definitions;
     size_t definition_count, definition_capacity;
-    const struct node *condition; /* or NULL */
+    const struct expr_node *condition; /* or NULL */
     bool condition_uses_definitions;
 
     struct list texts;
@@ -151,8 +152,17 @@ struct expr {
     struct value *values; /* of the definitions, for the current record */
     uint64_t undefined_count;
     bool can_match_without_decimals;
-    const struct node *overtaxed; /* a regular expression that met too long a string */
+    const struct expr_node *overtaxed; /* a regular expression that met too long a string */
 };
+
+/* The last definition of that name, or -1. */
+static inline ptrdiff_t tree_find_definition(const struct expr *expr, const char *name)
+{
+    for (size_t i = expr->definition_count; i--;)
+        if (strcmp(expr->definitions[i].name, name) == 0)
+            return (ptrdiff_t)i;
+    return -1;
+}
 
 /* A node as it is for one type. What is known in advance has become a literal. */
 struct term {
@@ -163,28 +173,12 @@ struct term {
     bool needs_decimals; /* it has no value, or is false, unless a string spells a decimal */
     bool counts_ticks;   /* unlike the hint, this outlasts int() and float() */
     bool mixes_clocks;   /* one operand counts ticks, and the other nanoseconds */
-    struct node *node;
+    struct expr_node *node;
     const struct term *operands[3];
     union {
         struct value value;
         struct column column;
     };
 };
-
-/* Parses the last of the texts. NULL on failure, with `error_at` set. */
-const struct node *expr_parse(struct expr *expr);
-
-/* A term for each node, at its index; for free(). */
-struct term *expr_bind(struct expr *expr, const struct type *type) RETURNS_NONNULL;
-
-/* `record` may be NULL if the operands are literals. */
-struct value term_evaluate(struct expr *expr, const struct term *term, const struct record *record);
-bool value_is_true(struct value value);
-
-/* An operator from OP_ADD to OP_ROUND on numbers, which are integers for those on bits. Absent if
- * the result is undefined or out of range. */
-struct value arithmetic(enum op op, struct value a, struct value b);
-/* Absent if the whole part of `x` is no 64-bit integer. */
-struct value integer_from_float(double x);
 
 #endif
