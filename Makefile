@@ -47,7 +47,8 @@ $(BUILD)/bin/%: $(BUILD)/obj/cmd/%.o $(ARCHIVE)
 
 demo: all
 	PATH="$(abspath $(BUILD))/bin:$$PATH"; \
-	tk-read tests/data/board.dat | tk-latency | tk-hist latency
+	tk-read tests/data/board.dat | tk-latency | tk-hist --bins 4 latency && echo && \
+	tk-read tests/data/board.dat | tk-why --report --worst 1 'prio < 100'
 
 clean:
 	rm -rf $(BUILD)

@@ -1,10 +1,8 @@
-#include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/error.h"
 #include "base/mem.h"
+#include "common/condition.h"
 #include "common/tool.h"
 #include "select/select.h"
 
@@ -38,13 +36,6 @@ static const struct command command = {
     .writes_stream = &always,
 };
 
-static _Noreturn void refuse_syntax(struct expr *expr)
-{
-    report_error("%s", error_text());
-    fprintf(stderr, "%sThe language is described in 'man 5 tk-expr'.\n", expr_caret(expr));
-    tool_refuse(error_text());
-}
-
 static void define(struct expr *expr, const char *assignment)
 {
     const char *start = assignment + strspn(assignment, " ");
@@ -56,22 +47,7 @@ static void define(struct expr *expr, const char *assignment)
     bool ok = expr_define(expr, name, equals + 1) || error_wrap("-s %s", name);
     free(name);
     if (!ok)
-        refuse_syntax(expr);
-}
-
-/* A file may happen to have a field's name, so one that parses counts only if no input is left. */
-static void set_condition(struct expr *expr, const char *text, bool has_files)
-{
-    struct stat status;
-    bool is_file = strcmp(text, "-") == 0 || (stat(text, &status) == 0 && !S_ISDIR(status.st_mode));
-    bool parses = expr_set_condition(expr, text);
-    bool is_piped = fstat(STDIN_FILENO, &status) == 0 && !S_ISCHR(status.st_mode);
-    if (is_file && (!parses || strchr(text, '/') || (!has_files && !is_piped)))
-        usage_error("%s is a file, but the expression comes first; to keep every record, write "
-                    "'tk-select true %s'",
-                    text, text);
-    if (!parses)
-        refuse_syntax(expr);
+        condition_refuse(expr);
 }
 
 int main(int argc, char **argv)
@@ -88,9 +64,7 @@ int main(int argc, char **argv)
     expr = expr_new();
     for (size_t i = 0; i < assignments.count; i++)
         define(expr, assignments.items[i]);
-    size_t skipped = arguments.count > 0;
-    if (skipped)
-        set_condition(expr, arguments.operands[0], arguments.count > 1);
-    return tool_run(select_new(tool_writer(), &settings, expr), arguments.operands + skipped,
-                    arguments.count - skipped);
+    condition_take(expr, &arguments);
+    return tool_run(select_new(tool_writer(), &settings, expr), arguments.operands,
+                    arguments.count);
 }

@@ -19,5 +19,5 @@ _tk() {
     esac
 }
 
-complete -F _tk tk-read tk-record tk-select tk-join tk-latency tk-spans tk-stats tk-diff tk-hist tk-sort tk-print \
+complete -F _tk tk-read tk-record tk-select tk-join tk-latency tk-why tk-spans tk-stats tk-diff tk-hist tk-sort tk-print \
     tk-info tk-plot tk-writepf tk-sql

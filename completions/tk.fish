@@ -19,7 +19,7 @@ function __tk_complete
     end
 end
 
-for name in read record select join latency spans stats diff hist sort print info plot writepf sql
+for name in read record select join latency why spans stats diff hist sort print info plot writepf sql
     complete -c tk-$name -e
     complete -c tk-$name -f -a '(__tk_complete)'
 end

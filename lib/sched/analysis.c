@@ -63,8 +63,9 @@ bool analysis_learn(struct stage *stage, struct fact *fact)
         return true;
     }
     if (events & analysis->required)
-        return error_set("an earlier stage kept only some of the %s records, but all are needed; "
-                         "filter after %s, not before it, or cut time with --from and --to",
+        return error_set("the input has only some of the %s records, but all are needed; "
+                         "filter after %s, not before it, or cut time with --from and --to; with "
+                         "perf, record -a",
                          *fact->text ? fact->text : "scheduler's", report_program());
     /* An entry without its exit would hold the CPU for too long. */
     if (events & INTERRUPT_EVENTS && !analysis->tracker.hooks.interrupt_ends) {

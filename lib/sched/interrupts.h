@@ -2,7 +2,7 @@
 #ifndef TK_SCHED_INTERRUPTS_H
 #define TK_SCHED_INTERRUPTS_H
 
-#include "sched/tracker.h"
+#include "sched/state.h"
 
 /* Takes the record at hand, which is one of INTERRUPT_EVENTS. */
 void interrupts_see(struct tracker *tracker, struct cpu *cpu, int64_t now);

@@ -43,12 +43,16 @@ struct shape **results_shapes(struct results *results, const struct type *type)
     const struct field *time = type_find(type, "_ts");
     if (!time)
         time = type_find(type, "since");
-    enum hint clock = hint_point(time ? time->hint : HINT_NONE);
-    char *key = mem_format("%d%s", clock, type->trace);
+    return results_shapes_of(results, type->trace, hint_point(time ? time->hint : HINT_NONE));
+}
+
+struct shape **results_shapes_of(struct results *results, const char *trace, enum hint clock)
+{
+    char *key = mem_format("%d%s", clock, trace);
     bool added;
     struct shape **shapes = map_put(&results->shapes_by_trace, key, strlen(key), &added);
     for (size_t i = 0; added && i < 2 * results->kind_count; i++)
-        shapes[i] = make_shape(results, &results->kinds[i / 2], type->trace, clock);
+        shapes[i] = make_shape(results, &results->kinds[i / 2], trace, clock);
     free(key);
     return shapes;
 }

@@ -50,6 +50,7 @@ void results_init(struct results *results, struct writer *writer, const struct r
 /* For `shapes`: those for results that come from records of this type. They last until
  * results_forget_shapes. */
 struct shape **results_shapes(struct results *results, const struct type *type);
+struct shape **results_shapes_of(struct results *results, const char *trace, enum hint clock);
 void results_forget_shapes(struct results *results);
 
 /* Whether records of that type are such as the analysis writes itself. */

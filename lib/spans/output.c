@@ -30,14 +30,6 @@ const struct result_kind span_kinds[] = {
 };
 /* clang-format on */
 
-unsigned spans_find_kinds(const char *pattern)
-{
-    unsigned kinds = 0;
-    for (const struct result_kind *kind = span_kinds; kind->event; kind++)
-        kinds |= event_matches(pattern, kind->event) ? kind->needs : 0;
-    return kinds;
-}
-
 bool spans_drop(struct spans *spans, enum span_kind kind, struct piece *piece, int64_t start,
                 enum outcome outcome)
 {

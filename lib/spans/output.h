@@ -5,7 +5,7 @@
 
 #include "sched/analysis.h"
 #include "slices/nests.h"
-#include "spans/spans.h"
+#include "spans/options.h"
 
 enum span_kind {
     SPAN_TURN,

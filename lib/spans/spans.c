@@ -268,6 +268,14 @@ static void close_spans(struct stage *stage)
     analysis_close(stage);
 }
 
+unsigned spans_find_kinds(const char *pattern)
+{
+    unsigned kinds = 0;
+    for (const struct result_kind *kind = span_kinds; kind->event; kind++)
+        kinds |= event_matches(pattern, kind->event) ? kind->needs : 0;
+    return kinds;
+}
+
 struct stage *spans_new(struct writer *writer, const struct spans_options *options)
 {
     struct spans *spans = NEW(struct spans);

@@ -36,19 +36,21 @@ GROWTH = 15
 # Each row: its name, tk's pipeline, the peer's, and the target. A target above 0 is how many times
 # faster tk must be; one below 0 is how many times the peer's time it may take.
 ROWS = [
-    ("big.dat to histogram", f"tk-read big.dat | {HISTOGRAM}", WAKEUPS, 25),
+    ("big.dat to histogram", f"tk-read big.dat | {HISTOGRAM}", WAKEUPS, 30),
     ("big.txt to histogram", f"tk-read big.txt | {HISTOGRAM}", "wc -l big.txt", -3),
     ("small trace.dat to histogram", f"tk-read small.dat | {HISTOGRAM}", "trace-cmd report -w small.dat", 8),
     ("ctf-big, all fields", "tk-read ctf-big", "babeltrace2 -o dummy ctf-big", 10),
     ("ctf-big, against version 1.5", "tk-read ctf-big", "babeltrace -o dummy ctf-big", 6),
     ("perf.data to histogram", f"tk-read big.perf | {HISTOGRAM}", "perf sched timehist -s -i big.perf", 2.5),
-    ("big.dat to CSV", "tk-read big.dat | tk-print --csv", REPORT, 8),
-    ("big.dat to Perfetto", "tk-read big.dat | tk-writepf", REPORT, 10),
+    ("big.dat to CSV", "tk-read big.dat | tk-print --csv", REPORT, 10),
+    ("big.dat to Perfetto", "tk-read big.dat | tk-writepf", REPORT, 20),
     ("that Perfetto trace, read", "tk-read big.pftrace", REPORT, 5),
     ("Perfetto to histogram", f"tk-read big.pftrace | {HISTOGRAM}",
      f"{TRACE_PROCESSOR} -Q '{COUNT_WAITS}' big.pftrace", 10),
     ("Chrome's track events, read", "tk-read chrome.pftrace",
      f"{TRACE_PROCESSOR} -Q 'select count(*) from slice' chrome.pftrace", 6),
+    ("tk-spans", "tk-spans big.tk", "tk-read big.dat", -2),
+    ("tk-why, every wait", "tk-why true big.tk", "tk-read big.dat", -4),
     ("numeric tk-select", "tk-select 'next_prio < 100' big.tk", "wc -l big.tk", -3),
     ("tk-stats -g next_comm count", "tk-stats -g next_comm count big.tk",
      "mlr --icsv --ojson count -g next_comm big.csv", 30),
@@ -59,7 +61,6 @@ ROWS = [
 ALONE = [
     ("tk-join --pair", "tk-join --pair softirq_entry,softirq_exit --on _cpu big.tk"),
     ("tk-latency --blame", "tk-latency --blame big.tk"),
-    ("tk-spans", "tk-spans big.tk"),
     ("tk-sort, spilling", "tk-sort _pid big.tk"),
     ("tk-sql, 1,000 traces", f"prlimit --nofile=1024 tk-sql -c '{QUERY}' --file-list thousand"),
 ]
@@ -124,7 +125,7 @@ def memory(command):
 
 def compare(name, ours, peer, target):
     # The shell's own start is taken off both, since it is a good part of the smallest row.
-    is_slow = "big.dat" in peer or "mlr" in peer
+    is_slow = "report" in peer or "mlr" in peer
     shell, mine, theirs = medians([":", ours, peer], ROUNDS if is_slow else 3 * ROUNDS)
     mine, theirs = mine - shell, theirs - shell
     measured = theirs / mine if target > 0 else -mine / theirs
@@ -138,10 +139,24 @@ def grow_join(name, query):
                 for event, shift, dur in (("a", 0, 7 if i % 1000 else 5000), ("b", 4, 6)))
         Path(f"intervals{count}.csv").write_text("_ts,_event,start,dur\n" + "".join(rows))
         run(f"tk-read intervals{count}.csv -o intervals{count}.tk")
-    commands = [f"tk-sql -c '{query}' intervals{count}.tk" for count in (30_000, 300_000)]
+    show_growth(name, [f"tk-sql -c '{query}' intervals{count}.tk" for count in (30_000, 300_000)], "rows")
+
+
+def show_growth(name, commands, what):
     one, ten = medians(commands, 3)
-    show(name, seconds(ten), "a tenth of the rows", seconds(one), ratio(-ten / one), ratio(-GROWTH),
+    show(name, seconds(ten), f"a tenth of the {what}", seconds(one), ratio(-ten / one), ratio(-GROWTH),
          "ok" if ten <= GROWTH * one else "MISS", memory(commands[1]), widths=WIDTHS)
+
+
+def grow_queue(name):
+    """All tasks are woken at once, and then each runs in turn."""
+    for count in 3_000, 30_000:
+        wakes = (f"0,sched_wakeup,0,{pid},0,,,\n" for pid in range(1, count + 1))
+        turns = (f"{1000 * pid},sched_switch,0,,,{pid - 1},S,{pid}\n" for pid in range(1, count + 1))
+        Path("queue.csv").write_text("_ts,_event,_cpu,pid,target_cpu,prev_pid,prev_state,next_pid\n" +
+                                     "".join([*wakes, *turns]))
+        run(f"tk-read queue.csv -o queue{count}.tk")
+    show_growth(name, [f"tk-latency --blame queue{count}.tk" for count in (3_000, 30_000)], "tasks")
 
 
 def main():
@@ -162,6 +177,8 @@ def main():
     for name, query in JOINS.items():
         if is_chosen(name):
             grow_join(name, query)
+    if is_chosen("--blame, a long run queue"):
+        grow_queue("--blame, a long run queue")
     for name, ours in ALONE:
         if is_chosen(name) and is_ready(name, ours):
             show(name, seconds(medians([ours], 3)[0]), "", "", "", "", "", memory(ours), widths=WIDTHS)

@@ -32,6 +32,7 @@ STAGES = {
     "tk-read, Perfetto": "tk-read big.pftrace",
     "tk-latency": "tk-latency big.tk",
     "tk-latency --blame": "tk-latency --blame big.tk",
+    "tk-why": "tk-why true big.tk",
     "tk-spans": "tk-spans big.tk",
     "tk-select": "tk-select '_cpu != 1' big.tk",
     "tk-join --pair": "tk-join --pair softirq_entry,softirq_exit --on _cpu big.tk",

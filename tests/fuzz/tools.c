@@ -17,6 +17,7 @@
 #include "sort/sort.h"
 #include "spans/spans.h"
 #include "stats/stats.h"
+#include "why/why.h"
 #include "write/delimited.h"
 #include "write/json.h"
 #include "write/perfetto/perfetto.h"
@@ -179,8 +180,20 @@ static void latency(struct job *job)
 
 static void spans(struct job *job)
 {
-    struct spans_options options = {has(job, 0), has(job, 1), has(job, 2), period(job)};
+    struct spans_options options = {has(job, 0), has(job, 1),
+                                    has(job, 2), period(job),
+                                    has(job, 3), has(job, 4) ? spans_find_kinds("*") : 0};
     check_filter(spans_new(filter_writer(), &options), job->stream);
+}
+
+static void why(struct job *job)
+{
+    static char *any = "*";
+    struct why_options options = {.events = {&any, has(job, 0), 0},
+                                  .worst = has(job, 1) ? 2 : 0,
+                                  .pid = has(job, 2) ? 7 : 0,
+                                  .preempt = has(job, 3)};
+    check_filter(why_new(filter_writer(), &options, expr_new()), job->stream);
 }
 
 static void select_some(struct job *job)
@@ -188,6 +201,7 @@ static void select_some(struct job *job)
     struct select_options options = {.fields = names_from(job, 0, has(job, 0) ? 2 : 0),
                                      .from = {has(job, 1), NS_PER_SECOND + 20000},
                                      .to = {has(job, 2), NS_PER_SECOND + 60000},
+                                     .before = {has(job, 7), 10000},
                                      .head = has(job, 3) ? 5 : -1};
     struct expr *expr = expr_new();
     char *value = mem_format("%s * 2 + len(str(%s))", job->names[0], job->names[1]);
@@ -274,8 +288,8 @@ static void lookup(struct job *job)
 void trial_run_tool(struct trial trial, const struct buffer *stream)
 {
     static void (*const tools[16])(struct job *) = {
-        print, info, writepf, hist,  stats,   latency, spans,  select_some,
-        sort,  pair, asof,    print, writepf, hist,    lookup, plot};
+        print, info, writepf, hist, stats,   latency, spans,  select_some,
+        sort,  pair, asof,    why,  writepf, hist,    lookup, plot};
     static char *const names[16] = {"_ts",  "_cpu", "_pid",  "_comm", "_event", "_trace",
                                     "pid",  "comm", "dur",   "start", "x",      "ratio",
                                     "name", "load", "load1", "big"};

@@ -71,8 +71,8 @@ class Tools(Capped):
         for name in "draw", "$long":
             self.refused(200, f'yes "$line tracing_mark_write: B|1|{name}" | tk-read | capped tk-spans',
                          "limit of 262144, or 64 MiB")
-        self.refused(50, "story '5 switch 0 R 7' '2000000 work n=1' | tk-read | capped tk-spans --cut 1",
-                     "limit of 1000000 pieces")
+        self.refused(50, "story '5 switch 0 R 7' '20000000 work n=1' | tk-read | capped tk-spans --cut 1ns",
+                     "limit of 10000000 pieces")
 
     @heavy
     def test_surveys_and_headers(self):

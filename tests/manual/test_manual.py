@@ -56,7 +56,8 @@ class Manual(unittest.TestCase):
     def setUpClass(cls):
         cls.samples = tempfile.TemporaryDirectory()
         cls.addClassCleanup(cls.samples.cleanup)
-        subprocess.run("""set -e; mkdir runs; cp -r $DATA/ctf-ust ust
+        subprocess.run("""set -e; mkdir runs; cp -r $DATA/ctf-ust ust; cp $DATA/*.txt .
+            tar -xf $DATA/ctf-kernel.tar.xz; mv ctf-kernel kernel
             for name in trace runs/run01 runs/run12; do cp $DATA/board.dat $name.dat; done
             trace-cmd report -N -t trace.dat > trace.txt; tk-read trace.dat -o trace.tk""",
                        shell=True, cwd=cls.samples.name, check=True)

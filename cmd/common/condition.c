@@ -1,0 +1,34 @@
+#include "common/condition.h"
+
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "common/tool.h"
+
+void condition_refuse(struct expr *expr)
+{
+    report_error("%s", error_text());
+    fprintf(stderr, "%sThe language is described in 'man 5 tk-expr'.\n", expr_caret(expr));
+    tool_refuse(error_text());
+}
+
+/* A file may happen to have a field's name, so one that parses counts only if no input is left. */
+void condition_take(struct expr *expr, struct arguments *arguments)
+{
+    if (!arguments->count)
+        return;
+    const char *text = *arguments->operands++;
+    bool has_files = --arguments->count;
+    struct stat status;
+    bool is_file = strcmp(text, "-") == 0 || (stat(text, &status) == 0 && !S_ISDIR(status.st_mode));
+    bool parses = expr_set_condition(expr, text);
+    bool is_piped = fstat(STDIN_FILENO, &status) == 0 && !S_ISCHR(status.st_mode);
+    if (is_file && (!parses || strchr(text, '/') || (!has_files && !is_piped)))
+        usage_error("%s is a file, but the expression comes first; to keep every record, write "
+                    "'%s true %s'",
+                    text, report_program(), text);
+    if (!parses)
+        condition_refuse(expr);
+}

@@ -1,0 +1,192 @@
+/* What the tracker knows of tasks and CPUs, and the hooks through which it tells of changes. */
+#ifndef TK_SCHED_STATE_H
+#define TK_SCHED_STATE_H
+
+#include "sched/processes.h"
+#include "stream/timeline.h"
+
+enum { TASK_LIMIT = 1 << 20, CPU_LIMIT = 8192, INTERRUPT_DEPTH = 6, NO_PID = -1, NO_CPU = -1 };
+
+/* Of a time, a priority or a number. */
+#define NOT_KNOWN INT64_MIN
+
+/* These numbers, and those of enum departure and enum context, are stored in lead-ins. */
+enum phase {
+    PHASE_UNKNOWN, /* which counts as asleep */
+    PHASE_SEEN,    /* running, since some time that is not known */
+    PHASE_ASLEEP,
+    PHASE_WOKEN,
+    PHASE_RUNNING,
+    PHASE_PREEMPTED,
+};
+
+#define PHASE_BIT(phase) (1U << (phase))
+enum {
+    WAITING_PHASES = PHASE_BIT(PHASE_WOKEN) | PHASE_BIT(PHASE_PREEMPTED),
+    TIMED_PHASES = WAITING_PHASES | PHASE_BIT(PHASE_ASLEEP) | PHASE_BIT(PHASE_RUNNING),
+};
+
+/* How an interval ends. Only the first is a result. */
+enum outcome {
+    OUTCOME_WHOLE,
+    OUTCOME_FALSE,    /* the task was running after all */
+    OUTCOME_BROKEN,   /* the event that ends it is missing */
+    OUTCOME_BACKWARD, /* it would end before it began */
+    OUTCOME_LOST,     /* events were lost during it */
+    OUTCOME_OPEN,     /* its trace, or its thread, ends first */
+    OUTCOME_COUNT
+};
+
+struct waker {
+    int64_t pid; /* or NO_PID */
+    struct label comm;
+    enum context context;
+};
+
+/* The time from a wake to the next sleep. The three totals leave out the present phase. */
+struct activation {
+    int64_t start, previous_start; /* or NOT_KNOWN */
+    int64_t latency, run, preempted;
+};
+
+struct task {
+    int64_t pid, since; /* when the phase began */
+    enum phase phase;
+    int32_t cpu;   /* on which it runs or is queued, or NO_CPU */
+    int32_t aim;   /* what its sched_waking named, which is only where it ran before; or NO_CPU */
+    uint8_t wakes; /* a bit for each kind of wake event of this wait */
+    bool woken_early;  /* a sched_waking came during its last run, and no other wake since */
+    bool has_run;      /* in sight of the tracker */
+    uint8_t departure; /* enum departure, of its last switch-out */
+    int64_t prio;
+    struct label comm;
+    struct waker waker;
+    /* These two only with `is_detailed`. */
+    struct label state; /* the letters of its last switch-out */
+    struct activation activation;
+};
+
+/* A handler that has begun. */
+struct interrupt {
+    enum kernel_event event; /* that began it */
+    int64_t start, number;
+    int64_t resumed, self; /* when it last became the innermost, and its time as that before */
+    struct label name;
+    struct piece piece; /* the analysis's; it begins with the handler */
+};
+
+/* A softirq that left its CPU with its task, as it can under PREEMPT_RT. */
+struct paused_softirq {
+    int32_t cpu;
+    struct interrupt softirq;
+};
+
+struct cpu {
+    int32_t number;
+    bool has_switched; /* so that `pid`, `since`, `prio` and `comm` are known */
+    bool is_heard;     /* in this trace, of any event */
+    size_t depth;
+    int64_t pid; /* before its first switch, what its events say; or NO_PID */
+    int64_t since, prio;
+    struct label comm;
+    int64_t previous_pid; /* whose events may still come just after the switch */
+    int64_t idle_state;   /* or NOT_KNOWN */
+    int64_t broken_at;    /* the latest switch that did not follow from the one before */
+    int64_t left_at;      /* the latest end of a wait that was bound for here and ended elsewhere */
+    uint64_t left_count;
+    struct interrupt interrupts[INTERRUPT_DEPTH];
+};
+
+/* Any may be NULL. The record that brings the change is in the tracker. No hook adds a task. */
+struct tracker_hooks {
+    size_t task_size, cpu_size; /* of the analysis's structs, which begin with the tracker's */
+    unsigned phases;            /* those for which phase_ends is called */
+    bool is_detailed;
+    bool names_holders;    /* follows interrupts, and gives them and each CPU's task their names */
+    bool forgets_sleepers; /* once there are many */
+
+    void (*phase_ends)(void *user, struct task *task, int64_t now, enum outcome outcome,
+                       enum phase next);
+    void (*phase_begins)(void *user, struct task *task);
+    /* A waiting task leaves the queue of `task->cpu`. With `was_never_there`, all that has been
+     * said of this wait's queues is void. */
+    void (*queue_ends)(void *user, struct task *task, int64_t now, bool was_never_there);
+    /* After the end of its phase. `has_died` is false if it is only forgotten. */
+    void (*task_ends)(void *user, struct task *task, bool has_died);
+
+    /* At a switch, before the CPU changes; also at its first, which is OUTCOME_OPEN. */
+    void (*turn_ends)(void *user, struct cpu *cpu, int64_t now, enum outcome outcome);
+    void (*interrupt_ends)(void *user, int32_t cpu, struct interrupt *interrupt, int64_t now,
+                           enum outcome outcome);
+    /* After any change of the CPU's task, interrupts or idle state. */
+    void (*holder_changes)(void *user, struct cpu *cpu, int64_t now);
+    void (*cpu_ends)(void *user, struct cpu *cpu); /* as it is freed */
+};
+
+struct tracker {
+    struct tracker_hooks hooks;
+    void *user;
+    struct timeline timeline; /* the owner sets it at the start of each trace, and advances it */
+    unsigned ignored;         /* events that are taken as if they had not been recorded */
+
+    const struct dialect *dialect; /* of the record at hand */
+    const struct record *record;
+
+    struct int_map tasks, paused; /* both by pid */
+    struct cpu **cpus;            /* by number; NULL until one is named */
+    size_t cpu_count, sweep_at;
+    struct label_store labels;
+    struct processes processes;
+    struct meanings meanings;
+    unsigned seen; /* the events that have come, also before a window */
+    bool has_bad_cpu;
+};
+
+static inline struct task task_unknown(int64_t pid)
+{
+    return (struct task){.pid = pid,
+                         .since = NOT_KNOWN,
+                         .cpu = NO_CPU,
+                         .aim = NO_CPU,
+                         .prio = NOT_KNOWN,
+                         .waker.pid = NO_PID,
+                         .activation = {NOT_KNOWN, NOT_KNOWN, 0, 0, 0}};
+}
+
+static inline bool task_is_waiting(const struct task *task)
+{
+    return PHASE_BIT(task->phase) & WAITING_PHASES;
+}
+
+/* With the present phase counted until `now`. */
+static inline struct activation task_activation(const struct task *task, int64_t now)
+{
+    struct activation activation = task->activation;
+    int64_t *total = task->phase == PHASE_WOKEN     ? &activation.latency
+                     : task->phase == PHASE_RUNNING ? &activation.run
+                                                    : &activation.preempted;
+    *total = time_add(*total, time_subtract(now, task->since));
+    return activation;
+}
+
+/* Gives an innermost handler its time until `now`. */
+static inline void interrupt_settle(struct interrupt *interrupt, int64_t now)
+{
+    if (now > interrupt->resumed) {
+        interrupt->self = time_add(interrupt->self, time_subtract(now, interrupt->resumed));
+        interrupt->resumed = now;
+    }
+}
+
+static inline bool interrupt_is_soft(const struct interrupt *interrupt)
+{
+    return interrupt->event == EVENT_SOFTIRQ_ENTRY;
+}
+
+/* NULL if none is open. */
+static inline const struct interrupt *cpu_interrupt(const struct cpu *cpu)
+{
+    return cpu->depth ? &cpu->interrupts[cpu->depth - 1] : NULL;
+}
+
+#endif
