@@ -38,7 +38,7 @@ struct attach {
     struct type_cache bindings;
     struct buffer key;
     struct value values[2 * FIELD_LIMIT], taken[FIELD_LIMIT];
-    bool lead_in_gives;
+    bool lead_in_is_complete;
     uint64_t given, matched, unmatched, unmatched_in_window, keyless, forgotten;
 };
 
@@ -84,7 +84,10 @@ static enum role choose_role(const struct attach *attach, const struct type *typ
     if (type->flags & TYPE_MARKER && !is_lead_in)
         return ROLE_MARKER;
     if (event && event_matches(event, type->event))
-        return ROLE_GIVES;
+        return is_lead_in &&
+                       side_judge_lead_in(&attach->latest.side, type->event) == LEAD_IN_USELESS
+                   ? ROLE_MARKER
+                   : ROLE_GIVES;
     /* The lead-in may hold events that the user has left out to avoid a clash. */
     return is_lead_in && find_clash(attach, type) ? ROLE_MARKER : ROLE_TAKES;
 }
@@ -119,7 +122,7 @@ static void put_taker(struct attach *attach, const struct binding *binding,
         attach->matched += found->bytes != NULL;
         attach->unmatched += !found->bytes;
         attach->unmatched_in_window +=
-            !found->bytes && attach->flow.is_windowed && !attach->lead_in_gives;
+            !found->bytes && attach->flow.is_windowed && !attach->lead_in_is_complete;
     }
     latest_unpack(latest, found, attach->taken);
     for (size_t i = 0; i < latest->field_count; i++) {
@@ -219,7 +222,9 @@ static bool see_giver(struct attach *attach, const struct record *record, const 
 {
     bool is_lead_in = record->type->flags & TYPE_LEAD_IN;
     int64_t since = record_int_or(record, ts, INT64_MIN);
-    attach->lead_in_gives |= is_lead_in;
+    if (is_lead_in)
+        attach->lead_in_is_complete =
+            side_judge_lead_in(&attach->latest.side, record->type->event) == LEAD_IN_COMPLETE;
     if (!latest_pack_key(&attach->latest, record, &attach->key)) {
         attach->keyless += !is_lead_in;
         return true;
@@ -259,7 +264,7 @@ static bool take(struct stage *stage, struct rows *rows)
 static bool begin_trace(struct stage *stage, struct segment segment)
 {
     struct attach *attach = (struct attach *)stage;
-    attach->lead_in_gives = false;
+    attach->lead_in_is_complete = false;
     return flow_begin(&attach->flow, stage, segment, 0, attach->options->at == AT_EACH_CHANGE);
 }
 

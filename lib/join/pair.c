@@ -83,6 +83,8 @@ static bool declare(struct stage *stage, const struct type *type)
     binding->is_marker = type->flags & TYPE_MARKER && !binding->is_lead_in;
     binding->begins = !binding->is_marker && event_matches(pair->options->begin, type->event);
     binding->ends = !binding->is_marker && event_matches(pair->options->end, type->event);
+    if (binding->is_lead_in && side_judge_lead_in(&pair->begin, type->event) == LEAD_IN_USELESS)
+        binding->begins = false;
     pair->flow.is_windowed |= binding->is_lead_in;
     if (binding->is_marker || pair->options->pass)
         copier_declare(&pair->flow.out, type);
@@ -174,9 +176,7 @@ static bool begin_pair(struct pair *pair, const struct binding *binding,
         pair->drops[DROP_IN_GAP]++;
         return true;
     }
-    /* A lead-in holds only the last switches of each task and CPU, not those that ended others. */
-    bool replaces = binding->is_lead_in && binding->dialect.event == EVENT_SWITCH;
-    enum keep keep = replaces ? KEEP_LAST : pair->options->keep;
+    enum keep keep = pair->options->keep;
     struct open_pair *rival = keep == KEEP_STACK ? NULL : open_set_find(&pair->open, &pair->key);
     pair->drops[DROP_REPEATED] += rival && !rival->has_ended && !binding->is_lead_in;
     if (rival && keep == KEEP_FIRST)

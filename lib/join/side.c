@@ -45,6 +45,36 @@ void side_bind(struct side *side, const struct type *type, struct key *key)
     }
 }
 
+/* The fields by which a lead-in keeps an event's records. Events that are not here set a value. */
+static const struct kept_by {
+    const char *events;
+    enum lead_in_use use;
+    const char *fields[6];
+} kept_by[] = {
+    {"sched_switch", LEAD_IN_COMPLETE, {"_cpu", "prev_pid", "next_pid", "prev_tid", "next_tid"}},
+    {"*cpu_frequency*", LEAD_IN_COMPLETE, {"cpu_id"}},
+    {"*cpu_idle", LEAD_IN_COMPLETE, {"cpu_id", "_cpu"}},
+    {"tracing_mark_write", LEAD_IN_COMPLETE, {"name"}},
+    {"track_event", LEAD_IN_COMPLETE, {"name", "track_name"}},
+    {"sched_*", LEAD_IN_PARTIAL, {"pid", "tid"}},
+    {"*_entry", LEAD_IN_PARTIAL, {"_cpu", "_pid"}},
+    {"*_stack", LEAD_IN_PARTIAL, {"_pid"}},
+    {"binder_*", LEAD_IN_PARTIAL, {"debug_id"}},
+};
+
+enum lead_in_use side_judge_lead_in(const struct side *side, const char *event)
+{
+    for (const struct kept_by *each = kept_by; each < kept_by + COUNT_OF(kept_by); each++) {
+        if (!event_matches(each->events, event))
+            continue;
+        for (const char *const *field = each->fields; *field; field++)
+            if (list_has(side->keys, *field))
+                return each->use;
+        return !side->keys->count && each->use == LEAD_IN_COMPLETE ? each->use : LEAD_IN_USELESS;
+    }
+    return LEAD_IN_COMPLETE;
+}
+
 bool side_check(const struct side *side, const char *title)
 {
     return !side->seen || names_check(&side->names) || error_wrap("%s", title);

@@ -36,6 +36,17 @@ static inline void side_init(struct side *side, const struct list *keys)
 /* Registers fields that this side must have. `input` is the stage's own set, and may be NULL. */
 void side_want(struct side *side, struct names *input, const struct list *fields);
 void side_bind(struct side *side, const struct type *type, struct key *key);
+
+/* A window's lead-in holds only the records that are still in force. Whether one of them is also
+ * the latest with its key, as a join takes it to be, depends on the key. */
+enum lead_in_use {
+    LEAD_IN_USELESS,
+    LEAD_IN_PARTIAL,  /* it is the latest, but other keys' latest may be missing */
+    LEAD_IN_COMPLETE, /* every key that has had a record has its latest */
+};
+
+enum lead_in_use side_judge_lead_in(const struct side *side, const char *event);
+
 /* Fails if the side has had types, and none had a wanted field. `title` starts the message. */
 bool side_check(const struct side *side, const char *title);
 void side_free(struct side *side);

@@ -111,7 +111,7 @@ $ tk-read a b | tk-sort -q _ts | tk-join --pair up,down 2>&1 > /dev/null | cut -
 tk-join: tk-sort has mixed the records of several traces
 
 ## a gap that is told after a result in it is an error, unless the key is the CPU
-$ PYTHONPATH=$ROOT/tests/support python3 -c 'import sys, struct, stream_spec as s
+$ python3 -c 'import sys, struct, stream_spec as s
 $ fields = [(b"_ts", 1, 1), (b"_cpu", 1, 0), (b"k", 1, 0)]
 $ types = s.declare(0, b"up", fields) + s.declare(1, b"down", fields) + s.declare(2, b"_lost", fields[:2] + [(b"since", 1, 1)], flags=1)
 $ rows = b"".join(struct.pack("<HBBB", *row) for row in [(0, 10, 1, 1), (1, 20, 1, 1), (2, 30, 0, 15)])
@@ -119,6 +119,29 @@ $ sys.stdout.buffer.write(s.header() + s.begin() + types + s.frame(s.ROWS, rows)
 $ for how in '--pair up,down --on k' '--asof up --take then=_ts' '--pair up,down --on _cpu'; do tk-join $how t.tk 2> err > /dev/null; echo $? $(cut -d, -f1 err); done
 1 tk-join: events were lost from 0.000000015s on
 1 tk-join: events were lost from 0.000000015s on
+0
+
+## a window has the pairs and values of the whole trace, and its lead-in survives a sort
+$ window() { tk-read --from 16.1s --to 16.5s "$DATA/board.dat"; }
+$ shown() { tk-print --json | grep -o '"\(_ts\|start\|then\)":[0-9]*'; }
+$ for how in '--pair sched_switch,sched_switch --on _cpu' '--pair softirq_entry,softirq_exit --on _cpu' \
+$     '--asof cpu_idle --on cpu_id=_cpu --take then=state'; do
+$   tk-read "$DATA/board.dat" | tk-join $how | tk-select '_ts >= 16.1s && _ts < 16.5s' | shown > whole
+$   window | tk-sort _trace,_ts | tk-join $how 2> err | shown | cmp - whole && echo same $(wc -l < err)
+$ done
+same 0
+same 0
+same 0
+
+## what a lead-in cannot tell is left out, with a warning
+$ story '1 waking 7' '2 waking 8' '3 switch 0 R 8' '4 up n=1' '12 down n=2' '13 switch 8 S 7' > t
+$ join() { tk-read --from 1.00001s t | tk-join "$@" 2> err; sed 's/.*warning: //; s/;.*//' err >&2; }
+$ join --pair sched_waking,sched_switch --on pid=next_pid 2>&1 > out; cells dur < out
+$ join --pair up,down 2>&1 > out | grep window
+$ join --asof sched_waking --on _cpu --take woken=pid 2>&1 > out | grep window; cells woken < out | grep -c 7
+12000
+ends whose beginning may lie before the window
+records whose match may lie before the window
 0
 
 ## a pair on a clock of ticks is as long in ticks

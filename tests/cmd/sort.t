@@ -53,6 +53,16 @@ left out=c thinned=(all
 x 20us
 y 25us
 
+## a window's lead-in stays first in any order
+$ tk-read --from 15.25s --to 15.3s "$DATA/board.dat" > t.tk
+$ count=$(tk-info t.tk | awk '/^lead-in:/ { print $2 }')
+$ first() { python3 -c 'import sys, stream_spec as s
+$ print(*s.records(sys.stdin.buffer.read()), sep="\n")' | sed -n "1,${count}p" | sort; }
+$ first < t.tk > wanted; [ $(wc -l < wanted) -gt 20 ] && echo many
+$ for order in _ts '-r _ts' _comm '-r _trace,prio' '--head 1 -r prio'; do tk-sort $order t.tk | first | cmp - wanted && echo first; done | xargs
+many
+first first first first first
+
 ## decimals in a trace's text are numbers
 $ story '1 e t=45.5' '2 e t=100.5' '3 e t=x' '4 e t=9.5' '5 e t=50' '6 e t=-0.5' | tk-read | tk-sort t | cells t | xargs
 -0.5 9.5 45.5 50 100.5 x
