@@ -5,7 +5,7 @@
 # It reads only the traces that are new. It says nothing and succeeds if all is well, and fails
 # each time it is run while any trace is over budget or cannot be measured.
 
-# Each file or folder in TRACES is a run, unless its name starts with a dot.
+# Each file or folder in TRACES is a run, unless its name starts with a dot. Names sort by age.
 TRACES ?= traces
 # Takes index.html, and work files. Make allows no spaces in this path.
 OUT ?= report
@@ -61,5 +61,5 @@ $(work)/tasks.json: $(work)/tasks
 $(work)/runs.svg: $(work)/tasks
 	tk-stats -q -g _trace 'worst=max(latency)' $< | tk-hist -q --svg worst -o $@
 
-$(OUT)/index.html $(work)/problems.txt &: $(work)/tasks.json $(work)/runs.svg $(here)/page.py
-	python3 $(here)/page.py $(work) $(OUT)/index.html
+$(OUT)/index.html $(work)/problems.txt &: $(work)/tasks.json $(work)/runs.svg $(wildcard $(here)/*.py)
+	python3 -B $(here)/page.py $(work) $(OUT)/index.html

@@ -1,5 +1,4 @@
 """page.py WORK PAGE: lays out what the Makefile has measured, and writes WORK/problems.txt."""
-import html
 import json
 import os
 import shlex
@@ -7,6 +6,9 @@ import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+
+from markup import duration, escape, printable, table
+from trend import trend
 
 TASKS_SHOWN = 15
 STYLE = """
@@ -18,7 +20,8 @@ th, td { padding: .25em .7em; border-bottom: 1px solid #d8dee4; text-align: left
 .number { text-align: right; font-variant-numeric: tabular-nums; white-space: nowrap }
 tr.bad, p.bad { background: #ffebe9 }
 p.good { background: #dafbe1 }
-p.good, p.bad, pre { padding: .7em 1em; border-radius: 6px }
+p.unsure { background: #fff8c5 }
+p.good, p.bad, p.unsure, pre { padding: .7em 1em; border-radius: 6px }
 pre { background: #f6f8fa; white-space: pre-wrap; overflow-wrap: anywhere }
 svg { max-width: 100%; height: auto }
 """
@@ -43,47 +46,29 @@ class Run:
         return f"{worst['comm']} waited {duration(worst['latency'])}" if worst["over"] else ""
 
 
-def printable(text: object) -> str:
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in str(text))
-
-
-def escape(text: object) -> str:
-    """Everything that a trace or its name can hold goes through this."""
-    return html.escape(printable(text))
-
-
-def duration(ns: int) -> str:
-    for unit, size in (("s", 10**9), ("ms", 10**6), ("us", 10**3)):
-        if ns >= size:
-            return f"{ns / size:.4g}{unit}"
-    return f"{ns}ns"
-
-
 def culprit(task: Task) -> str:
-    if task.get("culprit_pid") is None:
+    if not task.get("culprit_comm"):
         return "not known"
-    name = task["culprit_comm"] if task["culprit_pid"] else "leaving idle"
+    name = "leaving idle" if task.get("culprit_pid") == 0 else task["culprit_comm"]
     interrupts = f"; interrupts {duration(task['irq_time'])}" if task.get("irq_time") else ""
     return f"{name} {duration(task['culprit_time'])}{interrupts}"
 
 
-def table(headings: list[str], numbers: set[int], rows: list[tuple[bool, list[object]]]) -> str:
-    """`numbers` are the columns that align right. Each row says first whether it is over budget."""
-    def line(tag: str, is_bad: bool, cells: list[object]) -> str:
-        return ("<tr class=bad>" if is_bad else "<tr>") + "".join(
-            f"<{tag}{' class=number' * (i in numbers)}>{escape(cell)}</{tag}>" for i, cell in enumerate(cells)
-        ) + "</tr>\n"
-    return f"<table>\n{line('th', False, [*headings])}{''.join(line('td', *row) for row in rows)}</table>"
+def seconds(ns: int) -> str:
+    return "{}{}.{:09d}s".format("-" * (ns < 0), *divmod(abs(ns), 10**9))
 
 
 def run_to_open(run: Run, folder: str) -> str:
     task = run.worst()
-    command = f"tk-read {shlex.quote(os.path.join(folder, run.name))} | tk-writepf -o worst.pftrace"
-    seconds, ns = divmod(task["start"], 10**9)
+    margin = max(task["latency"] // 2, 10**6)
+    start, end = task["start"] - margin, task["start"] + task["latency"] + margin
+    command = (f"tk-read --from {seconds(start)} --to {seconds(end)} "
+               f"{shlex.quote(os.path.join(folder, run.name))} | "
+               "tk-latency --pass | tk-writepf -o worst.pftrace")
     story = (f"{task['comm']} (pid {task['pid']}) waited {duration(task['latency'])} for CPU {task['cpu']}, "
-             f"from {seconds}.{ns:09d}s. Culprit: {culprit(task)}.")
+             f"from {seconds(task['start'])}. Culprit: {culprit(task)}.")
     return (f"<h2>The run to open</h2>\n<p><strong>{escape(run.name)}</strong>: {escape(story)}</p>\n"
-            f"<pre>{escape(command)}</pre>")
+            f"<p>This cuts that moment out for Perfetto's viewer:</p>\n<pre>{escape(command)}</pre>")
 
 
 def worst_tasks(runs: list[Run]) -> str:
@@ -119,7 +104,7 @@ def notes(runs: list[Run]) -> str:
     return "<h2>Warnings and errors</h2>\n<pre>" + "\n".join(lines) + "</pre>" if lines else ""
 
 
-def page(runs: list[Run], folder: str, budget: str, svg: str) -> str:
+def page(runs: list[Run], folder: str, budget: str, work: Path) -> str:
     measured = [run for run in runs if run.tasks]
     over = sum(run.worst()["over"] for run in measured)
     verdict = f"{over} of {len(measured)} runs are over the budget of {budget}."
@@ -127,7 +112,10 @@ def page(runs: list[Run], folder: str, budget: str, svg: str) -> str:
         verdict += f" {len(runs) - len(measured)} more could not be measured."
     parts = [f"<p class={'bad' if any(run.problem() for run in runs) else 'good'}>{escape(verdict)}</p>"]
     if measured:
-        parts += [run_to_open(max(measured, key=lambda run: run.worst()["latency"]), folder),
+        svg = (work / "runs.svg").read_text(encoding="utf-8")
+        points = [(run.name, [run.worst()[name] for name in ("latency", "run_p99", "run_p50")])
+                  for run in measured]
+        parts += [run_to_open(max(measured, key=lambda run: run.worst()["latency"]), folder), trend(points, work),
                   "<h2>The worst wait of each run</h2>", svg[svg.index("<svg"):], worst_tasks(measured)]
     return "\n".join(["<!doctype html>", "<html lang=en>", "<meta charset=utf-8>",
                       '<meta name=viewport content="width=device-width">', "<title>Scheduler latency</title>",
@@ -162,8 +150,7 @@ def main() -> None:
     if problems:
         problems.append(f"The budget is {index['budget']}. See {target.resolve()}\n")
     replace(work / "problems.txt", "".join(problems))
-    svg = (work / "runs.svg").read_text(encoding="utf-8")
-    replace(target, page(runs, index["folder"], index["budget"], svg))
+    replace(target, page(runs, index["folder"], index["budget"], work))
 
 
 if __name__ == "__main__":

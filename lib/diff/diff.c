@@ -234,6 +234,9 @@ static bool put_row(struct diff *diff, uint32_t group, const struct comparison *
 static bool conclude(struct intake *intake)
 {
     struct diff *diff = (struct diff *)intake;
+    /* A verdict on part of a run would mislead. */
+    if (intake->stage.status == STATUS_INTERRUPTED)
+        return true;
     if (!diff->base_count || diff->base_count == diff->run_count)
         return error_set("the %s stream holds no trace", diff->base_count ? "new" : "base");
     intake->key_count--; /* the rows do not name the trace */

@@ -7,7 +7,7 @@
 /* Even just after the parts have grown fivefold, there is about one for each pixel. */
 enum { PART_LIMIT = 4096, SLICE_CAP = 1 << 16, EARLIER_MEMORY = 1 << 20 };
 
-struct earlier_slice {
+struct curve_slice {
     struct slice slice;
     uint64_t curve;
 };
@@ -49,10 +49,9 @@ static bool set_aside(struct curves *curves)
 {
     bool ok = true;
     for (size_t i = 0; ok && i < curves->slices.count; i++) {
-        struct earlier_slice earlier = {*(struct slice *)int_map_at(&curves->slices, i),
-                                        curve_at(&curves->slices, i)};
-        ok = spill_add(&curves->earlier, &earlier, sizeof earlier,
-                       curves->slices.count < SLICE_CAP ? SIZE_MAX : EARLIER_MEMORY);
+        struct curve_slice earlier = {*(struct slice *)int_map_at(&curves->slices, i),
+                                      curve_at(&curves->slices, i)};
+        ok = spill_add(&curves->earlier, &earlier, sizeof earlier, EARLIER_MEMORY);
     }
     int_map_free(&curves->slices);
     return ok;
@@ -61,7 +60,7 @@ static bool set_aside(struct curves *curves)
 static void pool(void *context, const void *item)
 {
     struct curves *curves = context;
-    const struct earlier_slice *earlier = item;
+    const struct curve_slice *earlier = item;
     merge(curves, curves->peaks[earlier->curve].is_kept ? (uint32_t)earlier->curve : OTHER_CURVES,
           &earlier->slice);
 }
@@ -80,8 +79,14 @@ bool curves_keep(struct curves *curves, size_t count)
     }
     for (size_t i = 0; i < found; i++)
         highest[i]->is_kept = true;
-    return set_aside(curves) &&
-           spill_replay(&curves->earlier, sizeof(struct earlier_slice), false, pool, curves);
+    struct int_map latest = curves->slices;
+    curves->slices = INT_MAP_OF(struct slice);
+    bool ok = spill_replay(&curves->earlier, sizeof(struct curve_slice), false, pool, curves);
+    for (size_t i = 0; i < latest.count; i++)
+        pool(curves,
+             &(struct curve_slice){*(struct slice *)int_map_at(&latest, i), curve_at(&latest, i)});
+    int_map_free(&latest);
+    return ok;
 }
 
 bool curves_add(struct curves *curves, uint32_t curve, int64_t ts, struct value number, bool ends)

@@ -153,3 +153,15 @@ $ for i in 1 2; do make -s -f $ROOT/share/tk.mk a.csv TK_FILTER='tk-select --fai
 2
 2
 a.txt
+
+## the report judges the latest runs, and its command cuts out the worst wait
+$ mkdir traces; report() { make -s -f $ROOT/examples/nightly/Makefile; grep -o -e 'The latest [^<]*' -e 'It takes[^<]*' report/index.html; }
+$ for i in 1 2 3 4 5 6; do waits 1$i 10$i > traces/0$i; done; report
+$ waits 12 103 > traces/07; waits 14 102 > traces/08; report
+$ waits 50 900 > traces/09; waits 55 800 > traces/10; report; grep -c '<circle' report/index.html
+$ sed -n 's/^<pre>\(tk-read.*\)<.pre>/\1/p' report/index.html | sh; tk-read worst.pftrace | tk-latency | cells latency | tail -n 1
+It takes 7 runs to tell a change from noise.
+The latest 2 runs are like the 6 before.
+The latest 2 runs are worse than the 8 before.
+30
+900000
