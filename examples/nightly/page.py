@@ -62,13 +62,13 @@ def run_to_open(run: Run, folder: str) -> str:
     task = run.worst()
     margin = max(task["latency"] // 2, 10**6)
     start, end = task["start"] - margin, task["start"] + task["latency"] + margin
-    command = (f"tk-read --from {seconds(start)} --to {seconds(end)} "
-               f"{shlex.quote(os.path.join(folder, run.name))} | "
-               "tk-latency --pass | tk-writepf -o worst.pftrace")
+    command = " |\n    ".join(map(escape, [
+        f"tk-read --from {seconds(start)} --to {seconds(end)} {shlex.quote(os.path.join(folder, run.name))}",
+        "tk-latency --pass | tk-writepf -o worst.pftrace"]))
     story = (f"{task['comm']} (pid {task['pid']}) waited {duration(task['latency'])} for CPU {task['cpu']}, "
              f"from {seconds(task['start'])}. Culprit: {culprit(task)}.")
     return (f"<h2>The run to open</h2>\n<p><strong>{escape(run.name)}</strong>: {escape(story)}</p>\n"
-            f"<p>This cuts that moment out for Perfetto's viewer:</p>\n<pre>{escape(command)}</pre>")
+            f"<p>This cuts that moment out for Perfetto's viewer:</p>\n<pre>{command}</pre>")
 
 
 def worst_tasks(runs: list[Run]) -> str:
@@ -115,8 +115,9 @@ def page(runs: list[Run], folder: str, budget: str, work: Path) -> str:
         svg = (work / "runs.svg").read_text(encoding="utf-8")
         points = [(run.name, [run.worst()[name] for name in ("latency", "run_p99", "run_p50")])
                   for run in measured]
-        parts += [run_to_open(max(measured, key=lambda run: run.worst()["latency"]), folder), trend(points, work),
-                  "<h2>The worst wait of each run</h2>", svg[svg.index("<svg"):], worst_tasks(measured)]
+        parts += [run_to_open(max(measured, key=lambda run: run.worst()["latency"]), folder),
+                  trend(points, work), "<h2>The worst wait of each run</h2>", svg[svg.index("<svg"):],
+                  worst_tasks(measured)]
     return "\n".join(["<!doctype html>", "<html lang=en>", "<meta charset=utf-8>",
                       '<meta name=viewport content="width=device-width">', "<title>Scheduler latency</title>",
                       f"<style>{STYLE}</style>", "<h1>Scheduler latency</h1>", *parts, all_runs(runs),

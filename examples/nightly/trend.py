@@ -60,8 +60,8 @@ def compare(base: list[Point], new: list[Point], work: Path) -> list[dict[str, A
 
 
 def verdict(points: list[Point], work: Path) -> str:
-    """Judges as few of the latest runs as tk-diff can: two, or from 21 runs on the last alone."""
-    count = 1 if len(points) > 20 else 2
+    """Judges the latest quarter of the runs, until there are enough to judge the last alone."""
+    count = 1 if len(points) > 20 else max(2, len(points) // 4)
     if len(points) < 7:
         return "<p>It takes 7 runs to tell a change from noise.</p>"
     rows = compare(points[:-count], points[-count:], work)

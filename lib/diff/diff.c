@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "agg/aggregator.h"
-#include "agg/percentile.h"
 #include "agg/summary.h"
 #include "base/error.h"
 #include "base/mem.h"
@@ -181,9 +180,15 @@ static struct comparison compare_runs(struct diff *diff)
     return all;
 }
 
+/* Runs are few, so picking the lower of the middle two, as tk-stats may, would hide a rise. */
 static struct value median(const struct run_set *set)
 {
-    return set->count ? set->values[percentile_index(50, set->count)] : NO_VALUE;
+    if (!set->count)
+        return NO_VALUE;
+    struct value low = set->values[(set->count - 1) / 2], high = set->values[set->count / 2];
+    if (low.kind != VALUE_FLOAT && high.kind == low.kind && (high.u - low.u) % 2 == 0)
+        return (struct value){.kind = low.kind, .u = low.u + (high.u - low.u) / 2};
+    return value_float(value_to_float(low) / 2 + value_to_float(high) / 2);
 }
 
 static bool lies_above(const struct run_set *a, const struct run_set *b)

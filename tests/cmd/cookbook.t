@@ -159,7 +159,7 @@ $ mkdir traces; report() { make -s -f $ROOT/examples/nightly/Makefile; grep -o -
 $ for i in 1 2 3 4 5 6; do waits 1$i 10$i > traces/0$i; done; report
 $ waits 12 103 > traces/07; waits 14 102 > traces/08; report
 $ waits 50 900 > traces/09; waits 55 800 > traces/10; report; grep -c '<circle' report/index.html
-$ sed -n 's/^<pre>\(tk-read.*\)<.pre>/\1/p' report/index.html | sh; tk-read worst.pftrace | tk-latency | cells latency | tail -n 1
+$ sed -n '/^<pre>tk-read/,/<.pre>/p' report/index.html | sed 's/<[^>]*>//g' | sh; tk-read worst.pftrace | tk-latency | cells latency | tail -n 1
 It takes 7 runs to tell a change from noise.
 The latest 2 runs are like the 6 before.
 The latest 2 runs are worse than the 8 before.

@@ -5,10 +5,10 @@ $ runs() { for x; do seq 50 | sed "s/.*/&,$x/; 1i _ts,v" > r$x.csv; echo r$x.csv
 $ runs 100 103 98 101 99 104 > a.tk; runs 102 97 105 96 106 95 > b.tk; runs 150 160 149 155 152 158 > c.tk
 $ tk-diff 'p99(v)' a.tk c.tk | tk-print
 $ tk-diff 'p99(v)' a.tk b.tk | cells verdict; tk-diff 'p99(v)' - a.tk < c.tk | cells verdict
-$ for percent in 51.9 52%; do tk-diff --fail --threshold $percent 'p99(v)' a.tk c.tk > out; echo $? $(cells verdict < out | head -n 1); done
+$ for percent in 52.7 53%; do tk-diff --fail --threshold $percent 'p99(v)' a.tk c.tk > out; echo $? $(cells verdict < out | head -n 1); done
 $ tk-diff --fail 'p99(v)' c.tk a.tk > out; echo $?
-base  new  base_runs  new_runs  ratio          p  verdict
- 100  152          6         6   1.52  0.0021645  higher
+ base    new  base_runs  new_runs    ratio          p  verdict
+100.5  153.5          6         6  1.52736  0.0021645  higher
 same
 lower
 3 higher

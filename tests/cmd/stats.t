@@ -119,3 +119,40 @@ $ tk-read -e a t | tk-stats --every 10us count | tk-stats --every 20us 'sum(dur)
 ## an event's own start and dur do not make it an interval
 $ story '0 a' '10 a start=5 dur=3' '12 a' | tk-read | tk-stats --every 10us count | cells count | xargs
 1 2
+
+## a window clips its periods, and its lead-in is no data
+$ story '1 switch 0 R 7' '2 wakeup 8' '15 a' '21 a' '30 switch 7 S 8' > t; tk-read --from 1.000004s --to 1.000022s t > w.tk
+$ tk-stats --every 10us count w.tk | cells start,dur,count | xargs; tk-stats count w.tk | cells count
+$ tk-hist --count --records _event w.tk | cells _event,count
+$ for how in '' --json --csv '--folded _event' '--split d'; do tk-print $how w.tk; done | grep -c sched; ls d
+$ tk-plot _ts w.tk | head -n 1
+1000010000,10000,1 1000020000,2000,1
+2
+a,2
+0
+a.csv
+_ts: 2 values, max 1.000021000s at 1.000021000s
+
+## a summary passes on what its input lacks, so a check that could not be made fails
+$ story '0 a x=1' '5 b x=2' > t
+$ for summary in 'tk-stats count' 'tk-stats --every 1s count' 'tk-hist --records --count _event'; do
+$   tk-read -q --from 5s t | $summary | tk-select --fail 'count > 1' > out; echo $? $(tk-read -e a t | $summary | tk-info | grep -ci 'left out')
+$ done | uniq
+1 1
+
+## ticks stay ticks, and do not mix with nanoseconds
+$ printf 'a-5 [000] %s: e: n=1\n' 3000000 3002000 3005000 > ticks; story '0 e n=1' '7 e n=1' > ns
+$ tk-read ticks | tk-join --pair e,e > t.tk; tk-read ns | tk-join --pair e,e > n.tk
+$ tk-stats --every 4000 'sum(dur)' t.tk | tk-print; tk-hist dur t.tk | sed -n '1p;$p'; tk-plot dur t.tk | head -n 1
+$ tk-print --csv t.tk | tk-read | tk-print -f dur | xargs
+$ for how in 'tk-stats max(dur)' 'tk-hist dur' 'tk-plot begin_n' 'tk-print --seconds' 'tk-print --seconds --csv'; do
+$   $how n.tk t.tk 2>&1 > /dev/null | grep -c -- --clock-rate
+$ done | xargs
+    _ts    start        dur    sum_dur
+3004000  3000000  4000ticks  2000ticks
+3005000  3004000  1000ticks  3000ticks
+dur: 2 values, min 2000ticks, mean 2500ticks
+  max    3000ticks  3005000  a-5
+dur: 2 values, max 3000ticks at 3005000
+dur 2000ticks 3000ticks
+1 1 1 1 1
