@@ -57,7 +57,8 @@ void summary_begin(struct summary *summary, const struct period *period, const e
         summary->values[1] = value_int(period->start);
         summary->values[2] = value_int(time_subtract(period->end, period->start));
     }
-    if (!intake->stage.mirror)
+    summary->covers_all = !period->is_open;
+    if (summary->covers_all)
         writer_tell_facts(summary->writer, &intake->facts);
     if (is_first)
         shape_declare(summary->shape, summary->writer);
@@ -66,7 +67,7 @@ void summary_begin(struct summary *summary, const struct period *period, const e
 bool summary_end(struct summary *summary)
 {
     const struct intake *intake = summary->intake;
-    if (!intake->stage.mirror)
+    if (summary->covers_all)
         writer_tell(summary->writer, (struct fact){FACT_LAST, intake->facts.extent.last, NULL});
     return writer_ok(summary->writer);
 }

@@ -18,6 +18,7 @@ struct summary {
     struct shape *shape;
     char *trace;
     bool is_approximate;
+    bool covers_all; /* the rows are of all traces, rather than of a period in one */
     struct value *values;
     size_t first_key, first_column;
 };
