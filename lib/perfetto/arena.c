@@ -28,7 +28,7 @@ void arena_grow(struct arena *arena, size_t size)
     use_block(arena, block);
 }
 
-void arena_clear(struct arena *arena)
+void arena_shrink(struct arena *arena)
 {
     struct arena_block *block = arena->block;
     while (block && (block->older || block->size > BLOCK_SIZE)) {
@@ -43,7 +43,7 @@ void arena_clear(struct arena *arena)
 
 void arena_free(struct arena *arena)
 {
-    arena_clear(arena);
+    arena_shrink(arena);
     free(arena->block);
     *arena = (struct arena){0};
 }

@@ -8,6 +8,7 @@
 struct arena {
     struct arena_block *block;
     char *at, *end;
+    bool is_used; /* since it was cleared */
 };
 
 void arena_grow(struct arena *arena, size_t size);
@@ -18,12 +19,20 @@ static inline RETURNS_NONNULL void *arena_take(struct arena *arena, size_t size)
     size = (size + 7) & ~(size_t)7;
     if (UNLIKELY(!arena->block || size > (size_t)(arena->end - arena->at)))
         arena_grow(arena, size);
+    arena->is_used = true;
     arena->at += size;
     return arena->at - size;
 }
 
+void arena_shrink(struct arena *arena);
+
 /* Keeps one block for the next packet. */
-void arena_clear(struct arena *arena);
+static inline void arena_clear(struct arena *arena)
+{
+    if (arena->is_used)
+        arena_shrink(arena);
+}
+
 void arena_free(struct arena *arena);
 
 #endif

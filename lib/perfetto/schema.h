@@ -58,6 +58,20 @@ enum { GAP_PRIO = 1000 };
 /* A real switch whose previous task is not known has pid 0 leave at one of these: the second if
  * its state is not known either. */
 enum { UNKNOWN_PRIO = 1001, STATELESS_PRIO };
+/* The pid of an ftrace event whose task is not known. Perfetto needs one, and takes this for 0. */
+#define UNKNOWN_PID (UINT64_C(1) << 32)
+
+/* Every CPU has an idle task of pid 0, whose name may be its own. In tables it goes by this. */
+static inline int32_t task_or_idle(int32_t pid, size_t cpu)
+{
+    return pid ? pid : INT32_MIN + (int32_t)(cpu & UINT16_MAX);
+}
+
+static inline bool task_is_idle(int32_t pid)
+{
+    return !pid || pid <= INT32_MIN + UINT16_MAX;
+}
+
 /* The `success` of a sched_waking that the writer has added, and the reader leaves out. */
 enum { WAKING_IS_ADDED = 2 };
 enum { WAKE_COMM = 1, WAKE_PID, WAKE_PRIO, WAKE_SUCCESS, WAKE_TARGET_CPU };

@@ -102,8 +102,8 @@ parse,1,5
 load,0,30
 
 ## a round trip keeps every _comm, and invents no process
-$ tk-read $DATA/board.dat | tk-select -e 'sched_*,irq_*,tracing_mark_write' true > in.tk
-$ tk-writepf in.tk | tk-read > back.tk; cells _ts,_pid,_comm < in.tk > a; cells _ts,_pid,_comm < back.tk | cmp - a
+$ tar xf $DATA/ctf-kernel.tar.xz; for each in $DATA/board.dat ctf-kernel; do tk-read $each > in.tk
+$   cells _ts,_comm < in.tk | sort > a; tk-writepf in.tk | tk-read | cells _ts,_comm | sort | cmp - a; done
 $ echo 'a-5 [000] 1.000010: probe: x=1' | tk-read | tk-writepf | tk-read | tk-print --json | grep -c _tgid
 0
 

@@ -12,6 +12,11 @@ struct plain_event {
     struct cursor body;
 };
 
+static inline uint64_t plain_pid(uint64_t field)
+{
+    return field == UNKNOWN_PID ? 0 : (uint32_t)field + UINT64_C(1);
+}
+
 /* Reads an FtraceEvent. False if it is malformed. */
 static ALWAYS_INLINE bool plain_event_read(struct plain_event *event, struct cursor bytes)
 {
@@ -21,7 +26,7 @@ static ALWAYS_INLINE bool plain_event_read(struct plain_event *event, struct cur
         int64_t ts = (int64_t)varint_take(&usual);
         bool has_pid = wire_take_tag(&usual, FTRACE_PID, WIRE_VARINT);
         uint64_t pid = varint_take(&usual), tag = varint_take(&usual), size = varint_take(&usual);
-        *event = (struct plain_event){ts, (uint32_t)pid + UINT64_C(1), (uint32_t)tag >> 3, usual};
+        *event = (struct plain_event){ts, plain_pid(pid), (uint32_t)tag >> 3, usual};
         if (LIKELY(has_pid && (tag & ~UINT64_C(0xfffffff8)) == WIRE_BYTES && event->number &&
                    size == cursor_left(&usual) && !usual.overrun))
             return true;
@@ -37,7 +42,7 @@ static ALWAYS_INLINE bool plain_event_read(struct plain_event *event, struct cur
             event->ts = (int64_t)field.value;
             has_time = true;
         } else if (field.number == FTRACE_PID) {
-            event->pid = (uint64_t)(uint32_t)field.value + 1;
+            event->pid = plain_pid(field.value);
         }
     }
     return !bytes.overrun && has_time && event->number;

@@ -49,7 +49,7 @@ struct track_head {
     int64_t dur;
     int32_t pid, tid; /* of its sequence or its overrides; 0 if unknown */
     int32_t writer;   /* the host's pid of the process that wrote it, or 0 */
-    int32_t thread;   /* that wrote it to a track of no thread's, or 0 */
+    int32_t thread;   /* that wrote it to a track of no thread's, or -1 */
     int32_t cpu;      /* or -1 */
     uint32_t names_size;
     char phase;

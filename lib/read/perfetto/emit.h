@@ -94,7 +94,8 @@ void emit_forget_tracks(struct emitter *emitter);
 
 void emit_forget_records(struct emitter *emitter);
 
-/* Fills `_pid`, and `_tgid` and `_comm` where they are known. Names borrow from the table. */
+/* Fills `_pid`, and `_tgid` and `_comm` where they are known; `_cpu` comes first. Names borrow from
+ * the table. */
 void emit_fill_task(struct emitter *emitter, int32_t pid, struct value *envelope);
 /* Absent if it is unknown. */
 struct value emit_process_name(struct emitter *emitter, int32_t tgid);

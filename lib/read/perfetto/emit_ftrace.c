@@ -156,7 +156,7 @@ static ALWAYS_INLINE bool admit(struct emitter *emitter, const struct ftrace_kin
     cells_set_number(cells, ENVELOPE_TS, true, ts);
     cells_set_number(cells, ENVELOPE_CPU, true, (int64_t)cpu);
     if (LIKELY(has_pid)) {
-        const struct task_ids *task = emit_task(emitter, pid);
+        const struct task_ids *task = emit_task(emitter, task_or_idle(pid, cpu));
         cells_set_number(cells, ENVELOPE_PID, true, pid);
         cells_set_number(cells, ENVELOPE_TGID, task->tgid, task->tgid);
         cells_set_string(cells, ENVELOPE_COMM, task->has_comm, task->comm);

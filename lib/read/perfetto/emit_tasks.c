@@ -31,19 +31,23 @@ static struct value program_name(struct value name)
 
 void emit_fill_task(struct emitter *emitter, int32_t pid, struct value *envelope)
 {
-    const struct known_task *task = pid ? find(emitter, pid, false) : NULL;
+    const struct value *cpu = &envelope[ENVELOPE_CPU];
+    const struct known_task *task =
+        find(emitter, cpu->kind ? task_or_idle(pid, (size_t)cpu->u) : pid, false);
+    struct value name = tasks_name_of(task);
+    if (!name.kind && task_is_idle(pid))
+        name = value_text(TASKS_IDLE_NAME);
+    else if (!name.kind && task)
+        name = program_name(emit_process_name(emitter, pid));
     envelope[ENVELOPE_PID] = value_int(pid);
     envelope[ENVELOPE_TGID] = task && task->tgid ? value_int(task->tgid) : NO_VALUE;
-    envelope[ENVELOPE_COMM] = !pid ? value_text(TASKS_IDLE_NAME)
-                              : task && !task->name_size
-                                  ? program_name(emit_process_name(emitter, pid))
-                                  : tasks_name_of(task);
+    envelope[ENVELOPE_COMM] = name;
 }
 
 void emit_cache_task(struct emitter *emitter, int32_t pid, struct task_ids *task)
 {
     struct writer *writer = emitter->feed->writer;
-    struct value envelope[ENVELOPE_COUNT];
+    struct value envelope[ENVELOPE_COUNT] = {0};
     emit_fill_task(emitter, pid, envelope);
     int32_t tgid = (int32_t)envelope[ENVELOPE_TGID].i;
     struct value comm = envelope[ENVELOPE_COMM];

@@ -126,14 +126,14 @@ static void spell_out(struct emitter *emitter, const struct track_event *event, 
     struct track_place place = find_place(emitter, head, entries);
     struct value process = emit_process_name(emitter, place.pid), number = event->number;
     struct fields *fields = &emitter->fields;
-    if (head->thread && place.tid <= 0)
-        place.tid = head->thread;
     if (head->async) {
         place.track = async_track(head, place.pid);
         place.track_name = NO_VALUE;
     }
     envelope[ENVELOPE_TS] = value_int(event->ts);
     envelope[ENVELOPE_CPU] = head->cpu >= 0 ? value_int(head->cpu) : NO_VALUE;
+    if (place.tid <= 0 && head->thread >= 0)
+        emit_fill_task(emitter, head->thread, envelope);
     fill_envelope(emitter, &place, envelope);
     fields_clear(fields, 0);
     if (is_counter) {
@@ -231,9 +231,11 @@ static void make_cells(struct emitter *emitter, const struct track_event *event,
     struct writer *writer = emitter->feed->writer;
     const struct track_head *head = &event->head;
     const struct track_ids *ids = find_ids(emitter, head);
-    int32_t tid = head->thread && ids->tid <= 0 ? head->thread : ids->tid;
-    const struct task_ids *task = tid > 0 ? emit_task(emitter, tid) : &(struct task_ids){0};
-    bool is_renamed = tid > 0 && ids->has_thread_name && task->tgid != ids->pid;
+    int32_t tid = ids->tid > 0 ? ids->tid : head->thread;
+    const struct task_ids *task =
+        tid < 0 ? &(struct task_ids){0}
+                : emit_task(emitter, head->cpu < 0 ? tid : task_or_idle(tid, (size_t)head->cpu));
+    bool is_renamed = ids->tid > 0 && ids->has_thread_name && task->tgid != ids->pid;
     bool has_track_name = ids->has_track_name && !head->async;
     bool takes_track_name = event->number.kind && has_track_name && ids->track_name;
     int32_t tgid = ids->pid > 0 ? ids->pid : task->tgid;
@@ -244,7 +246,7 @@ static void make_cells(struct emitter *emitter, const struct track_event *event,
     memset(row->kinds, 0, sizeof row->kinds);
     add_cell(row, VALUE_INT, (uint64_t)ts);
     add_cell(row, kind_if(head->cpu >= 0, VALUE_INT), (uint64_t)head->cpu);
-    add_cell(row, kind_if(tid > 0, VALUE_INT), (uint64_t)tid);
+    add_cell(row, kind_if(tid >= 0, VALUE_INT), (uint64_t)tid);
     add_cell(row, kind_if(tgid, VALUE_INT), (uint64_t)tgid);
     add_cell(row, kind_if(is_renamed || task->has_comm, VALUE_STRING),
              is_renamed ? ids->thread_name : task->comm);

@@ -338,7 +338,7 @@ void scan_arguments(struct scan *scan, const Pf__TrackEvent *event, struct track
         "track events with arguments left out, as malformed or past a limit", true};
     struct flat flat = {
         .scan = scan, .unpacker = &scan->unpacker, .item = item, .head = head, .start = item->size};
-    head->cpu = -1;
+    head->cpu = head->thread = -1;
     scan->argument_names.size = 0;
     for (size_t i = 0; i < event->n_debug_annotations; i++) {
         struct node node = read_annotation(&flat, event->debug_annotations[i]);

@@ -28,7 +28,7 @@ static void add_word(struct buffer *item, struct task_word word)
 static void put_task(struct scan *scan, struct stamp stamp, struct task_word word)
 {
     struct task_table *tasks = &scan->catalog->tasks;
-    if (word.pid <= 0)
+    if (word.pid <= 0 && word.rank != NAME_SAVED)
         return;
     if (tasks->map.count < TASKS_GENERATION_SIZE && word.rank != NAME_SAVED) {
         int64_t key = tasks_key(scan->machine, word.pid, word.is_process);

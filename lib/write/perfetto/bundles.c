@@ -127,15 +127,16 @@ static inline void keep_order(struct bundles *bundles, const struct bundle *bund
         flush(bundles, bundles->latest);
 }
 
-static void add_plain(struct bundle *bundle, int64_t ts, int32_t pid, uint32_t id,
+static void add_plain(struct bundle *bundle, int64_t ts, int32_t task, uint32_t id,
                       const struct buffer *body)
 {
-    size_t size = 2 + varint_size((uint64_t)ts) + varint_size((uint32_t)pid) +
-                  varint_size(id << 3) + varint_size(body->size) + body->size;
+    uint64_t pid = task < 0 ? UNKNOWN_PID : (uint32_t)task;
+    size_t size = 2 + varint_size((uint64_t)ts) + varint_size(pid) + varint_size(id << 3) +
+                  varint_size(body->size) + body->size;
     char *to = buffer_room(&bundle->events, WIRE_FIELD_ROOM + size);
     to = wire_put_field(to, BUNDLE_EVENT, WIRE_BYTES, size);
     to = wire_put_field(to, FTRACE_TIMESTAMP, WIRE_VARINT, (uint64_t)ts);
-    to = wire_put_field(to, FTRACE_PID, WIRE_VARINT, (uint32_t)pid);
+    to = wire_put_field(to, FTRACE_PID, WIRE_VARINT, pid);
     to = wire_put_field(to, id, WIRE_BYTES, body->size);
     bundle->events.size = (size_t)(to - bundle->events.data);
     buffer_add(&bundle->events, body->data, body->size);
@@ -159,7 +160,7 @@ void bundles_put(struct bundles *bundles, struct event_place place, uint32_t id,
     keep_order(bundles, bundle, place.ts);
     if (place.pid >= 0)
         note_running(bundle, place);
-    else
+    else if (bundle->chain == CHAIN_WHOLE)
         place.pid = bundle->current.pid;
     if (id == FTRACE_SOFTIRQ_ENTRY || id == FTRACE_SOFTIRQ_EXIT)
         bundle->is_in_softirq = id == FTRACE_SOFTIRQ_ENTRY;

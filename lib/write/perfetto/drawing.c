@@ -146,6 +146,17 @@ static void put_edge(struct pen *pen, struct owner *owner, enum mark_type type)
     tracks_put_edge(pen->tracks, owner, &pen->mark);
 }
 
+/* A track that is not the thread's own does not tell who wrote to it. */
+static struct owner *note_task(struct pen *pen, struct owner *owner)
+{
+    if (owner->kind != OWNER_THREAD && pen->task.pid >= 0) {
+        pen->notes[pen->mark.note_count++] =
+            (struct note){"_pid", value_int(pen->task.pid), HINT_NONE};
+        owners_note(pen->tracks->owners, &pen->task);
+    }
+    return owner;
+}
+
 static void put_end(struct tracks *tracks, struct owner *owner, uint64_t track, int64_t ts)
 {
     tracks_put(tracks, owner, &(struct mark){.type = MARK_END, .ts = ts, .track = track});
@@ -258,7 +269,7 @@ static void draw_call(struct pen *pen)
     if (name->kind == VALUE_INT || name->kind == VALUE_UINT)
         *name = value_string(room, (size_t)(put_hex(room, name->u) - room));
     pen->mark.category = track.name;
-    put_edge(pen, owner, MARK_BEGIN);
+    put_edge(pen, note_task(pen, owner), MARK_BEGIN);
     *name = NO_VALUE;
 }
 
@@ -310,12 +321,7 @@ static void draw_phase(struct pen *pen)
         is_elsewhere ? choose_other_track(pen, is_async, is_counter) : owner_of(pen);
     if (is_counter || (figure->is_marker && strchr("EFHe", phase)))
         pen->mark.note_count = 0;
-    /* A track that threads share does not tell which of them wrote to it. */
-    if (owner->kind == OWNER_TRACE && pen->task.pid > 0) {
-        pen->notes[pen->mark.note_count++] =
-            (struct note){"_pid", value_int(pen->task.pid), HINT_NONE};
-        owners_note(pen->tracks->owners, &pen->task);
-    }
+    note_task(pen, owner);
     if (is_counter) {
         pen->mark.name = pen->mark.category = NO_VALUE;
         pen->mark.number = number;
@@ -389,7 +395,7 @@ void draw_record(struct tracks *tracks, const struct bundles *bundles, const str
     else if (figure->kind == FIGURE_PHASE)
         draw_phase(&pen);
     else if (figure->kind == FIGURE_INSTANT)
-        put(&pen, owner_of(&pen), MARK_INSTANT);
+        put(&pen, note_task(&pen, owner_of(&pen)), MARK_INSTANT);
     else
         draw_call(&pen);
 }

@@ -4,6 +4,7 @@
 #include "kernel/task_state.h"
 #include "kernel/trace_flags.h"
 #include "perfetto/wire.h"
+#include "write/perfetto/tracks.h"
 
 /* A stream has letters for prev_state, so the numbers are ours to choose, with a release to match.
  */
@@ -467,50 +468,36 @@ bool kernel_put(struct kernel *kernel, const struct kernel_binding *binding,
     return true;
 }
 
-struct shown_name {
-    uint64_t key; /* as in struct sched_task */
-    uint32_t hash;
-};
+void kernel_forget_shown(struct kernel *kernel)
+{
+    int_map_free(&kernel->shown);
+    memset(kernel->recent, 0, sizeof kernel->recent);
+}
 
-static NEVER_INLINE void show_name(struct kernel *kernel, int32_t pid, struct value name,
-                                   uint64_t key, int64_t ts)
+void kernel_tell_name(struct kernel *kernel, int32_t task, struct value name, int64_t ts)
 {
     if (kernel->shown.count > SHOWN_LIMIT)
         int_map_free(&kernel->shown);
-    struct shown_name *shown = int_map_put(&kernel->shown, pid), before = *shown;
-    *shown = (struct shown_name){key, hash_bytes(name.bytes, name.size)};
-    if (before.key && before.hash == shown->hash)
+    uint64_t *shown = int_map_put(&kernel->shown, task), before = *shown;
+    if ((*shown = track_uuid(0, name)) == before)
         return;
     /* Events of this time that have the former name must be read first. */
-    if (before.key && ts <= kernel->bundles->latest_ts)
+    if (before && ts <= kernel->bundles->latest_ts)
         bundles_flush(kernel->bundles);
     Pf__Aside aside = PF__ASIDE__INIT;
     Pf__TreeThread thread = PF__TREE_THREAD__INIT;
     name.size = MIN(name.size, INFERRED_NAME_LIMIT);
-    SET_FIELD(thread, tid, pid);
+    SET_FIELD(thread, tid, task);
     SET_FIELD(thread, name, bytes_of_value(name));
     aside.shown = &thread;
     packets_put_aside(kernel->bundles->packets, &aside, ts);
-}
-
-void kernel_show_name(struct kernel *kernel, const struct dialect *dialect,
-                      const struct record *record, int64_t ts)
-{
-    int32_t pid = record_id(record, dialect->current.pid);
-    if (pid <= 0)
-        return;
-    uint64_t key =
-        (uint64_t)record->strings->epoch << 16 | record_string_id(record, dialect->current.comm);
-    const struct shown_name *shown = int_map_find(&kernel->shown, pid);
-    if (UNLIKELY(!shown || shown->key != key))
-        show_name(kernel, pid, record_value(record, dialect->current.comm), key, ts);
 }
 
 void kernel_init(struct kernel *kernel, struct bundles *bundles, struct owners *owners)
 {
     *kernel = (struct kernel){.bundles = bundles,
                               .owners = owners,
-                              .shown = INT_MAP_OF(struct shown_name),
+                              .shown = INT_MAP_OF(uint64_t),
                               .symbols = MAP_OF(uint32_t)};
 }
 

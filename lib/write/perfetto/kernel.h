@@ -37,7 +37,11 @@ struct kernel {
     struct owners *owners;
     struct meanings meanings;
     struct string_memo clean_texts, states;
-    struct int_map shown; /* a pid to the `_comm` that tk-read has been told */
+    struct int_map shown; /* a task to the hash of the `_comm` that tk-read has been told */
+    struct recent_name {
+        uint64_t key; /* as in struct sched_task */
+        int32_t task;
+    } recent[1024]; /* those that were seen last, by task */
     struct map symbols;
     size_t symbol_bytes;
     struct buffer body;
@@ -52,8 +56,7 @@ bool kernel_put(struct kernel *kernel, const struct kernel_binding *binding,
 
 /* Tells tk-read the record's `_comm`, if that is news. The kernel's events name a task as it was
  * then, while `_comm` may be its last name. */
-void kernel_show_name(struct kernel *kernel, const struct dialect *dialect,
-                      const struct record *record, int64_t ts);
+void kernel_tell_name(struct kernel *kernel, int32_t task, struct value name, int64_t ts);
 
 /* Learns of threads and processes from a record, whether or not it became an ftrace event. */
 void kernel_note_tasks(struct kernel *kernel, const struct dialect *dialect,
@@ -75,6 +78,22 @@ static inline struct sighting record_sighting(const struct record *record,
                              .tgid_is_sure = true,
                              .name = record_value(record, task->comm)};
 }
+
+static inline void kernel_show_name(struct kernel *kernel, const struct dialect *dialect,
+                                    const struct record *record, int64_t ts)
+{
+    int64_t pid = record_int(record, dialect->current.pid);
+    int32_t task = task_or_idle((int32_t)pid, (size_t)record_int_or(record, dialect->cpu, 0));
+    uint64_t key =
+        (uint64_t)record->strings->epoch << 16 | record_string_id(record, dialect->current.comm);
+    struct recent_name *recent = &kernel->recent[(uint32_t)task % COUNT_OF(kernel->recent)];
+    if (LIKELY(recent->key == key && recent->task == task) || pid < 0 || pid > INT32_MAX)
+        return;
+    *recent = (struct recent_name){key, task};
+    kernel_tell_name(kernel, task, record_value(record, dialect->current.comm), ts);
+}
+
+void kernel_forget_shown(struct kernel *kernel);
 
 /* Leaves it ready for another trace. */
 void kernel_free(struct kernel *kernel);

@@ -307,13 +307,11 @@ static void forget_until(struct owners *owners, uint64_t used)
     }
 }
 
-void owners_trim(struct owners *owners)
+void owners_forget_half(struct owners *owners)
 {
     static const struct counter_kind kind = {
         "perfetto_tasks_forgotten", "idle tasks that would get new tracks if they came back",
         false};
-    if (LIKELY(owners->map.count < OWNER_LIMIT && owners->lane_total < LANE_TOTAL_LIMIT))
-        return;
     size_t count = 0;
     uint64_t *uses = mem_alloc(owners->map.count, sizeof *uses);
     for (const struct owner *owner = map_first(&owners->map); owner; owner = map_next(owner))

@@ -82,8 +82,15 @@ void owners_open(struct owners *owners, struct owner *owner, int64_t ts);
 /* Writes a framed packet of its open sequence, or holds it back. */
 void owners_put(struct owners *owners, struct owner *owner, const struct buffer *packet);
 
+void owners_forget_half(struct owners *owners);
+
 /* Call between records. */
-void owners_trim(struct owners *owners);
+static inline void owners_trim(struct owners *owners)
+{
+    if (UNLIKELY(owners->map.count >= OWNER_LIMIT || owners->lane_total >= LANE_TOTAL_LIMIT))
+        owners_forget_half(owners);
+}
+
 /* Writes all that is held back. */
 void owners_release(struct owners *owners);
 /* Does that, names the processes and forgets everything. */

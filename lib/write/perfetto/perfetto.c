@@ -66,7 +66,8 @@ static struct binding *bind(struct perfetto *perfetto, const struct type *type)
     binding->tells_of_tasks =
         event == EVENT_FORK || event == EVENT_NEW_TASK || event == EVENT_TASK_INFO;
     const struct field *comm = binding->dialect.current.comm;
-    binding->shows_name = comm && comm->storage == STORAGE_STRING && !binding->figure.timing.start;
+    binding->shows_name = binding->dialect.current.pid && comm && comm->storage == STORAGE_STRING &&
+                          !binding->figure.timing.start;
     binding->is_benchmark = strcmp(type->event, BENCHMARK_EVENT) == 0;
     android_bind(&binding->android, type);
     repeats_bind(&binding->repeat, &binding->figure, &binding->dialect, type);
@@ -156,8 +157,9 @@ static void put_early_losses(struct perfetto *perfetto)
     perfetto->early_count = 0;
 }
 
-static void draw(struct perfetto *perfetto, const struct binding *binding,
-                 const struct record *record, enum moment moment, struct interval when)
+static ALWAYS_INLINE void draw(struct perfetto *perfetto, const struct binding *binding,
+                               const struct record *record, enum moment moment,
+                               struct interval when)
 {
     const struct dialect *dialect = &binding->dialect;
     int64_t ts = when.end;
@@ -184,8 +186,8 @@ static void draw(struct perfetto *perfetto, const struct binding *binding,
 
 /* What was in force in the window before has been drawn up to that one's end, and goes on from
  * there. tk-read gives it its true time again. */
-static void draw_resumed(struct perfetto *perfetto, const struct binding *binding,
-                         const struct record *record, int64_t true_time)
+static NEVER_INLINE void draw_resumed(struct perfetto *perfetto, const struct binding *binding,
+                                      const struct record *record, int64_t true_time)
 {
     int64_t ts = perfetto->open_since;
     bundles_flush(&perfetto->bundles);
@@ -287,7 +289,7 @@ static void begin_window(struct perfetto *perfetto)
     packets->aside.is_for_viewer = false;
     SET_FIELD(aside, begins_window, true);
     packets_put_aside(packets, &aside, -1);
-    int_map_free(&perfetto->kernel.shown); /* a lead-in tells them again, at earlier times */
+    kernel_forget_shown(&perfetto->kernel); /* a lead-in tells them again, at earlier times */
     perfetto->open_since = perfetto->ended_at;
 }
 
