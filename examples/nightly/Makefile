@@ -23,7 +23,7 @@ export PATH := $(or $(PATH),/usr/bin:/bin):/usr/local/bin:$(here)/../../build/bi
 
 # Each task's worst wait: beside max(), SQLite takes the other columns from that wait's row.
 query := create view waits as select * from latency where $(WHERE); \
-	select comm, pid, count(*) as waits, max(latency), latency, start, _cpu as cpu, \
+	select comm, pid, prio, count(*) as waits, max(latency), latency, start, _cpu as cpu, \
 		culprit_comm, culprit_pid, culprit_time, irq_time + softirq_time as irq_time, \
 		(select median(latency) from waits) as run_p50, \
 		(select percentile(latency, 99) from waits) as run_p99 \
@@ -51,6 +51,16 @@ $(work)/%.tk: | $(work)/%.name
 	tk-sql -j1 --stream -c $(call quote,$(query)) -o $@ -- "$$(cat $(work)/$*.name)" \
 		2> $(work)/$*.log || cat $(work)/$*.log >&2
 
+# The causes of the run's worst waits. WHERE is SQL, so tk-why is told those waits one by one.
+# If this fails, the page is made without them.
+$(work)/%.why: $(work)/%.tk
+	test -e $< || exit 0; \
+	worst=$$(tk-sort -q -r --head 5 latency $< | tk-print -q --csv -f pid,start | \
+		sed '1d; s/^/pid == /; s/,/ \&\& start == /; s/$$/ ||/'); \
+	cd -- $(call quote,$(TRACES)) && \
+	tk-read -q -- "$$(cat $(work)/$*.name)" | tk-why -q "$$worst false" | \
+		tk-stats -q -g of_pid,of_start,cause,by,by_prio 'dur=sum(dur)' | tk-print -q --json -o $@ || true
+
 $(work)/tasks: $(runs:%=$(work)/%.tk) $(work)/index.json
 	printf '%s\n' $(work)/*.tk | tk-read -q --file-list - | \
 		tk-select -q -s $(call quote,over=latency > $(BUDGET)) -o $@
@@ -61,5 +71,6 @@ $(work)/tasks.json: $(work)/tasks
 $(work)/runs.svg: $(work)/tasks
 	tk-stats -q -g _trace 'worst=max(latency)' $< | tk-hist -q --svg worst -o $@
 
-$(OUT)/index.html $(work)/problems.txt &: $(work)/tasks.json $(work)/runs.svg $(wildcard $(here)/*.py)
+$(OUT)/index.html $(work)/problems.txt &: $(work)/tasks.json $(work)/runs.svg $(runs:%=$(work)/%.why) \
+		$(wildcard $(here)/*.py)
 	python3 -B $(here)/page.py $(work) $(OUT)/index.html

@@ -11,6 +11,8 @@ from markup import duration, escape, printable, table
 from trend import trend
 
 TASKS_SHOWN = 15
+WAITS_EXPLAINED = 5  # the Makefile has the causes of as many in each run
+CAUSES_SHOWN = 4
 STYLE = """
 body { font: 15px/1.45 system-ui, sans-serif; color: #1c2128; background: #fff;
        max-width: 62em; margin: 2em auto; padding: 0 1em }
@@ -23,6 +25,12 @@ p.good { background: #dafbe1 }
 p.unsure { background: #fff8c5 }
 p.good, p.bad, p.unsure, pre { padding: .7em 1em; border-radius: 6px }
 pre { background: #f6f8fa; white-space: pre-wrap; overflow-wrap: anywhere }
+.causes { margin: .2em 0 1.2em; table-layout: fixed }
+.causes td { border: 0; padding: .1em .7em }
+.causes td.number { width: 4.5em }
+.causes td.share { width: 14em }
+.share div { height: .9em; min-width: 1px; background: #2a6fbb }
+h3 { margin: 0; font-size: 1em; font-weight: normal }
 svg { max-width: 100%; height: auto }
 """
 
@@ -35,6 +43,7 @@ class Run:
     log: str
     is_read: bool
     tasks: list[Task] = field(default_factory=list)
+    causes: list[dict[str, Any]] = field(default_factory=list)  # of its worst waits, summed
 
     def worst(self) -> Task:
         return max(self.tasks, key=lambda task: task["latency"])
@@ -61,14 +70,44 @@ def seconds(ns: int) -> str:
 def run_to_open(run: Run, folder: str) -> str:
     task = run.worst()
     margin = max(task["latency"] // 2, 10**6)
-    start, end = task["start"] - margin, task["start"] + task["latency"] + margin
+    start = max(task["start"] - margin, min(task["start"], 0))
+    end = task["start"] + task["latency"] + margin
     command = " |\n    ".join(map(escape, [
         f"tk-read --from {seconds(start)} --to {seconds(end)} {shlex.quote(os.path.join(folder, run.name))}",
         "tk-latency --pass | tk-writepf -o worst.pftrace"]))
-    story = (f"{task['comm']} (pid {task['pid']}) waited {duration(task['latency'])} for CPU {task['cpu']}, "
+    cpu = "a CPU" if task["cpu"] is None else f"CPU {task['cpu']}"
+    story = (f"{task['comm']} (pid {task['pid']}) waited {duration(task['latency'])} for {cpu}, "
              f"from {seconds(task['start'])}. Culprit: {culprit(task)}.")
     return (f"<h2>The run to open</h2>\n<p><strong>{escape(run.name)}</strong>: {escape(story)}</p>\n"
             f"<p>This cuts that moment out for Perfetto's viewer:</p>\n<pre>{command}</pre>")
+
+
+def describe(cause: dict[str, Any]) -> str:
+    by = cause["by"] or "(unnamed)"
+    return {"task": f"behind {by}" + (f" (prio {cause['by_prio']})" if cause["by_prio"] is not None else ""),
+            "softirq": f"softirq {by}", "hardirq": f"interrupt {by}",
+            "idle": "leaving idle"}.get(cause["cause"], "not known")
+
+
+def explain(task: Task, run: Run) -> str:
+    causes = sorted(((cause["dur"], describe(cause)) for cause in run.causes
+                     if (cause["of_pid"], cause["of_start"]) == (task["pid"], task["start"])), reverse=True)
+    if len(causes) > CAUSES_SHOWN + 1:
+        causes[CAUSES_SHOWN:] = [(sum(ns for ns, _ in causes[CAUSES_SHOWN:]), "other causes")]
+    rows = [f"<tr><td class=number>{duration(ns)}<td class=number>{ns / task['latency']:.1%}"
+            f'<td class=share><div style="width: {ns / task["latency"]:.1%}"></div><td>{escape(text)}\n'
+            for ns, text in causes if ns]
+    prio = "" if task["prio"] is None else f" (prio {task['prio']})"
+    return (f"<h3><strong>{escape(task['comm'])}</strong>{prio} waited "
+            f"{duration(task['latency'])} in {escape(run.name)}, from {seconds(task['start'])}</h3>\n"
+            f"<table class=causes>\n{''.join(rows)}</table>")
+
+
+def worst_waits(runs: list[Run]) -> str:
+    """Each is the worst of one task in one run."""
+    waits = sorted(((task, run) for run in runs for task in run.tasks), key=lambda each: -each[0]["latency"])
+    return "\n".join(["<h2>Why the worst waits took so long</h2>",
+                      *(explain(*each) for each in waits[:WAITS_EXPLAINED])])
 
 
 def worst_tasks(runs: list[Run]) -> str:
@@ -116,8 +155,8 @@ def page(runs: list[Run], folder: str, budget: str, work: Path) -> str:
         points = [(run.name, [run.worst()[name] for name in ("latency", "run_p99", "run_p50")])
                   for run in measured]
         parts += [run_to_open(max(measured, key=lambda run: run.worst()["latency"]), folder),
-                  trend(points, work), "<h2>The worst wait of each run</h2>", svg[svg.index("<svg"):],
-                  worst_tasks(measured)]
+                  trend(points, work), worst_waits(measured),
+                  "<h2>The worst wait of each run</h2>", svg[svg.index("<svg"):], worst_tasks(measured)]
     return "\n".join(["<!doctype html>", "<html lang=en>", "<meta charset=utf-8>",
                       '<meta name=viewport content="width=device-width">', "<title>Scheduler latency</title>",
                       f"<style>{STYLE}</style>", "<h1>Scheduler latency</h1>", *parts, all_runs(runs),
@@ -127,6 +166,9 @@ def page(runs: list[Run], folder: str, budget: str, work: Path) -> str:
 def load_runs(work: Path, names: dict[str, str]) -> list[Run]:
     runs = [Run(name, (work / f"{key}.log").read_text("utf-8", "replace"), (work / f"{key}.tk").exists())
             for key, name in names.items()]
+    for run, key in zip(runs, names):
+        if (work / f"{key}.why").exists():
+            run.causes = [json.loads(line) for line in (work / f"{key}.why").read_bytes().splitlines()]
     # In JSON, tk-print gives U+FFFD for each byte of a name that is not UTF-8.
     by_name = {"".join("\ufffd" if "\udc80" <= each <= "\udcff" else each for each in run.name): run
                for run in runs}

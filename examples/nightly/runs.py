@@ -32,7 +32,7 @@ def list_runs(traces: Path, work: Path, query: str, budget: str) -> list[str]:
         sys.exit(f"{traces} holds no traces")
     work.mkdir(parents=True, exist_ok=True)
     for path in work.iterdir():
-        if re.fullmatch(r"[0-9a-f]{20}\.(name|tk|log)", path.name) and path.stem not in runs:
+        if re.fullmatch(r"[0-9a-f]{20}\.(name|tk|why|log)", path.name) and path.stem not in runs:
             path.unlink()
     for key, name in runs.items():
         update(work / f"{key}.name", os.fsencode(name))

@@ -67,7 +67,7 @@ $ cron; cat mail; grep -o '[0-9] of [0-9] runs are[^<]*' report/index.html
 $ ls -i --full-time report report/work > before; cron; ls -i --full-time report report/work | cmp - before
 $ ls -i report/work/*.tk > before; waits 50 3000 > runs/wed; touch -d 2000-01-01 runs/wed
 $ cron; head -1 mail; cron; head -1 mail
-$ ls -i report/work/*.tk | grep -cvFf before; grep -o '<strong>.*' report/index.html
+$ ls -i report/work/*.tk | grep -cvFf before; grep -o '<strong>.*</p>' report/index.html
 $ waits 50 1500 > runs/wed; touch -d 1999-01-01 runs/wed; cron; cat mail
 $ rm runs/wed; cron; cat mail; grep -c wed report/index.html
 status 0
@@ -154,14 +154,16 @@ $ for i in 1 2; do make -s -f $ROOT/share/tk.mk a.csv TK_FILTER='tk-select --fai
 2
 a.txt
 
-## the report judges the latest runs, and its command cuts out the worst wait
+## the report judges the latest runs, cuts out the worst wait and says why it took so long
 $ mkdir traces; report() { make -s -f $ROOT/examples/nightly/Makefile; grep -o -e 'The latest [^<]*' -e 'It takes[^<]*' report/index.html; }
 $ for i in 1 2 3 4 5 6; do waits 1$i 10$i > traces/0$i; done; report
 $ waits 12 103 > traces/07; waits 14 102 > traces/08; report
 $ waits 50 900 > traces/09; waits 55 800 > traces/10; report; grep -c '<circle' report/index.html
 $ sed -n '/^<pre>tk-read/,/<.pre>/p' report/index.html | sed 's/<[^>]*>//g' | sh; tk-read worst.pftrace | tk-latency | cells latency | tail -n 1
+$ grep -m1 -A2 '<h3>' report/index.html | sed 's/<[^>]*>/ /g' | xargs
 It takes 7 runs to tell a change from noise.
 The latest 2 runs are like the 6 before.
 The latest 2 runs are worse than the 8 before.
 30
 900000
+t7 (prio 120) waited 900us in 09, from 1.000080000s 900us 100.0% behind t5 (prio 120)
