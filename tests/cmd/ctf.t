@@ -96,12 +96,12 @@ tk-read: empty: a folder with no CTF trace in or below it (no file is called 'me
 tk-read: bad: libbabeltrace2 cannot parse bad/metadata; tk's own decoder stopped at bad/metadata: line 1
 tk-read: cut: libbabeltrace2 cannot parse cut/metadata; tk's own decoder stopped at cut/metadata: JSON that is cut short or damaged after offset 1
 
-## events of no size, on which libbabeltrace2 would go on for ever
+## events of no size, on which libbabeltrace2 2.0 would go on for ever
 $ mkdir t; echo x > t/a
 $ echo '/* CTF 1.8 */ trace { major = 1; minor = 8; byte_order = le; }; event { name = e; };' > t/metadata
-$ tk-read t > out 2> errors; echo $?; grep -o 'its events take no room' errors
+$ tk-read t > out 2> errors; echo $?; grep -o 'cannot read on in the stream' errors
 1
-its events take no room
+cannot read on in the stream
 
 ## tk-read copied without its worker
 $ mkdir bin; cp $BUILD/bin/tk-read bin/; cp -r $DATA/ctf-ust t
