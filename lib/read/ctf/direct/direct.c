@@ -195,8 +195,7 @@ static void make_lanes(struct direct *direct, struct ranked_file *ranked, size_t
         lanes += !i || compare_streams(&ranked[i - 1], &ranked[i]);
     }
     size_t share = MIN(MAX(STREAMS_MEMORY / MAX(lanes, 1), LEAST_PIECE), MOST_PIECE);
-    /* A buffer's capacity is a power of two, of which it needs a byte for itself. */
-    direct->piece_size = options->piece_size ? options->piece_size : share - 8;
+    direct->piece_size = options->piece_size ? options->piece_size : share;
     direct->lanes = mem_alloc(lanes, sizeof *direct->lanes);
     direct->merge = tournament_new(lanes);
     for (size_t first = 0, end = 0; first < count; first = end) {
