@@ -3,6 +3,7 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "base/error.h"
 #include "base/interrupt.h"
 #include "base/mem.h"
 #include "common/tool.h"
@@ -70,8 +71,14 @@ int main(int argc, char **argv)
             signal(endings[i], SIG_IGN);
 
     struct counters counters = {0};
-    bool ok = record_kernel(&settings, writer, tool_flusher(), &counters);
-    int status = tool_end(ok, STATUS_OK, &counters, NULL);
+    struct recorder *recorder = recorder_new(&settings, writer, tool_flusher(), &counters);
+    int status = tool_end(recorder_run(recorder), STATUS_OK, &counters, NULL);
+    alarm(0);
+    if (!recorder_close(recorder)) {
+        report_error("%s", error_text());
+        status = 1;
+    }
     counters_free(&counters);
+    free(settings.command);
     return status;
 }

@@ -52,7 +52,7 @@ static void count_gap(struct cpu_ring *ring, char *place)
     struct buffer text = {0};
     struct loss loss;
     memcpy(&loss, place, sizeof loss);
-    uint64_t overrun = !loss.count.kind && ring->fd >= 0 && cpu_ring_statistics(ring, &text)
+    uint64_t overrun = !loss.count.kind && !ring->is_shared && cpu_ring_statistics(ring, &text)
                            ? number_after(text.data, "", "overrun:")
                            : 0;
     if (overrun > ring->lost)

@@ -9,7 +9,8 @@ struct cpu_ring {
     const struct tracefs *folder;
     int fd; /* -1 while it is closed */
     struct page_reader reader;
-    uint64_t lost; /* the events that its gaps have told of */
+    bool is_shared; /* with other readers, whose gaps its statistics count too */
+    uint64_t lost;  /* the events that its gaps have told of */
     /* The first is being filled, and the merge has the second. */
     struct page_batch batches[2];
 };

@@ -35,6 +35,8 @@ struct markers *markers_new(const struct instance *instance, struct cpu_ring *ri
     struct markers *markers = NEW(struct markers);
     *markers = (struct markers){instance, rings, count,
                                 .spool = open_spool(instance->name, O_RDWR | O_CREAT | O_TRUNC)};
+    for (size_t i = 0; i < count; i++)
+        rings[i].is_shared = true;
     return markers;
 }
 

@@ -33,6 +33,8 @@ struct recorder {
     struct instance instance;
     struct choice choice;
     struct traced_kernel kernel;
+    struct utsname system;
+    struct names names;
     struct feed feed;
     struct tracepoints *events;
     uint16_t generation; /* of the table of tasks, when /proc was last read */
@@ -128,17 +130,16 @@ static bool read_clock(struct recorder *recorder, int64_t *now)
 static bool prepare(struct recorder *recorder)
 {
     const struct tracefs *folder = &recorder->instance.folder;
-    struct utsname system;
     char size[NUMBER_ROOM];
     *put_uint(size, recorder->options->buffer_kib) = '\0';
-    recorder->kernel = (struct traced_kernel){
-        .name = recorder->top.path,
-        .big_endian = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__,
-        .version = uname(&system) == 0 ? kernel_version_parse(system.release) : 0,
-        .has_tgids = true,
-        .prints_only_markers = true,
-        .context = &recorder->top,
-        .load = load_table};
+    recorder->kernel =
+        (struct traced_kernel){.name = recorder->top.path,
+                               .big_endian = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__,
+                               .version = kernel_version_parse(recorder->system.release),
+                               .has_tgids = true,
+                               .prints_only_markers = true,
+                               .context = &recorder->top,
+                               .load = load_table};
     if (!choice_enable(&recorder->choice, folder))
         return false;
     if (!tracefs_write(folder, "buffer_size_kb", size))
@@ -279,57 +280,48 @@ static bool run(struct recorder *recorder)
     return run_round(recorder, MIN(now, end));
 }
 
-static void close_rings(struct recorder *recorder)
+struct recorder *recorder_new(const struct record_options *options, struct writer *writer,
+                              struct idle_hook flush, struct counters *counters)
+{
+    static const struct read_options everything = {.jobs = 1};
+    struct recorder *recorder = NEW(struct recorder);
+    uname(&recorder->system);
+    recorder->options = options;
+    recorder->flush = flush;
+    recorder->feed =
+        feed_new(writer, &everything, recorder->system.nodename, counters, &recorder->names);
+    return recorder;
+}
+
+bool recorder_run(struct recorder *recorder)
+{
+    const struct record_options *options = recorder->options;
+    bool ok = tracefs_find(&recorder->top, options->tracefs) &&
+              choice_make(&recorder->choice, &recorder->top, &options->events) &&
+              instance_create(&recorder->instance, &recorder->top) && prepare(recorder) &&
+              start(recorder) && (!options->command || start_command(recorder)) && run(recorder);
+    if (recorder->command)
+        kill(recorder->command, SIGTERM);
+    if (ok)
+        feed_end_trace(&recorder->feed);
+    return ok && check_command(recorder);
+}
+
+bool recorder_close(struct recorder *recorder)
 {
     ring_merge_free(recorder->merge);
     tracepoints_free(recorder->events);
     markers_free(recorder->markers);
     for (size_t i = 0; i < recorder->ring_count; i++)
         cpu_ring_free(&recorder->rings[i]);
+    bool ok = !recorder->instance.top || instance_remove(&recorder->instance);
     free(recorder->rings);
     free(recorder->bytes_read);
-}
-
-static bool record_in_instance(struct recorder *recorder)
-{
-    bool ok = instance_create(&recorder->instance, &recorder->top) && prepare(recorder) &&
-              start(recorder) && (!recorder->options->command || start_command(recorder)) &&
-              run(recorder);
-    if (ok)
-        feed_end_trace(&recorder->feed);
-    ok = ok && check_command(recorder);
-    char *failure = ok ? NULL : mem_string(error_text());
-    if (recorder->command)
-        kill(recorder->command, SIGTERM);
-    close_rings(recorder);
-    ok = instance_remove(&recorder->instance) && ok;
-    if (failure)
-        error_store("%s", failure);
-    free(failure);
-    return ok;
-}
-
-bool record_kernel(const struct record_options *options, struct writer *writer,
-                   struct idle_hook flush, struct counters *counters)
-{
-    static const struct read_options everything = {.jobs = 1};
-    struct names names = {0};
-    struct utsname system;
-    struct recorder recorder = {.options = options,
-                                .flush = flush,
-                                .feed = {.writer = writer,
-                                         .options = &everything,
-                                         .trace = uname(&system) == 0 ? system.nodename : "",
-                                         .counters = counters,
-                                         .names = &names,
-                                         .left_out = NO_FACTS}};
-    bool ok = tracefs_find(&recorder.top, options->tracefs) &&
-              choice_make(&recorder.choice, &recorder.top, &options->events) &&
-              record_in_instance(&recorder);
-    feed_free(&recorder.feed);
-    names_free(&names);
-    choice_free(&recorder.choice);
-    tracefs_free(&recorder.top);
-    buffer_free(&recorder.text);
+    feed_free(&recorder->feed);
+    names_free(&recorder->names);
+    choice_free(&recorder->choice);
+    tracefs_free(&recorder->top);
+    buffer_free(&recorder->text);
+    free(recorder);
     return ok;
 }

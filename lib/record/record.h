@@ -22,8 +22,17 @@ struct record_options {
     int command_output;  /* the descriptor that becomes its standard output */
 };
 
-/* Runs until the time is up, the command ends, base/interrupt.h is raised or `flush` fails. */
-bool record_kernel(const struct record_options *options, struct writer *writer,
-                   struct idle_hook flush, struct counters *counters);
+struct recorder;
+
+/* The arguments outlive it. */
+struct recorder *recorder_new(const struct record_options *options, struct writer *writer,
+                              struct idle_hook flush, struct counters *counters) RETURNS_NONNULL;
+
+/* Records until the time is up, the command ends, base/interrupt.h is raised or `flush` fails. */
+bool recorder_run(struct recorder *recorder);
+
+/* Puts tracefs back as it was, which takes a while, so end the stream first. It frees the recorder
+ * even if it fails. */
+bool recorder_close(struct recorder *recorder);
 
 #endif
