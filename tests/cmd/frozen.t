@@ -30,3 +30,27 @@ $ tk-select --head 1 true $DATA/frozen/v1-matched.tk | tk-print --csv -f n; echo
 n
 1
 3
+
+## version 1: a window, with its extent, its lead-in and what was left out
+$ cd $DATA/frozen; tk-spans --open v1-window.tk | cells _event,pid,start,dur,self,open | sed -n 1,7p
+$ tk-latency v1-window.tk | cells pid,latency,waker_pid
+$ tk-join --pair cpu_frequency,cpu_frequency --open v1-window.tk | cells begin_state,dur
+$ tk-info v1-window.tk | grep -c -e '^lead-in: *13 ' -e '^left out: *work$' -e '1.000010000s  1.000030000s'
+irq_slice,,1000009000,5000,5000,0
+slice,99,1000003000,12000,10000,0
+sched_slice,7,1000000000,20000,,0
+thread_state,7,1000000000,20000,,0
+thread_state,8,1000007000,13000,,0
+sched_slice,8,1000020000,10000,,1
+sched_slice,99,1000002000,28000,,1
+8,13000,7
+800,29000
+3
+
+## version 1: ticks, thinning, another order, and a failure that is known before the end
+$ cd $DATA/frozen; tk-info v1-thinned-ticks.tk | grep -c -e '^clock: *ticks' -e '^thinned by CPU: *sched_waking' -e '^reordered'
+$ tk-read --clock-rate 3000000000 -q v1-thinned-ticks.tk | cells _ts | xargs
+$ tk-select --head 1 true v1-failing.tk 2>&1 > /dev/null | grep -c nothing
+3
+2000 1000
+1

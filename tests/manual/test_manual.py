@@ -57,7 +57,7 @@ class Manual(unittest.TestCase):
         cls.samples = tempfile.TemporaryDirectory()
         cls.addClassCleanup(cls.samples.cleanup)
         subprocess.run("""set -e; mkdir runs; cp -r $DATA/ctf-ust ust; cp $DATA/*.txt .
-            tar -xf $DATA/ctf-kernel.tar.xz; mv ctf-kernel kernel
+            printf '%s\\n' _ts,_event,_pid 1000,syscall_entry_read,7 9000,syscall_exit_read,7 > kernel
             for name in trace runs/run01 runs/run12; do cp $DATA/board.dat $name.dat; done
             trace-cmd report -N -t trace.dat > trace.txt; tk-read trace.dat -o trace.tk""",
                        shell=True, cwd=cls.samples.name, check=True)
