@@ -1,5 +1,5 @@
 /* The direct decoder of CTF. An input is the metadata, in TSDL or JSON, and then the stream files,
- * each after "=file=". No worker lies beside the target, so what is left to the library fails. */
+ * each after "=file=". */
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/mem.h"
 #include "harness.h"
+#include "read/ctf/direct/metadata.h"
 
 #define SEPARATOR "=file="
 
@@ -30,9 +31,24 @@ static void lay_out(const char *folder, const char *at, const char *end)
     }
 }
 
+/* Most mutations end here, before the cost of files. Packets of metadata are left for later. */
+static bool is_refused(struct trial trial)
+{
+    const char *end = memmem(trial.bytes, trial.size, SEPARATOR, strlen(SEPARATOR));
+    size_t size = end ? (size_t)(end - trial.bytes) : trial.size;
+    char *text = mem_copy(trial.bytes, size);
+    struct ctf_metadata *metadata = ctf_metadata_parse(text, size);
+    bool refused = metadata->refusal && strncmp(text, "\x57\x1d\xd1\x75", 4) != 0;
+    ctf_metadata_free(metadata);
+    free(text);
+    return refused;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct trial trial = trial_of(data, size);
+    if (is_refused(trial))
+        return 0;
     char *folder = mem_format("%s/tk-fuzz-XXXXXX", file_scratch_folder());
     if (!mkdtemp(folder))
         fault("no scratch folder");

@@ -295,6 +295,7 @@ def ctf(rng):
                                      file=f"part{n % 2 + 2 * (n == 2)}")
                 data = b"=file=".join(path.read_bytes() for path in sorted(trace.folder.iterdir()))
                 yield from ((re.sub(rb"\n {12,}", b"\n", data), choices) for choices in (PLAIN, THREADED))
+    yield struct.pack("<I20xII5x", 0x75D11D57, 8 * 42, 8 * 44) + b"trace\0\0", PLAIN
 
 
 def words(folders):

@@ -56,10 +56,9 @@ static bool unpack(struct input *input)
     return true;
 }
 
-static struct ctf_metadata *parse(char *text, size_t size)
+struct ctf_metadata *ctf_metadata_parse(const char *text, size_t size)
 {
     struct ctf_metadata *metadata = NEW(struct ctf_metadata);
-    text[size] = '\0';
     metadata->channels = INT_MAP_OF(struct ctf_channel);
     metadata->budget = MIN(LEAST_BUDGET + size, MOST_BUDGET);
     metadata->is_ctf_2 = text[strspn(text, " \t\r\n")] == '\x1e';
@@ -75,7 +74,10 @@ struct ctf_metadata *ctf_metadata_load(const char *folder)
     bool ok = input && (input->size <= TEXT_LIMIT ||
                         error_set("%s is past the limit of %d MiB", path, TEXT_LIMIT >> 20));
     ok = ok && input_need(input, (size_t)input->size + 1) && unpack(input);
-    struct ctf_metadata *metadata = ok ? parse(input->at, input_available(input)) : NULL;
+    if (ok)
+        *input->end = '\0';
+    struct ctf_metadata *metadata =
+        ok ? ctf_metadata_parse(input->at, input_available(input)) : NULL;
     input_close(input);
     free(path);
     return metadata;

@@ -68,6 +68,8 @@ struct ctf_metadata {
     size_t budget; /* against aliases that multiply */
 };
 
+/* Of TSDL or JSON, with a NUL after it. */
+struct ctf_metadata *ctf_metadata_parse(const char *text, size_t size) RETURNS_NONNULL;
 /* NULL, with an error, if the folder's `metadata` file is cut short or cannot be read. */
 struct ctf_metadata *ctf_metadata_load(const char *folder);
 /* Accepts NULL. */
