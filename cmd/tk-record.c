@@ -53,6 +53,14 @@ static void on_hangup_or_term(int number)
     interrupt_raise();
 }
 
+/* One that the caller ignores, as under nohup, stays ignored. */
+static void end_on(int number)
+{
+    struct sigaction old, ending = {.sa_handler = on_hangup_or_term, .sa_flags = SA_RESTART};
+    if (sigaction(number, NULL, &old) == 0 && old.sa_handler != SIG_IGN)
+        sigaction(number, &ending, NULL);
+}
+
 int main(int argc, char **argv)
 {
     struct arguments arguments = tool_start(&command, argc, argv);
@@ -65,10 +73,8 @@ int main(int argc, char **argv)
     }
     struct writer *writer = tool_writer();
     settings.command_output = tool_output()->fd == STDOUT_FILENO ? STDERR_FILENO : STDOUT_FILENO;
-    static const int endings[] = {SIGHUP, SIGTERM};
-    for (size_t i = 0; i < COUNT_OF(endings); i++)
-        if (signal(endings[i], on_hangup_or_term) == SIG_IGN)
-            signal(endings[i], SIG_IGN);
+    end_on(SIGHUP);
+    end_on(SIGTERM);
 
     struct counters counters = {0};
     struct recorder *recorder = recorder_new(&settings, writer, tool_flusher(), &counters);

@@ -127,9 +127,8 @@ void ahead_open(struct ahead *ahead, size_t lane, int64_t position)
         pthread_cond_signal(&ahead->has_work);
 }
 
-void *ahead_next(struct ahead *ahead, size_t index)
+static void *next_item(struct ahead *ahead, struct ahead_lane *lane)
 {
-    struct ahead_lane *lane = &ahead->lanes[index];
     pthread_mutex_lock(&ahead->lock);
     if (lane->taken) {
         lane->taken->next = ahead->spare;
@@ -154,6 +153,11 @@ void *ahead_next(struct ahead *ahead, size_t index)
     if (is_low)
         pthread_cond_broadcast(&ahead->has_work);
     return item ? item->bytes : NULL;
+}
+
+void *ahead_next(struct ahead *ahead, size_t lane)
+{
+    return next_item(ahead, &ahead->lanes[lane]);
 }
 
 static void free_items(const struct ahead *ahead, struct ahead_item *item)

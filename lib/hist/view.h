@@ -54,7 +54,7 @@ static inline enum hint view_unit(const struct view *view)
 }
 
 /* Appends "1,895 values", or the sum of their weights. */
-void view_summarize(const struct view *view, struct buffer *text, uint64_t total);
+void view_summarize(const struct view *view, struct buffer *text, uint64_t count);
 
 /* Gives the bars their field, their group and the text as their summary, and draws them. Frees the
  * text. */

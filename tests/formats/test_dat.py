@@ -262,7 +262,7 @@ class Times(Case):
         pages[70] = pages[70][:8] + b"\xff" * 4088
         self.refused(dat, "holds more than a page")
         self.refused(None, "holds more than a page", "--from=50001")
-        self.assertEqual(len(self.read(None, "--to=101")), 100)
+        self.assertEqual(len(self.read(None, "--to=101ns")), 100)
 
 
 class Losses(Case):
@@ -286,7 +286,7 @@ class Losses(Case):
                 (50, {"count": 3, "since": 50, "until": 70}), 70, 80])
 
     def test_a_window_keeps_the_gaps_that_reach_into_it(self):
-        records = self.read(self.lossy(), "-e", "_lost", "--from=40", "--to=45")
+        records = self.read(self.lossy(), "-e", "_lost", "--from=40ns", "--to=45ns")
         self.assertEqual([(r["_ts"], r["since"], r["until"]) for r in records], [(40, 30, 50)])
 
     def test_events_dropped_without_a_mark_are_warned_about(self):

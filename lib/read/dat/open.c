@@ -76,6 +76,7 @@ static bool share_a_trace(const struct dat_file *file, const struct dat_instance
 static bool number_traces(struct dat_file *file)
 {
     const struct dat_instance *firsts[DAT_TRACE_LIMIT];
+    file->trace_count = 0;
     for (size_t i = 0; i < file->buffer_count; i++) {
         struct dat_instance *instance = file->buffers[i].instance;
         size_t trace = 0;
