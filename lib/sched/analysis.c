@@ -6,8 +6,8 @@
 #include "base/mem.h"
 #include "sched/snapshot.h"
 
-/* How many of the traces that were merged into one keep their shapes. */
-enum { SHAPES_CAP = 1024 };
+/* How many of the traces that were merged into one keep their result types. */
+enum { TRACE_TYPES_CAP = 256 };
 
 enum { SHOWN_EVENTS = 12 };
 
@@ -77,13 +77,13 @@ bool analysis_learn(struct stage *stage, struct fact *fact)
 
 void *analysis_bind(struct analysis *analysis, const struct type *type, size_t size)
 {
-    if (analysis->results.shapes_by_trace.count > SHAPES_CAP) {
+    if (analysis->results.types_by_trace.count > TRACE_TYPES_CAP) {
         type_cache_free(&analysis->bindings);
-        results_forget_shapes(&analysis->results);
+        results_forget_types(&analysis->results);
     }
     struct analysis_binding *binding = type_cache_add(&analysis->bindings, type, size);
     tracker_bind(&analysis->tracker, &binding->tracking, type);
-    binding->shapes = results_shapes(&analysis->results, type);
+    binding->types = results_types(&analysis->results, type);
     /* The results of an earlier run give way to the new ones. */
     binding->passes = analysis->passes
                           ? !results_include(&analysis->results, type)
@@ -134,7 +134,7 @@ bool analysis_end_trace(struct stage *stage)
     holdback_release(&analysis->results.holdback, INT64_MAX);
     tracker_clear(&analysis->tracker);
     type_cache_free(&analysis->bindings);
-    results_forget_shapes(&analysis->results);
+    results_forget_types(&analysis->results);
     return writer_ok(analysis->results.holdback.out);
 }
 

@@ -10,7 +10,7 @@
 /* An analysis's own binding begins with this. */
 struct analysis_binding {
     struct tracking tracking;
-    struct shape **shapes;
+    struct result_types *types;
     bool passes;
 };
 
@@ -51,7 +51,7 @@ static ALWAYS_INLINE void analysis_pass(struct analysis *analysis,
                                         const struct analysis_binding *binding,
                                         const struct record *record)
 {
-    analysis->results.shapes = binding->shapes;
+    analysis->results.types = binding->types;
     if (binding->passes) {
         struct record copy = *record; /* so that the caller's can stay in registers */
         holdback_pass(&analysis->results.holdback, &copy);

@@ -14,9 +14,9 @@ struct label {
     };
     uint32_t size;
     bool known;
-    /* Its place in some table of strings, so that it can be written without hashing. */
-    uint16_t id;
-    unsigned epoch;
+    /* Its places in the tables of the input and of the output, while those last. */
+    uint16_t id, output_id;
+    unsigned epoch, output_epoch;
 };
 
 /* A zeroed store is empty. Past its limit long labels are absent and `overflowed` is set. */
@@ -31,8 +31,8 @@ struct label label_from_value(struct label_store *store, struct value value);
 
 /* `field` may be NULL. It fills the label in place, since copying one that has just been made
  * stalls the processor. */
-static inline void label_read(struct label *label, struct label_store *store,
-                              const struct record *record, const struct field *field)
+static ALWAYS_INLINE void label_read(struct label *label, struct label_store *store,
+                                     const struct record *record, const struct field *field)
 {
     if (LIKELY(field && field->storage == STORAGE_STRING)) {
         uint16_t id = record_string_id(record, field);
@@ -43,10 +43,21 @@ static inline void label_read(struct label *label, struct label_store *store,
             label->known = true;
             label->id = id;
             label->epoch = record->strings->epoch;
+            label->output_epoch = 0;
             return;
         }
     }
     *label = label_from_value(store, record_value(record, field));
+}
+
+/* The same for a label that seldom changes. */
+static ALWAYS_INLINE void label_update(struct label *label, struct label_store *store,
+                                       const struct record *record, const struct field *field)
+{
+    if (UNLIKELY(!field || field->storage != STORAGE_STRING ||
+                 label->id != record_string_id(record, field) ||
+                 label->epoch != record->strings->epoch))
+        label_read(label, store, record, field);
 }
 
 /* Borrows from the label. */

@@ -75,8 +75,8 @@ static size_t prio_slot(int64_t prio)
     return prio >= -1 && prio < PRIO_SLOTS - 2 ? (size_t)(prio + 2) : 0;
 }
 
-static NEVER_INLINE void add_blame(struct latency *latency, struct result_row *row,
-                                   const struct waiter *waiter, int64_t now)
+static ALWAYS_INLINE void add_blame(struct latency *latency, struct result_row *row,
+                                    const struct waiter *waiter, int64_t now)
 {
     struct blame blame;
     bool known = blame_wait(&latency->blamer, &waiter->watched, now, &blame);
@@ -100,7 +100,8 @@ static NEVER_INLINE void add_blame(struct latency *latency, struct result_row *r
     result_number(row, is_task && blame.culprit.prio != NO_PRIO, blame.culprit.prio);
 }
 
-static void write_wait(struct latency *latency, struct waiter *waiter, int64_t now, bool is_open)
+static NEVER_INLINE void write_wait(struct latency *latency, struct waiter *waiter, int64_t now,
+                                    bool is_open)
 {
     struct analysis *analysis = &latency->watch.analysis;
     struct tracker *tracker = &analysis->tracker;
@@ -113,23 +114,24 @@ static void write_wait(struct latency *latency, struct waiter *waiter, int64_t n
     bool awaits_process =
         latency->tells_own_process && !process.tgid.kind && !task->has_run && !is_open;
     bool is_marked = is_open || latency->options.open, is_woken = task->phase == PHASE_WOKEN;
-    const struct field *cpu = is_open ? NULL : tracker->dialect->cpu;
-    struct label nobody = {0};
     struct result_row row;
     result_begin_in(&row, &analysis->results, is_marked ? KIND_MARKED_WAIT : KIND_WAIT,
                     UNLIKELY(awaits_process)
                         ? holdback_ticket_writer(holdback, &waiter->ticket, INT64_MAX)
                         : holdback_writer(holdback));
-    result_number(&row, true, now);
-    result_number(&row, cpu, record_int_or(tracker->record, cpu, 0));
+    result_time(&row, now);
+    result_cpu(&row, is_open ? NO_CPU : tracker->cpu_at_hand);
     result_task(&row, task->pid, &task->comm, process.tgid);
     result_if_known(&row, task->prio);
-    result_number(&row, true, task->since);
+    result_time(&row, task->since);
     result_number(&row, true, time_subtract(now, task->since));
     result_number(&row, true, time_subtract(now, task->since));
     result_label(&row, &latency->kind_names[!is_woken]);
     result_number(&row, is_woken && task->waker.pid != NO_PID, task->waker.pid);
-    result_label(&row, is_woken ? &task->waker.comm : &nobody);
+    if (is_woken)
+        result_label(&row, &task->waker.comm);
+    else
+        result_absent(&row);
     result_label(&row, &latency->context_names[is_woken ? task->waker.context : CONTEXT_UNKNOWN]);
     result_text(&row, process.name);
     if (latency->options.blame)
@@ -203,7 +205,7 @@ static bool take(struct stage *stage, struct rows *rows)
             binding = bind(latency, record.type);
         analysis_pass(analysis, binding, &record);
         if (LIKELY(binding->tracking.is_plain)) {
-            int64_t now = record_int(&record, binding->tracking.dialect.ts);
+            int64_t now = int_read(&binding->tracking.ts, &record);
             timeline_advance(&analysis->tracker.timeline, now);
             watch_leave_lead_in(&latency->watch, now);
             tracker_see(&analysis->tracker, &binding->tracking, &record, now);

@@ -4,22 +4,52 @@
 
 #include "base/mem.h"
 
-static bool has_features(const struct results *results, unsigned needs)
+static bool has_features(unsigned features, unsigned needs)
 {
-    return (results->features & needs) == needs;
+    return (features & needs) == needs;
 }
 
-static struct shape *make_shape(const struct results *results, const struct result_kind *kind,
-                                const char *trace, enum hint clock)
+/* With no forms it declares every column, as absent. */
+static const struct type *declare(const struct result_types *types, struct writer *writer,
+                                  uint64_t forms)
 {
-    struct shape *shape = shape_new(kind->event, trace, 0);
-    for (const struct result_column *column = kind->columns; column->name; column++)
-        if (has_features(results, column->needs))
-            shape_add(shape, column->name,
-                      column->hint == HINT_TIME       ? hint_point(clock)
-                      : column->hint == HINT_DURATION ? hint_length(clock)
-                                                      : column->hint);
-    return shape;
+    static const enum storage storages[] = {STORAGE_ABSENT, STORAGE_U32, STORAGE_I64,
+                                            STORAGE_STRING};
+    struct field_spec specs[RESULT_COLUMN_LIMIT];
+    size_t left = 0, count = 0;
+    for (const struct result_column *column = types->kind->columns; column->name; column++)
+        left += has_features(types->features, column->needs);
+    for (const struct result_column *column = types->kind->columns; column->name; column++) {
+        if (!has_features(types->features, column->needs))
+            continue;
+        enum storage storage = storages[(forms >> FORM_BITS * --left) % COUNT_OF(storages)];
+        if (storage || !forms || !is_envelope_name(column->name))
+            specs[count++] =
+                (struct field_spec){column->name, storage,
+                                    column->hint == HINT_TIME ? hint_point(types->clock)
+                                    : column->hint            ? hint_length(types->clock)
+                                                              : HINT_NONE};
+    }
+    return writer_declare(writer, types->kind->event, types->trace, 0, specs, count);
+}
+
+bool results_declare(const struct result_types *types, struct writer *writer, uint64_t forms,
+                     struct result_type *type)
+{
+    const struct type *declared = declare(types, writer, forms);
+    if (declared)
+        *type = (struct result_type){forms, writer_epoch(writer), declared->id};
+    return declared;
+}
+
+uint16_t results_intern(struct copier *copier, const struct string_table *strings,
+                        struct label *label)
+{
+    label->output_epoch = copier->epoch;
+    return label->output_id =
+               label->epoch == strings->epoch
+                   ? copier_string(copier, strings, label->id)
+                   : writer_string(copier->writer, label_value(label).bytes, label->size);
 }
 
 void results_init(struct results *results, struct writer *writer, const struct result_kind *kinds,
@@ -28,54 +58,53 @@ void results_init(struct results *results, struct writer *writer, const struct r
     *results = (struct results){.kinds = kinds, .features = features};
     holdback_init(&results->holdback, writer);
     for (; kinds->event; kinds++, results->kind_count++) {
-        if (!has_features(results, kinds->needs))
-            continue;
-        struct shape *shape = make_shape(results, kinds, NULL, HINT_TIME);
-        shape_declare(shape, writer);
-        shape_free(shape);
+        writer_prepare(writer);
+        if (has_features(features, kinds->needs))
+            declare(&(struct result_types){.kind = kinds, .features = features}, writer, 0);
     }
     /* One for each writer of the holdback. */
-    results->shapes_by_trace.value_size = 2 * results->kind_count * sizeof(struct shape *);
+    results->types_by_trace.value_size = 2 * results->kind_count * sizeof(struct result_types);
 }
 
-struct shape **results_shapes(struct results *results, const struct type *type)
+struct result_types *results_types(struct results *results, const struct type *type)
 {
     const struct field *time = type_find(type, "_ts");
     if (!time)
         time = type_find(type, "since");
-    return results_shapes_of(results, type->trace, hint_point(time ? time->hint : HINT_NONE));
+    return results_types_of(results, type->trace, hint_point(time ? time->hint : HINT_NONE));
 }
 
-struct shape **results_shapes_of(struct results *results, const char *trace, enum hint clock)
+struct result_types *results_types_of(struct results *results, const char *trace, enum hint clock)
 {
-    char *key = mem_format("%d%s", clock, trace);
+    char *key = mem_format("%c%s", '0' + clock, trace);
     bool added;
-    struct shape **shapes = map_put(&results->shapes_by_trace, key, strlen(key), &added);
+    struct result_types *types = map_put(&results->types_by_trace, key, strlen(key), &added);
     for (size_t i = 0; added && i < 2 * results->kind_count; i++)
-        shapes[i] = make_shape(results, &results->kinds[i / 2], trace, clock);
+        types[i] =
+            (struct result_types){.kind = &results->kinds[i / 2],
+                                  .trace = map_key(&results->types_by_trace, types, NULL) + 1,
+                                  .features = results->features,
+                                  .clock = clock};
     free(key);
-    return shapes;
+    return types;
 }
 
-void results_forget_shapes(struct results *results)
+void results_forget_types(struct results *results)
 {
-    for (struct shape **each = map_first(&results->shapes_by_trace); each; each = map_next(each))
-        for (size_t i = 0; i < 2 * results->kind_count; i++)
-            shape_free(each[i]);
-    map_free(&results->shapes_by_trace);
-    results->shapes = NULL;
+    map_free(&results->types_by_trace);
+    results->types = NULL;
 }
 
 bool results_include(const struct results *results, const struct type *type)
 {
     for (const struct result_kind *kind = results->kinds; kind->event; kind++)
-        if (has_features(results, kind->needs) && strcmp(kind->event, type->event) == 0)
+        if (has_features(results->features, kind->needs) && strcmp(kind->event, type->event) == 0)
             return type_find(type, "start") && type_find(type, "dur");
     return false;
 }
 
 void results_free(struct results *results)
 {
-    results_forget_shapes(results);
+    results_forget_types(results);
     holdback_free(&results->holdback);
 }

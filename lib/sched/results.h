@@ -10,7 +10,8 @@
 
 #include "sched/tracker.h"
 #include "stream/holdback.h"
-#include "stream/shape.h"
+
+enum { RESULT_COLUMN_LIMIT = 32 };
 
 /* HINT_TIME and HINT_DURATION stand for the trace's own clock. A column, or a kind, is there only
  * if the analysis has all the features in `needs`. */
@@ -23,7 +24,7 @@ struct result_column {
 struct result_kind {
     const char *event; /* NULL ends a list, as a NULL name ends the columns */
     unsigned needs;
-    struct result_column columns[CELL_LIMIT];
+    struct result_column columns[RESULT_COLUMN_LIMIT];
 };
 
 /* The columns that result_task fills. */
@@ -38,8 +39,8 @@ struct results {
     const struct result_kind *kinds;
     size_t kind_count;
     unsigned features;
-    struct map shapes_by_trace;
-    struct shape **shapes;              /* of the trace that the latest record came from */
+    struct map types_by_trace;
+    struct result_types *types;         /* of the trace that the latest record came from */
     const struct string_table *strings; /* of the input */
 };
 
@@ -47,24 +48,42 @@ struct results {
 void results_init(struct results *results, struct writer *writer, const struct result_kind *kinds,
                   unsigned features);
 
-/* For `shapes`: those for results that come from records of this type. They last until
- * results_forget_shapes. */
-struct shape **results_shapes(struct results *results, const struct type *type);
-struct shape **results_shapes_of(struct results *results, const char *trace, enum hint clock);
-void results_forget_shapes(struct results *results);
+/* For `types`: those for results that come from records of this type. They last until
+ * results_forget_types. */
+struct result_types *results_types(struct results *results, const struct type *type);
+struct result_types *results_types_of(struct results *results, const char *trace, enum hint clock);
+void results_forget_types(struct results *results);
 
 /* Whether records of that type are such as the analysis writes itself. */
 bool results_include(const struct results *results, const struct type *type);
 
 void results_free(struct results *results);
 
+/* How a row holds a column. A row is laid out as its values come, and then gets the type that goes
+ * with their forms. */
+enum column_form { FORM_ABSENT, FORM_NARROW, FORM_WIDE, FORM_STRING };
+
+enum { FORM_BITS = 2, FORM_CACHE_BITS = 6 };
+
+/* The types of one kind of result, in one trace and one writer. */
+struct result_types {
+    const struct result_kind *kind;
+    const char *trace;
+    unsigned features;
+    enum hint clock;
+    struct result_type {
+        uint64_t forms;
+        unsigned epoch;
+        uint16_t id;
+    } cache[1 << FORM_CACHE_BITS];
+};
+
 struct result_row {
-    struct cells cells;
-    size_t count;
+    char *at;
+    uint64_t forms; /* of the columns so far, the first in the highest place */
     struct copier *copier;
     const struct string_table *strings;
-    struct shape *shape;
-    int64_t room[CELL_LIMIT];
+    struct result_types *types;
 };
 
 /* `writer` is from the holdback. */
@@ -72,12 +91,10 @@ static ALWAYS_INLINE void result_begin_in(struct result_row *row, struct results
                                           size_t kind, const struct writer *writer)
 {
     bool is_held = writer != results->holdback.out;
-    row->cells = (struct cells){.at = row->room};
-    row->count = 0;
-    row->copier = &results->holdback.passed[is_held];
-    row->strings = results->strings;
-    row->shape = results->shapes[2 * kind + is_held];
-    copier_prepare(row->copier);
+    struct copier *copier = &results->holdback.passed[is_held];
+    copier_prepare(copier);
+    *row = (struct result_row){writer_room(writer).at + sizeof(uint16_t), 0, copier,
+                               results->strings, &results->types[2 * kind + is_held]};
 }
 
 static ALWAYS_INLINE void result_begin(struct result_row *row, struct results *results, size_t kind)
@@ -85,9 +102,41 @@ static ALWAYS_INLINE void result_begin(struct result_row *row, struct results *r
     result_begin_in(row, results, kind, holdback_writer(&results->holdback));
 }
 
+static ALWAYS_INLINE void result_add(struct result_row *row, enum column_form form, size_t size,
+                                     uint64_t bits)
+{
+    store_u64(row->at, bits);
+    row->at += size;
+    row->forms = row->forms << FORM_BITS | form;
+}
+
+static ALWAYS_INLINE void result_absent(struct result_row *row)
+{
+    row->forms <<= FORM_BITS;
+}
+
+/* For a point in time, which is seldom narrow. */
+static ALWAYS_INLINE void result_time(struct result_row *row, int64_t time)
+{
+    result_add(row, FORM_WIDE, sizeof time, (uint64_t)time);
+}
+
 static ALWAYS_INLINE void result_number(struct result_row *row, bool known, int64_t number)
 {
-    cells_set_number(&row->cells, row->count++, known, number);
+    if (!known)
+        result_absent(row);
+    else if (LIKELY((uint64_t)number <= UINT32_MAX))
+        result_add(row, FORM_NARROW, sizeof(uint32_t), (uint64_t)number);
+    else
+        result_time(row, number);
+}
+
+static ALWAYS_INLINE void result_string(struct result_row *row, bool known, uint16_t id)
+{
+    if (known)
+        result_add(row, FORM_STRING, sizeof id, id);
+    else
+        result_absent(row);
 }
 
 /* Absent if it is NOT_KNOWN. */
@@ -104,38 +153,66 @@ static ALWAYS_INLINE void result_cpu(struct result_row *row, int32_t cpu)
 /* A string, or absent. */
 static ALWAYS_INLINE void result_text(struct result_row *row, struct value text)
 {
-    cells_set_string(&row->cells, row->count++, text.kind,
-                     text.kind ? writer_string(row->copier->writer, text.bytes, text.size) : 0);
+    result_string(row, text.kind,
+                  text.kind ? writer_string(row->copier->writer, text.bytes, text.size) : 0);
+}
+
+uint16_t results_intern(struct copier *copier, const struct string_table *strings,
+                        struct label *label);
+
+static ALWAYS_INLINE uint16_t result_id(const struct result_row *row, struct label *label)
+{
+    if (LIKELY(label->output_epoch == row->copier->epoch))
+        return label->output_id;
+    return label->known ? results_intern(row->copier, row->strings, label) : 0;
 }
 
 /* The label remembers its place in the output, so keep constant ones in writable memory. */
 static ALWAYS_INLINE void result_label(struct result_row *row, struct label *label)
 {
-    uint16_t id = label->id;
-    if (LIKELY(label->epoch == row->strings->epoch)) {
-        id = copier_string(row->copier, row->strings, id);
-    } else if (label->epoch != row->copier->epoch && label->known) {
-        id = label->id = writer_string(row->copier->writer, label_value(label).bytes, label->size);
-        label->epoch = row->copier->epoch;
-    }
-    cells_set_string(&row->cells, row->count++, label->known, id);
+    result_string(row, label->known, label->known ? result_id(row, label) : 0);
+}
+
+/* A string or an integer of the input; absent for any other field, or NULL. */
+static ALWAYS_INLINE void result_field(struct result_row *row, const struct record *record,
+                                       const struct field *field)
+{
+    if (field && field->storage == STORAGE_STRING)
+        result_string(row, true,
+                      copier_string(row->copier, record->strings, record_string_id(record, field)));
+    else if (field && storage_is_int(field->storage))
+        result_number(row, true, record_int(record, field));
+    else
+        result_absent(row);
 }
 
 /* `pid` may be NO_PID. */
 static ALWAYS_INLINE void result_task(struct result_row *row, int64_t pid, struct label *comm,
                                       struct value tgid)
 {
+    uint16_t id = result_id(row, comm);
+    bool has_comm = comm->known;
     result_number(row, pid != NO_PID, pid);
     result_number(row, tgid.kind, tgid.i);
-    result_label(row, comm);
-    int64_t id = row->room[row->count - 1];
+    result_string(row, has_comm, id);
     result_number(row, pid != NO_PID, pid);
-    cells_set_string(&row->cells, row->count++, comm->known, (uint16_t)id);
+    result_string(row, has_comm, id);
 }
+
+/* False if the writer has failed. */
+bool results_declare(const struct result_types *types, struct writer *writer, uint64_t forms,
+                     struct result_type *type);
 
 static ALWAYS_INLINE void result_end(struct result_row *row)
 {
-    shape_put_cells(row->shape, row->copier->writer, row->cells);
+    struct writer *writer = row->copier->writer;
+    struct result_type *type =
+        &row->types->cache[row->forms * HASH_MULTIPLIER >> (64 - FORM_CACHE_BITS)];
+    if (UNLIKELY(type->forms != row->forms || type->epoch != row->copier->epoch) &&
+        !results_declare(row->types, writer, row->forms, type))
+        return;
+    store_u16(writer_room(writer).at, type->id);
+    writer_add_rows(writer, row->at);
 }
 
 #endif

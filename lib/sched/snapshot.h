@@ -6,7 +6,8 @@
 #include "sched/tracker.h"
 #include "stream/writer.h"
 
-/* The tracker must be detailed, and name holders. `clock` is the hint of `_ts`. */
+/* The tracker must be detailed, follow activations and name holders. `clock` is the hint of `_ts`.
+ */
 void snapshot_write(struct tracker *tracker, struct writer *writer, const char *trace,
                     enum hint clock);
 

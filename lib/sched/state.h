@@ -61,9 +61,8 @@ struct task {
     int64_t prio;
     struct label comm;
     struct waker waker;
-    /* These two only with `is_detailed`. */
-    struct label state; /* the letters of its last switch-out */
-    struct activation activation;
+    struct label state;           /* with `is_detailed`: the letters of its last switch-out */
+    struct activation activation; /* with `follows_activations` */
 };
 
 /* A handler that has begun. */
@@ -101,7 +100,8 @@ struct cpu {
 struct tracker_hooks {
     size_t task_size, cpu_size; /* of the analysis's structs, which begin with the tracker's */
     unsigned phases;            /* those for which phase_ends is called */
-    bool is_detailed;
+    bool is_detailed;           /* names each task, and its state, at its switch-out too */
+    bool follows_activations;
     bool names_holders;    /* follows interrupts, and gives them and each CPU's task their names */
     bool forgets_sleepers; /* once there are many */
 
@@ -131,6 +131,7 @@ struct tracker {
 
     const struct dialect *dialect; /* of the record at hand */
     const struct record *record;
+    int32_t cpu_at_hand; /* of the latest switch */
 
     struct int_map tasks, paused; /* both by pid */
     struct cpu **cpus;            /* by number; NULL until one is named */

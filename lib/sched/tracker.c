@@ -28,6 +28,12 @@ void tracker_init(struct tracker *tracker, const struct tracker_hooks *hooks, vo
                                 .sweep_at = FIRST_SWEEP};
 }
 
+static struct int_reader reader_of(const struct field *field, int64_t otherwise)
+{
+    return field ? (struct int_reader){field->mask, field->sign, field->sign, field->offset}
+                 : (struct int_reader){.flip = (uint64_t)otherwise};
+}
+
 void tracker_bind(struct tracker *tracker, struct tracking *tracking, const struct type *type)
 {
     const unsigned followed = EVENT_BIT(EVENT_SWITCH) | WAKE_EVENTS | INTERRUPT_EVENTS |
@@ -44,11 +50,19 @@ void tracker_bind(struct tracker *tracker, struct tracking *tracking, const stru
     /* Then interrupts matter only to a waker whose record does not give its context. */
     if (bit & INTERRUPT_EVENTS && !tracker->hooks.names_holders && dialect->tells_all)
         bit = 0;
+    if (bit == EVENT_BIT(EVENT_IDLE) && !tracker->hooks.names_holders)
+        bit = 0;
     tracking->event = bit ? dialect->event : EVENT_OTHER;
     /* LTTng's context may be numbered in a pid namespace. In a result, `_pid` is its subject. */
-    bool shows_task =
-        !dialect->is_lttng && !timing_find(type).start && !(EVENT_BIT(dialect->event) & unseen);
-    tracking->seen = shows_task ? dialect->current.pid : NULL;
+    tracking->shows_task = dialect->current.pid && !dialect->is_lttng && !timing_find(type).start &&
+                           !(EVENT_BIT(dialect->event) & unseen);
+    tracking->ts = reader_of(dialect->ts, 0);
+    tracking->cpu = reader_of(dialect->cpu, NO_CPU);
+    tracking->pid = reader_of(dialect->task.pid, 0);
+    tracking->prio = reader_of(dialect->task.prio, NOT_KNOWN);
+    tracking->prev_pid = reader_of(dialect->prev.pid, NO_PID);
+    tracking->target_cpu = reader_of(dialect->target_cpu, NO_CPU);
+    tracking->current = reader_of(dialect->current.pid, NO_PID);
     tracking->is_plain =
         dialect->ts && !(type->flags & TYPE_MARKER) && dialect->event != EVENT_LOSS;
     tracking->names_tasks = dialect->tells_process || EVENT_BIT(dialect->event) & TASK_EVENTS;
@@ -114,7 +128,7 @@ static ALWAYS_INLINE void end_phase(struct tracker *tracker, struct task *task, 
         outcome = OUTCOME_BACKWARD;
     if (PHASE_BIT(task->phase) & tracker->hooks.phases)
         tracker->hooks.phase_ends(tracker->user, task, now, outcome, next);
-    if (tracker->hooks.is_detailed)
+    if (tracker->hooks.follows_activations)
         follow_activation(task, now, task->phase < PHASE_ASLEEP ? OUTCOME_BROKEN : outcome, next);
     task->phase = next;
     task->since = now;
@@ -184,12 +198,13 @@ void tracker_see_running(struct tracker *tracker, struct cpu *cpu, int64_t pid, 
     label_read(&task->comm, &tracker->labels, tracker->record, tracker->dialect->current.comm);
 }
 
-static void find_waker(struct tracker *tracker, const struct cpu *cpu, struct waker *waker)
+static ALWAYS_INLINE void find_waker(struct tracker *tracker, const struct tracking *tracking,
+                                     const struct record *record, const struct cpu *cpu,
+                                     struct waker *waker)
 {
-    const struct dialect *dialect = tracker->dialect;
-    const struct record *record = tracker->record;
-    waker->pid = record_int_or(record, dialect->current.pid, NO_PID);
-    label_read(&waker->comm, &tracker->labels, record, dialect->current.comm);
+    const struct dialect *dialect = &tracking->dialect;
+    waker->pid = int_read(&tracking->current, record);
+    label_update(&waker->comm, &tracker->labels, record, dialect->current.comm);
     waker->context = dialect_context(dialect, record, &tracker->meanings);
     if (dialect->tells_all || !cpu)
         return;
@@ -204,52 +219,56 @@ static void find_waker(struct tracker *tracker, const struct cpu *cpu, struct wa
         waker->context = interrupt_is_soft(cpu_interrupt(cpu)) ? CONTEXT_SOFTIRQ : CONTEXT_HARDIRQ;
 }
 
-static ALWAYS_INLINE int32_t cpu_named(const struct tracker *tracker, const struct field *field)
+static ALWAYS_INLINE int32_t as_cpu(int64_t number)
 {
-    int64_t number = record_int_or(tracker->record, field, NO_CPU);
     return (uint64_t)number < CPU_LIMIT ? (int32_t)number : NO_CPU;
 }
 
-static ALWAYS_INLINE void name_task(struct tracker *tracker, struct task *task,
-                                    const struct task_fields *fields)
+/* After the task that the event is about, which in a switch is the next one. */
+static ALWAYS_INLINE void name_task(struct tracker *tracker, const struct tracking *tracking,
+                                    const struct record *record, struct task *task)
 {
-    if (fields->comm)
-        label_read(&task->comm, &tracker->labels, tracker->record, fields->comm);
-    if (fields->prio)
-        task->prio = dialect_prio(tracker->dialect, tracker->record, fields->prio).i;
+    const struct dialect *dialect = &tracking->dialect;
+    if (LIKELY(dialect->task.comm))
+        label_update(&task->comm, &tracker->labels, record, dialect->task.comm);
+    task->prio = int_read(&tracking->prio, record);
+    if (UNLIKELY(dialect->is_lttng) && dialect->task.prio)
+        task->prio = dialect_prio(dialect, record, dialect->task.prio).i;
 }
 
-static void see_wake(struct tracker *tracker, enum kernel_event event, const struct cpu *cpu,
-                     int64_t now)
+void tracker_see_wake(struct tracker *tracker, const struct tracking *tracking,
+                      const struct record *record, struct cpu *cpu, int64_t now)
 {
-    const struct dialect *dialect = tracker->dialect;
-    int64_t pid = record_int(tracker->record, dialect->task.pid);
-    if (!pid || !dialect_woke(dialect, tracker->record))
+    enum kernel_event event = tracking->event;
+    int64_t pid = int_read(&tracking->pid, record);
+    if (UNLIKELY(!pid || !dialect_woke(&tracking->dialect, record)))
         return;
     struct task *task = task_of(tracker, pid);
     uint8_t kind = (uint8_t)(1 << (event - EVENT_WAKING));
-    int32_t target = cpu_named(tracker, dialect->target_cpu);
-    task->woken_early = event == EVENT_WAKING && task->phase == PHASE_RUNNING;
-    /* The kernel wakes a task again only once it has run. */
-    bool is_again = task->phase == PHASE_WOKEN && task->wakes & kind;
-    if (task->phase == PHASE_ASLEEP || task->phase == PHASE_UNKNOWN || is_again) {
-        find_waker(tracker, cpu, &task->waker);
-        end_phase(tracker, task, now, is_again ? OUTCOME_FALSE : OUTCOME_WHOLE, PHASE_WOKEN);
-        name_task(tracker, task, &dialect->task);
-        task->wakes = kind;
-        task->aim = target;
-        task->cpu = event == EVENT_WAKING ? NO_CPU : target;
-        report_phase(tracker, task);
-    } else if (task->woken_early) {
-        find_waker(tracker, cpu, &task->waker);
-    } else if (task->phase == PHASE_WOKEN) {
+    int32_t target = as_cpu(int_read(&tracking->target_cpu, record));
+    bool is_woken = task->phase == PHASE_WOKEN;
+    if (is_woken && !(task->wakes & kind)) {
         task->wakes |= kind;
         if (event == EVENT_WAKING || target == NO_CPU)
             return;
         if (tracker->hooks.queue_ends)
             tracker->hooks.queue_ends(tracker->user, task, now, true);
         task->cpu = target;
+        return;
     }
+    task->woken_early = event == EVENT_WAKING && task->phase == PHASE_RUNNING;
+    bool starts = is_woken || task->phase == PHASE_ASLEEP || task->phase == PHASE_UNKNOWN;
+    if (starts || task->woken_early)
+        find_waker(tracker, tracking, record, cpu, &task->waker);
+    if (!starts)
+        return;
+    /* The kernel wakes a task again only once it has run. */
+    end_phase(tracker, task, now, is_woken ? OUTCOME_FALSE : OUTCOME_WHOLE, PHASE_WOKEN);
+    name_task(tracker, tracking, record, task);
+    task->wakes = kind;
+    task->aim = target;
+    task->cpu = event == EVENT_WAKING ? NO_CPU : target;
+    report_phase(tracker, task);
 }
 
 static void see_migration(struct tracker *tracker, int64_t now)
@@ -259,10 +278,10 @@ static void see_migration(struct tracker *tracker, int64_t now)
     if (!task || !task_is_waiting(task))
         return;
     if (task->cpu == NO_CPU)
-        task->cpu = cpu_named(tracker, dialect->number);
+        task->cpu = as_cpu(record_int_or(tracker->record, dialect->number, NO_CPU));
     if (tracker->hooks.queue_ends)
         tracker->hooks.queue_ends(tracker->user, task, now, false);
-    task->cpu = cpu_named(tracker, dialect->target_cpu);
+    task->cpu = as_cpu(record_int_or(tracker->record, dialect->target_cpu, NO_CPU));
 }
 
 /* A thread that calls exec takes over the pid of its process. */
@@ -282,17 +301,20 @@ static void see_exec(struct tracker *tracker, struct cpu *cpu, int64_t now)
         cpu->pid = pid;
 }
 
-static ALWAYS_INLINE void switch_out(struct tracker *tracker, const struct cpu *cpu, int64_t pid,
-                                     bool follows, int64_t now)
+static ALWAYS_INLINE void switch_out(struct tracker *tracker, const struct dialect *dialect,
+                                     const struct record *record, const struct cpu *cpu,
+                                     int64_t pid, bool follows, int64_t now)
 {
-    const struct dialect *dialect = tracker->dialect;
-    enum departure departure = dialect_departure(dialect, tracker->record, &tracker->meanings);
+    enum departure departure = dialect_departure(dialect, record, &tracker->meanings);
     struct task *task = task_of(tracker, pid);
     bool stays = departure == DEPARTS_RUNNABLE, was_running = task->phase == PHASE_RUNNING;
     task->woken_early &= was_running;
     task->departure = (uint8_t)departure;
-    if (stays || tracker->hooks.is_detailed)
-        name_task(tracker, task, &dialect->prev);
+    bool is_named = stays || tracker->hooks.is_detailed;
+    if (is_named && dialect->prev.comm)
+        label_update(&task->comm, &tracker->labels, record, dialect->prev.comm);
+    if (is_named && dialect->prev.prio)
+        task->prio = dialect_prio(dialect, record, dialect->prev.prio).i;
     end_phase(tracker, task, now,
               LIKELY(was_running && follows) ? OUTCOME_WHOLE
               : task->phase == PHASE_WOKEN   ? OUTCOME_FALSE
@@ -302,7 +324,7 @@ static ALWAYS_INLINE void switch_out(struct tracker *tracker, const struct cpu *
     task->aim = NO_CPU;
     task->has_run = true;
     if (tracker->hooks.is_detailed)
-        label_read(&task->state, &tracker->labels, tracker->record, dialect->prev_state);
+        label_update(&task->state, &tracker->labels, record, dialect->prev_state);
     if (LIKELY(departure != DEPARTS_DEAD)) {
         report_phase(tracker, task);
         return;
@@ -328,12 +350,13 @@ static NEVER_INLINE bool may_have_run(struct tracker *tracker, const struct task
     return false;
 }
 
-static ALWAYS_INLINE void switch_in(struct tracker *tracker, const struct cpu *cpu, int64_t pid,
+static ALWAYS_INLINE void switch_in(struct tracker *tracker, const struct tracking *tracking,
+                                    const struct record *record, const struct cpu *cpu, int64_t pid,
                                     int64_t now)
 {
     struct task *task = task_of(tracker, pid);
     enum outcome outcome = task->phase == PHASE_RUNNING ? OUTCOME_BROKEN : OUTCOME_WHOLE;
-    int32_t number = cpu ? cpu->number : NO_CPU;
+    int32_t number = tracker->cpu_at_hand;
     /* With no other wake, it has been waiting ever since it left the CPU. */
     if (UNLIKELY(task->woken_early) && task->phase == PHASE_ASLEEP) {
         task->phase = PHASE_WOKEN;
@@ -345,7 +368,7 @@ static ALWAYS_INLINE void switch_in(struct tracker *tracker, const struct cpu *c
         outcome = OUTCOME_BROKEN;
     if (task->cpu == NO_CPU)
         task->cpu = number;
-    name_task(tracker, task, &tracker->dialect->task);
+    name_task(tracker, tracking, record, task);
     end_phase(tracker, task, now, outcome, PHASE_RUNNING);
     task->cpu = number;
     task->woken_early = false;
@@ -373,17 +396,17 @@ static ALWAYS_INLINE bool end_turn(struct tracker *tracker, struct cpu *cpu, int
     return follows;
 }
 
-static void see_switch(struct tracker *tracker, struct cpu *cpu, int64_t now)
+void tracker_see_switch(struct tracker *tracker, const struct tracking *tracking,
+                        const struct record *record, struct cpu *cpu, int64_t now)
 {
-    const struct dialect *dialect = tracker->dialect;
-    const struct record *record = tracker->record;
-    int64_t prev = record_int_or(record, dialect->prev.pid, NO_PID);
-    int64_t next = record_int(record, dialect->task.pid);
+    const struct dialect *dialect = &tracking->dialect;
+    int64_t prev = int_read(&tracking->prev_pid, record), next = int_read(&tracking->pid, record);
+    tracker->cpu_at_hand = cpu ? cpu->number : NO_CPU;
     bool follows = !cpu || end_turn(tracker, cpu, prev, now);
     if (prev && prev != NO_PID)
-        switch_out(tracker, cpu, prev, follows, now);
+        switch_out(tracker, dialect, record, cpu, prev, follows, now);
     if (next)
-        switch_in(tracker, cpu, next, now);
+        switch_in(tracker, tracking, record, cpu, next, now);
     if (!cpu)
         return;
     cpu->has_switched = true;
@@ -391,8 +414,9 @@ static void see_switch(struct tracker *tracker, struct cpu *cpu, int64_t now)
     cpu->pid = next;
     cpu->since = now;
     cpu->idle_state = NOT_KNOWN;
-    cpu->comm.known = false;
-    if (tracker->hooks.names_holders || !dialect->tells_all) {
+    if (!tracker->hooks.names_holders && dialect->tells_all) {
+        cpu->comm.known = false;
+    } else {
         struct value prio = dialect_prio(dialect, record, dialect->task.prio);
         cpu->prio = prio.kind ? prio.i : NOT_KNOWN;
         label_read(&cpu->comm, &tracker->labels, record, dialect->task.comm);
@@ -424,11 +448,7 @@ static void see_vacancy(struct tracker *tracker, int64_t now)
 void tracker_see_event(struct tracker *tracker, enum kernel_event event, struct cpu *cpu,
                        int64_t now)
 {
-    if (event == EVENT_SWITCH)
-        see_switch(tracker, cpu, now);
-    else if (EVENT_BIT(event) & WAKE_EVENTS)
-        see_wake(tracker, event, cpu, now);
-    else if (event == EVENT_MIGRATE)
+    if (event == EVENT_MIGRATE)
         see_migration(tracker, now);
     else if (event == EVENT_EXEC)
         see_exec(tracker, cpu, now);

@@ -6,12 +6,25 @@
 
 #include "sched/state.h"
 
+/* Reads an integer field with no branch, and gives a chosen number where the type lacks it. */
+struct int_reader {
+    uint64_t mask, flip, bias;
+    size_t offset;
+};
+
+static ALWAYS_INLINE int64_t int_read(const struct int_reader *reader, const struct record *record)
+{
+    return (int64_t)(((load_u64(record->row + reader->offset) & reader->mask) ^ reader->flip) -
+                     reader->bias);
+}
+
 /* How the tracker takes one type. */
 struct tracking {
     struct dialect dialect;
-    enum kernel_event event;  /* EVENT_OTHER where the dialect's is ignored */
-    const struct field *seen; /* `_pid`, if it shows which task is running */
-    bool is_plain;            /* it has a time, and is no marker */
+    enum kernel_event event; /* EVENT_OTHER where the dialect's is ignored */
+    struct int_reader ts, cpu, pid, prio, prev_pid, target_cpu, current;
+    bool shows_task; /* `current` is the task that is running */
+    bool is_plain;   /* it has a time, and is no marker */
     bool names_tasks;
 };
 
@@ -37,6 +50,10 @@ static inline struct task *tracker_find(const struct tracker *tracker, int64_t p
 struct task *tracker_task(struct tracker *tracker, int64_t pid) RETURNS_NONNULL;
 
 void tracker_see_running(struct tracker *tracker, struct cpu *cpu, int64_t pid, int64_t now);
+void tracker_see_switch(struct tracker *tracker, const struct tracking *tracking,
+                        const struct record *record, struct cpu *cpu, int64_t now);
+void tracker_see_wake(struct tracker *tracker, const struct tracking *tracking,
+                      const struct record *record, struct cpu *cpu, int64_t now);
 void tracker_see_event(struct tracker *tracker, enum kernel_event event, struct cpu *cpu,
                        int64_t now);
 
@@ -45,20 +62,27 @@ static ALWAYS_INLINE bool tracker_see(struct tracker *tracker, const struct trac
                                       const struct record *record, int64_t now)
 {
     const struct dialect *dialect = &tracking->dialect;
-    if (tracking->names_tasks)
-        processes_see(&tracker->processes, dialect, record);
+    if (UNLIKELY(tracker->processes.told | dialect->tells_process) && tracking->names_tasks)
+        processes_learn(&tracker->processes, dialect, record);
     if (UNLIKELY(timeline_is_blind(&tracker->timeline, now)))
         return false;
-    struct cpu *cpu = dialect->cpu ? tracker_cpu(tracker, record_int(record, dialect->cpu)) : NULL;
+    uint64_t number = (uint64_t)int_read(&tracking->cpu, record);
+    struct cpu *cpu = number < tracker->cpu_count ? tracker->cpus[number] : NULL;
+    if (UNLIKELY(!cpu || !cpu->is_heard) && dialect->cpu &&
+        (cpu = tracker_cpu(tracker, (int64_t)number)))
+        cpu->is_heard = true;
     tracker->dialect = dialect;
     tracker->record = record;
-    if (LIKELY(cpu)) {
-        cpu->is_heard = true;
-        int64_t pid = record_int_or(record, tracking->seen, cpu->pid);
-        if (UNLIKELY(pid != cpu->pid))
-            tracker_see_running(tracker, cpu, pid, now);
+    if (tracking->event == EVENT_SWITCH) {
+        tracker_see_switch(tracker, tracking, record, cpu, now);
+        return true;
     }
-    if (tracking->event)
+    int64_t pid = int_read(&tracking->current, record);
+    if (LIKELY(cpu) && UNLIKELY(pid != cpu->pid) && tracking->shows_task)
+        tracker_see_running(tracker, cpu, pid, now);
+    if (EVENT_BIT(tracking->event) & WAKE_EVENTS)
+        tracker_see_wake(tracker, tracking, record, cpu, now);
+    else if (tracking->event)
         tracker_see_event(tracker, tracking->event, cpu, now);
     return true;
 }

@@ -10,29 +10,23 @@ static void write_turn(struct spans *spans, struct span_cpu *own, int64_t now, e
 {
     const struct tracker *tracker = &spans->analysis.tracker;
     struct cpu *cpu = &own->cpu;
-    struct label state = {0};
+    const struct field *state = ending == ENDS_WHOLE ? tracker->dialect->prev_state : NULL;
     struct result_row row;
     if (!own->is_cut)
         own->turn.start = cpu->since;
     if (!span_begin(spans, &row, SPAN_TURN, &own->turn, now, ending, NOT_KNOWN))
         return;
     struct process process = spans_process(spans, cpu->pid, NO_VALUE);
-    if (ending == ENDS_WHOLE)
-        label_read(&state, &spans->analysis.tracker.labels, tracker->record,
-                   tracker->dialect->prev_state);
+    result_time(&row, now);
     result_number(&row, true, cpu->number);
     result_task(&row, cpu->pid, &cpu->comm, process.tgid);
     result_if_known(&row, cpu->prio);
-    if (state.known && storage_is_int(tracker->dialect->prev_state->storage))
-        result_number(&row, true, record_int(tracker->record, tracker->dialect->prev_state));
-    else
-        result_label(&row, &state);
+    result_field(&row, tracker->record, state);
     span_times(&row, &own->turn, now);
     result_text(&row, process.name);
     span_end(spans, &row, ending, false);
-    span_amend(spans, &own->turn, "end_state",
-               state.known ? record_value(tracker->record, tracker->dialect->prev_state)
-                           : NO_VALUE);
+    if (own->turn.ticket)
+        span_amend(spans, &own->turn, "end_state", record_value(tracker->record, state));
 }
 
 static void end_turn(void *user, struct cpu *cpu, int64_t now, enum outcome outcome)
@@ -55,6 +49,7 @@ static void write_interrupt(struct spans *spans, int32_t cpu, struct interrupt *
     struct result_row row;
     if (!span_begin(spans, &row, SPAN_IRQ, &interrupt->piece, now, ending, NOT_KNOWN))
         return;
+    result_time(&row, now);
     result_number(&row, true, cpu);
     result_label(&row, &spans->interrupt_kinds[interrupt_is_soft(interrupt)]);
     result_label(&row, &interrupt->name);

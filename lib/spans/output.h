@@ -4,6 +4,7 @@
 #define TK_SPANS_OUTPUT_H
 
 #include "sched/analysis.h"
+#include "sched/sleep.h"
 #include "slices/nests.h"
 #include "spans/options.h"
 
@@ -43,6 +44,7 @@ struct spans {
     struct nests nests;
     struct buffer scratch;
     struct label running, runnable, interrupt_kinds[2];
+    struct sleep_reason no_reason;
     uint64_t cut_count; /* of intervals that were open at a cut */
 
     /* What the hooks of the nests need to know of their caller. */
@@ -57,7 +59,8 @@ struct spans {
     /* Of one trace. */
     unsigned kinds;      /* that are asked for, and that the input determines */
     unsigned lost_nests; /* a bit for each enum nest that it does not */
-    bool is_thinned, has_cut_lead_in;
+    bool is_thinned, has_cut_lead_in, has_reasons;
+    uint64_t reasonless; /* sleeps that have awaited one in vain */
     uint64_t dropped[OUTCOME_COUNT], untimed;
     int64_t longest[SPAN_KIND_COUNT], longest_open[SPAN_KIND_COUNT]; /* that matter */
 };
@@ -101,7 +104,7 @@ static inline void spans_measure(struct spans *spans, enum span_kind kind, int64
         longest[kind] = MAX(longest[kind], time_subtract(now, start));
 }
 
-/* Begins the record of a piece, with `_ts`. False if there is none to write. Unless `deadline` is
+/* Begins the record of a piece. False if there is none to write. Unless `deadline` is
  * NOT_KNOWN, the record is held until then for amendments. */
 static ALWAYS_INLINE bool span_begin(struct spans *spans, struct result_row *row,
                                      enum span_kind kind, struct piece *piece, int64_t now,
@@ -123,14 +126,13 @@ static ALWAYS_INLINE bool span_begin(struct spans *spans, struct result_row *row
                     LIKELY(deadline == NOT_KNOWN)
                         ? holdback_writer(holdback)
                         : holdback_ticket_writer(holdback, &piece->ticket, deadline));
-    result_number(row, true, now);
     return true;
 }
 
 /* Adds `start` and `dur`. The next piece begins where this one ends. */
 static ALWAYS_INLINE void span_times(struct result_row *row, struct piece *piece, int64_t now)
 {
-    result_number(row, true, piece->start);
+    result_time(row, piece->start);
     result_number(row, true, time_subtract(now, piece->start));
     piece->start = now;
 }
@@ -142,7 +144,7 @@ static ALWAYS_INLINE void span_end(const struct spans *spans, struct result_row 
     if (spans->options.open)
         result_number(row, true, ending == ENDS_OPEN);
     if (has_stack && spans->options.stacks)
-        result_number(row, false, 0);
+        result_absent(row);
     result_end(row);
 }
 

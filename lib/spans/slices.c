@@ -126,6 +126,7 @@ static void write_call(struct spans *spans, struct span_slice *call, int64_t now
     struct result_row row;
     if (!span_begin(spans, &row, SPAN_BINDER, &call->piece, now, ending, NOT_KNOWN))
         return;
+    result_time(&row, now);
     struct process process = add_task(spans, &row, &call->open, values[0]);
     span_times(&row, &call->piece, now);
     result_number(&row, server_pid.kind, server_pid.i);
@@ -153,13 +154,20 @@ static void write_slice(struct spans *spans, struct span_slice *slice, struct va
     if (!span_begin(spans, &row, SPAN_SLICE, &slice->piece, now.i, ending,
                     has_details ? INT64_MAX : NOT_KNOWN))
         return;
+    if (now.kind)
+        result_time(&row, now.i);
+    else
+        result_absent(&row);
     result_number(&row, open->cpu.kind, open->cpu.i);
     struct process process = add_task(spans, &row, open, value_unpack(&texts));
     add_name(spans, &row, value_unpack(&texts));
     result_number(&row, true, open->depth);
-    span_times(&row, &slice->piece, now.i);
-    if (!now.kind)
-        row.cells.numbers &= ~(UINT32_C(1) | UINT32_C(1) << (row.count - 2));
+    if (now.kind) {
+        span_times(&row, &slice->piece, now.i);
+    } else {
+        result_absent(&row);
+        result_number(&row, true, -slice->piece.start);
+    }
     result_number(&row, self >= 0, self);
     result_text(&row, value_text(kinds[open->nest]));
     add_name(spans, &row, value_unpack(&texts));

@@ -171,13 +171,13 @@ static bool take(struct stage *stage, struct rows *rows)
         if (UNLIKELY(!binding))
             binding = bind(spans, record.type);
         const struct tracking *tracking = &binding->common.tracking;
-        analysis->results.shapes = binding->common.shapes;
+        analysis->results.types = binding->common.types;
         if (UNLIKELY(!tracking->is_plain)) {
             if (!see_other(spans, binding, &record))
                 return false;
             continue;
         }
-        int64_t now = record_int(&record, tracking->dialect.ts);
+        int64_t now = int_read(&tracking->ts, &record);
         if (!advance(spans, now))
             return false;
         analysis_pass(analysis, &binding->common, &record);
@@ -193,7 +193,8 @@ static bool begin_trace(struct stage *stage, struct segment segment)
     struct spans *spans = (struct spans *)stage;
     spans->kinds = spans->options.kinds;
     spans->lost_nests = 0;
-    spans->is_thinned = spans->has_cut_lead_in = false;
+    spans->is_thinned = spans->has_cut_lead_in = spans->has_reasons = false;
+    spans->reasonless = 0;
     return analysis_begin_trace(stage, segment);
 }
 

@@ -6,6 +6,9 @@
 /* The reason for a sleep comes within microseconds of its end, unless the waker is preempted. */
 #define REASON_DELAY (50 * NS_PER_MS)
 
+/* After so many sleeps with none, the trace is taken not to record reasons, until one comes. */
+enum { REASONLESS_CAP = 1024 };
+
 struct span_thread {
     struct task task;
     struct piece state, activation;
@@ -19,11 +22,10 @@ struct span_thread {
 static void write_state(struct spans *spans, struct span_thread *thread, int64_t now,
                         enum ending ending, bool awaits_reason)
 {
-    static const struct sleep_reason no_reason = {0};
     struct task *task = &thread->task;
     bool sleeps = task->phase == PHASE_ASLEEP, has_stack = sleeps && thread->stack.size;
-    struct sleep_reason reason =
-        sleeps && task->departure == DEPARTS_BLOCKED ? thread->reason : no_reason;
+    struct sleep_reason *reason =
+        sleeps && task->departure == DEPARTS_BLOCKED ? &thread->reason : &spans->no_reason;
     struct label *state = spans_state_of(spans, task);
     struct result_row row;
     if (!state->known || !span_begin(spans, &row, SPAN_STATE, &thread->state, now, ending,
@@ -32,20 +34,21 @@ static void write_state(struct spans *spans, struct span_thread *thread, int64_t
                                                    : NOT_KNOWN))
         return;
     struct process process = spans_process(spans, task->pid, NO_VALUE);
+    result_time(&row, now);
     result_cpu(&row, task->phase == PHASE_RUNNING ? task->cpu : NO_CPU);
     result_task(&row, task->pid, &task->comm, process.tgid);
     result_label(&row, state);
     span_times(&row, &thread->state, now);
-    result_number(&row, reason.io_wait.kind, reason.io_wait.i);
-    result_label(&row, &reason.function);
+    result_number(&row, reason->io_wait.kind, reason->io_wait.i);
+    result_label(&row, &reason->function);
     result_text(&row, process.name);
     span_end(spans, &row, ending, true);
     if (LIKELY(!thread->state.ticket) || (ending == ENDS_AT_CUT && !spans->analysis.is_live))
         return;
     const char *stack = thread->stack.data;
     span_amend(spans, &thread->state, "state", label_value(state));
-    span_amend(spans, &thread->state, "io_wait", reason.io_wait);
-    span_amend(spans, &thread->state, "blocked_function", label_value(&reason.function));
+    span_amend(spans, &thread->state, "io_wait", reason->io_wait);
+    span_amend(spans, &thread->state, "blocked_function", label_value(&reason->function));
     span_amend(spans, &thread->state, "stack", has_stack ? value_unpack(&stack) : NO_VALUE);
     if (awaits_reason) {
         thread->reason_ticket = thread->state.ticket;
@@ -63,7 +66,8 @@ static void end_state(struct spans *spans, struct span_thread *thread, int64_t n
     if (spans_keep(spans, SPAN_STATE, &thread->state, task->since, outcome))
         write_state(spans, thread, now, ending_of(outcome),
                     next == PHASE_WOKEN && task->departure == DEPARTS_BLOCKED &&
-                        !thread->reason.io_wait.kind);
+                        !thread->reason.io_wait.kind &&
+                        (spans->has_reasons || spans->reasonless++ < REASONLESS_CAP));
 }
 
 static int64_t total_since(int64_t total, int64_t at_cut)
@@ -86,6 +90,7 @@ static void write_activation(struct spans *spans, struct span_thread *thread, in
     if (span_begin(spans, &row, SPAN_ACTIVATION, &thread->activation, now, ending, NOT_KNOWN)) {
         struct process process = spans_process(spans, task->pid, NO_VALUE);
         bool is_first = thread->activation.start == totals.start;
+        result_time(&row, now);
         result_task(&row, task->pid, &task->comm, process.tgid);
         result_if_known(&row, task->prio);
         span_times(&row, &thread->activation, now);
@@ -157,6 +162,7 @@ void threads_add_hooks(struct tracker_hooks *hooks, const struct spans_options *
     hooks->task_size = sizeof(struct span_thread);
     hooks->phases = options->by_state ? ~0U : needs_phases ? TIMED_PHASES : 0;
     hooks->is_detailed = needs_phases;
+    hooks->follows_activations = options->kinds & SPAN_BIT(SPAN_ACTIVATION);
     hooks->forgets_sleepers = !needs_phases;
     hooks->phase_ends = end_phase;
     hooks->phase_begins = begin_phase;
@@ -170,6 +176,7 @@ static void see_reason(struct spans *spans, const struct dialect *dialect,
     struct span_thread *thread =
         (struct span_thread *)tracker_task(tracker, record_int(record, dialect->task.pid));
     struct sleep_reason reason = sleep_read_reason(&tracker->labels, dialect, record);
+    spans->has_reasons = true;
     struct amendment told[] = {{"io_wait", HINT_NONE, reason.io_wait},
                                {"blocked_function", HINT_NONE, label_value(&reason.function)}};
     if (!holdback_keep(&spans->analysis.results.holdback, thread->reason_ticket, told,

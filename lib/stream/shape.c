@@ -5,7 +5,7 @@
 #include "base/mem.h"
 
 /* How many types a shape remembers, for fields that come and go or change their kind. */
-enum { LAYOUT_COUNT = 12 };
+enum { LAYOUT_COUNT = 6 };
 
 struct member {
     char *name;

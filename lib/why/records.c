@@ -29,13 +29,13 @@ void causes_write(struct results *results, struct cause_words *words,
         const struct chain_link *link = &explanation->links[cause->link];
         struct result_row row;
         result_begin(&row, results, 0);
-        result_number(&row, true, cause->end);
+        result_time(&row, cause->end);
         result_cpu(&row, cause->cpu);
         result_task(&row, link->pid, &names[cause->comm],
                     processes && processes->told ? processes_find(processes, link->pid).tgid
                                                  : NO_VALUE);
         result_number(&row, cause->prio != NO_PRIO, cause->prio);
-        result_number(&row, true, cause->start);
+        result_time(&row, cause->start);
         result_number(&row, true, time_subtract(cause->end, cause->start));
         result_number(&row, true, link->depth);
         result_label(&row, &words->states[cause->state]);
@@ -51,7 +51,7 @@ void causes_write(struct results *results, struct cause_words *words,
         result_label(&row, &names[subject->name]);
         result_number(&row, true, subject->pid);
         result_label(&row, &names[subject->comm]);
-        result_number(&row, true, subject->start);
+        result_time(&row, subject->start);
         result_number(&row, true, explanation_length(explanation));
         result_end(&row);
     }

@@ -223,7 +223,7 @@ static bool see(struct why *why, const struct why_binding *binding, const struct
         tracker->record = record;
         return ok && (!binding->code || consider(why, binding, record));
     }
-    int64_t now = record_int(record, tracking->dialect.ts);
+    int64_t now = int_read(&tracking->ts, record);
     timeline_advance(&tracker->timeline, now);
     watch_leave_lead_in(&why->watch, now);
     follow_history(why);
@@ -288,7 +288,7 @@ static void write_worst(struct why *why)
         if (!i || strcmp(each->trace, each[-1].trace) != 0)
             writer_begin_trace(writer, (struct segment){each->trace, false});
         writer_tell(writer, (struct fact){.kind = FACT_REORDERED});
-        results->shapes = results_shapes_of(results, each->trace, each->clock);
+        results->types = results_types_of(results, each->trace, each->clock);
         causes_write(results, &why->words, each, NULL);
     }
 }

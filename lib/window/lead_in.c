@@ -86,6 +86,7 @@ void lead_in_init(struct lead_in *lead_in)
     static const struct tracker_hooks hooks = {.task_size = sizeof(struct kept_task),
                                                .cpu_size = sizeof(struct kept_cpu),
                                                .is_detailed = true,
+                                               .follows_activations = true,
                                                .names_holders = true,
                                                .task_ends = end_task};
     static const struct nest_hooks nest_hooks = {sizeof(struct kept_slice), hear_slice, NULL,
