@@ -2,7 +2,8 @@
 
 TRACES holds big.dat, and may hold ctf-big or ctf-big.tar.xz, perf/big.data.zst, and small .dat files in
 batch/. chrome-track-events.pftrace.gz may be there, or in */perfetto/ beside it. What is derived from them
-goes in BUILD/bench. With words, only the rows whose names hold one are run.
+goes in BUILD/bench. With words, only the rows whose names hold one are run. The rows against Perfetto's
+trace_processor need its absolute path in TRACE_PROCESSOR.
 """
 import gzip
 import os
@@ -14,7 +15,7 @@ from pathlib import Path
 from measure import medians, peak_megabytes, run, show
 
 ROUNDS = int(os.environ.get("ROUNDS", 5))
-WIDTHS = ["<30", ">9", "<22", ">9", ">14", ">14", "<4", "<12"]
+WIDTHS = ["<30", ">9", ">9", "<22", ">9", ">14", ">14", "<4", "<12"]
 CHROME = "chrome-track-events.pftrace.gz"
 WAKEUPS = "trace-cmd report -w big.dat"
 REPORT = "trace-cmd report big.dat"
@@ -23,7 +24,9 @@ QUERY = "select count(*), max(latency) from latency"
 THREAD_TIME = ("select p.name, t.name, sum(dur) from sched join thread t using (utid) left join process p "
                "using (upid) where dur > 0 group by utid order by 3 desc limit 10")
 COUNT_WAITS = "select count(*) from thread_state where waker_utid is not null"
-TRACE_PROCESSOR = os.environ.get("TRACE_PROCESSOR", "$TRACE_PROCESSOR")
+TRACE_PROCESSOR = os.environ.get("TRACE_PROCESSOR") or "$TRACE_PROCESSOR"
+SLOW_PEERS = WAKEUPS, REPORT, TRACE_PROCESSOR, "mlr", "babeltrace2"
+STAGE_MEGABYTES = 32
 # Ten times the rows may take GROWTH times as long.
 JOINS = {
     "tk-sql, overlapping intervals":
@@ -64,6 +67,8 @@ ALONE = [
     ("tk-sort, spilling", "tk-sort _pid big.tk"),
     ("tk-sql, 1,000 traces", f"prlimit --nofile=1024 tk-sql -c '{QUERY}' --file-list thousand"),
 ]
+# These keep what they read; every other stage streams.
+HOLDERS = "tk-sql", "tk-sort"
 DERIVED = {
     "big.txt": "trace-cmd report -N -t big.dat > big.txt",
     "big.tk": "tk-read big.dat -o big.tk",
@@ -119,18 +124,39 @@ def ratio(value):
     return f"{value:.3g}x faster" if value > 0 else f"{-value:.3g}x its time"
 
 
+streaming_peaks = []
+
+
 def memory(command):
-    return " ".join(f"{size:.0f}" for size in peak_megabytes(command))
+    sizes = peak_megabytes(command)
+    streaming_peaks.extend((size, stage) for size, stage in zip(sizes, command.split(" | "))
+                           if not any(holder in stage for holder in HOLDERS))
+    return " ".join(f"{size:.0f}" for size in sizes)
+
+
+def show_peak(name):
+    size, stage = max(streaming_peaks)
+    peer = f"{TRACE_PROCESSOR} -Q '{COUNT_WAITS}' big.pftrace"
+    theirs = ["", ""]
+    if is_ready(f"{name}, its peer", peer):
+        theirs = [peer_name(peer), f"{peak_megabytes(peer)[0]:.0f} MB"]
+    show(name, f"{size:.1f} MB", "", *theirs, "", f"{STAGE_MEGABYTES} MB",
+         "ok" if size <= STAGE_MEGABYTES else "MISS", stage, widths=WIDTHS)
+
+
+def peer_name(command):
+    program, *words = command.split(" -Q ")[0].split()
+    return " ".join([Path(program).name, *words[:-1]])[:22]
 
 
 def compare(name, ours, peer, target):
     # The shell's own start is taken off both, since it is a good part of the smallest row.
-    is_slow = "report" in peer or "mlr" in peer
-    shell, mine, theirs = medians([":", ours, peer], ROUNDS if is_slow else 3 * ROUNDS)
-    mine, theirs = mine - shell, theirs - shell
+    rounds = ROUNDS if peer.startswith(SLOW_PEERS) else 3 * ROUNDS
+    shell, used, theirs = medians([":", ours, peer], rounds)
+    mine, theirs = used.wall - shell.wall, theirs.wall - shell.wall
     measured = theirs / mine if target > 0 else -mine / theirs
-    show(name, seconds(mine), " ".join(peer.split()[:-1])[:22], seconds(theirs), ratio(measured),
-         ratio(target), "ok" if measured >= target else "MISS", memory(ours), widths=WIDTHS)
+    show(name, seconds(mine), seconds(used.cpu - shell.cpu), peer_name(peer), seconds(theirs),
+         ratio(measured), ratio(target), "ok" if measured >= target else "MISS", memory(ours), widths=WIDTHS)
 
 
 def grow_join(name, query):
@@ -144,8 +170,10 @@ def grow_join(name, query):
 
 def show_growth(name, commands, what):
     one, ten = medians(commands, 3)
-    show(name, seconds(ten), f"a tenth of the {what}", seconds(one), ratio(-ten / one), ratio(-GROWTH),
-         "ok" if ten <= GROWTH * one else "MISS", memory(commands[1]), widths=WIDTHS)
+    growth = ten.wall / one.wall
+    show(name, seconds(ten.wall), seconds(ten.cpu), f"a tenth of the {what}", seconds(one.wall),
+         ratio(-growth), ratio(-GROWTH), "ok" if growth <= GROWTH else "MISS", memory(commands[1]),
+         widths=WIDTHS)
 
 
 def grow_queue(name):
@@ -170,7 +198,7 @@ def main():
     def is_chosen(name):
         return not words or any(word in name for word in words)
 
-    show("work", "tk", "peer", "its time", "ratio", "target", "", "MB a stage", widths=WIDTHS)
+    show("work", "tk", "its CPU", "peer", "its time", "ratio", "target", "", "MB a stage", widths=WIDTHS)
     for name, ours, peer, target in ROWS:
         if is_chosen(name) and is_ready(name, ours, peer):
             compare(name, ours, peer, target)
@@ -181,10 +209,13 @@ def main():
         grow_queue("--blame, a long run queue")
     for name, ours in ALONE:
         if is_chosen(name) and is_ready(name, ours):
-            show(name, seconds(medians([ours], 3)[0]), "", "", "", "", "", memory(ours), widths=WIDTHS)
+            used, = medians([ours], 3)
+            show(name, seconds(used.wall), seconds(used.cpu), "", "", "", "", "", memory(ours), widths=WIDTHS)
+    if streaming_peaks:
+        show_peak("largest streaming stage")
     if is_chosen("stored stream") and is_ready("stored stream", "wc big.tk"):
         size = Path("big.tk").stat().st_size / 1e6
-        show("stored stream of big.dat", f"{size:.1f} MB", "", "", "", "75 MB",
+        show("stored stream of big.dat", f"{size:.1f} MB", "", "", "", "", "75 MB",
              "ok" if size <= 75 else "MISS", widths=WIDTHS)
 
 

@@ -21,10 +21,15 @@ def run(command):
     return time.perf_counter() - started
 
 
+def timed(command):
+    before = cpu_seconds()
+    return Usage(run(command), cpu_seconds() - before, [])
+
+
 def medians(commands, rounds):
-    """Median seconds of each command. They take turns, after a round that warms the page cache."""
-    times = [[run(command) for command in commands] for _ in range(rounds + 1)]
-    return [statistics.median(column) for column in zip(*times[1:])]
+    """Median times of each command. They take turns, after a round that warms the page cache."""
+    times = [[timed(command) for command in commands] for _ in range(rounds + 1)]
+    return [median_usage(column) for column in zip(*times[1:])]
 
 
 def peak_megabytes(command):
