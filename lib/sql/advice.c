@@ -1,9 +1,12 @@
 #include "sql/advice.h"
 
+#include <ctype.h>
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/error.h"
 #include "base/mem.h"
+#include "base/number.h"
 #include "sql/syntax.h"
 
 /* Names that are tried as the cause. A message holds few, unless it quotes the statement. */
@@ -161,6 +164,7 @@ bool advise(sqlite3 *database, const struct vtables *vtables, const struct sql_l
     database_fail(database);
     char *plain = mem_string(error_text());
     size_t suspects = 0;
+    int64_t ns;
     if (fails_alike(database, message, "select (", ""))
         buffer_add_text(&text, "the statement ends too soon");
     for (const struct sql_token *token = tokens->first;
@@ -168,6 +172,10 @@ bool advise(sqlite3 *database, const struct vtables *vtables, const struct sql_l
         if (*token->at == ':' && token[-1].kind == SQL_WORD &&
             token[-1].at + token[-1].size == token->at) {
             buffer_format(&text, "%s; put a name that has a colon in double quotes", plain);
+        } else if (token->kind == SQL_NUMBER && isalpha((uint8_t)token->at[token->size - 1]) &&
+                   is_mentioned(token, message) && parse_time(token->at, token->size, &ns)) {
+            buffer_format(&text, "SQL has no units; in nanoseconds, %.*s is %" PRId64,
+                          (int)token->size, token->at, ns);
         } else if (sql_is_name(token) && !sql_is(token - 1, ".") && is_mentioned(token, message)) {
             blame_name(database, vtables, library, message, token, &text);
             suspects++;

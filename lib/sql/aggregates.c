@@ -50,6 +50,8 @@ static bool add(struct percentile_sample *sample, struct value value, struct val
         return error_set("percentile(X, P) takes the same P for all rows");
     if (value.kind == VALUE_ABSENT)
         return true;
+    if (value.kind == VALUE_UINT)
+        return error_set("a percentile is of signed numbers, and there is one past 2^63");
     if (!value_is_number(value))
         return error_set("a percentile is of numbers, and '%.*s' is text", (int)MIN(value.size, 40),
                          value.bytes);

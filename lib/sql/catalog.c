@@ -79,6 +79,7 @@ static void merge_fields(struct sql_catalog *catalog, struct sql_table *table,
         to->strings += from->strings;
         to->decimals += from->decimals;
         to->is_wide |= from->is_wide;
+        table->has_wide |= from->is_wide;
         to->length = MAX(to->length, from->length);
     }
 }
@@ -186,9 +187,8 @@ static struct sql_column column_for(const struct sql_table *table, struct ranked
         .is_hidden = implied || (is_envelope_name(each.name) && table->rows && !field->filled),
         .is_never_null = field->filled == table->rows && field->kinds == 1U << VALUE_INT,
         .kinds = implied ? 1U << VALUE_STRING : field->kinds,
-        .form = field->is_wide && !field->length ? FORM_WIDE : FORM_PLAIN,
     };
-    if (field->decimals && !column.form && !holds_names(each.name)) {
+    if (field->decimals && !holds_names(each.name)) {
         column.form = FORM_DECIMAL;
         column.kinds |= 1U << VALUE_FLOAT;
         column.kinds &= field->decimals == field->strings ? ~(1U << VALUE_STRING) : ~0U;
@@ -217,7 +217,6 @@ static void add_elements(struct sql_table *table, size_t *capacity, struct ranke
                                      .index = i,
                                      .is_element = true,
                                      .is_hidden = true,
-                                     .form = array.field->is_wide ? FORM_WIDE : FORM_PLAIN,
                                      .kinds = element_kinds(array.field->kinds)};
         if (!sql_claim_name(taken, element.name)) {
             free(element.name);
@@ -231,7 +230,7 @@ static void add_elements(struct sql_table *table, size_t *capacity, struct ranke
 static bool holds_integers(const struct sql_table *table, const char *name)
 {
     const struct sql_field *field = map_find(&table->fields, name, strlen(name));
-    return field && !(field->kinds & ~(1U << VALUE_INT));
+    return field && !field->is_wide && !(field->kinds & ~(1U << VALUE_INT));
 }
 
 /* A join can search by the hidden column `start+dur`, as it cannot by that sum. */
@@ -283,9 +282,6 @@ void sql_catalog_fix_columns(struct sql_table *table)
     add_end(table, &capacity, "ts", &taken);
     for (size_t i = 0; i < count; i++)
         add_elements(table, &capacity, fields[i], &taken);
-    for (size_t i = 0; i < table->column_count; i++)
-        if (table->columns[i].form == FORM_WIDE)
-            sql_claim_name(&table->wide, table->columns[i].name);
     map_free(&taken);
     free(fields);
 }
@@ -308,7 +304,6 @@ void sql_catalog_clear_table(struct sql_table *table)
         free(table->columns[i].name);
     free(table->columns);
     map_free(&table->fields);
-    map_free(&table->wide);
     table->columns = NULL;
     table->rows = table->traces = table->column_count = 0;
 }

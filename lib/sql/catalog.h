@@ -26,7 +26,6 @@ struct sql_field {
 enum column_form {
     FORM_PLAIN,
     FORM_DECIMAL, /* text such as 45.5 becomes a number */
-    FORM_WIDE,    /* as in guard.h; a value that really is negative becomes a float */
     FORM_END,     /* the field plus `dur` */
     /* Only in selection.h's tables. */
     FORM_NUMBER, /* the row's */
@@ -47,6 +46,7 @@ struct sql_column {
 struct sql_table {
     const char *event;
     bool is_every_event;
+    bool has_wide;    /* some field has */
     bool is_left_out; /* in the catalog of one stream: an analysis could not give it */
     enum sql_analysis analysis;
     uint64_t rank, rows;
@@ -57,7 +57,6 @@ struct sql_table {
     /* From sql_catalog_fix_columns, and never changed during a query. */
     struct sql_column *columns;
     size_t column_count;
-    struct map wide; /* the names of columns with FORM_WIDE, from sql_claim_name */
 };
 
 /* A zeroed one is empty. */

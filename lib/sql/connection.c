@@ -38,7 +38,6 @@ void connection_close(struct connection *connection)
     sqlite3_close(connection->database);
     vtables_free(&connection->vtables);
     library_free(&connection->library);
-    map_free(&connection->wide);
 }
 
 /* The library's statements mention each other, and its text bounds how deep that goes. */
@@ -109,7 +108,7 @@ static bool prepare_plain(struct connection *connection, struct sql_tokens *toke
         return (statement->changes_database = indexes_trace_table(connection, tokens->first)) ||
                advise(connection->database, &connection->vtables, &connection->library, tokens);
     return statement_init(statement, handle, tokens, connection->vtables.batch,
-                          author == BY_USER ? &connection->wide : NULL);
+                          author == BY_USER ? &connection->has_wide : NULL);
 }
 
 static bool create_function(struct connection *connection, const struct sql_token *name,

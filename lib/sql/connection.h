@@ -15,7 +15,7 @@ struct connection {
     struct percentile_rule percentiles;
     struct sql_library library;
     struct sql_functions functions;
-    struct map wide; /* as in guard.h: the wide columns of the user's views and tables */
+    bool has_wide; /* as in guard.h */
     /* A statement failed as it ran, so the fault may be this trace's and not the statement's. */
     bool failed_on_data;
 };

@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/mem.h"
+#include "base/number.h"
 
 static void configure(void)
 {
@@ -72,7 +73,8 @@ void database_add_function(sqlite3 *database, const char *name, int argument_cou
 
 struct value database_value(sqlite3_value *value)
 {
-    switch (sqlite3_value_type(value)) {
+    int type = sqlite3_value_type(value);
+    switch (type) {
     case SQLITE_NULL:
         return NO_VALUE;
     case SQLITE_INTEGER:
@@ -84,15 +86,36 @@ struct value database_value(sqlite3_value *value)
         size_t size = (size_t)sqlite3_value_bytes(value);
         if (!bytes && size)
             mem_exhausted();
+        uint64_t x;
+        if (type == SQLITE_BLOB && size == WIDE_DIGITS && parse_uint(bytes, size, &x) &&
+            x > INT64_MAX)
+            return value_uint(x);
         return value_string(bytes ? bytes : "", size);
     }
     }
 }
 
+static const char *spell_wide(char digits[WIDE_DIGITS], uint64_t x)
+{
+    for (size_t i = WIDE_DIGITS; i--; x /= 10)
+        digits[i] = (char)('0' + x % 10);
+    return digits;
+}
+
+void database_give_wide(sqlite3_context *context, uint64_t x)
+{
+    char digits[WIDE_DIGITS];
+    sqlite3_result_blob(context, spell_wide(digits, x), WIDE_DIGITS, SQLITE_TRANSIENT);
+}
+
 void database_bind(sqlite3_stmt *statement, int number, struct value value)
 {
-    if (value.kind == VALUE_INT || value.kind == VALUE_UINT)
+    char digits[WIDE_DIGITS];
+    if (value.kind == VALUE_INT)
         sqlite3_bind_int64(statement, number, value.i);
+    else if (value.kind == VALUE_UINT)
+        database_checked(sqlite3_bind_blob(statement, number, spell_wide(digits, value.u),
+                                           WIDE_DIGITS, SQLITE_TRANSIENT));
     else if (value.kind == VALUE_FLOAT)
         sqlite3_bind_double(statement, number, value.f);
     else if (value.kind == VALUE_STRING)

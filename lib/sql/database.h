@@ -28,14 +28,22 @@ int database_checked(int code);
 void database_add_function(sqlite3 *database, const char *name, int argument_count,
                            void (*call)(sqlite3_context *, int, sqlite3_value **), void *context);
 
-/* Text and blobs are borrowed strings. */
+/* A number past 2^63 is a blob of this many digits, which sorts after all integers and rightly
+ * among its kind, and which no affinity changes. */
+enum { WIDE_DIGITS = 20 };
+
+/* Text and other blobs are borrowed strings. */
 struct value database_value(sqlite3_value *value);
 
-/* For anything but an array. A number above INT64_MAX keeps its bits. */
+void database_give_wide(sqlite3_context *context, uint64_t x);
+
+/* For anything but an array. */
 static inline void database_give(sqlite3_context *context, struct value value)
 {
-    if (value.kind == VALUE_INT || value.kind == VALUE_UINT)
+    if (value.kind == VALUE_INT)
         sqlite3_result_int64(context, value.i);
+    else if (value.kind == VALUE_UINT)
+        database_give_wide(context, value.u);
     else if (value.kind == VALUE_FLOAT)
         sqlite3_result_double(context, value.f);
     else if (value.kind == VALUE_STRING)

@@ -1,46 +1,45 @@
 #include "sql/guard.h"
 
+#include <ctype.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/error.h"
 #include "base/mem.h"
 #include "base/number.h"
-#include "sql/syntax.h"
 
 #define ARITHMETIC "+ - * / % || & | << >> -> ->> ~"
 #define ORDERING "< <= > >= between"
-#define EQUALITY "= == != <> is in"
+#define EQUALITY "= == != <> is"
+/* What comes before brackets and hands a value on as it is, or is no function. */
+#define PASSING                                                                                    \
+    "min max count coalesce ifnull nullif iif typeof percentile median lead lag first_value "      \
+    "last_value nth_value using over filter conflict"
 
-/* Past 2^63, as text of 20 digits: that sorts after all integers, and rightly among its kind. */
-static void give_in_order(sqlite3_context *context, uint64_t x)
-{
-    char text[NUMBER_ROOM];
-    snprintf(text, sizeof text, "%020" PRIu64, x);
-    database_give(context, x > INT64_MAX ? value_text(text) : value_uint(x));
-}
-
-/* _in_order(X) makes the bits of a wide value comparable. */
-static void call_in_order(sqlite3_context *context, int count, sqlite3_value **arguments)
-{
-    (void)count;
-    if (sqlite3_value_type(arguments[0]) == SQLITE_INTEGER)
-        give_in_order(context, (uint64_t)sqlite3_value_int64(arguments[0]));
-    else
-        sqlite3_result_value(context, arguments[0]);
-}
-
-/* _bits(X) undoes that. */
+/* _bits(X) is the bits of a wide value as a signed number, and any other X itself. */
 static void call_bits(sqlite3_context *context, int count, sqlite3_value **arguments)
 {
     (void)count;
     struct value value = database_value(arguments[0]);
-    uint64_t x;
-    if (value.kind == VALUE_STRING && parse_uint(value.bytes, value.size, &x))
-        database_give(context, value_uint(x));
+    if (value.kind == VALUE_UINT)
+        sqlite3_result_int64(context, value.i);
     else
         sqlite3_result_value(context, arguments[0]);
+}
+
+/* _narrow(X) is X, or an error if that is wide. */
+static void call_narrow(sqlite3_context *context, int count, sqlite3_value **arguments)
+{
+    (void)count;
+    struct value value = database_value(arguments[0]);
+    if (value.kind != VALUE_UINT) {
+        sqlite3_result_value(context, arguments[0]);
+        return;
+    }
+    error_store("0x%" PRIx64 " is past 2^63, and SQL computes only with signed integers; for the "
+                "bits of such a value, write cast(X as integer)",
+                value.u);
+    sqlite3_result_error(context, error_text(), -1);
 }
 
 /* _quoted(X, TEXT, ORDERS) is what TEXT means when it is compared with X. */
@@ -51,15 +50,12 @@ static void call_quoted(sqlite3_context *context, int count, sqlite3_value **arg
     bool orders = sqlite3_value_int(arguments[2]);
     uint64_t x;
     int64_t ns;
-    if (!value_is_number(database_value(arguments[0]))) {
+    if (text.kind != VALUE_STRING || !value_is_number(database_value(arguments[0]))) {
         database_give(context, text);
         return;
     }
     if (parse_uint(text.bytes, text.size, &x)) {
-        if (orders)
-            give_in_order(context, x);
-        else
-            database_give(context, value_uint(x));
+        database_give(context, value_uint(x));
         return;
     }
     /* A copy, since finding its number changes a value, and the statement may use it again. */
@@ -67,26 +63,25 @@ static void call_quoted(sqlite3_context *context, int count, sqlite3_value **arg
     if (!number)
         mem_exhausted();
     int shown = (int)MIN(text.size, 40);
-    if (sqlite3_value_numeric_type(number) != SQLITE_TEXT) {
-        sqlite3_result_value(context, number);
-    } else if (parse_time(text.bytes, text.size, &ns)) {
+    bool is_text = sqlite3_value_numeric_type(number) == SQLITE_TEXT;
+    bool is_time = is_text && parse_time(text.bytes, text.size, &ns);
+    if (is_time)
         error_store("'%.*s' is text, since SQL has no units; in nanoseconds it is %" PRId64, shown,
                     text.bytes, ns);
-        sqlite3_result_error(context, error_text(), -1);
-    } else if (orders) {
+    else if (is_text && orders)
         error_store("a number is compared with the text '%.*s'; write a plain number, and a time "
                     "in nanoseconds, or compare cast(X as text)",
                     shown, text.bytes);
+    if (is_time || (is_text && orders))
         sqlite3_result_error(context, error_text(), -1);
-    } else {
+    else
         sqlite3_result_value(context, number);
-    }
     sqlite3_value_free(number);
 }
 
 void guard_install(sqlite3 *database)
 {
-    database_add_function(database, "_in_order", 1, call_in_order, NULL);
+    database_add_function(database, "_narrow", 1, call_narrow, NULL);
     database_add_function(database, "_bits", 1, call_bits, NULL);
     database_add_function(database, "_quoted", 3, call_quoted, NULL);
 }
@@ -94,13 +89,6 @@ void guard_install(sqlite3 *database)
 /* A whole side of a comparison, or any other expression that has none outside its brackets. */
 struct sql_operand {
     const struct sql_token *first, *end;
-};
-
-struct sql_guard {
-    struct sql_tokens *tokens;
-    struct map *wide;
-    uint64_t wide_places; /* a bit for each place in a SELECT that holds a wide value */
-    const struct sql_token *upper_bound; /* of the latest BETWEEN */
 };
 
 /* What follows a name, a literal, a call or a group; `token` itself if there is none. */
@@ -140,214 +128,159 @@ static bool may_begin_operand(const struct sql_token *token)
                                             !sql_is(before, "as from join collate");
 }
 
-static bool is_wide_name(const struct sql_guard *guard, struct sql_operand operand)
+/* Whether it is a string that begins as a number does. In Perfetto's SQL, one in double quotes may
+ * be a string too. */
+static bool is_quoted_number(const struct sql_token *token)
 {
-    if (!guard->wide->count || !sql_is_name(operand.first) ||
-        sql_skip_qualified(operand.first) != operand.end)
-        return false;
-    char *name = sql_unquote(operand.end - 1);
-    bool is_wide = sql_find_name(guard->wide, name);
-    free(name);
-    return is_wide;
+    return (token->kind == SQL_STRING || *token->at == '"') &&
+           isdigit((uint8_t)token->at[1 + strspn(token->at + 1, " +-.")]);
 }
 
-static bool is_wide(const struct sql_guard *guard, struct sql_operand operand)
+static void unquote_for(struct sql_tokens *tokens, const struct sql_token *token, const char *other,
+                        bool orders)
 {
-    const struct sql_token *open = operand.first + 1;
-    if (sql_is(operand.first, "min max") && open->to_close)
-        return skip_term(operand.first) == operand.end &&
-               is_wide_name(guard, (struct sql_operand){open + 1, open + open->to_close});
-    return is_wide_name(guard, operand);
-}
-
-static bool refuse(struct sql_operand operand)
-{
-    char *text = sql_source(operand.first, operand.end);
-    error_store("%.100s has values past 2^63, and SQL has only signed integers: such values can be "
-                "selected, compared, sorted by name, grouped, counted and given to min, max and "
-                "printf. To compute with their bits, write cast(%.100s as integer)",
-                text, text);
-    free(text);
-    return false;
-}
-
-/* The keyword that begins the clause around a token, and how many commas lie between them. */
-static const struct sql_token *clause_of(const struct sql_token *token, size_t *place)
-{
-    const struct sql_token *open = token->to_open ? token - token->to_open : NULL;
-    for (*place = 0; (--token)->kind && token != open;) {
-        while (token->to_open && token - token->to_open != open)
-            token -= token->to_open;
-        if (sql_is(token, "select from where group partition having order set on limit"))
-            break;
-        *place += sql_is(token, ",");
-    }
-    return token;
+    char *call = mem_format("_quoted(%s, %.*s, %d)", other, (int)token->size, token->at, orders);
+    sql_replace(tokens, token, call);
+    free(call);
 }
 
 /* Makes `value` comparable with `other`. */
-static bool compare(struct sql_guard *guard, struct sql_operand value, struct sql_operand other,
+static void compare(struct sql_tokens *tokens, struct sql_operand value, struct sql_operand other,
                     bool orders)
 {
-    const struct sql_token *token = value.first;
-    if (token + 1 != value.end || other.first == other.end ||
-        (token->kind != SQL_STRING && token->kind != SQL_NUMBER))
-        return true;
-    char *text = sql_unquote(token), *rewritten = NULL;
-    char start = text[strspn(text, " +-.")];
-    uint64_t x;
-    bool ok = true;
-    if (token->kind == SQL_STRING && start >= '0' && start <= '9') {
-        char *copy = sql_source(other.first, other.end);
-        rewritten =
-            mem_format("_quoted(%s, %.*s, %d)", copy, (int)token->size, token->at, (int)orders);
-        free(copy);
-    } else if (token->kind == SQL_NUMBER && is_wide(guard, other)) {
-        if (parse_uint(text, token->size, &x))
-            rewritten = mem_format("%s(0x%" PRIx64 ")", orders ? "_in_order" : "", x);
-        else
-            ok = strtod(text, NULL) < 0x1p63 ||
-                 error_set("write %.40s as an integer, to compare it with values past 2^63", text);
-    }
-    if (rewritten)
-        sql_replace(guard->tokens, token, rewritten);
-    free(rewritten);
-    free(text);
-    return ok;
+    while (sql_is(value.first, "(") && sql_skip(value.first) == value.end)
+        value.first++, value.end--;
+    if (value.first + 1 != value.end || other.first == other.end)
+        return;
+    char *copy = NULL;
+    if (is_quoted_number(value.first))
+        unquote_for(tokens, value.first, copy = sql_source(other.first, other.end), orders);
+    else if (value.first->kind == SQL_NUMBER && sql_is(other.first, "cast"))
+        sql_replace(tokens, value.first, NULL); /* bits meet bits */
+    free(copy);
 }
 
 /* The items that follow each `separator` among the tokens at one level. */
-static bool compare_each(struct sql_guard *guard, const struct sql_token *open,
+static void compare_each(struct sql_tokens *tokens, const struct sql_token *open,
                          const char *separator, struct sql_operand other)
 {
     for (const struct sql_token *token = open; token < open + open->to_close;
          token = token == open ? token + 1 : sql_skip(token))
-        if ((token == open ? *open->at == '(' : sql_is(token, separator)) &&
-            !compare(guard, operand_at(token + 1), other, false))
-            return false;
-    return true;
+        if (token == open ? *open->at == '(' : sql_is(token, separator))
+            compare(tokens, operand_at(token + 1), other, false);
+}
+
+/* Whether it follows the SET of an UPDATE, or a comma in that list. */
+static bool is_assigned(const struct sql_token *token)
+{
+    if (!sql_is(token - 1, "set ,") || token->to_open)
+        return false;
+    do
+        token -= token[-1].to_open + 1;
+    while (token->kind && !sql_is(token, "set select from where returning order"));
+    return sql_is(token, "set");
 }
 
 /* For the comparison that follows an operand, if one does. */
-static bool see_comparison(struct sql_guard *guard, struct sql_operand left)
+static void see_comparison(struct sql_tokens *tokens, struct sql_operand left)
 {
     const struct sql_token *sign = left.end + sql_is(left.end, "not"), *next = sign + 1;
-    size_t place;
+    bool orders =
+        sql_is(sign, ORDERING) ||
+        (sql_is(sign, ",") && sql_is(left.first - 2, "min max") && left.first[-1].to_close);
     if (sql_is(sign, "when") && sql_is(left.first - 1, "case"))
-        return compare_each(guard, left.first - 1, "when", left);
+        compare_each(tokens, left.first - 1, "when", left);
     /* Before 3.38 a plan cannot tell IN from =, and a search by (a, b) IN (...) repeats rows. */
     if (SQLITE_VERSION_NUMBER < 3038000 && sql_is(sign, "in") && left.first->to_close && next->kind)
-        sql_wrap(guard->tokens, left.first, sql_skip(next), "+(", ")");
-    if (sql_is(sign, "in"))
-        return sql_is(next + 1, "select with values") || compare_each(guard, next, ",", left);
-    if (!sql_is(sign, ORDERING " " EQUALITY))
-        return true;
-    if (sql_is(left.first - 1, "set ,") && sql_is(clause_of(left.first, &place), "set"))
-        return true; /* an assignment */
-    bool orders = sql_is(sign, ORDERING);
+        sql_wrap(tokens, left.first, sql_skip(next), "+(", ")");
+    if (sql_is(sign, "in") && !sql_is(next + 1, "select with values"))
+        compare_each(tokens, next, ",", left);
+    if (!orders && (!sql_is(sign, EQUALITY) || is_assigned(left.first)))
+        return;
     struct sql_operand right = operand_at(next + sql_is(next, "not"));
-    if (sql_is(sign, "between") && sql_is(right.end, "and")) {
-        guard->upper_bound = right.end + 1;
-        if (!compare(guard, operand_at(guard->upper_bound), left, true))
-            return false;
-    }
-    return compare(guard, right, left, orders) && compare(guard, left, right, orders);
+    if (sql_is(sign, "between") && sql_is(right.end, "and"))
+        compare(tokens, operand_at(right.end + 1), left, true);
+    compare(tokens, right, left, orders);
+    compare(tokens, left, right, orders);
 }
 
-static bool see_selected(struct sql_guard *guard, struct sql_operand operand, size_t place)
+/* Whether it is an integer past 2^63 that is in no arithmetic; then it becomes a wide value. SQLite
+ * would round it, or take it for a negative number if it is in hexadecimal. */
+static bool widen(struct sql_tokens *tokens, const struct sql_token *token)
 {
-    const struct sql_token *open = operand.first - operand.first->to_open;
-    const struct sql_token *alias = operand.end + sql_is(operand.end, "as");
-    /* As a value in an expression, it would have no name to be followed by. */
-    if (open != operand.first && !sql_is(open - 1, "from join as materialized in exists"))
-        return refuse(operand);
-    char *name = sql_is_name(alias) || alias->kind == SQL_STRING
-                     ? sql_unquote(alias)
-                     : sql_source(operand.first, operand.end);
-    sql_claim_name(guard->wide, name);
-    free(name);
-    guard->wide_places |= UINT64_C(1) << MIN(place, 63);
+    uint64_t x;
+    if (token->kind != SQL_NUMBER || sql_is(token - 1, ARITHMETIC) ||
+        sql_is(token + 1, ARITHMETIC) || !parse_uint(token->at, token->size, &x) || x <= INT64_MAX)
+        return false;
+    char *blob = mem_format("(+cast('%0*" PRIu64 "' as blob))", WIDE_DIGITS, x);
+    sql_replace(tokens, token, blob);
+    free(blob);
     return true;
 }
 
-static bool see_wide(struct sql_guard *guard, struct sql_operand operand)
+/* Sends a term that may be wide through `call`. One that is rewritten already is not wide. */
+static void check_term(struct sql_tokens *tokens, const struct sql_token *first,
+                       const struct sql_token *end, const char *call)
 {
-    const struct sql_token *before = operand.first - 1 - sql_begins(operand.first - 2, "is not");
-    const struct sql_token *after = operand.end + sql_is(operand.end, "not");
-    size_t place;
-    const struct sql_token *clause = clause_of(operand.first, &place);
-    bool is_ordered =
-        sql_is(before, ORDERING) || sql_is(after, ORDERING) || operand.first == guard->upper_bound;
-    if (!is_ordered && (sql_is(before, EQUALITY) || sql_is(after, EQUALITY " null isnull notnull")))
-        return true;
-    if (is_ordered || sql_is(clause, "order")) {
-        sql_wrap(guard->tokens, operand.first, operand.end, "_in_order(", ")");
-        return true;
-    }
-    if (sql_is(clause, "select"))
-        return see_selected(guard, operand, place);
-    if (!sql_is(clause, "( case"))
-        return true;
-    if (sql_is(clause - 1, "min max") && !place && sql_is(after, ")")) {
-        sql_wrap(guard->tokens, operand.first, operand.end, "_in_order(", ")");
-        sql_wrap(guard->tokens, clause - 1, skip_term(clause - 1), "_bits(", ")");
-        return true;
-    }
-    return (sql_is(clause, "(") &&
-            (sql_is(clause - 1, "count printf format typeof using tk_event in") ||
-             sql_is(clause - 2, "on table view into") ||
-             (sql_is(after, "as") && sql_is(after + 1, "integer int")))) ||
-           refuse(operand);
+    bool is_rewritten = tokens->replacements && tokens->replacements[end - 1 - tokens->first];
+    if (first->kind == SQL_NUMBER ? is_rewritten : first->kind != SQL_STRING && !is_rewritten)
+        sql_wrap(tokens, first, end, call, ")");
 }
 
-/* Refuses arithmetic on a wide value, but for a mask, and a sort by its place in the SELECT. */
-static bool see_other(const struct sql_guard *guard, struct sql_operand operand)
+static void see_arithmetic(struct sql_tokens *tokens, struct sql_operand operand, bool has_wide)
 {
-    size_t place;
-    if (operand.first->kind == SQL_NUMBER && operand.end == operand.first + 1)
-        return !sql_is(operand.first - 1, "by ,") ||
-               !sql_is(clause_of(operand.first, &place), "order") ||
-               !(guard->wide_places >> MIN(strtoul(operand.first->at, NULL, 10) - 1, 63) & 1) ||
-               error_set("a column with values past 2^63 is sorted by its name, not by its place");
     for (const struct sql_token *token = operand.first, *end; token < operand.end;
-         token = end + 1) {
+         token = end + (sql_is(end, "collate") ? 3 : 1)) {
         end = skip_term(token);
         bool is_masked = token == operand.first && sql_is(end, "&") && end + 2 == operand.end &&
                          end[1].kind == SQL_NUMBER && end[1].size < sizeof "0x800000000000000";
-        if (!is_masked && end > token && is_wide(guard, (struct sql_operand){token, end}))
-            return refuse((struct sql_operand){token, end});
+        if (end == token + 1 && is_quoted_number(token) &&
+            (sql_is(token - 1, "+ - * / %") || sql_is(end, "+ - * / %")))
+            unquote_for(tokens, token, "0", false);
+        else if (has_wide && end > token && !sql_is(token - 1, "in"))
+            check_term(tokens, token, end, is_masked ? "_bits(" : "_narrow(");
     }
-    return true;
 }
 
-static bool see_operands(struct sql_tokens *tokens, struct map *wide)
+/* For an operand of one term, if it is an argument of a function that computes with it. */
+static void see_argument(struct sql_tokens *tokens, struct sql_operand operand)
 {
-    struct sql_guard guard = {.tokens = tokens, .wide = wide};
-    for (const struct sql_token *token = tokens->first; token->kind; token++) {
-        if (sql_is(token, "*") && sql_is(token + 1, "from ,"))
-            guard.wide_places = UINT64_MAX;
+    const struct sql_token *open = operand.first - operand.first->to_open, *name = open - 1;
+    const struct sql_token *after = sql_skip(open);
+    bool names_columns = sql_is(after, "as") && sql_is(after + 1, "( not materialized");
+    if (open == operand.first || !sql_is(open, "(") || !sql_is_name(name) || names_columns ||
+        sql_is(open + 1, "select with values") || sql_is(name, PASSING) ||
+        !sql_is(operand.first - 1, "( , distinct") || !sql_is(operand.end, ") , as"))
+        return;
+    bool takes_bits = sql_is(name, "printf format") ||
+                      (sql_is(operand.end, "as") && sql_is(operand.end + 1, "integer int"));
+    check_term(tokens, operand.first, operand.end, takes_bits ? "_bits(" : "_narrow(");
+}
+
+bool guard_statement(struct sql_tokens *tokens, bool reads_unsigned, bool *has_wide)
+{
+    /* Before that, brackets hold names and types. */
+    const struct sql_token *first = tokens->first;
+    while (first->kind && !sql_is(first, "select values set where"))
+        first = sql_is(first + 1, "select with values") ? first + 1 : sql_skip(first);
+    for (const struct sql_token *token = first; reads_unsigned && token->kind; token++)
+        *has_wide |= widen(tokens, token);
+    for (const struct sql_token *token = first; token->kind; token++) {
+        if (*has_wide && token->kind == SQL_NUMBER &&
+            (sql_is(token - 1, ORDERING) || sql_is(token + 1, ORDERING)) &&
+            strtod(token->at, NULL) >= 0x1p63 &&
+            !parse_uint(token->at, token->size, &(uint64_t){0}))
+            return error_set("write %.*s as an integer, to compare it with values past 2^63",
+                             (int)MIN(token->size, 40), token->at);
         struct sql_operand operand =
             may_begin_operand(token) ? operand_at(token) : (struct sql_operand){token, token};
         if (operand.first == operand.end)
             continue;
-        if (!see_comparison(&guard, operand) ||
-            (wide->count &&
-             !(is_wide(&guard, operand) ? see_wide(&guard, operand) : see_other(&guard, operand))))
-            return false;
+        see_comparison(tokens, operand);
+        if (skip_term(token) + 2 * sql_is(skip_term(token), "collate") != operand.end)
+            see_arithmetic(tokens, operand, *has_wide);
+        else if (*has_wide)
+            see_argument(tokens, operand);
     }
     return true;
-}
-
-bool guard_statement(struct sql_tokens *tokens, struct map *wide)
-{
-    if (sql_is(tokens->first, "pragma"))
-        return true;
-    /* An outer query uses a name before the inner one gives it, so a new name means a new start. */
-    for (size_t known = wide->count; see_operands(tokens, wide); known = wide->count) {
-        if (wide->count == known)
-            return true;
-        for (size_t i = 0; tokens->replacements && i < tokens->count; i++)
-            sql_replace(tokens, tokens->first + i, NULL);
-    }
-    return false;
 }

@@ -3,21 +3,20 @@
  * SQLite takes any text to be greater than any number, so `max(latency) > '1000'` is never true.
  * Here a quoted number that meets a number counts as one, and a quoted time is an error.
  *
- * SQLite has no unsigned integers, so a value past 2^63 is stored by its bits and looks negative.
- * A column with such values is called wide. Comparing and sorting it are made unsigned, what needs
- * only its bits is left alone, and any other use is refused. */
+ * SQLite has no unsigned integers. A value past 2^63 is called wide, and is a blob as in
+ * database.h, which compares rightly wherever it goes. But SQLite would round it to compute with
+ * it, so then it is an error, unless only its bits are needed. */
 #ifndef TK_SQL_GUARD_H
 #define TK_SQL_GUARD_H
 
-#include "base/map.h"
 #include "sql/database.h"
 #include "sql/tokens.h"
 
 /* Adds the functions that rewritten statements call. */
 void guard_install(sqlite3 *database);
 
-/* `wide` holds the names of wide columns, from sql_claim_name, and gets those that the statement
- * gives to their values. Nothing has been replaced in it yet. */
-bool guard_statement(struct sql_tokens *tokens, struct map *wide);
+/* `*has_wide` says whether the statement may meet a wide value. With `reads_unsigned`, an integer
+ * past 2^63 in the statement is one, and sets that. */
+bool guard_statement(struct sql_tokens *tokens, bool reads_unsigned, bool *has_wide);
 
 #endif

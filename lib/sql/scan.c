@@ -139,8 +139,6 @@ struct value scan_convert(struct sql_scan *scan, size_t column, struct value val
         return NO_VALUE;
     case FORM_DECIMAL:
         return value.kind == VALUE_STRING ? value_read_fraction(value) : value;
-    case FORM_WIDE:
-        return value.kind == VALUE_INT && value.i < 0 ? value_float((double)value.i) : value;
     case FORM_END: {
         struct value dur = record_value(&scan->record, type_find(scan->record.type, "dur"));
         return value.kind && dur.kind ? value_int(time_add(value.i, dur.i)) : NO_VALUE;

@@ -4,7 +4,6 @@
 
 #include "base/mem.h"
 #include "sql/guard.h"
-#include "sql/syntax.h"
 #include "sql/vtable.h"
 
 /* Each costs another pass over the statement. */
@@ -98,43 +97,20 @@ static void use_end_columns(sqlite3 *database, struct sql_tokens *tokens)
     }
 }
 
-static void copy_names(struct map *to, const struct map *from)
+static bool mentions_wide(const struct sql_batch *batch, const struct sql_tokens *tokens)
 {
-    for (const void *each = map_first(from); each; each = map_next(each))
-        sql_claim_name(to, map_key(from, each, NULL));
-}
-
-static void find_wide_names(struct sql_batch *batch, const struct sql_tokens *tokens,
-                            struct map *wide)
-{
-    for (const struct sql_token *token = tokens->first; token->kind; token++) {
+    bool mentions = false;
+    for (const struct sql_token *token = tokens->first; token->kind && !mentions; token++) {
         char *name = sql_unquote(token);
-        struct sql_table *table = batch_find_table(batch, name);
-        /* A view's tables are not connected until it is used. */
-        if (table && !table->analysis && batch_make_table(batch, table))
-            copy_names(wide, &table->wide);
+        const struct sql_table *table = batch_find_table(batch, name);
+        mentions = table && table->has_wide;
         free(name);
     }
-}
-
-static bool guard(struct sql_statement *statement, struct sql_tokens *tokens,
-                  struct sql_batch *batch, struct map *lasting)
-{
-    struct map wide = {0};
-    copy_names(&wide, lasting);
-    if (!batch->is_perfetto || sql_begins(tokens->first, "create virtual"))
-        find_wide_names(batch, tokens, &wide);
-    bool ok = guard_statement(tokens, &wide);
-    for (int i = 0; i < statement->column_count; i++)
-        statement->columns[i].is_wide = sql_find_name(&wide, statement->columns[i].name);
-    if (statement->changes_database)
-        copy_names(lasting, &wide);
-    map_free(&wide);
-    return ok;
+    return mentions;
 }
 
 bool statement_init(struct sql_statement *statement, sqlite3_stmt *handle,
-                    struct sql_tokens *tokens, struct sql_batch *batch, struct map *wide)
+                    struct sql_tokens *tokens, const struct sql_batch *batch, bool *has_wide)
 {
     *statement = (struct sql_statement){.handle = handle};
     if (!handle)
@@ -153,9 +129,13 @@ bool statement_init(struct sql_statement *statement, sqlite3_stmt *handle,
     }
     if (statement->column_count)
         find_hints(database, tokens->text, statement);
-    if (wide && !guard(statement, tokens, batch, wide))
-        return false;
     use_end_columns(database, tokens);
+    if (has_wide) {
+        if (!batch->is_perfetto || sql_begins(tokens->first, "create virtual"))
+            *has_wide |= mentions_wide(batch, tokens);
+        if (!guard_statement(tokens, !batch->is_perfetto, has_wide))
+            return false;
+    }
     if (!tokens->replacements)
         return true;
     sqlite3_finalize(handle);

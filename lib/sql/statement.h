@@ -14,24 +14,21 @@ struct sql_statement {
     struct statement_column {
         char *name;
         enum hint hint; /* where that is certain */
-        bool is_wide;
     } * columns;
 };
 
-/* Takes over `handle`, which is `tokens` prepared as they were written. `wide` is as in guard.h,
- * for the user's views and tables; with NULL, the statement is ours and needs no guard. Free the
- * statement either way. */
+/* Takes over `handle`, which is `tokens` prepared as they were written. `has_wide` is as in
+ * guard.h, and lasts from one statement to the next; with NULL, the statement is ours and needs no
+ * guard. Free the statement either way. */
 bool statement_init(struct sql_statement *statement, sqlite3_stmt *handle,
-                    struct sql_tokens *tokens, struct sql_batch *batch, struct map *wide);
+                    struct sql_tokens *tokens, const struct sql_batch *batch, bool *has_wide);
 /* Accepts a zeroed one. */
 void statement_free(struct sql_statement *statement);
 
 /* Of the current row. It borrows as database_value does. */
 static inline struct value statement_value(const struct sql_statement *statement, int column)
 {
-    struct value value = database_value(sqlite3_column_value(statement->handle, column));
-    return statement->columns[column].is_wide && value.kind == VALUE_INT ? value_uint(value.u)
-                                                                         : value;
+    return database_value(sqlite3_column_value(statement->handle, column));
 }
 
 #endif

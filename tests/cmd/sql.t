@@ -120,6 +120,11 @@ $ ask "create view v as select max(latency) as m from latency; select count(*) f
 $ ask "select substr('a07', 2) = '07', substr('a07', 2) = '7', 'b' > '1ms', 5 = '3d'"
 $ ask "create table t(x); insert into t values (1); update t set x = '07' where x + 0 = '1'; select x from t"
 $ ask "select count(*) from latency where latency > '1ms'"
+$ for x in "latency > ('1ms')" "latency / '1ms'" "min(latency, '1ms')" "latency > 1ms"; do
+$     ask "select $x from latency" | grep -c 'no units.* 1000000$'
+$ done | xargs
+$ tk-sql --perfetto -c 'select dur > "1ms" from sched' a 2>&1 | grep -c 'no units'
+$ ask "select sum(max(latency, '1000000')), sum(latency > ('1e6')) from latency"
 $ ask "select max(latency) < '1,000' from latency" | cut -d';' -f1
 $ tk-sql -c "select max(latency) > '5' from latency" a | head -1
 2,a
@@ -128,6 +133,9 @@ $ tk-sql -c "select max(latency) > '5' from latency" a | head -1
 1,0,1,0,a
 07,a
 tk-sql: a: '1ms' is text, since SQL has no units; in nanoseconds it is 1000000
+1 1 1 1
+1
+6000000,2,a
 tk-sql: a: a number is compared with the text '1,000'
 max(latency) > '5',trace_file_path
 
@@ -140,17 +148,27 @@ $ ask "select sum(v > 100), sum(v < 0), sum(v between 6 and 0x8000000000000001),
 $ ask "create view w as select v as x from e; select printf('%x', x), x & 0xff, cast(x as integer), x from w order by x desc limit 1"
 $ ask 'select count(*) from e a join e b on a.v < b.v'
 $ ask 'select m from (select max(v) m from e group by _ts having max(v) > 5) order by m limit 1'
+$ ask 'select max(distinct v), max((v)), max(coalesce(v, 0)), sum(v = (select max(v) from e)) from e'
+$ ask 'select 7 union select v from e where v > 5 order by 1 desc'
+$ ask 'create table t(b); insert into t select v from e; with w(c) as (select b from t) select max(c) from w'
+$ ask 'create table t(b); insert into t values (0xffffffffffffffff); select b from t join e on v = b'
+$ ask 'select sum(cast(v as integer) = 0xffffffffffffffff), sum(v + 1) filter (where v < 6) from e'
 -2 5 9223372036854775807 9223372036854775809 18446744073709551615
 18446744073709551615,-2,5
 3,1,2,2,1
 ffffffffffffffff,255,-1,18446744073709551615
 10
 9223372036854775807
+18446744073709551615,18446744073709551615,18446744073709551615,1
+18446744073709551615 9223372036854775809 9223372036854775807 7
+18446744073709551615
+18446744073709551615
+1,5
 
 ## what SQL cannot compute with such values is refused
 $ story '1 e v=18446744073709551615 n=1' > a
-$ for x in 'sum(v) from e' 'v / 2 from e' '1 + e.v from e' 'max(v) - 1 from e' 'median(v) from e' 'coalesce(v, 0) from e' 'v from e order by 1' \
-$     'v < 1e19 from e' '(select v from e) > 0' 'avg(w) from (select v as w from e)' 'cast(v as real) from e' 'sum(n) from e group by v'; do
+$ for x in 'sum(v) from e' 'v / 2 from e' '1 + e.v from e' 'max(v) - 1 from e' 'median(v) from e' 'coalesce(v, 0) >> 4 from e' 'abs(v) from e' \
+$     'v < 1e19 from e' '-(select v from e)' 'avg(w) from (select v as w from e)' 'cast(v as real) from e' 'sum(n) from e group by v'; do
 $     tk-sql -c "select $x" a 2>&1 | grep -c 'past 2^63'
 $ done | xargs
 1 1 1 1 1 1 1 1 1 1 1 0

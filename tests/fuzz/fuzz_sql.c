@@ -22,15 +22,13 @@ static void try_statement(sqlite3 *database, const char *sql)
 {
     struct sql_tokens tokens;
     struct list plain = {0};
-    struct map wide = {0};
     sql_tokenize(&tokens, sql);
-    sql_claim_name(&wide, "v");
     const struct sql_token *created = perfetto_created(tokens.first);
     if (!(created && sql_is(created, "function") ? function_body(created + 1) != NULL
                                                  : perfetto_translate(database, &tokens, &plain)))
         expect_message();
     if (sql_is(tokens.first, "select with") && is_accepted(database, sql)) {
-        bool ok = guard_statement(&tokens, &wide);
+        bool ok = guard_statement(&tokens, true, &(bool){true});
         char *rewritten = sql_render(&tokens);
         if (!ok)
             expect_message();
@@ -38,7 +36,6 @@ static void try_statement(sqlite3 *database, const char *sql)
             fault(rewritten);
         free(rewritten);
     }
-    map_free(&wide);
     list_free(&plain);
     sql_tokens_free(&tokens);
 }
