@@ -116,6 +116,22 @@ class Forms(Case):
                 for dso in chain]
         self.assertEqual(dsos, re.findall(r"^\t.* \((.*)\)$", Path("cycles-script.txt").read_text(), re.M))
 
+    def test_samples_that_perf_stored_twice_come_once(self):
+        for variant in {}, {"order": "big"}, {"pipe": True, "packing": 81}:
+            perf, rows = random_recording(9, 3000, **variant)
+            for at in range(len(perf.records) - 5, 0, -7):
+                perf.records[at + 4:at + 4] = [each for each in perf.records[at:at + 3] if len(each) > 8]
+            self.assertEqual(self.read(perf, ROW), rows)
+
+    def test_samples_that_a_coarse_clock_makes_alike_all_come(self):
+        perf = Perf()
+        tick = perf.tracepoint("tick", ["int n"])
+        for time, n in (10, 1), (10, 1), (20, 2), (20, 3):
+            perf.sample(tick, 0, time, n)
+        perf.end_round()
+        perf.sample(tick, 0, 20, 3)
+        self.assertEqual(self.read(perf, "n"), [(1,), (1,), (2,), (3,), (3,)])
+
     def test_equal_times_keep_the_order_of_the_file(self):
         for seed in rounds(4):
             rng, (perf, tick) = random.Random(seed), self.ticking()
@@ -367,6 +383,20 @@ class Damage(Case):
             self.assertLessEqual(set(cells(found, "_ts _cpu")), {(row[0], row[2]) for row in rows})
             self.assertEqual({each["_event"] for each in found},
                              {"cpu-clock", "tick" if variant else "tracepoint_1"})
+
+    def test_a_cut_in_the_last_section_is_seen(self):
+        perf, rows = random_recording(5, 30)
+        perf.more_features[20] = bytes(64)
+        self.assertEqual(len(self.failure(perf.bytes()[:-9], r"cut short.* offset \d+")), len(rows))
+
+    def test_zeros_that_begin_inside_a_sample_are_a_gap(self):
+        for kept in 16, 48, 60:
+            perf, tick = self.ticking()
+            for n in range(1, 4):
+                perf.sample(tick, 0, 10 * n, n)
+            perf.records[1] = perf.records[1][:kept].ljust(len(perf.records[1]), b"\0")
+            found = self.failure(perf, "damaged at offset", "-e", "tick,_lost")
+            self.assertEqual(cells(found, "n since until"), [(1, None, None), (None, 10, 30), (3, None, None)])
 
     def test_a_recording_that_was_killed(self):
         perf, rows = random_recording(5, 30)

@@ -143,14 +143,20 @@ bool perf_header_take(struct perf_header *header, uint32_t type, struct cursor b
     return true;
 }
 
+static bool is_in_file(const struct input *input, uint64_t offset, uint64_t size)
+{
+    return (offset <= input->size && size <= input->size - offset) ||
+           error_set("%s: the file is cut short or damaged: it ends at offset %" PRIu64
+                     ", but has a section at %" PRIu64 "; copy it again",
+                     input->name, input->size, offset);
+}
+
 /* Reads the bytes that an offset and a size lead to. The error names the file. */
 static bool load(const struct input *input, uint64_t offset, uint64_t size, struct buffer *store,
                  struct cursor *bytes)
 {
-    if (offset > input->size || size > input->size - offset)
-        return error_set("%s: the file is cut short or damaged: it ends at offset %" PRIu64
-                         ", but has a section at %" PRIu64 "; copy it again",
-                         input->name, input->size, offset);
+    if (!is_in_file(input, offset, size))
+        return false;
     if (size > PERF_SECTION_LIMIT)
         return error_set("%s: the section at offset %" PRIu64 " is past the limit of %d MiB",
                          input->name, offset, PERF_SECTION_LIMIT >> 20);
@@ -227,6 +233,19 @@ static bool read_feature(struct perf_header *header, const struct input *input, 
     return ok;
 }
 
+/* No cut passes unseen, though it may have taken only what is not needed. */
+static bool check_last_feature(struct perf_header *header, const struct input *input,
+                               uint64_t features)
+{
+    uint64_t place = header->end + SECTION_SIZE * (uint64_t)(__builtin_popcountll(features) - 1);
+    struct buffer store = {0};
+    struct cursor bytes;
+    bool ok = load(input, place, SECTION_SIZE, &store, &bytes);
+    struct perf_section last = ok ? take_section(header, &bytes) : (struct perf_section){0};
+    buffer_free(&store);
+    return ok && is_in_file(input, last.offset, last.size);
+}
+
 /* The bits are in longs, of a size that is not told; but every file has the host's name. */
 static uint64_t take_features(const struct perf_header *header, struct cursor bytes)
 {
@@ -261,6 +280,8 @@ static bool read_file(struct perf_header *header, struct input *input, struct cu
     for (size_t i = 0; i < COUNT_OF(wanted); i++)
         if (!read_feature(header, input, features, wanted[i]))
             perf_fail_later(header);
+    if (features && !check_last_feature(header, input, features))
+        perf_fail_later(header);
     return true;
 }
 

@@ -52,6 +52,11 @@ struct perf_order {
     struct heap heap;     /* of the lanes' times and numbers */
     struct int_map lanes; /* by number */
     struct perf_lane *given;
+
+    /* The sample that was given last. It has bytes only while no other has had its time. */
+    struct heap_entry latest;
+    struct span latest_bytes;
+    struct buffer latest_store;
 };
 
 struct perf_order *perf_order_new(const struct perf_layout *layout, int fd, const char *name)
@@ -73,6 +78,7 @@ void perf_order_free(struct perf_order *order)
     heap_free(&order->heap);
     sorter_free(&order->runs);
     buffer_free(&order->copy);
+    buffer_free(&order->latest_store);
     if (order->copy_fd >= 0)
         close(order->copy_fd);
     free(order);
@@ -245,6 +251,32 @@ static ALWAYS_INLINE struct perf_lane *first_lane(const struct perf_order *order
     return int_map_find(&order->lanes, (int64_t)order->heap.entries->index);
 }
 
+/* Now and then perf copies the end of a ring buffer's data again in its next round, which begins a
+ * run. Under a coarse clock real samples may be alike, but then their time is seldom theirs alone.
+ */
+static ALWAYS_INLINE bool is_repeat(struct perf_order *order, struct span bytes)
+{
+    struct heap_entry first = *order->heap.entries;
+    bool is_tie = first.time == order->latest.time;
+    if (UNLIKELY(is_tie) && first.index != order->latest.index &&
+        span_equal(bytes, order->latest_bytes))
+        return true;
+    order->latest = first;
+    order->latest_bytes = (struct span){bytes.at, is_tie ? bytes.at : bytes.end};
+    return false;
+}
+
+/* Before its lane moves on to another block. */
+static void keep_latest(struct perf_order *order)
+{
+    size_t size = span_size(order->latest_bytes);
+    order->latest_store.size = 0;
+    char *kept = buffer_room(&order->latest_store, size + 1);
+    if (size)
+        memmove(kept, order->latest_bytes.at, size);
+    order->latest_bytes = (struct span){kept, kept + size};
+}
+
 /* It stops where a lane needs its next block, since the samples that were taken lie in this one. */
 static void take_plain(struct perf_order *order, int64_t until, struct perf_next *next)
 {
@@ -253,7 +285,11 @@ static void take_plain(struct perf_order *order, int64_t until, struct perf_next
     for (struct perf_lane *lane; count < PERF_PLAIN_COUNT && (lane = first_lane(order))->is_plain &&
                                  lane->plain.event.time <= until;) {
         next->events[count] = lane->plain.event;
-        next->tgids[count++] = lane->plain.pid;
+        next->tgids[count] = lane->plain.pid;
+        if (UNLIKELY(is_repeat(order, lane->record.bytes)))
+            next->repeats++;
+        else
+            count++;
         size += span_size(lane->record.bytes);
         if (!advance_plainly(order, lane)) {
             order->given = lane;
@@ -268,15 +304,20 @@ static void take_plain(struct perf_order *order, int64_t until, struct perf_next
 bool perf_order_next(struct perf_order *order, int64_t plain_until, struct perf_next *next)
 {
     next->record = NULL;
-    next->count = next->size = 0;
+    next->count = next->size = next->repeats = 0;
+    keep_latest(order);
     if (!move_on(order))
         return false;
     if (order->heap.count)
         take_plain(order, plain_until, next);
-    if (next->count || !order->heap.count)
+    if (next->size || !order->heap.count)
         return true;
     struct perf_lane *lane = order->given = first_lane(order);
-    next->record = &lane->record;
     next->size = span_size(lane->record.bytes);
-    return !lane->is_plain || parse(order, lane, lane->record.bytes);
+    if (lane->is_plain && !parse(order, lane, lane->record.bytes))
+        return false;
+    next->repeats = lane->record.type == PERF_RECORD_SAMPLE && lane->record.time != PERF_NO_TIME &&
+                    is_repeat(order, lane->record.bytes);
+    next->record = next->repeats ? NULL : &lane->record;
+    return true;
 }

@@ -1,6 +1,7 @@
 /* Puts records in order of time, and then of arrival, in bounded memory. It keeps only where each
  * run of records that are in order lies, and merges those from there. Records that lie in no file
- * are first copied to a scratch file. One without a time stays after the one before it. */
+ * are first copied to a scratch file. One without a time stays after the one before it. A sample
+ * that perf copied out of its ring buffer twice comes once. */
 #ifndef TK_READ_PERF_ORDER_H
 #define TK_READ_PERF_ORDER_H
 
@@ -27,9 +28,10 @@ bool perf_order_seal(struct perf_order *order);
 
 enum { PERF_PLAIN_COUNT = 256 };
 
-/* Some plain samples, or else one record of any kind; at the end, neither. */
+/* Some plain samples, or else one record of any kind, or only repeats. At the end, no bytes. */
 struct perf_next {
-    size_t size; /* of their bytes */
+    size_t size;    /* of their bytes */
+    size_t repeats; /* samples that were passed over */
     const struct perf_record *record;
     size_t count;
     struct occurrence events[PERF_PLAIN_COUNT];

@@ -114,8 +114,12 @@ static bool scan_some(struct perf_source *perf)
 
 static bool pass_on(struct perf_source *perf, const struct perf_next *next)
 {
+    static const struct counter_kind repeated = {
+        "perf_repeats", "samples left out because perf stored them twice", false};
+    if (UNLIKELY(next->repeats))
+        counters_add(perf->feed->counters, &repeated, next->repeats);
     if (!next->record)
-        return perf_samples_put_plain(perf->samples, next);
+        return !next->count || perf_samples_put_plain(perf->samples, next);
     if (next->record->time > perf->merged_to)
         return perf_scan_keep(&perf->scan, next->record, PERF_NO_OFFSET);
     return perf_samples_put(perf->samples, next->record);

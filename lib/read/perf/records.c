@@ -215,7 +215,15 @@ static ALWAYS_INLINE const char *parse(const struct perf_layout *layout, struct 
     } else if (record->ring == PERF_NO_RING) {
         record->ring = record->cpu;
     }
-    return !is_sample || parse_arrays(record, big_endian) ? NULL : "a sample is too short";
+    if (!is_sample)
+        return NULL;
+    if (!parse_arrays(record, big_endian))
+        return "a sample is too short";
+    bool has_data = attr->type == PERF_TYPE_TRACEPOINT && attr->sample_type & PERF_SAMPLE_RAW;
+    return has_data && (span_size(record->raw) < COMMON_SIZE ||
+                        order_load(record->raw.at + COMMON_TYPE, 2, big_endian) != attr->config)
+               ? "a sample lacks the data of its tracepoint"
+               : NULL;
 }
 
 const char *perf_parse(const struct perf_layout *layout, struct span bytes,

@@ -149,7 +149,8 @@ static ALWAYS_INLINE bool perf_parse_plain(const struct perf_layout *layout, str
     plain->tid = (int32_t)load_u32(bytes.at + at.task + 4);
     plain->ring = plain->ring == PERF_NO_RING ? event.cpu : plain->ring;
     return (uint64_t)event.time < TOURNAMENT_ENDED && event.cpu <= PERF_CPU_LIMIT &&
-           event.size >= COMMON_SIZE && event.size <= size - at.end - 4;
+           event.size >= COMMON_SIZE && event.size <= size - at.end - 4 &&
+           load_u16(event.data + COMMON_TYPE) == attr->config;
 }
 
 /* Takes the value and the id of a counter off the `counts` of a sample, which are not empty. */

@@ -321,11 +321,9 @@ static bool put_tracepoint(struct perf_samples *samples, const struct perf_recor
 {
     struct occurrence event = {sample->time, sample->raw.at, (uint32_t)span_size(sample->raw),
                                sample->cpu};
-    if (event.size < COMMON_SIZE || event.time == PERF_NO_TIME) {
-        error_store("a tracepoint has no %s",
-                    event.size < COMMON_SIZE ? "data" : "time; use 'perf script'");
-        return blame(samples, sample);
-    }
+    if (event.time == PERF_NO_TIME)
+        return error_set("%s: its tracepoints were recorded without times; use 'perf script'",
+                         samples->header->name);
     int32_t pid = (int32_t)order_load(event.data + COMMON_PID, 4, samples->big_endian);
     if (has_namespace(samples)) {
         const struct known_task *task = tasks_get(samples->tasks, sample->tid);
