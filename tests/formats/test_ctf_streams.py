@@ -120,6 +120,63 @@ class Merging(unittest.TestCase):
                              [(17 * 10 ** 17 + each * 10 ** 9 // frequency,) for each in cycles])
 
 
+class PlainEvents(unittest.TestCase):
+    """Integers and short texts at fixed places go into rows without being decoded."""
+
+    def test_every_width_sign_and_alignment(self):
+        rng = random.Random(5)
+        kinds = [(size, signed, rng.choice([1, 1, size])) for size in (1, 2, 4, 8) for signed in (0, 1)]
+        kinds += [(size, None, 1) for size in (3, 16)]
+        classes = {f"e{i}": rng.choices(kinds, k=rng.randrange(1, 6)) for i in range(30)}
+        trace = Trace("plain", {name: "".join(
+            f"integer {{ size = 8; align = 8; encoding = UTF8; }} f{i}[{size}];" if signed is None else
+            f"integer {{ size = {8 * size}; align = {8 * step}; signed = {signed}; }} f{i};"
+            for i, (size, signed, step) in enumerate(fields)) for name, fields in classes.items()})
+        events, expected, at = [], [], struct.calcsize("<IQ6QI")
+        for time_ in range(1, 3000):
+            name, values = rng.choice(list(classes)), []
+            at += struct.calcsize("<HQ")
+            data = bytes(-at % max(step for _, _, step in classes[name]))
+            for size, signed, step in classes[name]:
+                data += bytes(-(at + len(data)) % step)
+                if signed is None:
+                    values.append("x" * rng.randrange(size + 1))
+                    data += (values[-1].encode() + b"\0" + b"junk" * 4)[:size]
+                else:
+                    # The values grow, so that each class outgrows its rows several times.
+                    bits = rng.randint(1, min(8 * size, 1 + time_ // 30))
+                    values.append(rng.choice([0, 2 ** bits - 1]) - signed * 2 ** (bits - 1))
+                    data += values[-1].to_bytes(size, "little", signed=signed)
+            at += len(data)
+            events.append((time_, name, data))
+            expected.append((time_, name, *values, *[None] * (5 - len(values))))
+        trace.add_packet(0, events)
+        status, records, errors = run("plain")
+        self.assertEqual((status, errors), (0, ""))
+        self.assertEqual(cells(records, "_ts", "_event", "f0", "f1", "f2", "f3", "f4"), expected)
+
+    def test_a_task_that_comes_and_goes(self):
+        rng, text = random.Random(6), "integer { size = 8; align = 8; encoding = UTF8; }"
+        switch = f"{text} prev_comm[16]; s32 prev_tid; s64 prev_state; {text} next_comm[16]; s32 next_tid;"
+        for context in "", "s32 tid;":
+            trace = Trace(f"tasks{len(context)}", {"sched_switch": switch, **COUNTED}, context=context,
+                          env=KERNEL + 'kernel_release = "6.1.0";')
+            events, tid = [], 0
+            for time_ in range(1, 1500):
+                own = struct.pack("<i", rng.choice([tid, tid, -1])) if context else b""
+                previous, next_ = tid + (rng.random() < 0.2), rng.randrange(time_ ** 2)
+                if rng.random() < 0.7:
+                    events.append((time_, "tick", own + bytes(4)))
+                    continue
+                data = struct.pack("<16siq16si", b"t%d" % previous, previous, rng.choice([0, 1, 2, 256, -1]),
+                                   b"t%d" % (tid := next_), next_)
+                events.append((time_, "sched_switch", own + data))
+            trace.add_packet(0, events)
+            status, records, _ = run(trace.folder)
+            self.assertEqual((status, len(records)), (0, len(events)))
+            self.assertEqual({"_comm" in record for record in records}, {False, True})
+
+
 class Losses(unittest.TestCase):
     def losses(self, *arguments):
         status, records, errors = run(*arguments, "-e", "*,_lost")

@@ -45,6 +45,7 @@ struct ctf_class {
     uint16_t starts[CTF_SCOPE_COUNT], value_count;
     uint16_t envelope[ENVELOPE_COUNT], meanings[CTF_MEANING_COUNT];
     bool concerns_cpus;
+    struct ctf_plain *plain; /* see direct/plain.h; NULL if its events are not */
 
     /* Set by its first record. */
     bool is_wanted;
@@ -58,5 +59,14 @@ bool ctf_class_prepare(struct ctf_class *class);
  * may call it. */
 void ctf_class_complete(const struct ctf_class *class, struct value *values,
                         char room[TASK_STATE_ROOM]);
+
+/* Gives the record that task, as far as it has none. */
+static inline void ctf_fill_task(struct value *values, struct value tid, struct value comm)
+{
+    if (!values[ENVELOPE_PID].kind)
+        values[ENVELOPE_PID] = tid;
+    if (!values[ENVELOPE_COMM].kind)
+        values[ENVELOPE_COMM] = comm;
+}
 
 #endif

@@ -96,18 +96,10 @@ static void set_task(struct ctf_cpu *cpu, struct value tid, struct value comm)
     memcpy(cpu->comm, comm.bytes, cpu->comm_size);
 }
 
-static void fill(struct value *values, struct value tid, struct value comm)
-{
-    if (!values[ENVELOPE_PID].kind)
-        values[ENVELOPE_PID] = tid;
-    if (!values[ENVELOPE_COMM].kind)
-        values[ENVELOPE_COMM] = comm;
-}
-
 static void follow_switch(struct ctf_cpu *cpu, const uint16_t *at, struct value *values)
 {
     struct value previous = values[at[CTF_PREV_TID]];
-    fill(values, previous, values[at[CTF_PREV_COMM]]);
+    ctf_fill_task(values, previous, values[at[CTF_PREV_COMM]]);
     if (cpu->has_task)
         cpu->is_doubtful = cpu->tid != previous.i;
     cpu->has_task = values[ENVELOPE_TS].i > cpu->gap_end;
@@ -141,7 +133,7 @@ bool ctf_cpus_follow(const struct ctf_class *class, struct value *values)
         cpu = find_cpu(class->trace, values[ENVELOPE_CPU]);
     }
     if (cpu && cpu->has_task && !cpu->is_doubtful)
-        fill(values, value_int(cpu->tid), value_string(cpu->comm, cpu->comm_size));
+        ctf_fill_task(values, value_int(cpu->tid), value_string(cpu->comm, cpu->comm_size));
     return ok;
 }
 

@@ -84,26 +84,33 @@ static void begin(struct ctf_records *records, struct value first)
     }
 }
 
-bool ctf_records_put(struct ctf_records *records, struct ctf_class *class, struct value *values)
+bool ctf_records_write(struct ctf_records *records, struct ctf_class *class, struct value *values)
 {
     struct feed *feed = records->feed;
     struct value *ts = &values[ENVELOPE_TS];
-    if (UNLIKELY(!class->shape)) {
-        if (!make_shape(records, class))
-            return false;
-        if (!records->has_event)
-            begin(records, *ts);
-    }
-    if (class->concerns_cpus && !ctf_cpus_follow(class, values))
-        ctf_records_fail(records);
     if (!class->is_wanted) {
         if (ts->kind)
             feed_observe(feed, ts->i);
     } else if (ts->kind ? feed_admit(feed, &ts->i) : feed_admit_untimed(feed)) {
         shape_put(class->shape, feed->writer, values);
+        return true;
     } else {
         shape_declare_once(class->shape, feed->writer);
     }
+    return false;
+}
+
+bool ctf_records_put(struct ctf_records *records, struct ctf_class *class, struct value *values)
+{
+    if (UNLIKELY(!class->shape)) {
+        if (!make_shape(records, class))
+            return false;
+        if (!records->has_event)
+            begin(records, values[ENVELOPE_TS]);
+    }
+    if (class->concerns_cpus && !ctf_cpus_follow(class, values))
+        ctf_records_fail(records);
+    ctf_records_write(records, class, values);
     return true;
 }
 

@@ -1,5 +1,6 @@
 /* Turns the parsed trees into what the decoder follows. */
 #include "read/ctf/direct/build.h"
+#include "read/ctf/direct/plain.h"
 
 #define ROLE_BIT(role) (1U << (role))
 
@@ -97,22 +98,11 @@ static void compile_number(struct scope_compiler *compiler, struct ctf_field *fi
     compiler->moves_clock |= encoding->moves_clock;
 }
 
-/* The bytes that the field takes in a run; 0 if it cannot be in one. */
-static size_t size_in_run(const struct ctf_field *field)
-{
-    const struct ctf_encoding *encoding = &field->encoding;
-    if (field->kind == CTF_TEXT && !encoding->path && !field->is_in_array)
-        return encoding->length <= CTF_SHORT_TEXT ? (size_t)encoding->length : 0;
-    bool fits =
-        encoding->is_plain && encoding->order == CTF_LITTLE_ENDIAN && encoding->bits % 8 == 0;
-    return fits ? encoding->bits / 8U : 0;
-}
-
 /* A member can join a run unless it needs more alignment than the run's start is sure to have. */
 static void plan_runs(struct ctf_field *member)
 {
     for (struct ctf_encoding *run = NULL; member; member = member->next) {
-        size_t size = size_in_run(member), step = MAX(member->encoding.alignment / 8, 1);
+        size_t size = ctf_size_in_run(member), step = MAX(member->encoding.alignment / 8, 1);
         if (!size || step > CTF_SHORT_TEXT) {
             run = NULL;
             continue;
@@ -173,6 +163,34 @@ static unsigned compile_scope(struct ctf_metadata *metadata, struct ctf_field *s
     return compiler.roles;
 }
 
+static bool is_short_number(const struct ctf_field *field, unsigned most_bits)
+{
+    return field && field->kind == CTF_UNSIGNED && field->encoding.order == CTF_LITTLE_ENDIAN &&
+           field->encoding.bits <= most_bits;
+}
+
+static void find_short_header(struct ctf_channel *channel)
+{
+    const struct ctf_field *id = channel->event_header->child, *variant = id ? id->next : NULL;
+    if (!is_short_number(id, 32) || id->encoding.note != CTF_EVENT_ID || id->encoding.moves_clock ||
+        !variant || variant->kind != CTF_VARIANT || variant->next ||
+        variant->encoding.note != CTF_EVENT_ID || !variant->child)
+        return;
+    const struct ctf_field *option = variant->child, *time = option->child;
+    uint32_t alignment = MAX(channel->event_header->encoding.alignment, 8);
+    uint32_t step = MAX(option->encoding.alignment, variant->encoding.alignment);
+    if (option->kind == CTF_STRUCTURE && is_short_number(time, 32) && !time->next &&
+        time->encoding.moves_clock && time->encoding.note != CTF_EVENT_ID &&
+        step <= MIN(alignment, 32))
+        channel->short_header =
+            (struct ctf_short_header){option->encoding.selected_by,
+                                      id->encoding.mask,
+                                      time->encoding.mask,
+                                      alignment,
+                                      (id->encoding.bits + step - 1) / step * step,
+                                      time->encoding.bits};
+}
+
 static void compile_channel(struct ctf_metadata *metadata, struct ctf_channel *channel)
 {
     bool has_time = false, *in_event = &metadata->has_clock_field;
@@ -188,7 +206,11 @@ static void compile_channel(struct ctf_metadata *metadata, struct ctf_channel *c
         class->scopes[CTF_PACKET] = channel->packet_context;
         if (!metadata->refusal && !ctf_class_prepare(class))
             ctf_refuse(metadata, "%s", error_text());
+        if (!metadata->refusal)
+            ctf_plain_compile(class);
     }
+    if (!metadata->refusal && channel->event_header)
+        find_short_header(channel);
     unsigned needed = ROLE_BIT(CTF_BEGIN) | ROLE_BIT(CTF_END) | ROLE_BIT(CTF_CONTENT_BITS) |
                       ROLE_BIT(CTF_PACKET_BITS);
     if (!has_time || (channel->roles & needed) != needed)

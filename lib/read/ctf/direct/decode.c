@@ -20,11 +20,6 @@ static uint64_t stop_at_string_limit(struct ctf_decoder *decoder)
     return stop(decoder, CTF_INVALID);
 }
 
-static inline const char *byte_at(const struct ctf_decoder *decoder, uint64_t at)
-{
-    return decoder->bytes + (at / 8 - decoder->origin);
-}
-
 static ALWAYS_INLINE uint64_t read_bits(const char *from, unsigned skipped,
                                         const struct ctf_encoding *encoding)
 {
@@ -116,7 +111,7 @@ static NEVER_INLINE uint64_t decode_text(struct ctf_decoder *decoder, const stru
 {
     if (UNLIKELY(at > decoder->end))
         return stop(decoder, CTF_NEEDS_BYTES);
-    const char *text = byte_at(decoder, at);
+    const char *text = ctf_byte_at(decoder, at);
     size_t left = (size_t)((decoder->end - at) / 8);
     uint64_t length = field->kind == CTF_TEXT ? length_of(decoder, field) : strnlen(text, left) + 1;
     if (UNLIKELY(length > left))
@@ -186,17 +181,9 @@ static NEVER_INLINE uint64_t decode_array(struct ctf_decoder *decoder,
 static ALWAYS_INLINE struct value note_integer(struct ctf_decoder *decoder,
                                                const struct ctf_encoding *encoding, uint64_t bits)
 {
-    uint64_t x = (bits ^ encoding->sign) - encoding->sign;
-    decoder->notes[encoding->note] = x;
-    /* Only an unsigned number can be past INT64_MAX. */
-    return (struct value){.kind = VALUE_INT + ((bits & ~encoding->sign) >> 63), .u = x};
-}
-
-/* How many bytes come before the first NUL; 8 if there is none. */
-static inline unsigned length_in_word(uint64_t word)
-{
-    uint64_t zeros = (word - UINT64_C(0x0101010101010101)) & ~word & UINT64_C(0x8080808080808080);
-    return ((unsigned)__builtin_ctzll(zeros >> 7 | UINT64_C(1) << 63) + 1) / 8;
+    struct value value = ctf_integer(encoding, bits);
+    decoder->notes[encoding->note] = value.u;
+    return value;
 }
 
 /* Returns the run's last field. */
@@ -210,10 +197,8 @@ static ALWAYS_INLINE const struct ctf_field *copy_run(struct ctf_decoder *decode
         if (field->kind != CTF_TEXT) {
             values[field->first] = note_integer(decoder, encoding, load_u64(from) & encoding->mask);
         } else {
-            unsigned size = length_in_word(load_u64(from));
-            size += length_in_word(load_u64(from + 8)) & -(size / 8);
-            values[field->first] = value_string(memcpy(decoder->room, from, CTF_SHORT_TEXT),
-                                                (size_t)MIN(size, encoding->length));
+            values[field->first] = ctf_short_text(from, encoding);
+            values[field->first].bytes = memcpy(decoder->room, from, CTF_SHORT_TEXT);
             decoder->room += encoding->length;
         }
         if (!--left)
@@ -227,7 +212,7 @@ static uint64_t decode_number(struct ctf_decoder *decoder, const struct ctf_fiel
     const struct ctf_encoding *encoding = &field->encoding;
     if (UNLIKELY(at + encoding->bits > decoder->end))
         return stop(decoder, CTF_NEEDS_BYTES);
-    uint64_t bits = read_bits(byte_at(decoder, at), at % 8, encoding);
+    uint64_t bits = read_bits(ctf_byte_at(decoder, at), at % 8, encoding);
     *value = interpret(decoder, field, note_integer(decoder, encoding, bits));
     at += encoding->bits;
     return field->is_in_array ? gather(decoder, field, *value, at) : at;
@@ -261,7 +246,7 @@ static ALWAYS_INLINE uint64_t walk_members(struct ctf_decoder *decoder,
         uint64_t size = field->encoding.run_size, start = align(at, field);
         if (size && start % 8 == 0 && start + 8 * size <= decoder->end &&
             size <= (size_t)(decoder->room_end - decoder->room)) {
-            field = copy_run(decoder, field, values, byte_at(decoder, start));
+            field = copy_run(decoder, field, values, ctf_byte_at(decoder, start));
             at = start + 8 * size;
         } else {
             at = decode_field(decoder, field, values, at);

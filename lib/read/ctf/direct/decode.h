@@ -28,6 +28,11 @@ struct ctf_decoder {
     size_t elements_used;
 };
 
+static inline const char *ctf_byte_at(const struct ctf_decoder *decoder, uint64_t at)
+{
+    return decoder->bytes + (at / 8 - decoder->origin);
+}
+
 bool ctf_decode_scope(struct ctf_decoder *decoder, const struct ctf_field *scope,
                       struct value *values);
 

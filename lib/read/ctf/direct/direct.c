@@ -7,6 +7,7 @@
 #include "base/map.h"
 #include "base/mem.h"
 #include "base/tournament.h"
+#include "read/ctf/direct/plain.h"
 #include "read/ctf/direct/stream.h"
 
 enum {
@@ -51,6 +52,7 @@ struct direct {
     struct ctf_decoder *decoders[AHEAD_THREAD_LIMIT];
     struct ahead *ahead;
     struct tournament merge;
+    struct ctf_names names;
 };
 
 static int64_t fill_batch(void *context, size_t lane, void *batch, size_t thread)
@@ -80,7 +82,7 @@ static inline void advance(struct direct *direct, size_t index)
         lane->at = batch->data;
         lane->end = batch->data + batch->size;
     }
-    tournament_enter(direct->merge, index, ((struct ctf_item *)(void *)lane->at)->values[0].i);
+    tournament_enter(direct->merge, index, ((struct ctf_item *)(void *)lane->at)->time);
 }
 
 static void start(struct direct *direct)
@@ -124,7 +126,9 @@ static enum step step_direct(struct source *source)
         struct ctf_item *item = (struct ctf_item *)(void *)lane->at;
         if (UNLIKELY(!item->class))
             put_loss(direct, lane->trace, item);
-        else if (!ctf_records_put(direct->records, item->class, item->values))
+        else if (item->is_plain ? !ctf_plain_put(direct->records, &direct->names, item->class,
+                                                 (char *)item->values)
+                                : !ctf_records_put(direct->records, item->class, item->values))
             return STEP_FAILED;
         done += item->size;
         lane->at += item->size;

@@ -49,6 +49,12 @@ struct ctf_channel {
     struct ctf_field *packet_context, *event_header, *event_context; /* any may be NULL */
     struct int_map classes; /* of struct ctf_class, by id */
     unsigned roles;         /* a bit for each that its packets have */
+    /* Most of LTTng's event headers lie in one word: an id, and then the clock's low bits. */
+    struct ctf_short_header {
+        const struct ctf_range *ids; /* that have such a header; NULL if none do */
+        uint64_t id_mask, time_mask;
+        uint32_t alignment, time_start, time_bits;
+    } short_header;
 };
 
 struct ctf_metadata {
@@ -67,6 +73,40 @@ struct ctf_metadata {
     enum ctf_order order;
     size_t budget; /* against aliases that multiply */
 };
+
+/* The bytes that the field takes in a run; 0 if it cannot be in one. */
+static inline size_t ctf_size_in_run(const struct ctf_field *field)
+{
+    const struct ctf_encoding *encoding = &field->encoding;
+    if (field->kind == CTF_TEXT && !encoding->path && !field->is_in_array)
+        return encoding->length <= CTF_SHORT_TEXT ? (size_t)encoding->length : 0;
+    bool fits =
+        encoding->is_plain && encoding->order == CTF_LITTLE_ENDIAN && encoding->bits % 8 == 0;
+    return fits ? encoding->bits / 8U : 0;
+}
+
+/* How many bytes come before the first NUL; 8 if there is none. */
+static inline unsigned ctf_length_in_word(uint64_t word)
+{
+    uint64_t zeros = (word - UINT64_C(0x0101010101010101)) & ~word & UINT64_C(0x8080808080808080);
+    return ((unsigned)__builtin_ctzll(zeros >> 7 | UINT64_C(1) << 63) + 1) / 8;
+}
+
+/* Of text in a run. It reads CTF_SHORT_TEXT bytes. */
+static ALWAYS_INLINE struct value ctf_short_text(const char *at,
+                                                 const struct ctf_encoding *encoding)
+{
+    unsigned size = ctf_length_in_word(load_u64(at));
+    size += ctf_length_in_word(load_u64(at + 8)) & -(size / 8);
+    return value_string(at, (size_t)MIN(size, encoding->length));
+}
+
+static ALWAYS_INLINE struct value ctf_integer(const struct ctf_encoding *encoding, uint64_t bits)
+{
+    /* Only an unsigned number can be past INT64_MAX. */
+    return (struct value){.kind = VALUE_INT + ((bits & ~encoding->sign) >> 63),
+                          .u = (bits ^ encoding->sign) - encoding->sign};
+}
 
 /* Of TSDL or JSON, with a NUL after it. */
 struct ctf_metadata *ctf_metadata_parse(const char *text, size_t size) RETURNS_NONNULL;

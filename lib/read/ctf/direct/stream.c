@@ -10,6 +10,7 @@
 #include "base/file.h"
 #include "base/heap.h"
 #include "base/mem.h"
+#include "read/ctf/direct/plain.h"
 #include "read/ctf/folders.h"
 
 /* A packet can bring lost events, lost packets and damage. */
@@ -263,12 +264,12 @@ static void try_next_packet(struct ctf_stream *stream, struct ctf_decoder *decod
 
 /* Takes room for an item at the batch's end; NULL if there is none. */
 static inline struct ctf_item *begin_item(struct ctf_decoder *decoder, struct ctf_class *class,
-                                          size_t size)
+                                          int64_t time, size_t size)
 {
     struct ctf_item *item = (struct ctf_item *)(void *)decoder->room;
     if (UNLIKELY(sizeof *item + size > (size_t)(decoder->room_end - decoder->room)))
         return NULL;
-    item->class = class;
+    *item = (struct ctf_item){.class = class, .time = time};
     decoder->room += sizeof *item + size;
     return item;
 }
@@ -276,7 +277,7 @@ static inline struct ctf_item *begin_item(struct ctf_decoder *decoder, struct ct
 static inline enum ctf_outcome end_item(struct ctf_decoder *decoder, struct ctf_item *item,
                                         struct buffer *batch)
 {
-    item->size = ((size_t)(decoder->room - (char *)item) + 7) & ~(size_t)7;
+    item->size = ((uint32_t)(decoder->room - (char *)item) + 7) & ~7U;
     batch->size += item->size;
     return CTF_DECODED;
 }
@@ -287,12 +288,49 @@ static enum ctf_outcome put_loss(struct ctf_stream *stream, struct ctf_decoder *
                                  struct buffer *batch, int64_t next)
 {
     struct ctf_lost *pending = stream->pending;
-    struct ctf_item *item = begin_item(decoder, NULL, sizeof *pending);
+    struct ctf_item *item =
+        begin_item(decoder, NULL, MIN(pending->loss.ts.i, next), sizeof *pending);
     if (!item)
         return CTF_NEEDS_ROOM;
-    pending->loss.ts.i = MIN(pending->loss.ts.i, next);
+    pending->loss.ts.i = item->time;
     memcpy(item->values, pending, sizeof *pending);
     memmove(pending, pending + 1, --stream->pending_count * sizeof *pending);
+    return end_item(decoder, item, batch);
+}
+
+static inline bool take_short_header(const struct ctf_short_header *header,
+                                     struct ctf_decoder *decoder)
+{
+    uint64_t at = (decoder->at + header->alignment - 1) & -(uint64_t)header->alignment;
+    if (!header->ids || at + 64 > decoder->end)
+        return false;
+    uint64_t word = load_u64(ctf_byte_at(decoder, at)), id = word & header->id_mask;
+    if (decoder->at % 8 || id - header->ids->low > header->ids->span)
+        return false;
+    decoder->notes[CTF_EVENT_ID] = id;
+    decoder->clock += ((word >> header->time_start) - decoder->clock) & header->time_mask;
+    decoder->at = at + header->time_start + header->time_bits;
+    return true;
+}
+
+static inline enum ctf_outcome put_plain(struct ctf_stream *stream, struct ctf_decoder *decoder,
+                                         struct buffer *batch, struct ctf_class *class, int64_t ts)
+{
+    size_t size = class->plain->size, count = class->value_count - class->starts[CTF_PACKET];
+    if (decoder->at + 8 * size > decoder->end)
+        return CTF_NEEDS_BYTES;
+    struct ctf_item *item = begin_item(decoder, class, ts, CTF_PLAIN_START + size + 8 * count);
+    if (!item)
+        return CTF_NEEDS_ROOM;
+    char *event = (char *)item->values;
+    item->is_plain = true;
+    store_u64(event, (uint64_t)ts);
+    memcpy(event + CTF_PLAIN_START, ctf_byte_at(decoder, decoder->at), size);
+    for (size_t i = 0; i < count; i++)
+        store_u64(event + CTF_PLAIN_START + size + 8 * i, stream->context[i].u);
+    stream->at = decoder->at + 8 * size;
+    stream->clock = decoder->clock;
+    stream->latest = ts;
     return end_item(decoder, item, batch);
 }
 
@@ -303,7 +341,8 @@ static inline enum ctf_outcome put_event(struct ctf_stream *stream, struct ctf_d
     decoder->at = stream->at;
     decoder->clock = stream->clock;
     decoder->notes[CTF_EVENT_ID] = 0;
-    if (!ctf_decode(decoder, channel->event_header, scratch))
+    if (!take_short_header(&channel->short_header, decoder) &&
+        !ctf_decode(decoder, channel->event_header, scratch))
         return decoder->outcome;
     decoder->room = batch->data + batch->size;
     struct value ts = ctf_clock_time(stream->metadata->clock, decoder->clock);
@@ -317,9 +356,11 @@ static inline enum ctf_outcome put_event(struct ctf_stream *stream, struct ctf_d
     }
     if (UNLIKELY(stream->pending_count))
         return put_loss(stream, decoder, batch, ts.i);
+    if (class->plain && !(decoder->at & (class->plain->alignment - 1)))
+        return put_plain(stream, decoder, batch, class, ts.i);
     size_t size = class->value_count * sizeof(struct value);
-    struct ctf_item *item =
-        begin_item(decoder, class, size + (class->meanings[CTF_PREV_STATE] ? TASK_STATE_ROOM : 0));
+    struct ctf_item *item = begin_item(
+        decoder, class, ts.i, size + (class->meanings[CTF_PREV_STATE] ? TASK_STATE_ROOM : 0));
     if (!item)
         return CTF_NEEDS_ROOM;
     struct value *values = item->values;

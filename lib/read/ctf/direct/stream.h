@@ -32,8 +32,10 @@ bool ctf_packet_first_loss(const struct ctf_packet *packet, struct loss *loss);
 /* A batch is a run of these. */
 struct ctf_item {
     struct ctf_class *class; /* NULL for a loss */
-    size_t size;             /* with all that follows it */
-    /* The first is the time. A loss has those of struct ctf_lost in their place. */
+    int64_t time;
+    uint32_t size; /* with all that follows it */
+    bool is_plain;
+    /* In their place, a loss has a struct ctf_lost, and a plain event what plain.h says. */
     struct value values[];
 };
 
