@@ -47,8 +47,8 @@ tk-join --pair softirq_entry,softirq_exit --on _cpu --open          small.tk
 tk-join --asof sched_waking --on _cpu --take woken=comm             small.tk
 tk-join --lookup ../small.tk --on _cpu --take last=next_comm        small.tk
 tk-latency --blame --preempt                                        small.tk
-tk-why --report                                                     small.tk
-tk-why --pass                                                       small.tk
+tk-why --report true                                                small.tk
+tk-why --pass true                                                  small.tk
 tk-select --from 1.00001s --before 5us 'pid == 7'                   small.tk
 tk-spans --open                                                     small.tk
 tk-stats -g _event 'count,p99(_pid),distinct(_comm)'                small.tk
