@@ -29,14 +29,14 @@ same
 $ need gzip zstd; story '1 waking 7' > a
 $ for z in gzip zstd; do
 $   $z -c a > z; n=$(wc -c < z)
-$   for cut in 4 11 40 $((n - 5)) $((n - 1)); do head -c $cut z | tk-read 2>&1 > /dev/null; done | uniq
+$   for cut in 4 11 40 $((n - 5)) $((n - 1)); do head -c $cut z | tk-read 2>&1 > /dev/null | sed "s/ $cut;/ N;/"; done | uniq
 $   { head -c $((n - 1)) z; echo; } | tk-read 2>&1 > /dev/null | grep -c damaged
 $   { cat z; echo more text; } | tk-read 2>&1 > /dev/null | grep -c damaged
 $ done
-tk-read: standard input: the gzip data is cut short; copy the file again
+tk-read: standard input: the gzip data is cut short at offset N; copy the file again
 1
 1
-tk-read: standard input: the zstd data is cut short; copy the file again
+tk-read: standard input: the zstd data is cut short at offset N; copy the file again
 1
 1
 
@@ -104,10 +104,10 @@ follow the end of the compressed trace: 5
 ## xz, in several streams, cut short and damaged
 $ need xz; story '1 waking 7' > a; story '2 waking 8' > b; { xz -c a; xz -c b; } | dd bs=1 status=none | tk-read | cells pid | xargs
 $ { echo n; seq 200000; } > t; xz -0 -c t > t.xz; tk-read t.xz | tk-print --csv | cmp - t && echo same
-$ head -c -9 t.xz | tk-read 2>&1 > /dev/null; { head -c 2000 t.xz; echo x; tail -c +2003 t.xz; } | tk-read 2>&1 > /dev/null | grep -o damaged
+$ head -c 3000 t.xz | tk-read 2>&1 > /dev/null; { head -c 2000 t.xz; echo x; tail -c +2003 t.xz; } | tk-read 2>&1 > /dev/null | grep -o damaged
 7 8
 same
-tk-read: standard input: the xz data is cut short; copy the file again
+tk-read: standard input: the xz data is cut short at offset 3000; copy the file again
 damaged
 
 ## a zip that holds one trace
@@ -120,12 +120,12 @@ $             archive.writestr(member, "" if member.endswith("/") else open("a")
 $ END
 $ python3 make.py; { tk-read one.zip; cat stored.zip | tk-read; } | cells pid | xargs
 $ sed 's/pid=7/pid=8/' stored.zip > changed.zip; head -c -30 one.zip > cut.zip
-$ for z in two none changed cut; do tk-read $z.zip 2>&1 > /dev/null; done
+$ for z in two none changed cut; do tk-read $z.zip 2>&1 > /dev/null; done | sed 's/offset [1-9][0-9]*/offset N/'
 7 7
 tk-read: two.zip: a zip archive with several files; unpack it with 'unzip' and name the trace inside
 tk-read: none.zip: a zip archive with no file in it
-tk-read: changed.zip: the zip archive is damaged or cut short; copy the file again
-tk-read: cut.zip: the zip archive is damaged or cut short; copy the file again
+tk-read: changed.zip: the zip archive is damaged before offset N of the file in it; copy it again
+tk-read: cut.zip: the zip archive is damaged, or cut short at offset N; copy the file again, or get what it still holds with 'zcat < FILE | tk-read'
 
 ## systrace's list of processes gives each task its process
 $ section() { echo '<script class="trace-data" type="application/text">'; cat; echo '</script>'; }

@@ -396,7 +396,8 @@ class Damage(Case):
                 perf.sample(tick, 0, 10 * n, n)
             perf.records[1] = perf.records[1][:kept].ljust(len(perf.records[1]), b"\0")
             found = self.failure(perf, "damaged at offset", "-e", "tick,_lost")
-            self.assertEqual(cells(found, "n since until"), [(1, None, None), (None, 10, 30), (3, None, None)])
+            self.assertEqual(cells(found, "n since until"),
+                             [(1, None, None), (None, 10, 30), (3, None, None)])
 
     def test_a_recording_that_was_killed(self):
         perf, rows = random_recording(5, 30)

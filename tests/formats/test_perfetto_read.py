@@ -4,7 +4,7 @@ import shutil
 import unittest
 import zlib
 
-from pipeline import output, records, run
+from pipeline import outcome, output, records, run
 from protowire import encode, packed, trace
 
 BUNDLE, TREE, SNAPSHOT, TIME, SEQUENCE, EVENT, INTERNED, FLAGS, DROPPED = 1, 2, 6, 8, 10, 11, 12, 13, 42
@@ -320,6 +320,25 @@ class Damage(unittest.TestCase):
         self.assertEqual(result.returncode, 1)
         self.assertIn(b"whole", result.stdout)
         self.assertIn(b"cut short", result.stderr)
+
+    def test_reading_goes_on_after_damage_and_then_fails(self):
+        before, torn = trace(bundle(0, idle(1))), trace(bundle(0, idle(5)))
+        after = trace(bundle(0, idle(9)), {50: zlib.compress(trace(instant("z", 12)))})
+        for junk in (bytes(3 << 20), b"\n" * 48, b"\n\xff\x7f", b"\n\xff\xff\xff\x7f",
+                     torn[:2] + bytes(len(torn) - 2), trace({50: b"not deflate"})):
+            status, found, messages = outcome("tk-read --format perfetto -e '*,_lost'",
+                                              data=before + junk + after)
+            self.assertEqual(status, 1)
+            self.assertIn(f"the packet at byte {len(before)} ", messages)
+            self.assertEqual([(each["_ts"], each.get("until")) for each in found],
+                             [(1, None), (1, 9), (9, None), (12, None)])
+
+    def test_a_damaged_kernel_event_fails_the_read(self):
+        for number in 13, 900:
+            data = trace(bundle(0, {1: 5, 2: 0, number: b"\x08"}, idle(9)))
+            status, found, messages = outcome("tk-read", data=data)
+            self.assertEqual((status, [each["_ts"] for each in found]), (1, [9]))
+            self.assertIn("at 0.000000005s is damaged", messages)
 
     def test_limits_are_refusals(self):
         for data in (trace({50: zlib.compress(bytes(65 << 20), 1)}), b"\n\x02P\x01\n" + packed([1 << 40])):

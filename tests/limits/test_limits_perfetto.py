@@ -84,8 +84,8 @@ class Reader(Within):
         for event in [{21: {1: "x" * (2 * MB + 1)}}, {327: {1: "e", 2: [{1: f"f{n}"} for n in range(257)]}},
                       {327: {1: "e" * 129}}, {327: {1: "e", 2: [{1: "a", 3: "x" * MB}] * 3}}]:
             bundle = {BUNDLE: {1: 0, 2: {1: 5, **event}}}
-            self.assertEqual(self.count(90, reading(bundle), "malformed: 1 "), 0)
-        self.count(90, reading({BUNDLE: {1: 0, 11: {1: 65536, 2: {1: "e" * 65536}}}}), "malformed: 1 ")
+            self.assertEqual(self.count(90, reading(bundle), "past a limit: 1 "), 0)
+        self.count(90, reading({BUNDLE: {1: 0, 11: {1: 65536, 2: {1: "e" * 65536}}}}), "past a limit: 1 ")
 
     def test_unknown_events(self):
         events = many(2, [{1: 5, 2000 + n: {1: n}} for n in range(1030)])

@@ -74,8 +74,8 @@ static ssize_t pull(struct input *input, char *into, size_t room)
         if (input_available(inner))
             continue;
         if (inner->ended && inflater->in_member)
-            error_store("%s: the %s data is cut short; copy the file again", input->name,
-                        inflater->kind);
+            error_store("%s: the %s data is cut short at offset %llu; copy the file again",
+                        input->name, inflater->kind, (unsigned long long)input_offset(inner));
         if (inner->ended)
             return inflater->in_member ? -1 : 0;
         if (!input_more(inner))

@@ -248,7 +248,10 @@ static bool move_on(struct perf_order *order)
 
 static ALWAYS_INLINE struct perf_lane *first_lane(const struct perf_order *order)
 {
-    return int_map_find(&order->lanes, (int64_t)order->heap.entries->index);
+    struct perf_lane *lane = int_map_find(&order->lanes, (int64_t)order->heap.entries->index);
+    if (!lane)
+        __builtin_unreachable();
+    return lane;
 }
 
 /* Now and then perf copies the end of a ring buffer's data again in its next round, which begins a

@@ -26,6 +26,7 @@ struct emitter {
     struct payloads *payloads;
     uint32_t machine;
     uint64_t malformed;
+    struct value damaged_at; /* the time of the first event that is no protobuf */
     struct fields fields;
     struct buffer text;
     struct proto_unpacker unpacker;
@@ -79,6 +80,9 @@ void emit_take_task(struct emitter *emitter, struct cursor item);
 void emit_forget_cpu(struct emitter *emitter, struct value cpu);
 
 /* The rest is for the parts of the emitter. */
+
+/* Leaves out an ftrace event that is damaged or past a limit, and notes which. */
+void emit_refuse(struct emitter *emitter, const struct plain_event *event);
 
 /* The slow way, for any ftrace event. `known` is NULL unless the table has it. */
 void emit_generic(struct emitter *emitter, size_t cpu, const struct plain_event *event,

@@ -363,7 +363,7 @@ void emit_ftrace(struct emitter *emitter, size_t cpu, const struct plain_event *
     begin_row(emitter, event->ts);
     enum decoded decoded = decode(emitter, kind, event->body, &cells);
     if (UNLIKELY(decoded == DECODED_MALFORMED)) {
-        emitter->malformed++;
+        emit_refuse(emitter, event);
         return;
     }
     if (event->number == FTRACE_WAKING && has_number(&cells, AT(WAKE_SUCCESS)) &&

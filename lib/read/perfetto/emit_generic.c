@@ -256,6 +256,16 @@ static bool put_event(struct emitter *emitter, struct value *envelope,
                                            : put_tabled(emitter, envelope, *event, known);
 }
 
+void emit_refuse(struct emitter *emitter, const struct plain_event *event)
+{
+    struct cursor body = event->body;
+    for (struct wire_field field; wire_next(&body, &field);)
+        continue;
+    emitter->malformed += !body.overrun;
+    if (body.overrun && !emitter->damaged_at.kind)
+        emitter->damaged_at = value_int(event->ts);
+}
+
 void emit_generic(struct emitter *emitter, size_t cpu, const struct plain_event *event,
                   const struct ftrace_event *known)
 {
@@ -263,5 +273,6 @@ void emit_generic(struct emitter *emitter, size_t cpu, const struct plain_event 
         [ENVELOPE_TS] = value_int(event->ts),
         [ENVELOPE_CPU] = value_uint(cpu),
         [ENVELOPE_PID] = event->pid ? value_int((int32_t)(event->pid - 1)) : NO_VALUE};
-    emitter->malformed += !put_event(emitter, envelope, event, known);
+    if (!put_event(emitter, envelope, event, known))
+        emit_refuse(emitter, event);
 }

@@ -105,15 +105,11 @@ static bool open_compressed(struct framing *framing, struct scan *scan, const Pf
                   ? inflate_zlib(framing, packet->compressed_packets)
                   : inflate_zstd(framing, packet->zstd_compressed_packets);
     if (out->size > PACKET_LIMIT)
-        ok = error_set("%s: the compressed packet at byte %" PRIu64
-                       " holds more than the limit of %d MB",
-                       scan->name, scan->offset, PACKET_LIMIT >> 20);
-    else if (!ok)
-        error_store("%s: the compressed packet at byte %" PRIu64 " is damaged", scan->name,
-                    scan->offset);
-    framing->is_damaged = !ok;
+        return error_set("%s: the compressed packet at byte %" PRIu64
+                         " holds more than the limit of %d MB",
+                         scan->name, scan->offset, PACKET_LIMIT >> 20);
     framing->inner = (struct cursor){.at = out->data, .end = out->data + (ok ? out->size : 0)};
-    return ok;
+    return ok || scan_unreadable(scan, NULL);
 }
 
 static bool take_packet(struct framing *framing, struct scan *scan, const char *bytes, size_t size,
@@ -127,7 +123,7 @@ static bool take_packet(struct framing *framing, struct scan *scan, const char *
         unpack(&scan->unpacker, &packet.base, bytes_of_value(value_string(bytes, size)));
     bool is_compressed = packet.has_compressed_packets || packet.has_zstd_compressed_packets;
     if (!is_whole || (is_compressed && is_inner))
-        return scan_unreadable(scan);
+        return scan_unreadable(scan, NULL);
     return is_compressed ? open_compressed(framing, scan, &packet) : scan_packet(scan, &packet);
 }
 
@@ -137,17 +133,50 @@ static bool take_inner(struct framing *framing, struct scan *scan, size_t *done)
     if (!wire_next(&framing->inner, &field) || field.number != TRACE_PACKET ||
         field.type != WIRE_BYTES) {
         framing->inner = (struct cursor){0};
-        return scan_unreadable(scan);
+        return scan_unreadable(scan, NULL);
     }
     *done += (size_t)field.value + 16;
     return take_packet(framing, scan, field.bytes, (size_t)field.value, true);
 }
 
-static enum step refuse(struct framing *framing, const struct scan *scan, const char *what)
+static enum step go_astray(struct framing *framing, struct scan *scan, const char *what)
 {
-    error_store("%s: the packet at byte %" PRIu64 " %s", scan->name, scan->offset, what);
-    framing->is_damaged = true;
-    return framing->input->interrupted ? STEP_DONE : STEP_FAILED;
+    if (framing->input->interrupted)
+        return STEP_DONE;
+    framing->input->at++;
+    framing->is_astray = true;
+    return scan_unreadable(scan, what) ? STEP_MORE : STEP_FAILED;
+}
+
+/* Many a message within a packet begins as a packet does. But a packet has few fields, its sequence
+ * or compressed packets among them, and another packet follows it. */
+static bool is_likely_packet(struct cursor bytes)
+{
+    enum { SEQUENCE_ID = 10, DEFLATED = 50, ZSTD_PACKED = 133, MOST_FIELDS = 16 };
+    struct wire_field field;
+    if (*bytes.at != PACKET_TAG || !wire_next(&bytes, &field) ||
+        (cursor_left(&bytes) && *bytes.at != PACKET_TAG))
+        return false;
+    struct cursor packet = {field.bytes, field.bytes + field.value, false};
+    bool is_marked = false;
+    for (int i = 0; i < MOST_FIELDS && wire_next(&packet, &field); i++)
+        is_marked |= field.type == WIRE_BYTES
+                         ? field.number == DEFLATED || field.number == ZSTD_PACKED
+                         : field.number == SEQUENCE_ID;
+    return is_marked && !packet.overrun && !cursor_left(&packet);
+}
+
+static enum step find_packet(struct framing *framing, size_t *done)
+{
+    struct input *input = framing->input;
+    if (!input_need(input, 2 * (size_t)STEP_SIZE))
+        return STEP_FAILED;
+    const char *end = input->at + MIN(input_available(input), STEP_SIZE), *start = input->at;
+    while (input->at < end && !is_likely_packet((struct cursor){input->at, input->end, false}))
+        input->at++;
+    framing->is_astray = input->at == end;
+    *done += (size_t)(input->at - start);
+    return input_available(input) ? STEP_MORE : STEP_DONE;
 }
 
 static enum step take_outer(struct framing *framing, struct scan *scan, size_t *done)
@@ -163,13 +192,14 @@ static enum step take_outer(struct framing *framing, struct scan *scan, size_t *
     uint64_t size = varint_take(&cursor);
     size_t head = (size_t)(cursor.at - input->at);
     if (*input->at != PACKET_TAG || head > VARINT_ROOM)
-        return refuse(framing, scan, "is no packet; the file is damaged or not a Perfetto trace");
+        return go_astray(framing, scan,
+                         "is no packet; the file is damaged or not a Perfetto trace");
     if (size > PACKET_LIMIT)
-        return refuse(framing, scan, "is larger than the limit of 64 MB");
+        return go_astray(framing, scan, "is damaged, or larger than the limit of 64 MB");
     if (input_available(input) < head + size && !input_need(input, head + (size_t)size))
         return STEP_FAILED;
     if (cursor.overrun || input_available(input) < head + size)
-        return refuse(framing, scan, cut);
+        return go_astray(framing, scan, cut);
     input->at += head + size;
     scan->size_read = input_offset(input);
     *done += (size_t)size + 16;
@@ -183,6 +213,8 @@ enum step framing_step(struct framing *framing, struct scan *scan)
     for (size_t done = 0; step == STEP_MORE && done < STEP_SIZE;) {
         if (framing->inner.at != framing->inner.end)
             step = take_inner(framing, scan, &done) ? STEP_MORE : STEP_FAILED;
+        else if (UNLIKELY(framing->is_astray))
+            step = find_packet(framing, &done);
         else
             step = take_outer(framing, scan, &done);
     }

@@ -16,7 +16,7 @@ struct framing {
     struct cursor inner; /* the packets in it that are still to be read */
     struct z_stream_s *zlib;
     struct ZSTD_DCtx_s *zstd;
-    bool is_damaged; /* the failure is the file's, and all before it was read */
+    bool is_astray; /* after damage, until a packet is found */
 };
 
 static inline void framing_init(struct framing *framing, struct input *input)
@@ -24,7 +24,7 @@ static inline void framing_init(struct framing *framing, struct input *input)
     *framing = (struct framing){.input = input};
 }
 
-/* Gives the scan about a megabyte of packets. */
+/* Gives the scan about a megabyte of packets. It tells the scan of damage, and goes on. */
 enum step framing_step(struct framing *framing, struct scan *scan);
 void framing_free(struct framing *framing);
 

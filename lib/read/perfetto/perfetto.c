@@ -28,10 +28,10 @@ struct reader {
 static enum step step_scan(struct reader *reader)
 {
     enum step step = framing_step(&reader->framing, &reader->scan);
-    if (step == STEP_MORE || (step == STEP_FAILED && !reader->framing.is_damaged))
+    if (step != STEP_DONE)
         return step;
-    if (step == STEP_FAILED)
-        reader->damage = mem_string(error_text());
+    if (reader->scan.damage)
+        reader->damage = mem_string(reader->scan.damage);
     /* Packets are not in time order, so even from a pipe a part of them is no whole trace. */
     if (reader->input->interrupted)
         reader->feed->status = STATUS_INTERRUPTED;
@@ -46,6 +46,8 @@ static enum step step_scan(struct reader *reader)
 static void begin_trace(struct reader *reader)
 {
     feed_next_trace(reader->feed, (struct segment){reader->feed->trace, false});
+    if (reader->damage && !reader->has_begun)
+        feed_tell_failure(reader->feed, reader->damage);
     reader->has_begun = reader->is_in_trace = true;
 }
 
@@ -126,7 +128,13 @@ static bool finish(struct reader *reader)
     if (malformed && !feed_skip(reader->feed, &perfetto_malformed, "%s", reader->input->name))
         return false;
     counters_add(reader->feed->counters, &perfetto_malformed, malformed ? malformed - 1 : 0);
-    return !reader->damage || error_set("%s", reader->damage);
+    if (reader->damage)
+        return error_set("%s", reader->damage);
+    char time[NUMBER_ROOM];
+    *put_seconds(time, reader->emitter.damaged_at.i) = '\0';
+    return !reader->emitter.damaged_at.kind ||
+           error_set("%s: the kernel event at %ss is damaged; copy the file again",
+                     reader->input->name, time);
 }
 
 static enum step step_reader(struct source *source)

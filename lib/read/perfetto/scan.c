@@ -13,7 +13,7 @@ enum { ENTRY_SIZE = 96, SEQUENCE_SIZE = 1024 };
 enum { GROWTH_LIMIT = 1000, GROWTH_GRACE = 256 << 20 };
 
 const struct counter_kind perfetto_malformed = {
-    "perfetto_malformed", "packets or events skipped because they are malformed", true};
+    "perfetto_malformed", "events skipped because they are malformed or past a limit", true};
 
 const struct counter_kind perfetto_untimed = {
     "perfetto_no_time", "events skipped because their time cannot be told", true};
@@ -65,19 +65,30 @@ bool scan_check(struct scan *scan)
     return !scan->has_failed;
 }
 
-bool scan_unreadable(struct scan *scan)
+static void note_damage(struct scan *scan, const char *what)
+{
+    if (!scan->damage)
+        scan->damage = mem_format("%s: the packet at byte %" PRIu64 " %s", scan->name, scan->offset,
+                                  what ? what : "is damaged; copy the file again");
+}
+
+void scan_damage(struct scan *scan)
+{
+    note_damage(scan, NULL);
+}
+
+bool scan_unreadable(struct scan *scan, const char *what)
 {
     scan->unreadable++;
-    if (scan_check(scan))
-        scan_skip(scan, &perfetto_malformed);
-    return !scan->has_failed;
+    note_damage(scan, what);
+    return scan_check(scan);
 }
 
 bool scan_unpack(struct scan *scan, ProtobufCMessage *message, ProtobufCBinaryData bytes)
 {
     if (unpack(&scan->unpacker, message, bytes))
         return true;
-    scan_skip(scan, &perfetto_malformed);
+    scan_damage(scan);
     return false;
 }
 
@@ -460,4 +471,6 @@ void scan_free(struct scan *scan)
     sorter_free(&scan->waiting);
     buffer_free(&scan->scratch);
     buffer_free(&scan->argument_names);
+    free(scan->damage);
+    scan->damage = NULL;
 }

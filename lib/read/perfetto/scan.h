@@ -78,6 +78,7 @@ struct scan {
     const Pf__Aside *aside; /* of that packet; never NULL */
     int32_t writer;         /* the host's pid of the process that wrote it, or 0 */
     bool has_failed;        /* with the error set */
+    char *damage;           /* the error to give once all events are out */
     uint32_t unreadable;    /* packets so far, any of which may have held a bundle */
     uint32_t sequences_begun;
     uint32_t sequences_swept; /* how many had begun when silent ones were last looked for */
@@ -103,8 +104,10 @@ void scan_init(struct scan *scan, struct catalog *catalog, struct feed *feed, co
 
 /* One packet that is not compressed. False if reading cannot go on. */
 bool scan_packet(struct scan *scan, const Pf__Packet *packet);
-/* In place of a packet that cannot be unpacked. */
-bool scan_unreadable(struct scan *scan);
+/* Notes that a part of the current packet is no protobuf. The scan goes on. */
+void scan_damage(struct scan *scan);
+/* In place of packets that cannot be unpacked. `what` ends "the packet at byte N"; NULL will do. */
+bool scan_unreadable(struct scan *scan, const char *what);
 /* After the last packet: seals the catalog's sorter. */
 bool scan_finish(struct scan *scan);
 void scan_free(struct scan *scan);
@@ -118,7 +121,7 @@ extern const struct counter_kind perfetto_malformed, perfetto_untimed;
 /* False, with the scan failed, once a limit has been passed or anything else has gone wrong. */
 bool scan_check(struct scan *scan);
 
-/* Fills a message that has been initialised. False, and counted, if it is malformed. */
+/* Fills a message that has been initialised. False, and noted as damage, if it is malformed. */
 bool scan_unpack(struct scan *scan, ProtobufCMessage *message, ProtobufCBinaryData bytes);
 
 static inline struct machine *scan_machine(const struct scan *scan)

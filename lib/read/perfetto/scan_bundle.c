@@ -150,7 +150,7 @@ static void take_plain(struct bundle_walk *walk, struct cursor bundle)
         }
         stretch.end = bundle.at;
         if (UNLIKELY(!is_whole)) {
-            scan_skip(walk->scan, &perfetto_malformed);
+            scan_damage(walk->scan);
         } else if (UNLIKELY(is_alone)) {
             put_plain(walk, event);
         } else {
@@ -251,7 +251,7 @@ void scan_bundle(struct scan *scan, struct cursor bytes)
         "perfetto_bad_cpu", "ftrace bundles skipped because they name no CPU below 8192", true};
     Pf__Bundle bundle = PF__BUNDLE__INIT;
     if (!unpack_bundle(scan, &bundle, bytes)) {
-        scan_unreadable(scan);
+        scan_unreadable(scan, NULL);
         return;
     }
     for (size_t i = 0; i < bundle.n_generic_event_descriptors; i++)
@@ -269,7 +269,7 @@ void scan_bundle(struct scan *scan, struct cursor bytes)
     bool is_whole = take_compact(&walk, SORTED_SWITCH, cursor_of_bytes(bundle.compact_sched));
     is_whole &= take_compact(&walk, SORTED_WAKING, cursor_of_bytes(bundle.compact_sched));
     if (!is_whole)
-        scan_skip(scan, &perfetto_malformed);
+        scan_damage(scan);
     take_plain(&walk, bytes);
     note_history(&walk, &bundle, is_whole);
 }

@@ -54,7 +54,11 @@ static void put_numbered(struct scan *scan, struct record_head head, bool is_cpu
     for (struct wire_field field; wire_next(&cursor, &field);)
         if (field.number == 1 && field.type == WIRE_VARINT)
             *owner = value_int((int32_t)field.value);
-    if (cursor.overrun || !owner->kind) {
+    if (cursor.overrun) {
+        scan_damage(scan);
+        return;
+    }
+    if (!owner->kind) {
         scan_skip(scan, &perfetto_malformed);
         return;
     }

@@ -20,7 +20,8 @@ static ssize_t fail(const struct input *inner, lzma_ret result)
             "%s: its xz dictionary is past the limit of 128 MiB; pipe it in through 'xz -dc'",
             inner->name);
     else if (result == LZMA_BUF_ERROR)
-        error_store("%s: the xz data is cut short; copy the file again", inner->name);
+        error_store("%s: the xz data is cut short at offset %" PRIu64 "; copy the file again",
+                    inner->name, input_offset(inner));
     else
         error_store("%s: the xz data is damaged before offset %" PRIu64 "; copy the file again",
                     inner->name, input_offset(inner));

@@ -1,6 +1,7 @@
 #include "read/zip/zip.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <minizip/unzip.h>
 #include <stdio.h>
@@ -29,8 +30,9 @@ static voidpf open_archive(voidpf context, const void *name, int mode)
 
 static bool fail(const struct input *input)
 {
-    return error_set("%s: the zip archive is damaged or cut short; copy the file again",
-                     input->name);
+    return error_set("%s: the zip archive is damaged, or cut short at offset %" PRIu64 "; copy the "
+                     "file again, or get what it still holds with 'zcat < FILE | tk-read'",
+                     input->name, input->size);
 }
 
 /* Folders, and what a Mac adds to every archive, are no members. */
@@ -78,7 +80,10 @@ static ssize_t pull(struct input *input, char *into, size_t room)
     /* Closing it checks its CRC, but only if all of it has come. */
     if (got == 0 && unzeof(input->state) == 1 && unzCloseCurrentFile(input->state) == UNZ_OK)
         return 0;
-    fail(input);
+    error_store("%s: the zip archive is damaged before offset %" PRIu64
+                " of the file in it; copy it "
+                "again",
+                input->name, input->fetched);
     return -1;
 }
 

@@ -50,7 +50,8 @@ static ssize_t pull(struct input *input, char *into, size_t room)
         if (input_available(inner))
             continue;
         if (inner->ended && state->in_frame)
-            error_store("%s: the zstd data is cut short; copy the file again", input->name);
+            error_store("%s: the zstd data is cut short at offset %llu; copy the file again",
+                        input->name, (unsigned long long)input_offset(inner));
         if (inner->ended)
             return state->in_frame ? -1 : 0;
         if (!input_more(inner))
