@@ -58,7 +58,7 @@ void handlers_die_of_exhaustion(void)
     _exit(1);
 }
 
-/* After a failed allocation libtraceevent may use the null pointer, and regcomp free twice. */
+/* After a failed allocation, glibc's regcomp may crash by freeing memory twice. */
 static void on_crash(int number)
 {
     if (errno == ENOMEM)

@@ -12,7 +12,7 @@
 
 enum { OPTION_LIMIT = 40, LONG_BASE = 256, LEAST_BARE_TIME = 1000 };
 
-struct table {
+struct option_table {
     struct option_spec specs[OPTION_LIMIT];
     size_t count;
 };
@@ -45,7 +45,7 @@ static int label(char *to, size_t room, const struct option_spec *spec)
                     spec->argument ? spec->argument : "");
 }
 
-static void print_help(const struct command *command, const struct table *table)
+static void print_help(const struct command *command, const struct option_table *table)
 {
     printf("%s: %s\n\nExamples:\n", command->name, command->summary);
     for (const char *line = command->examples; *line;) {
@@ -65,7 +65,7 @@ static void print_help(const struct command *command, const struct table *table)
     printf("\nMore in 'man %s' and 'man 7 tk'.\n", command->name);
 }
 
-static void print_description(const struct command *command, const struct table *table)
+static void print_description(const struct command *command, const struct option_table *table)
 {
     printf("%s\n", command->operands);
     for (const struct option_spec *spec = table->specs; spec < table->specs + table->count; spec++)
@@ -139,7 +139,7 @@ static void note_time(struct time_options *times, const struct option_spec *spec
         times->bare = spec->name;
 }
 
-static _Noreturn void refuse_long(const struct table *table, const char *word)
+static _Noreturn void refuse_long(const struct option_table *table, const char *word)
 {
     char name[80];
     snprintf(name, sizeof name, "%.*s", (int)strcspn(word + 2, "="), word + 2);
@@ -151,7 +151,7 @@ static _Noreturn void refuse_long(const struct table *table, const char *word)
     usage_error("unknown option --%s", name);
 }
 
-static const struct option_spec *find_spec(const struct table *table, int code)
+static const struct option_spec *find_spec(const struct option_table *table, int code)
 {
     for (size_t i = 0; i < table->count; i++)
         if (code == LONG_BASE + (int)i || (code && code == table->specs[i].letter))
@@ -159,7 +159,7 @@ static const struct option_spec *find_spec(const struct table *table, int code)
     return NULL;
 }
 
-static void read_options(const struct table *table, int argc, char **argv,
+static void read_options(const struct option_table *table, int argc, char **argv,
                          struct time_options *times)
 {
     struct option longs[OPTION_LIMIT + 1] = {0};
@@ -203,7 +203,7 @@ struct arguments options_parse(const struct command *command, int argc, char **a
         {"help", 'h', NULL, "show this help", .flag = &help},
         {"version", 0, NULL, "show the version", .flag = &version},
     };
-    struct table table = {0};
+    struct option_table table = {0};
     for (const struct option_spec *spec = command->options; spec && spec->name; spec++)
         table.specs[table.count++] = *spec;
     for (size_t i = 0; i < COUNT_OF(common); i++)

@@ -18,7 +18,7 @@ enum step_kind {
     STEP_TERM,
 };
 
-struct step {
+struct code_step {
     enum step_kind kind;
     int next[2];
     struct gate gate;
@@ -29,13 +29,13 @@ struct step {
 struct expr_code {
     struct expr *expr;
     struct term *terms;
-    struct step *steps;
+    struct code_step *steps;
     size_t step_count, step_capacity;
     int entry;
     bool assumes_no_decimals;
 };
 
-static int add_step(struct expr_code *code, struct step step, int yes, int no)
+static int add_step(struct expr_code *code, struct code_step step, int yes, int no)
 {
     if (yes == no)
         return yes;
@@ -53,7 +53,7 @@ static int add_range(struct expr_code *code, const struct field *field, uint64_t
     struct gate gate = {field->mask, field->sign, low, high - low, field->offset};
     if (low == 0 && high == field->mask)
         return yes;
-    return add_step(code, (struct step){STEP_RANGE, .gate = gate, .field = field}, yes, no);
+    return add_step(code, (struct code_step){STEP_RANGE, .gate = gate, .field = field}, yes, no);
 }
 
 static struct value value_at(const struct field *field, uint64_t bits)
@@ -143,7 +143,8 @@ static int add_test(struct expr_code *code, const struct term *term, int yes, in
     if (term->op == OP_BIT_AND && field && is_number(b) && b->value.u <= field->mask &&
         b->value.i > 0) {
         struct gate gate = {.mask = b->value.u, .offset = field->offset};
-        return add_step(code, (struct step){STEP_RANGE, .gate = gate, .field = field}, no, yes);
+        return add_step(code, (struct code_step){STEP_RANGE, .gate = gate, .field = field}, no,
+                        yes);
     }
     if (term->op == OP_IN && field && term->node->set_count <= SHORT_SET) {
         int entry = no;
@@ -152,7 +153,7 @@ static int add_test(struct expr_code *code, const struct term *term, int yes, in
                 entry = add_equality(code, field, term->node->set[i], yes, entry);
         return entry;
     }
-    return add_step(code, (struct step){STEP_TERM, .term = term}, yes, no);
+    return add_step(code, (struct code_step){STEP_TERM, .term = term}, yes, no);
 }
 
 /* Returns where to start, to reach `yes` if the term is true and `no` if it is not. */
@@ -165,8 +166,8 @@ static int add_steps(struct expr_code *code, const struct term *term, int yes, i
         return no;
     const struct field *string = code->assumes_no_decimals ? NULL : sole_string(code, term);
     if (string)
-        return add_step(code, (struct step){STEP_STRING, .gate.offset = string->offset, term}, yes,
-                        no);
+        return add_step(code, (struct code_step){STEP_STRING, .gate.offset = string->offset, term},
+                        yes, no);
     switch (term->op) {
     case OP_NOT:
         return add_steps(code, operands[0], no, yes);
@@ -233,7 +234,8 @@ static void compute(const struct expr_code *code, const struct record *record)
         expr->values[i] = term_evaluate(expr, definition_term(code, i), record);
 }
 
-static inline bool run_step(struct expr *expr, const struct step *step, const struct record *record)
+static inline bool run_step(struct expr *expr, const struct code_step *step,
+                            const struct record *record)
 {
     if (step->kind == STEP_RANGE)
         return gate_passes(&step->gate, record->row);
@@ -319,7 +321,7 @@ bool expr_uses_only(const struct expr_code *code, const char *const *names, size
     bool *is_read = mem_alloc(code->expr->node_count + code->step_count, sizeof *is_read);
     bool *is_reached = is_read + code->expr->node_count, only = true;
     for (int at = code->entry; at >= 0; at--) {
-        const struct step *step = &code->steps[at];
+        const struct code_step *step = &code->steps[at];
         if (at != code->entry && !is_reached[at])
             continue;
         for (size_t i = 0; i < COUNT_OF(step->next); i++)
@@ -345,7 +347,7 @@ struct gate expr_gate(const struct expr_code *code)
 {
     if (code->entry < 0)
         return code->entry == NO ? CLOSED_GATE : (struct gate){0};
-    const struct step *step = &code->steps[code->entry];
+    const struct code_step *step = &code->steps[code->entry];
     struct gate gate = step->gate;
     if (step->kind != STEP_RANGE || (step->next[false] != NO && step->next[true] != NO))
         return (struct gate){0};
@@ -359,6 +361,6 @@ struct gate expr_gate(const struct expr_code *code)
 
 bool expr_gate_decides(const struct expr_code *code)
 {
-    const struct step *step = code->entry < 0 ? NULL : &code->steps[code->entry];
+    const struct code_step *step = code->entry < 0 ? NULL : &code->steps[code->entry];
     return !step || (step->kind == STEP_RANGE && step->next[false] < 0 && step->next[true] < 0);
 }

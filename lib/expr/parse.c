@@ -43,7 +43,7 @@ static const struct infix {
     {"%", OP_REMAINDER, LEVEL_PRODUCT},
 };
 
-static const struct function {
+static const struct builtin {
     const char *name;
     enum op op;
     enum pattern_kind pattern;
@@ -203,7 +203,7 @@ static struct expr_node *parse_replace(struct parser *parser, const char *start,
     return ok ? node : NULL;
 }
 
-static const struct function *find_function(struct token *token)
+static const struct builtin *find_function(struct token *token)
 {
     struct nearest nearest = {.name = buffer_text(&token->text)};
     for (size_t i = 0; i < COUNT_OF(functions); i++) {
@@ -223,7 +223,7 @@ static const struct function *find_function(struct token *token)
 static struct expr_node *parse_call(struct parser *parser)
 {
     const char *start = parser->token.start;
-    const struct function *function = find_function(&parser->token);
+    const struct builtin *function = find_function(&parser->token);
     if (!function || !advance(parser) || !expect(parser, "("))
         return NULL;
     struct expr_node *node = parse(parser, LEVEL_CHOICE);

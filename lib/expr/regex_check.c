@@ -13,16 +13,16 @@ struct cost {
     size_t empty_paths; /* the ways in which it matches nothing; an anchor can double them */
 };
 
-struct scan {
+struct regex_scan {
     const char *at;
     struct buffer *out;
     unsigned depth;
     bool repeats;
 };
 
-static bool scan_alternatives(struct scan *scan, struct cost *cost);
+static bool scan_alternatives(struct regex_scan *scan, struct cost *cost);
 
-static void copy(struct scan *scan, size_t size)
+static void copy(struct regex_scan *scan, size_t size)
 {
     buffer_add(scan->out, scan->at, size);
     scan->at += size;
@@ -39,7 +39,7 @@ static bool is_affordable(struct cost cost)
            error_set("the pattern has too many ways to match nothing");
 }
 
-static bool scan_bracket(struct scan *scan)
+static bool scan_bracket(struct regex_scan *scan)
 {
     const char *at = scan->at + 1;
     at += *at == '^';
@@ -57,7 +57,7 @@ static bool scan_bracket(struct scan *scan)
     return true;
 }
 
-static bool scan_escape(struct scan *scan, struct cost *cost)
+static bool scan_escape(struct regex_scan *scan, struct cost *cost)
 {
     char letter = scan->at[1];
     if (letter == 'd' || letter == 'D') {
@@ -75,7 +75,7 @@ static bool scan_escape(struct scan *scan, struct cost *cost)
     return true;
 }
 
-static bool scan_atom(struct scan *scan, struct cost *cost)
+static bool scan_atom(struct regex_scan *scan, struct cost *cost)
 {
     char first = *scan->at;
     *cost = (struct cost){.weight = 1};
@@ -102,7 +102,7 @@ static bool scan_atom(struct scan *scan, struct cost *cost)
 }
 
 /* Reads {m}, {m,} or {m,n}, and returns how many copies it takes; 0 if it is none of them. */
-static size_t scan_bounds(struct scan *scan, bool *optional)
+static size_t scan_bounds(struct regex_scan *scan, bool *optional)
 {
     const char *at = scan->at + 1;
     size_t least = MIN(strtoul(at, NULL, 10), WEIGHT_LIMIT), most = least;
@@ -118,7 +118,7 @@ static size_t scan_bounds(struct scan *scan, bool *optional)
     return MAX(least, most) + 1;
 }
 
-static bool scan_repeat(struct scan *scan, struct cost *cost)
+static bool scan_repeat(struct regex_scan *scan, struct cost *cost)
 {
     char mark = *scan->at;
     if (!mark || !strchr("*+?{", mark))
@@ -137,7 +137,7 @@ static bool scan_repeat(struct scan *scan, struct cost *cost)
            error_set("the pattern has two repeats in a row; there are no lazy ones");
 }
 
-static bool scan_sequence(struct scan *scan, struct cost *cost)
+static bool scan_sequence(struct regex_scan *scan, struct cost *cost)
 {
     /* The paths through the latest run of parts that can all match nothing. */
     size_t run = 1;
@@ -155,7 +155,7 @@ static bool scan_sequence(struct scan *scan, struct cost *cost)
     return true;
 }
 
-static bool scan_alternatives(struct scan *scan, struct cost *cost)
+static bool scan_alternatives(struct regex_scan *scan, struct cost *cost)
 {
     for (*cost = (struct cost){0};; copy(scan, 1)) {
         struct cost part;
@@ -173,7 +173,7 @@ static bool scan_alternatives(struct scan *scan, struct cost *cost)
 bool regex_check(const char *text, struct buffer *out, bool *repeats)
 {
     struct cost cost;
-    struct scan scan = {.at = text, .out = out};
+    struct regex_scan scan = {.at = text, .out = out};
     bool ok = scan_alternatives(&scan, &cost);
     *repeats = scan.repeats;
     return ok;

@@ -142,6 +142,14 @@ void feed_loss(struct feed *feed, struct loss loss)
     buffer_add(&feed->early_losses, &loss, sizeof loss);
 }
 
+void feed_loss_of(struct feed *feed, const char *trace, struct loss loss)
+{
+    const char *own = feed->trace;
+    feed->trace = trace;
+    feed_loss(feed, loss);
+    feed->trace = own;
+}
+
 void feed_uncount_steps(struct counters *counters)
 {
     counters_remove(counters, &steps_back);

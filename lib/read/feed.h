@@ -41,10 +41,8 @@ struct feed {
     int64_t admitted;      /* the time of the previous record */
     bool has_untimed;      /* a record without a time has been written */
 
-    /* A source that does not read its input from start to end sets these, in any unit. */
     uint64_t progress, progress_total;
-
-    enum status status; /* of a stored stream */
+    enum status status; /* the worst that the source has noted */
 
     struct facts left_out;      /* by -e, in all traces of the file */
     struct buffer early_losses; /* that wait for the first event */
@@ -63,6 +61,24 @@ void feed_count_ticks(struct feed *feed);
 
 /* Says at once that the source is going to fail, though it has more events to give. */
 void feed_tell_failure(struct feed *feed, const char *message);
+
+/* For a source that does not read its input from start to end: how far it is, in any unit. */
+static inline void feed_set_progress(struct feed *feed, uint64_t done, uint64_t total)
+{
+    feed->progress = done;
+    feed->progress_total = total;
+}
+
+static inline void feed_add_progress(struct feed *feed, uint64_t done)
+{
+    feed->progress += done;
+}
+
+/* Passes on how a stored stream ended, or that Ctrl-C cut the source short. */
+static inline void feed_note_status(struct feed *feed, enum status status)
+{
+    feed->status = status_worse(feed->status, status);
+}
 
 void feed_start(struct feed *feed, int64_t ts);
 void feed_step_back(struct feed *feed, int64_t ts);
@@ -137,6 +153,8 @@ static inline bool feed_is_well_past_window(const struct feed *feed)
  * trace's own. If `ts` is absent, it is stamped with the latest time seen. One that comes before
  * the first event waits for that, and is stamped with its time. */
 void feed_loss(struct feed *feed, struct loss loss);
+/* The same for a marker that keeps its own `_trace`, as one from a stored stream does. */
+void feed_loss_of(struct feed *feed, const char *trace, struct loss loss);
 
 /* Removes the count of steps back in time, for when the records pass through a feed again. */
 void feed_uncount_steps(struct counters *counters);

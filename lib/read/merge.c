@@ -69,7 +69,7 @@ static enum step refill(struct merge_lane *lane)
     /* Live input ends by itself on Ctrl-C, but not at the end of the window. */
     bool is_live = trace_is_live(&lane->trace), is_cut = !is_live && interrupt_seen();
     if (is_cut)
-        lane->feed.status = status_worse(lane->feed.status, STATUS_INTERRUPTED);
+        feed_note_status(&lane->feed, STATUS_INTERRUPTED);
     lane->exhausted =
         step == STEP_DONE || is_cut || (is_live && feed_is_well_past_window(&lane->feed));
     const char *frames = buffer_text(&lane->frames);
@@ -196,7 +196,7 @@ static void close_merge(struct source *source)
             feed_observe(merge->feed,
                          MAX(merge->feed->latest, feed_time(&lane->feed, lane->feed.latest)));
         refeed_add_counters(&lane->refeed, &lane->counters);
-        merge->feed->status = status_worse(merge->feed->status, lane->feed.status);
+        feed_note_status(merge->feed, lane->feed.status);
         counters_free(&lane->counters);
         refeed_free(&lane->refeed);
         type_cache_free(&lane->bindings);

@@ -10,7 +10,7 @@
 #define FLUSH_PERIOD (20 * NS_PER_MS)
 #define PROGRESS_DELAY (500 * NS_PER_MS)
 
-struct run {
+struct file_run {
     struct reading *reading;
     struct names names;
     struct feed feed;
@@ -20,7 +20,7 @@ struct run {
     int64_t started_at, flushed_at, ticked;
 };
 
-static void show_progress(const struct run *run)
+static void show_progress(const struct file_run *run)
 {
     const struct input *input = run->trace.input ? input_bottom(run->trace.input) : NULL;
     uint64_t done = run->feed.progress, total = run->feed.progress_total;
@@ -40,7 +40,7 @@ static void show_progress(const struct run *run)
 
 static bool pause_run(void *context)
 {
-    struct run *run = context;
+    struct file_run *run = context;
     const struct feed *feed = &run->feed;
     run->flushed_at = clock_now();
     if (run->live && feed->started && feed->latest > run->ticked && feed->latest <= feed->last) {
@@ -58,12 +58,12 @@ static bool pause_run(void *context)
 }
 
 /* Live input has no end to wait for. */
-static bool is_over(const struct run *run)
+static bool is_over(const struct file_run *run)
 {
     return run->live && !run->trace.source->begins_traces && feed_is_well_past_window(&run->feed);
 }
 
-static bool pump(struct run *run)
+static bool pump(struct file_run *run)
 {
     struct source *source = run->trace.source;
     if (!source->begins_traces)
@@ -83,7 +83,7 @@ static bool pump(struct run *run)
     return true;
 }
 
-static bool read_one(struct run *run, const char *name, const struct list *merged)
+static bool read_one(struct file_run *run, const char *name, const struct list *merged)
 {
     struct reading *reading = run->reading;
     struct idle_hook idle = {pause_run, run};
@@ -112,7 +112,7 @@ static bool read_one(struct run *run, const char *name, const struct list *merge
 }
 
 /* So that a later stage which stops early does not hide it. */
-static void tell_of_missing(const struct run *run, const struct list *paths)
+static void tell_of_missing(const struct file_run *run, const struct list *paths)
 {
     for (size_t i = 1; i < paths->count; i++) {
         if (strcmp(paths->items[i], "-") != 0 && access(paths->items[i], R_OK) != 0) {
@@ -123,7 +123,7 @@ static void tell_of_missing(const struct run *run, const struct list *paths)
     }
 }
 
-static bool read_in_turn(struct run *run, const struct list *paths)
+static bool read_in_turn(struct file_run *run, const struct list *paths)
 {
     char failure[ERROR_SIZE] = "";
     run->count = paths->count;
@@ -143,7 +143,8 @@ static bool read_in_turn(struct run *run, const struct list *paths)
 
 bool read_traces(struct reading *reading, const struct list *paths)
 {
-    struct run run = {.reading = reading, .started_at = clock_now(), .flushed_at = clock_now()};
+    struct file_run run = {
+        .reading = reading, .started_at = clock_now(), .flushed_at = clock_now()};
     for (size_t i = 0; i < reading->options->events.count; i++)
         names_want_event(&run.names, reading->options->events.items[i]);
     bool ok = reading->options->merge ? read_one(&run, "merged traces", paths)

@@ -106,15 +106,6 @@ static void put_moved(const struct feed *feed, struct refeed_binding *binding,
     shape_put(binding->shape, feed->writer, values);
 }
 
-static void put_loss(struct feed *feed, const struct record *record)
-{
-    const char *trace = feed->trace;
-    struct loss loss = loss_read(record);
-    feed->trace = record->type->trace;
-    feed_loss(feed, loss);
-    feed->trace = trace;
-}
-
 void refeed_put(struct refeed *refeed, const struct record *record)
 {
     struct refeed_binding *binding = bind(refeed, record->type);
@@ -124,7 +115,7 @@ void refeed_put(struct refeed *refeed, const struct record *record)
         start(refeed, binding->counts_ticks);
     if (binding->is_loss) {
         refeed->recounts_losses = true;
-        put_loss(feed, record);
+        feed_loss_of(feed, record->type->trace, loss_read(record));
     } else if (!binding->wanted) {
         if (binding->ts && !binding->is_lead_in)
             feed_observe(feed, ts);

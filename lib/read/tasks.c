@@ -4,17 +4,17 @@
 
 enum { KERNEL_NAME_LIMIT = 15 };
 
-const char *const tasks_naming_events[] = {"sched_switch",
-                                           "sched_waking",
-                                           "sched_wakeup",
-                                           "sched_wakeup_new",
-                                           "sched_process_fork",
-                                           "sched_process_exit",
-                                           "sched_migrate_task",
-                                           "sched_stat_runtime",
-                                           "task_newtask",
-                                           "task_rename",
-                                           NULL};
+static const char *const naming_events[] = {"sched_switch",
+                                            "sched_waking",
+                                            "sched_wakeup",
+                                            "sched_wakeup_new",
+                                            "sched_process_fork",
+                                            "sched_process_exit",
+                                            "sched_migrate_task",
+                                            "sched_stat_runtime",
+                                            "task_newtask",
+                                            "task_rename",
+                                            NULL};
 
 const struct naming_fields tasks_naming_fields[] = {
     {"prev_comm", "prev_pid"},     {"next_comm", "next_pid"},   {"comm", "pid"}, {"newcomm", "pid"},
@@ -22,7 +22,7 @@ const struct naming_fields tasks_naming_fields[] = {
 
 bool tasks_event_names(struct span event)
 {
-    const char *const *name = tasks_naming_events;
+    const char *const *name = naming_events;
     while (*name && !span_is(event, *name))
         name++;
     return *name;

@@ -94,14 +94,14 @@ void tasks_remove(struct task_table *table, int64_t key);
 /* Frees what it holds. */
 void tasks_free(struct task_table *table);
 
-/* The events that teach names, each list ending with NULL. Such an event names a task with every
- * pair of these fields that it has, which is two at the most, before its own `_comm` is looked up.
- * A task_rename without `pid`, as some kernels have, is about the task that it happened in. */
-extern const char *const tasks_naming_events[];
+/* Whether the event teaches names. It then names a task with each pair of `tasks_naming_fields`
+ * that it has, which is two at the most, before its own `_comm` is looked up. A task_rename without
+ * `pid`, as some kernels have, is about the task that it happened in. */
+bool tasks_event_names(struct span event);
+
+/* Ends with NULL. */
 extern const struct naming_fields {
     const char *name, *pid;
 } tasks_naming_fields[];
-
-bool tasks_event_names(struct span event);
 
 #endif

@@ -75,11 +75,6 @@ static inline struct value dialect_prio(const struct dialect *dialect, const str
     return value_int(lowered ? prio + 100 : prio);
 }
 
-static inline bool dialect_is_interrupt(const struct dialect *dialect)
-{
-    return dialect->event >= EVENT_IRQ_ENTRY && dialect->event <= EVENT_SOFTIRQ_EXIT;
-}
-
 /* Sets of kernel events. */
 #define EVENT_BIT(event) (1U << (event))
 enum {

@@ -67,12 +67,6 @@ static inline struct value label_value(const struct label *label)
                        label->size > sizeof label->text ? label->stored : label->text, label->size);
 }
 
-static inline bool label_equals(const struct label *a, const struct label *b)
-{
-    return a->known == b->known && a->size == b->size &&
-           memcmp(label_value(a).bytes, label_value(b).bytes, a->size) == 0;
-}
-
 /* For a literal of up to 16 bytes. */
 #define LABEL(literal)                                                                             \
     {                                                                                              \

@@ -61,7 +61,7 @@ void results_free(struct results *results);
 
 /* How a row holds a column. A row is laid out as its values come, and then gets the type that goes
  * with their forms. */
-enum column_form { FORM_ABSENT, FORM_NARROW, FORM_WIDE, FORM_STRING };
+enum cell_form { FORM_ABSENT, FORM_NARROW, FORM_WIDE, FORM_STRING };
 
 enum { FORM_BITS = 2, FORM_CACHE_BITS = 6 };
 
@@ -102,7 +102,7 @@ static ALWAYS_INLINE void result_begin(struct result_row *row, struct results *r
     result_begin_in(row, results, kind, holdback_writer(&results->holdback));
 }
 
-static ALWAYS_INLINE void result_add(struct result_row *row, enum column_form form, size_t size,
+static ALWAYS_INLINE void result_add(struct result_row *row, enum cell_form form, size_t size,
                                      uint64_t bits)
 {
     store_u64(row->at, bits);

@@ -5,7 +5,7 @@
 #include "base/mem.h"
 #include "stream/shape.h"
 
-struct origin {
+struct field_origin {
     struct column column;
     ptrdiff_t definition; /* or -1 */
 };
@@ -16,7 +16,7 @@ struct projection {
     bool is_table, computes;
     struct value *values;
     size_t count;
-    struct origin origins[];
+    struct field_origin origins[];
 };
 
 static void add(struct projection *projection, const struct type *type, const struct expr *expr,
@@ -24,7 +24,7 @@ static void add(struct projection *projection, const struct type *type, const st
 {
     if (shape_find(projection->shape, name) >= 0)
         return;
-    struct origin origin = {type_column(type, name), expr_find_definition(expr, name)};
+    struct field_origin origin = {type_column(type, name), expr_find_definition(expr, name)};
     enum hint hint = origin.column.field ? origin.column.field->hint : HINT_NONE;
     if (origin.definition >= 0) {
         hint = expr_hint(projection->code, (size_t)origin.definition);
@@ -39,7 +39,8 @@ struct projection *projection_new(const struct type *type, const struct list *fi
 {
     size_t defined = expr_definition_count(expr);
     size_t most = fields->count ? fields->count : type->field_count + defined;
-    struct projection *projection = mem_alloc(1, sizeof *projection + most * sizeof(struct origin));
+    struct projection *projection =
+        mem_alloc(1, sizeof *projection + most * sizeof(struct field_origin));
     projection->code = code;
     projection->is_table = fields->count;
     projection->values = mem_alloc(most, sizeof *projection->values);
@@ -83,7 +84,7 @@ void projection_put(struct projection *projection, struct writer *writer,
     const struct value *computed =
         projection->computes ? expr_compute(projection->code, record) : NULL;
     for (size_t i = 0; i < projection->count; i++) {
-        const struct origin *origin = &projection->origins[i];
+        const struct field_origin *origin = &projection->origins[i];
         projection->values[i] = computed && origin->definition >= 0
                                     ? computed[origin->definition]
                                     : record_column(record, origin->column);

@@ -96,7 +96,7 @@ struct keyed batch_keyed(struct batch *batch, const struct batch_entry *entry)
 }
 
 /* Some entries, which agree in all keys before `key`, and in the first `depth` bytes of that. */
-struct span {
+struct entry_range {
     struct batch *batch;
     struct batch_entry *entries;
     size_t count, key, depth;
@@ -104,7 +104,7 @@ struct span {
 
 static int compare_entries(const void *left, const void *right, void *context)
 {
-    const struct span *span = context;
+    const struct entry_range *span = context;
     const struct batch_entry *a = left, *b = right;
     if (a->rank != b->rank)
         return a->rank < b->rank ? -1 : 1;
@@ -113,7 +113,7 @@ static int compare_entries(const void *left, const void *right, void *context)
     return sign ? sign : (a->offset > b->offset) - (a->offset < b->offset);
 }
 
-static void sort_by_comparing(struct span span)
+static void sort_by_comparing(struct entry_range span)
 {
     for (size_t i = 1; i < span.count; i++) {
         if (compare_entries(&span.entries[i - 1], &span.entries[i], &span) > 0) {
@@ -170,13 +170,13 @@ static void sort_by_rank(struct batch_entry *entries, size_t count)
     free(spare);
 }
 
-static struct value key_value(struct span span, const struct batch_entry *entry)
+static struct value key_value(struct entry_range span, const struct batch_entry *entry)
 {
     struct keyed keyed = batch_keyed(span.batch, entry);
     return order_value(&keyed.record, keyed.columns[span.key]);
 }
 
-static struct rank rank_of_entry(struct span span, const struct batch_entry *entry)
+static struct rank rank_of_entry(struct entry_range span, const struct batch_entry *entry)
 {
     struct keyed keyed = batch_keyed(span.batch, entry);
     if (!span.depth)
@@ -186,7 +186,7 @@ static struct rank rank_of_entry(struct span span, const struct batch_entry *ent
                             value_string(text.bytes + span.depth, text.size - span.depth));
 }
 
-static void rank_again(struct span span)
+static void rank_again(struct entry_range span)
 {
     for (struct batch_entry *entry = span.entries; entry < span.entries + span.count; entry++) {
         struct rank rank = rank_of_entry(span, entry);
@@ -194,10 +194,10 @@ static void rank_again(struct span span)
     }
 }
 
-static void sort_span(struct span span);
+static void sort_span(struct entry_range span);
 
 /* Entries of one rank go on to the next key, or to the next bytes of their strings. */
-static void sort_tie(struct span tie, bool exact)
+static void sort_tie(struct entry_range tie, bool exact)
 {
     if (exact) {
         tie.depth = 0;
@@ -213,14 +213,14 @@ static void sort_tie(struct span tie, bool exact)
     sort_span(tie);
 }
 
-static void sort_span(struct span span)
+static void sort_span(struct entry_range span)
 {
     if (span.count < RADIX_LEAST) {
         sort_by_comparing(span);
         return;
     }
     sort_by_rank(span.entries, span.count);
-    struct span tie = span;
+    struct entry_range tie = span;
     for (struct batch_entry *end = span.entries + span.count; tie.entries < end;
          tie.entries += tie.count) {
         bool exact = true;
@@ -234,5 +234,5 @@ static void sort_span(struct span span)
 
 void batch_sort(struct batch *batch)
 {
-    sort_span((struct span){batch, batch->entries, .count = batch->count});
+    sort_span((struct entry_range){batch, batch->entries, .count = batch->count});
 }

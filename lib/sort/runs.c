@@ -15,7 +15,7 @@ enum {
     DESCRIPTOR_SHARES = 8,
 };
 
-struct lane {
+struct run_reader {
     struct input *input;
     struct decoder decoder;
     struct type_cache columns;
@@ -25,7 +25,7 @@ struct lane {
     bool ended;
 };
 
-static inline bool advance(const struct order *order, struct lane *lane)
+static inline bool advance(const struct order *order, struct run_reader *lane)
 {
     struct record *record = &lane->head.record;
     while (UNLIKELY(!rows_next(&lane->decoder.rows, record))) {
@@ -42,7 +42,8 @@ static inline bool advance(const struct order *order, struct lane *lane)
     return true;
 }
 
-static inline bool is_before(const struct order *order, const struct lane *a, const struct lane *b)
+static inline bool is_before(const struct order *order, const struct run_reader *a,
+                             const struct run_reader *b)
 {
     if (a->rank.number != b->rank.number)
         return a->rank.number < b->rank.number;
@@ -52,14 +53,15 @@ static inline bool is_before(const struct order *order, const struct lane *a, co
 }
 
 /* The queue is in order but for its first lane, which moves back to its place. */
-static inline void settle(const struct order *order, struct lane **queue, struct lane **end)
+static inline void settle(const struct order *order, struct run_reader **queue,
+                          struct run_reader **end)
 {
-    struct lane *lane = *queue;
+    struct run_reader *lane = *queue;
     if (queue + 1 == end || !is_before(order, queue[1], lane))
         return;
-    struct lane **place = queue + 1;
+    struct run_reader **place = queue + 1;
     while (end - place > 1) {
-        struct lane **middle = place + (end - place) / 2;
+        struct run_reader **middle = place + (end - place) / 2;
         if (is_before(order, *middle, lane))
             place = middle;
         else
@@ -69,11 +71,11 @@ static inline void settle(const struct order *order, struct lane **queue, struct
     *place = lane;
 }
 
-static bool merge_lanes(const struct order *order, struct lane *lanes, size_t count,
+static bool merge_lanes(const struct order *order, struct run_reader *lanes, size_t count,
                         struct outlet *outlet)
 {
-    struct lane *places[FAN_IN], **end = places + FAN_IN, **queue = end;
-    for (struct lane *lane = lanes; lane < lanes + count; lane++) {
+    struct run_reader *places[FAN_IN], **end = places + FAN_IN, **queue = end;
+    for (struct run_reader *lane = lanes; lane < lanes + count; lane++) {
         if (!advance(order, lane))
             return false;
         if (!lane->ended) {
@@ -82,7 +84,7 @@ static bool merge_lanes(const struct order *order, struct lane *lanes, size_t co
         }
     }
     while (queue < end) {
-        struct lane *lane = *queue;
+        struct run_reader *lane = *queue;
         outlet_put(outlet, &lane->copier, &lane->head.record);
         if (!advance(order, lane))
             return false;
@@ -97,7 +99,7 @@ static bool merge_lanes(const struct order *order, struct lane *lanes, size_t co
 /* Merges so many runs, and closes them. */
 static bool merge(const struct order *order, struct run *first, size_t count, struct outlet *outlet)
 {
-    struct lane *lanes = mem_alloc(count, sizeof *lanes);
+    struct run_reader *lanes = mem_alloc(count, sizeof *lanes);
     bool ok = true;
     for (size_t i = 0; i < count; i++) {
         decoder_init(&lanes[i].decoder);

@@ -232,7 +232,7 @@ static enum sql_analysis source_of(const struct batch_trace *trace, const struct
                : table->analysis;
 }
 
-struct keeper {
+struct trace_keeper {
     struct sql_scratch *scratch;
     struct scratch_area *area;
     struct sink survey;
@@ -240,7 +240,7 @@ struct keeper {
 
 static bool keep(void *context, const char *bytes, size_t size)
 {
-    const struct keeper *keeper = context;
+    const struct trace_keeper *keeper = context;
     return scratch_append(keeper->scratch, keeper->area, bytes, size) &&
            keeper->survey.take(keeper->survey.context, bytes, size);
 }
@@ -265,7 +265,7 @@ static void analyse_one(void *context, size_t index)
     struct sql_catalog own = {0};
     struct stage *survey = sql_survey_new(&own, true);
     struct stage_link link;
-    struct keeper keeper = {&batch->scratch, &stream->area, stage_link_open(&link, survey)};
+    struct trace_keeper keeper = {&batch->scratch, &stream->area, stage_link_open(&link, survey)};
     struct writer *writer = writer_new((struct sink){keep, &keeper});
     struct analysis_job work = {.analysis = job->table->analysis,
                                 .options = batch->options,

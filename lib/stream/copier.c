@@ -85,7 +85,8 @@ static size_t put_usual(struct copier *copier, const struct rows *frame, const c
     const struct type_cache plans = copier->plans;
     struct type *const *types = frame->types;
     const uint32_t *notes = copier->ids.notes;
-    char *to = copier->writer->row_at, *limit = copier->writer->row_limit;
+    struct row_room room = writer_room(copier->writer);
+    char *to = room.at, *limit = room.limit;
     size_t done = 0;
     for (; done < count && to < limit; done++) {
         const char *from = rows[done];
@@ -106,7 +107,7 @@ static size_t put_usual(struct copier *copier, const struct rows *frame, const c
             break;
         to += plan->to->row_size;
     }
-    copier->writer->row_at = to;
+    writer_add_rows(copier->writer, to);
     return done;
 }
 

@@ -7,7 +7,7 @@
 #include "base/file.h"
 #include "base/mem.h"
 #include "harness.h"
-#include "read/ctf/direct/metadata.h"
+#include "read/ctf/direct/load.h"
 
 #define SEPARATOR "=file="
 

@@ -96,7 +96,7 @@ static const struct page_batch *next_batch(void *context, size_t buffer)
     const struct dat_batch *batch = ahead_next(dat->ahead, buffer);
     if (!batch)
         return NULL;
-    dat->feed->progress += batch->file_bytes;
+    feed_add_progress(dat->feed, batch->file_bytes);
     fail_later(dat, batch->failure);
     return &batch->events;
 }
@@ -217,8 +217,10 @@ static struct source *open_dat(struct input *input, struct feed *feed)
         return NULL;
     }
     dat->source.begins_traces = file->trace_count > 1 && !dat->text;
+    uint64_t total = 0;
     for (size_t i = 0; i < file->buffer_count; i++)
-        feed->progress_total += MIN(file->buffers[i].extent.size, file->size);
+        total += MIN(file->buffers[i].extent.size, file->size);
+    feed_set_progress(feed, 0, total);
     counters_add_at(feed->counters, &dropped, file->dropped, "%s", feed->trace);
     return &dat->source;
 }

@@ -100,7 +100,7 @@ static bool scan_some(struct perf_source *perf)
         return start_merge(perf, scan->settled);
     enum step step = perf_scan_step(scan);
     /* The scan counts as a quarter of the work. */
-    perf->feed->progress = input_offset(scan->input) / 4;
+    feed_set_progress(perf->feed, input_offset(scan->input) / 4, perf->feed->progress_total);
     if (step != STEP_DONE || open_next_file(perf))
         return step != STEP_FAILED;
     perf->is_scanned = true;
@@ -136,7 +136,7 @@ static enum step merge_some(struct perf_source *perf)
             return STEP_DONE;
         if (!pass_on(perf, &next))
             return STEP_FAILED;
-        perf->feed->progress += next.size - next.size / 4;
+        feed_add_progress(perf->feed, next.size - next.size / 4);
     }
     return perf->is_scanned && feed_is_past_window(perf->feed) ? STEP_DONE : STEP_MORE;
 }
@@ -177,7 +177,7 @@ static bool start_scan(struct perf_source *perf)
     const struct perf_header *header = &perf->header;
     struct input *input = perf->input;
     start_order(perf);
-    perf->feed->progress_total = input->seekable ? input->size : 0;
+    feed_set_progress(perf->feed, 0, input->seekable ? input->size : 0);
     if (header->is_pipe_form) {
         perf_scan_open(&perf->scan, input, 0, header->end, input->seekable);
         return true;

@@ -34,12 +34,12 @@ static enum step step_scan(struct reader *reader)
         reader->damage = mem_string(reader->scan.damage);
     /* Packets are not in time order, so even from a pipe a part of them is no whole trace. */
     if (reader->input->interrupted)
-        reader->feed->status = STATUS_INTERRUPTED;
+        feed_note_status(reader->feed, STATUS_INTERRUPTED);
     framing_free(&reader->framing);
     reader->is_scanned = true;
     bool ok = scan_finish(&reader->scan);
     scan_free(&reader->scan);
-    reader->feed->progress_total = reader->catalog.sorter.total;
+    feed_set_progress(reader->feed, 0, reader->catalog.sorter.total);
     return ok ? STEP_MORE : STEP_FAILED;
 }
 
@@ -157,7 +157,7 @@ static enum step step_reader(struct source *source)
             break;
         budget -= EMIT_COST + (ptrdiff_t)cursor_left(&next->bytes);
         reader->has_next = false;
-        reader->feed->progress++;
+        feed_add_progress(reader->feed, 1);
         if (!take_item(reader, *next))
             return STEP_FAILED;
     }

@@ -4,7 +4,7 @@
 
 /* The record needs room for its own fields, and a name for the suffix that settles a clash. */
 enum { ARGUMENT_LIMIT = PAYLOAD_FIELD_LIMIT - 16, PATH_LIMIT = PAYLOAD_NAME_LIMIT - 8 };
-enum { NESTING_LIMIT = 16, ARGUMENT_BYTES_LIMIT = 8 << 20 };
+enum { ARGUMENT_DEPTH_LIMIT = 16, ARGUMENT_BYTES_LIMIT = 8 << 20 };
 
 /* The arguments of one event being flattened. Nested names join with `_`. */
 struct flat {
@@ -189,7 +189,7 @@ static bool has_room(struct flat *flat)
 static void add_node(struct flat *flat, size_t path_size, const struct node *node, int depth)
 {
     add(flat, path_size, node->scalar, node->hint);
-    if (depth == NESTING_LIMIT) {
+    if (depth == ARGUMENT_DEPTH_LIMIT) {
         flat->has_left_out |= node->entry_count || node->element_count;
         return;
     }
@@ -291,7 +291,7 @@ static bool is_message(struct cursor bytes)
 static void add_typed(struct flat *flat, size_t path_size, const char *names, struct cursor bytes,
                       int depth)
 {
-    if (!*names && (depth == NESTING_LIMIT || !is_message(bytes))) {
+    if (!*names && (depth == ARGUMENT_DEPTH_LIMIT || !is_message(bytes))) {
         add(flat, path_size, value_string(bytes.at, cursor_left(&bytes)), HINT_NONE);
         return;
     }

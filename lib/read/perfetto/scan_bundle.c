@@ -10,7 +10,7 @@ enum { STATS_AT_START = 1 };
 enum { RUN_BUDGET = 2 << 20, RUN_SIZE_LIMIT = 256 * 1024, RUN_COPY_LIMIT = 1024 };
 
 /* What is remembered of a CPU from one bundle to the next. */
-struct cpu_history {
+struct bundle_cpu {
     bool has_events;
     bool has_lost;                       /* and no event has come yet to end the gap */
     int64_t latest;                      /* on ftrace's clock */
@@ -22,17 +22,17 @@ struct cpu_history {
 /* One bundle being read. */
 struct bundle_walk {
     struct scan *scan;
-    struct cpu_history *history;
+    struct bundle_cpu *history;
     uint32_t cpu, clock;
     size_t run_size_limit;
     int64_t first, last;
 };
 
-static struct cpu_history *history_of(struct scan *scan, uint32_t cpu)
+static struct bundle_cpu *history_of(struct scan *scan, uint32_t cpu)
 {
     size_t count = scan->cpus.count;
-    scan->cpus.value_size = sizeof(struct cpu_history);
-    struct cpu_history *history = int_map_put(&scan->cpus, (int64_t)scan->machine << 32 | cpu);
+    scan->cpus.value_size = sizeof(struct bundle_cpu);
+    struct bundle_cpu *history = int_map_put(&scan->cpus, (int64_t)scan->machine << 32 | cpu);
     scan->catalog->bytes += (scan->cpus.count - count) * 2 * sizeof *history;
     return history;
 }
@@ -192,7 +192,7 @@ static uint32_t take_clock(struct scan *scan, const Pf__Bundle *bundle)
 /* The kernel's buffer may have overrun, or Perfetto's. Then packets were dropped in the middle, or
  * the CPU's first bundle speaks of an earlier one. */
 static bool follows_loss(const struct scan *scan, const Pf__Bundle *bundle,
-                         const struct cpu_history *history)
+                         const struct bundle_cpu *history)
 {
     if (bundle->lost_events)
         return true;
@@ -207,7 +207,7 @@ static bool follows_loss(const struct scan *scan, const Pf__Bundle *bundle,
 static void note_history(const struct bundle_walk *walk, const Pf__Bundle *bundle, bool is_whole)
 {
     struct scan *scan = walk->scan;
-    struct cpu_history *history = walk->history;
+    struct bundle_cpu *history = walk->history;
     bool has_lost = history->has_lost || follows_loss(scan, bundle, history);
     history->drops = scan->sequence->drops + scan->unreadable;
     history->has_lost = has_lost || !is_whole;
@@ -280,7 +280,7 @@ void scan_ftrace_stats(struct scan *scan, const Pf__FtraceStats *stats)
         const Pf__CpuStats *cpu = stats->cpu_stats[i];
         if (cpu->cpu >= PERFETTO_CPU_LIMIT)
             continue;
-        struct cpu_history *history = history_of(scan, (uint32_t)cpu->cpu);
+        struct bundle_cpu *history = history_of(scan, (uint32_t)cpu->cpu);
         *(stats->phase == STATS_AT_START ? &history->lost_at_start : &history->lost_at_end) =
             cpu->overrun + cpu->commit_overrun + cpu->dropped_events;
     }
@@ -290,7 +290,7 @@ void scan_ftrace_stats(struct scan *scan, const Pf__FtraceStats *stats)
 void scan_put_counted_losses(struct scan *scan)
 {
     for (size_t i = 0; i < scan->cpus.count; i++) {
-        const struct cpu_history *history = int_map_at(&scan->cpus, i);
+        const struct bundle_cpu *history = int_map_at(&scan->cpus, i);
         scan->machine = (uint32_t)(scan->cpus.keys[i] >> 32);
         const struct machine *machine = scan_machine(scan);
         struct loss loss = {.ts = machine->has_events ? value_int(machine->latest) : NO_VALUE,

@@ -9,7 +9,7 @@
 #include "base/hash.h"
 #include "base/mem.h"
 
-enum { BUCKET_BITS = 18, LATEST_LIMIT = 1 << 20, BLOCK_SIZE = 2048, BLOCK_COUNT = 256 };
+enum { BUCKET_BITS = 18, LATEST_SIZE = 1 << 20, BLOCK_SIZE = 2048, BLOCK_COUNT = 256 };
 enum { FIXED_SIZE = offsetof(struct track_entry, name) };
 
 /* A place is 1 + an offset in the log, or 0 for none. */
@@ -103,7 +103,7 @@ size_t track_table_put(struct track_table *table, int64_t key, struct track_entr
         return 0;
     if (!table->buckets)
         table->buckets = mem_alloc(1 << BUCKET_BITS, sizeof *table->buckets);
-    if (table->latest.size + sizeof(struct link) + size >= LATEST_LIMIT && !table->has_failed)
+    if (table->latest.size + sizeof(struct link) + size >= LATEST_SIZE && !table->has_failed)
         spill(table);
     uint32_t bits;
     struct track_bucket *bucket = bucket_of(table, key, &bits);

@@ -29,7 +29,7 @@ static enum step step(struct source *source)
     case ITEM_ERROR:
         return STEP_FAILED;
     case ITEM_MORE:
-        stored->feed->status = decoder->status;
+        feed_note_status(stored->feed, decoder->status);
         return STEP_DONE;
     case ITEM_TRACE_BEGIN:
         feed_next_trace(stored->feed, decoder->segment);

@@ -139,10 +139,8 @@ static enum step step_text(struct source *source)
     enum step step = supply_next(&text->supply, &chunk);
     if (!chunk)
         return step == STEP_DONE ? finish(text) : step;
-    if (text->input->seekable) {
-        reader->feed->progress = chunk->origin.offset;
-        reader->feed->progress_total = text->input->size;
-    }
+    if (text->input->seekable)
+        feed_set_progress(reader->feed, chunk->origin.offset, text->input->size);
     if (!read_chunk(text, chunk))
         return STEP_FAILED;
     /* They would pile up in text that has losses and no events. */

@@ -9,16 +9,17 @@
 enum { HELD_LIMIT = 4 << 20, OWNER_NAME_LIMIT = 255 };
 
 /* `tgid` is 0 but for a second thread with the same id, as in two pid namespaces. */
-struct key {
+struct owner_key {
     int32_t kind, id, tgid;
 };
 
 static struct owner *find_thread(const struct owners *owners, int32_t pid)
 {
-    return map_find(&owners->map, &(struct key){OWNER_THREAD, pid, 0}, sizeof(struct key));
+    return map_find(&owners->map, &(struct owner_key){OWNER_THREAD, pid, 0},
+                    sizeof(struct owner_key));
 }
 
-static struct owner *get(struct owners *owners, struct key key, int64_t ts)
+static struct owner *get(struct owners *owners, struct owner_key key, int64_t ts)
 {
     bool added;
     struct owner *owner = map_put(&owners->map, &key, sizeof key, &added);
@@ -152,10 +153,10 @@ static void settle(struct owners *owners, struct owner *owner)
 
 static struct owner *leader_of(struct owners *owners, int32_t tgid, int64_t ts, bool is_guess)
 {
-    struct owner *leader = get(owners, (struct key){OWNER_THREAD, tgid, 0}, ts);
+    struct owner *leader = get(owners, (struct owner_key){OWNER_THREAD, tgid, 0}, ts);
     leader->tgid_is_guess |= !leader->tgid;
     if (leader->tgid && leader->tgid != tgid)
-        leader = get(owners, (struct key){OWNER_THREAD, tgid, tgid}, ts);
+        leader = get(owners, (struct owner_key){OWNER_THREAD, tgid, tgid}, ts);
     leader->tgid = tgid;
     leader->tgid_is_guess &= is_guess;
     if (leader->held.data)
@@ -186,7 +187,7 @@ static void name_process(struct owners *owners, const struct owner *thread,
 
 struct owner *owners_thread(struct owners *owners, const struct sighting *sighting)
 {
-    struct key key = {OWNER_THREAD, sighting->pid, 0};
+    struct owner_key key = {OWNER_THREAD, sighting->pid, 0};
     struct owner *owner = get(owners, key, sighting->ts);
     bool is_told = sighting->tgid > 0, is_sure = is_told && sighting->tgid_is_sure;
     if (UNLIKELY(is_sure && owner->tgid_is_sure && owner->tgid != sighting->tgid)) {
@@ -208,12 +209,12 @@ struct owner *owners_thread(struct owners *owners, const struct sighting *sighti
 
 struct owner *owners_cpu(struct owners *owners, int32_t cpu, int64_t ts)
 {
-    return get(owners, (struct key){OWNER_CPU, cpu, 0}, ts);
+    return get(owners, (struct owner_key){OWNER_CPU, cpu, 0}, ts);
 }
 
 struct owner *owners_trace(struct owners *owners, int64_t ts)
 {
-    return get(owners, (struct key){OWNER_TRACE, 0, 0}, ts);
+    return get(owners, (struct owner_key){OWNER_TRACE, 0, 0}, ts);
 }
 
 void owners_note(struct owners *owners, const struct sighting *sighting)

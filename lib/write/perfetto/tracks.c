@@ -9,7 +9,7 @@ enum { DESCRIBED_LIMIT = 60 * 1024, LANE_LIMIT = 256, NOTE_BYTES_LIMIT = 4 << 20
 enum { UNIT_NANOSECONDS = 1, OPEN_TRACK_LIMIT = 128 * 1024 };
 
 /* Field numbers, as in trace.proto. */
-enum table { CATEGORIES = 1, EVENT_NAMES, NOTE_NAMES };
+enum name_table { CATEGORIES = 1, EVENT_NAMES, NOTE_NAMES };
 enum { ENTRY_ID = 1, ENTRY_TEXT };
 enum { EVENT_CATEGORY = 3, EVENT_NOTE, EVENT_TYPE = 9, EVENT_NAME, EVENT_TRACK };
 enum { EVENT_CATEGORY_TEXT = 22, EVENT_NAME_TEXT, EVENT_INT = 30, EVENT_DOUBLE = 44 };
@@ -56,7 +56,7 @@ static void add_text(struct tracks *tracks, struct buffer *out, uint32_t number,
     wire_add_bytes(out, number, text.bytes, text.size);
 }
 
-static uint32_t intern(struct tracks *tracks, const struct owner *owner, enum table table,
+static uint32_t intern(struct tracks *tracks, const struct owner *owner, enum name_table table,
                        struct value text)
 {
     bool added;
@@ -83,7 +83,7 @@ static uint32_t intern(struct tracks *tracks, const struct owner *owner, enum ta
 }
 
 /* With no owner, the packet depends on no sequence, and so spells the name out. */
-static void add_name(struct tracks *tracks, const struct owner *owner, enum table table,
+static void add_name(struct tracks *tracks, const struct owner *owner, enum name_table table,
                      struct value text)
 {
     static const uint8_t numbers[][2] = {[CATEGORIES] = {EVENT_CATEGORY_TEXT, EVENT_CATEGORY},

@@ -7,6 +7,7 @@
 #include "base/map.h"
 #include "base/mem.h"
 #include "base/tournament.h"
+#include "read/ctf/direct/load.h"
 #include "read/ctf/direct/plain.h"
 #include "read/ctf/direct/stream.h"
 

@@ -108,11 +108,4 @@ static ALWAYS_INLINE struct value ctf_integer(const struct ctf_encoding *encodin
                           .u = (bits ^ encoding->sign) - encoding->sign};
 }
 
-/* Of TSDL or JSON, with a NUL after it. */
-struct ctf_metadata *ctf_metadata_parse(const char *text, size_t size) RETURNS_NONNULL;
-/* NULL, with an error, if the folder's `metadata` file is cut short or cannot be read. */
-struct ctf_metadata *ctf_metadata_load(const char *folder);
-/* Accepts NULL. */
-void ctf_metadata_free(struct ctf_metadata *metadata);
-
 #endif

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/mem.h"
+#include "read/ctf/direct/load.h"
 #include "read/ctf/direct/stream.h"
 
 bool library_stream_open(struct library_stream *stream, struct ctf_graph *graph, size_t port,

@@ -1,4 +1,4 @@
-#include "read/ctf/direct/metadata.h"
+#include "read/ctf/direct/load.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -8,7 +8,7 @@
 #include "read/ctf/direct/build.h"
 #include "read/ctf/records.h"
 
-enum { TEXT_LIMIT = 64 << 20, LEAST_BUDGET = 4096, MOST_BUDGET = 1 << 20 };
+enum { METADATA_LIMIT = 64 << 20, LEAST_BUDGET = 4096, MOST_BUDGET = 1 << 20 };
 
 /* The header of a packet of metadata. Its sizes are in bits, and include the header. Version 2 adds
  * the header's own size. */
@@ -71,8 +71,8 @@ struct ctf_metadata *ctf_metadata_load(const char *folder)
 {
     char *path = mem_format("%s/metadata", folder);
     struct input *input = input_open(path);
-    bool ok = input && (input->size <= TEXT_LIMIT ||
-                        error_set("%s is past the limit of %d MiB", path, TEXT_LIMIT >> 20));
+    bool ok = input && (input->size <= METADATA_LIMIT ||
+                        error_set("%s is past the limit of %d MiB", path, METADATA_LIMIT >> 20));
     ok = ok && input_need(input, (size_t)input->size + 1) && unpack(input);
     if (ok)
         *input->end = '\0';
