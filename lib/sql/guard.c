@@ -7,9 +7,8 @@
 #include "base/error.h"
 #include "base/mem.h"
 #include "base/number.h"
+#include "sql/operand.h"
 
-#define ARITHMETIC "+ - * / % || & | << >> -> ->> ~"
-#define ORDERING "< <= > >= between"
 #define EQUALITY "= == != <> is"
 /* What comes before brackets and hands a value on as it is, or is no function. */
 #define PASSING                                                                                    \
@@ -84,48 +83,6 @@ void guard_install(sqlite3 *database)
     database_add_function(database, "_narrow", 1, call_narrow, NULL);
     database_add_function(database, "_bits", 1, call_bits, NULL);
     database_add_function(database, "_quoted", 3, call_quoted, NULL);
-}
-
-/* A whole side of a comparison, or any other expression that has none outside its brackets. */
-struct sql_operand {
-    const struct sql_token *first, *end;
-};
-
-/* What follows a name, a literal, a call or a group; `token` itself if there is none. */
-static const struct sql_token *skip_term(const struct sql_token *token)
-{
-    if (token->to_close || (token->kind >= SQL_STRING && token->kind <= SQL_PARAMETER))
-        return sql_skip(token);
-    if (!sql_is_name(token))
-        return token;
-    token = sql_skip_qualified(token);
-    if (!sql_is(token, "("))
-        return token;
-    for (token = sql_skip(token); sql_is(token, "filter over") && token[1].kind;)
-        token = sql_skip(token + 1);
-    return token;
-}
-
-static struct sql_operand operand_at(const struct sql_token *first)
-{
-    for (const struct sql_token *token = first;; token++) {
-        while (sql_is(token, "+ - ~"))
-            token++;
-        const struct sql_token *end = skip_term(token);
-        if (end == token)
-            return (struct sql_operand){first, first};
-        token = sql_is(end, "collate") && end[1].kind ? end + 2 : end;
-        if (!sql_is(token, ARITHMETIC))
-            return (struct sql_operand){first, token};
-    }
-}
-
-static bool may_begin_operand(const struct sql_token *token)
-{
-    const struct sql_token *before = token - 1;
-    return before->kind == SQL_SYMBOL ? !sql_is(before, ARITHMETIC " . )")
-                                      : before->kind == SQL_WORD && !sql_is_name(before) &&
-                                            !sql_is(before, "as from join collate");
 }
 
 /* Whether it is a string that begins as a number does. In Perfetto's SQL, one in double quotes may
@@ -218,12 +175,12 @@ static bool widen(struct sql_tokens *tokens, const struct sql_token *token)
     return true;
 }
 
-/* Sends a term that may be wide through `call`. One that is rewritten already is not wide. */
+/* Sends a term that may be wide through `call`. */
 static void check_term(struct sql_tokens *tokens, const struct sql_token *first,
                        const struct sql_token *end, const char *call)
 {
-    bool is_rewritten = tokens->replacements && tokens->replacements[end - 1 - tokens->first];
-    if (first->kind == SQL_NUMBER ? is_rewritten : first->kind != SQL_STRING && !is_rewritten)
+    bool is_widened = tokens->replacements && tokens->replacements[first - tokens->first];
+    if (first->kind == SQL_NUMBER ? is_widened : first->kind != SQL_STRING)
         sql_wrap(tokens, first, end, call, ")");
 }
 
@@ -272,8 +229,7 @@ bool guard_statement(struct sql_tokens *tokens, bool reads_unsigned, bool *has_w
             !parse_uint(token->at, token->size, &(uint64_t){0}))
             return error_set("write %.*s as an integer, to compare it with values past 2^63",
                              (int)MIN(token->size, 40), token->at);
-        struct sql_operand operand =
-            may_begin_operand(token) ? operand_at(token) : (struct sql_operand){token, token};
+        struct sql_operand operand = operand_from(token);
         if (operand.first == operand.end)
             continue;
         see_comparison(tokens, operand);

@@ -22,8 +22,7 @@ struct sql_plan {
 };
 
 /* Answers SQLite's question about a table of that many rows. */
-struct sql_plan plan_choose(sqlite3_index_info *question, const struct sql_table *table,
-                            uint64_t rows);
+struct sql_plan plan_choose(sqlite3_index_info *info, const struct sql_table *table, uint64_t rows);
 
 /* As SQL: "=", "<" and so on. NULL for what is no key. */
 const char *plan_operator(int op);

@@ -4,19 +4,15 @@
 
 #include "base/mem.h"
 #include "sql/guard.h"
+#include "sql/sums.h"
 #include "sql/vtable.h"
 
-/* Each costs another pass over the statement. */
-enum { END_REWRITE_LIMIT = 32 };
-
-/* From a token on, before which nothing is replaced. NULL if SQLite refuses it. */
-static sqlite3_stmt *prepare_from(sqlite3 *database, const struct sql_tokens *tokens,
-                                  const struct sql_token *first)
+/* With its replacements. NULL if SQLite refuses it. */
+static sqlite3_stmt *prepare_again(sqlite3 *database, const struct sql_tokens *tokens)
 {
     char *sql = sql_render(tokens);
     sqlite3_stmt *handle;
-    database_checked(
-        sqlite3_prepare_v2(database, sql + (first->at - tokens->text), -1, &handle, NULL));
+    database_checked(sqlite3_prepare_v2(database, sql, -1, &handle, NULL));
     free(sql);
     return handle;
 }
@@ -45,56 +41,12 @@ static void find_hints(sqlite3 *database, const char *sql, struct sql_statement 
                 sql_replace(&tokens, rest, "");
         }
     }
-    sqlite3_stmt *bare = tokens.replacements ? prepare_from(database, &tokens, tokens.first) : NULL;
+    sqlite3_stmt *bare = tokens.replacements ? prepare_again(database, &tokens) : NULL;
     for (int i = 0; i < statement->column_count; i++)
         statement->columns[i].hint =
             vtables_hint(sqlite3_column_decltype(bare ? bare : statement->handle, i));
     sqlite3_finalize(bare);
     sql_tokens_free(&tokens);
-}
-
-/* For `start + dur` as a whole side of a comparison, perhaps with one qualifier on both: the token
- * of `dur`. Else NULL. */
-static const struct sql_token *find_compared_end(const struct sql_token *start, bool may_be_bare)
-{
-    if (!sql_is(start, "start ts") || !sql_is(start + 1, "+"))
-        return NULL;
-    bool is_qualified = sql_is(start - 1, ".");
-    const struct sql_token *before = start - (is_qualified ? 3 : 1);
-    const struct sql_token *dur = start + (is_qualified ? 4 : 2);
-    bool is_of_one_table = is_qualified ? sql_is(dur - 1, ".") && dur[-2].size == start[-2].size &&
-                                              memcmp(dur[-2].at, start[-2].at, dur[-2].size) == 0
-                                        : may_be_bare;
-    bool is_compared = sql_is(before, "< <= > >= between and") ||
-                       (sql_is(before, "on where (") && sql_is(dur + 1, "< <= > >="));
-    bool ends = dur[1].kind != SQL_SYMBOL || sql_is(dur + 1, "< <= > >= ) ;");
-    return sql_is(dur, "dur") && is_of_one_table && is_compared && ends ? dur : NULL;
-}
-
-/* SQLite searches by columns and not by sums, so `x.start + x.dur` becomes the hidden column that
- * holds it, wherever x has one. */
-static void use_end_columns(sqlite3 *database, struct sql_tokens *tokens)
-{
-    size_t count = 0, select_count = 0;
-    /* SQLite does not look into a view that it creates, so the query is tried alone. */
-    const struct sql_token *query = tokens->first;
-    while (sql_is(tokens->first, "create") && query->kind && !sql_is(query, "select with"))
-        query = sql_skip(query);
-    /* In a subquery, a bare name might find the hidden column of a table further out. */
-    for (const struct sql_token *token = query; token->kind; token++)
-        select_count += sql_is(token, "select");
-    for (const struct sql_token *start = query; start->kind; start++) {
-        const struct sql_token *dur = find_compared_end(start, select_count == 1);
-        if (!dur || count++ >= END_REWRITE_LIMIT)
-            continue;
-        for (const struct sql_token *token = start; token <= dur; token++)
-            sql_replace(tokens, token, "");
-        sql_replace(tokens, start, sql_is(start, "ts") ? "[ts+dur]" : "[start+dur]");
-        sqlite3_stmt *handle = prepare_from(database, tokens, query);
-        for (const struct sql_token *token = start; !handle && token <= dur; token++)
-            sql_replace(tokens, token, NULL);
-        sqlite3_finalize(handle);
-    }
 }
 
 static bool mentions_wide(const struct sql_batch *batch, const struct sql_tokens *tokens)
@@ -129,18 +81,17 @@ bool statement_init(struct sql_statement *statement, sqlite3_stmt *handle,
     }
     if (statement->column_count)
         find_hints(database, tokens->text, statement);
-    use_end_columns(database, tokens);
     if (has_wide) {
         if (!batch->is_perfetto || sql_begins(tokens->first, "create virtual"))
             *has_wide |= mentions_wide(batch, tokens);
         if (!guard_statement(tokens, !batch->is_perfetto, has_wide))
             return false;
     }
+    sums_announce(database, tokens);
     if (!tokens->replacements)
         return true;
     sqlite3_finalize(handle);
-    return (statement->handle = prepare_from(database, tokens, tokens->first)) ||
-           database_fail(database);
+    return (statement->handle = prepare_again(database, tokens)) || database_fail(database);
 }
 
 void statement_free(struct sql_statement *statement)

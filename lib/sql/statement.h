@@ -1,4 +1,4 @@
-/* One of SQLite's statements, rewritten where guard.h or a join needs it, and its result's columns.
+/* One of SQLite's statements, rewritten where guard.h or sums.h needs it, and its result's columns.
  */
 #ifndef TK_SQL_STATEMENT_H
 #define TK_SQL_STATEMENT_H

@@ -7,6 +7,7 @@
 #include "sql/lookup.h"
 #include "sql/scan.h"
 #include "sql/selection.h"
+#include "sql/sums.h"
 #include "sql/syntax.h"
 
 /* Costs, in the time it takes to step over a row of another table. A search makes passes over the
@@ -312,7 +313,7 @@ static int give_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *rowid)
 #define READING_METHODS                                                                            \
     .xDisconnect = disconnect_table, .xBestIndex = choose_plan, .xOpen = open_cursor,              \
     .xClose = close_cursor, .xFilter = filter, .xNext = next_row, .xEof = has_ended,               \
-    .xColumn = give_column, .xRowid = give_rowid
+    .xColumn = give_column, .xRowid = give_rowid, .xFindFunction = sums_find_function
 
 /* With no xCreate, the module's name is a table that SQLite connects when a statement names it. */
 static const sqlite3_module module = {.xConnect = connect_table, READING_METHODS};

@@ -372,9 +372,10 @@ keys,within,latest,trace_file_path
 $ { echo _ts,_event,start,dur; seq 60000 | awk '{ print $1 * 10 ",i," $1 * 10 - 4 ",4" }'; echo 600001,i,0,600001; } > t.csv
 $ tk-sql -c 'select (select count(*) from i a join i b on a.start < b._ts and b.start < a._ts) as ends,
 $     (select count(*) from i a join i b on a.start < b.start + b.dur and b.start < a.start + a.dur) as sums,
+$     (with v as (select start as s, dur as d from i) select count(*) from i join v on _ts - 1 between s and s + d) as viewed,
 $     (select count(b.dur) from i a left join i b on a._ts - 1 between b.start and b.start + b.dur) as around' t.csv
-ends,sums,around,trace_file_path
-180001,180001,120002,t.csv
+ends,sums,viewed,around,trace_file_path
+180001,180001,120002,120002,t.csv
 
 ## too many tables
 $ events() { echo _event,x; seq "$@" | sed 's/.*/e&,1/'; }

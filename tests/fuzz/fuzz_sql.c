@@ -8,6 +8,7 @@
 #include "sql/guard.h"
 #include "sql/perfetto/function.h"
 #include "sql/perfetto/language.h"
+#include "sql/sums.h"
 #include "sql/syntax.h"
 
 static bool is_accepted(sqlite3 *database, const char *sql)
@@ -29,6 +30,7 @@ static void try_statement(sqlite3 *database, const char *sql)
         expect_message();
     if (sql_is(tokens.first, "select with") && is_accepted(database, sql)) {
         bool ok = guard_statement(&tokens, true, &(bool){true});
+        sums_announce(database, &tokens);
         char *rewritten = sql_render(&tokens);
         if (!ok)
             expect_message();

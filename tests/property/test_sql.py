@@ -91,6 +91,33 @@ class Sql(unittest.TestCase):
             rng = random.Random(seed)
             self.compare(make_trace(rng), [make_query(rng) for _ in range(150)])
 
+    def test_bounds_on_the_ends_of_intervals(self):
+        rng = random.Random(5)
+        rows = [(i, rng.randrange(300), rng.choice([-1, 0, 3, 9, 200, None]), i % 3) for i in range(90)]
+        lines = ["_ts,start,dur,k", *(",".join(map(str, row)).replace("None", "") for row in rows), ""]
+        stream = output("tk-read --format csv", "\n".join(lines).encode())
+        database = sqlite3.connect(":memory:")
+        self.addCleanup(database.close)
+        database.execute("create table row(_ts integer, start integer, dur integer, k integer)")
+        database.executemany("insert into row values(?,?,?,?)", rows)
+        sides = ["row", "(select * from row where k)", "(select start, 2 * dur as dur, k from row)",
+                 "(select _ts as start, dur, k from row)", "(select dur as start, start as dur, k from row)",
+                 "(select p.start, q.dur, p.k from row p join row q on q._ts = p._ts + 1)"]
+        points = ["{}.start", "{0}.start + {0}.dur", "{0}.dur + {0}.start", "{0}.start + {0}.k",
+                  "y.start + x.dur"]
+
+        def bound():
+            first, second = rng.sample("xy", 2)
+            a, b, c = (rng.choice(points).format(side) for side in (first, second, second))
+            plain = f"{a} {rng.choice(['<', '<=', '>', '>='])} {b}"
+            return rng.choice([plain, plain, plain, f"{a} between {b} and {c}", f"not ({plain})"])
+
+        queries = [f"select count(*), total(x.start), total(y.dur) from {rng.choice(sides)} x "
+                   f"{rng.choice(JOINS)} {rng.choice(sides)} y on {bound()} and {bound()}"
+                   for _ in range(200)]
+        for query, got in zip(queries, ask(stream, queries), strict=True):
+            self.assertEqual(got, database.execute(query).fetchone(), query)
+
     def test_constants_take_the_affinity_of_their_column(self):
         tests = ["= {}", "!= {}", "< {}", ">= {}", "in ({}, 77)", "in (select {})", "between {} and '5'"]
         self.compare(make_trace(random.Random(3)),
