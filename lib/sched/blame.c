@@ -2,8 +2,9 @@
 
 #include "sched/ranking.h"
 
-/* A wait of more holdings than this is not summed anew, or a long run queue would be quadratic. */
-enum { SCAN_LIMIT = 256 };
+/* Summing each wait anew is quickest, but quadratic in a long run queue. So the waits may take this
+ * many holdings each, on average, and past that the long ones go to a ranking. */
+enum { SCAN_ALLOWANCE = 64 };
 
 struct blamer blamer_new(struct cpu_history *history)
 {
@@ -42,7 +43,8 @@ static bool add_leg(struct blamer *blamer, struct blame *blame, int64_t start, s
     uint64_t at = holdings_find(holdings, start);
     if (holdings_at(holdings, at)->start > start)
         return false;
-    if (is_only && holdings->count - at > SCAN_LIMIT &&
+    blamer->allowance += SCAN_ALLOWANCE;
+    if (is_only && holdings->count - at > blamer->allowance &&
         holdings_at(holdings, holdings->count - 1)->start <= leg.end) {
         if (blamer->generation != blamer->history->generation)
             free_rankings(blamer);
@@ -53,6 +55,7 @@ static bool add_leg(struct blamer *blamer, struct blame *blame, int64_t start, s
                                 ranked.hardirq_time, ranked.softirq_time};
         return true;
     }
+    blamer->allowance -= MIN(blamer->allowance, holdings->count - at);
     do {
         int64_t end = holdings_end(holdings, at, leg.end);
         add_share(blamer, blame, holdings_at(holdings, at++), time_subtract(end, start));

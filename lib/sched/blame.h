@@ -13,6 +13,7 @@ struct blamer {
     struct cpu_history *history;
     struct int_map shares;   /* each holder's time in one wait */
     struct int_map rankings; /* by CPU, where waits are long */
+    uint64_t allowance;      /* of holdings that may yet be summed one by one */
     unsigned generation;     /* of the history that those rank */
 };
 

@@ -59,8 +59,7 @@ struct spans {
     /* Of one trace. */
     unsigned kinds;      /* that are asked for, and that the input determines */
     unsigned lost_nests; /* a bit for each enum nest that it does not */
-    bool is_thinned, has_cut_lead_in, has_reasons;
-    uint64_t reasonless; /* sleeps that have awaited one in vain */
+    bool is_thinned, has_cut_lead_in;
     uint64_t dropped[OUTCOME_COUNT], untimed;
     int64_t longest[SPAN_KIND_COUNT], longest_open[SPAN_KIND_COUNT]; /* that matter */
 };

@@ -6,9 +6,6 @@
 /* The reason for a sleep comes within microseconds of its end, unless the waker is preempted. */
 #define REASON_DELAY (50 * NS_PER_MS)
 
-/* After so many sleeps with none, the trace is taken not to record reasons, until one comes. */
-enum { REASONLESS_CAP = 1024 };
-
 struct span_thread {
     struct task task;
     struct piece state, activation;
@@ -66,8 +63,7 @@ static void end_state(struct spans *spans, struct span_thread *thread, int64_t n
     if (spans_keep(spans, SPAN_STATE, &thread->state, task->since, outcome))
         write_state(spans, thread, now, ending_of(outcome),
                     next == PHASE_WOKEN && task->departure == DEPARTS_BLOCKED &&
-                        !thread->reason.io_wait.kind &&
-                        (spans->has_reasons || spans->reasonless++ < REASONLESS_CAP));
+                        !thread->reason.io_wait.kind);
 }
 
 static int64_t total_since(int64_t total, int64_t at_cut)
@@ -140,8 +136,10 @@ static void begin_phase(void *user, struct task *task)
     thread->stack.size = 0;
     if (task->phase != PHASE_RUNNING)
         return;
-    if (thread->reason_ticket)
-        holdback_keep(&spans->analysis.results.holdback, thread->reason_ticket, NULL, 0);
+    struct holdback *holdback = &spans->analysis.results.holdback;
+    /* At once, so that the results that follow need not go through the queue. */
+    if (thread->reason_ticket && holdback_keep(holdback, thread->reason_ticket, NULL, 0))
+        holdback_release(holdback, task->since);
     thread->reason_ticket = 0;
     thread->reason.io_wait.kind = VALUE_ABSENT;
     thread->reason.function.known = false;
@@ -176,7 +174,6 @@ static void see_reason(struct spans *spans, const struct dialect *dialect,
     struct span_thread *thread =
         (struct span_thread *)tracker_task(tracker, record_int(record, dialect->task.pid));
     struct sleep_reason reason = sleep_read_reason(&tracker->labels, dialect, record);
-    spans->has_reasons = true;
     struct amendment told[] = {{"io_wait", HINT_NONE, reason.io_wait},
                                {"blocked_function", HINT_NONE, label_value(&reason.function)}};
     if (!holdback_keep(&spans->analysis.results.holdback, thread->reason_ticket, told,

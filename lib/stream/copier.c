@@ -61,12 +61,32 @@ void copier_declare(struct copier *copier, const struct type *type)
     prepare(copier, type);
 }
 
+/* False, with the row half made, if one of its strings is new to the writer. */
+static ALWAYS_INLINE bool copy_usual(char *to, const char *from, const struct plan *plan,
+                                     const uint32_t *notes)
+{
+    uint32_t known = ID_COUNT;
+    memcpy(to, from, USUAL_SIZE);
+    store_u16(to, plan->to->id);
+#pragma GCC unroll 8
+    for (size_t i = 0; i < USUAL_STRINGS; i++) {
+        size_t offset = plan->string_offsets[i];
+        uint32_t note = notes[load_u16(from + offset)];
+        known &= note;
+        store_u16(to + offset, (uint16_t)note);
+    }
+    return known;
+}
+
 char *copier_put(struct copier *copier, const struct record *record)
 {
     const struct plan *plan = prepare(copier, record->type);
     if (UNLIKELY(!plan->to))
         return NULL;
     char *row = writer_row(copier->writer, plan->to);
+    if (LIKELY(plan->is_usual && copier->ids.epoch == record->strings->epoch) &&
+        copy_usual(row, record->row, plan, copier->ids.notes))
+        return row;
     /* A copy of fixed size is inlined. It may overrun, since both rows have PADDING. */
     memcpy(row + 2, record->row + 2, 48);
     if (UNLIKELY(plan->to->row_size > 50))
@@ -91,19 +111,7 @@ static size_t put_usual(struct copier *copier, const struct rows *frame, const c
     for (; done < count && to < limit; done++) {
         const char *from = rows[done];
         const struct plan *plan = type_cache_get(&plans, types[load_u16(from)]);
-        if (UNLIKELY(!plan || !plan->is_usual))
-            break;
-        uint32_t known = ID_COUNT;
-        memcpy(to, from, USUAL_SIZE);
-        store_u16(to, plan->to->id);
-#pragma GCC unroll 8
-        for (size_t i = 0; i < USUAL_STRINGS; i++) {
-            size_t offset = plan->string_offsets[i];
-            uint32_t note = notes[load_u16(from + offset)];
-            known &= note;
-            store_u16(to + offset, (uint16_t)note);
-        }
-        if (UNLIKELY(!known))
+        if (UNLIKELY(!plan || !plan->is_usual || !copy_usual(to, from, plan, notes)))
             break;
         to += plan->to->row_size;
     }

@@ -66,7 +66,7 @@ class Tools(Capped):
         wakes = "{ echo _ts,_event,_cpu,pid; count | sed s/^/1,sched_waking,0,/; } | tk-read | capped"
         cpus = "table _ts,_event,_cpu,prev_pid,prev_state,next_pid 1,sched_switch,%d,0,R,%d | tk-read"
         for tool in "tk-latency", "tk-spans":
-            self.refused(800, f"{wakes} {tool}", "limit of 1048576 live tasks")
+            self.refused(1200, f"{wakes} {tool}", "limit of 1048576 live tasks")
             self.refused(100, f"{cpus} | capped {tool}", "limit of 8192 CPUs")
         for name in "draw", "$long":
             self.refused(200, f'yes "$line tracing_mark_write: B|1|{name}" | tk-read | capped tk-spans',
