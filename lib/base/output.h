@@ -6,6 +6,7 @@
 #define TK_BASE_OUTPUT_H
 
 #include "base/buffer.h"
+#include "base/pipe.h"
 
 struct output {
     struct buffer buffer;
@@ -16,6 +17,7 @@ struct output {
     char *failure;
 
     bool has_written;
+    struct pipe_ring ring;
     char *path, *temporary; /* a path alone: `fd` is a scratch file, to be copied there */
     struct output *next_pending;
 };
