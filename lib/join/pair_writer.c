@@ -216,7 +216,7 @@ static struct process find_process(const struct processes *processes, struct val
                                    struct value tgid)
 {
     if (tgid.kind == VALUE_INT)
-        return (struct process){tgid, processes_name(processes, tgid.i)};
+        return processes_of(processes, tgid);
     return pid.kind == VALUE_INT ? processes_find(processes, pid.i) : (struct process){0};
 }
 
@@ -235,7 +235,7 @@ void pair_writer_put(struct pair_writer *out, const struct open_pair *open,
     pool[AT_DUR] = value_uint((uint64_t)when.end - (uint64_t)when.start);
     pool[AT_OPEN] = value_int(is_open);
     pool[AT_TGID] = process.tgid;
-    pool[AT_PROCESS] = process.name;
+    pool[AT_PROCESS] = process_name(process);
     pool[AT_EVENT] = value_text(begin->event);
     for (size_t i = 0; i < form->count; i++) {
         const struct pick *pick = &form->picks[i];

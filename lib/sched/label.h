@@ -34,29 +34,38 @@ struct label label_from_value(struct label_store *store, struct value value);
 static ALWAYS_INLINE void label_read(struct label *label, struct label_store *store,
                                      const struct record *record, const struct field *field)
 {
-    if (LIKELY(field && field->storage == STORAGE_STRING)) {
-        uint16_t id = record_string_id(record, field);
-        struct value text = string_table_get(record->strings, id);
-        if (LIKELY(text.size <= sizeof label->text)) {
-            memcpy(label->text, text.bytes, sizeof label->text);
-            label->size = text.size;
-            label->known = true;
-            label->id = id;
-            label->epoch = record->strings->epoch;
-            label->output_epoch = 0;
-            return;
-        }
+    if (UNLIKELY(!field || field->storage != STORAGE_STRING)) {
+        *label = label_from_value(store, record_value(record, field));
+        return;
     }
-    *label = label_from_value(store, record_value(record, field));
+    uint16_t id = record_string_id(record, field);
+    struct value text = string_table_get(record->strings, id);
+    if (LIKELY(text.size <= sizeof label->text)) {
+        memcpy(label->text, text.bytes, sizeof label->text);
+        label->size = text.size;
+        label->known = true;
+        label->output_epoch = 0;
+    } else {
+        *label = label_from_value(store, text);
+    }
+    label->id = id;
+    label->epoch = record->strings->epoch;
 }
 
-/* The same for a label that seldom changes. */
+/* True only if the label has that field's text, and cheap. It may be false even so. */
+static ALWAYS_INLINE bool label_is_current(const struct label *label, const struct record *record,
+                                           const struct field *field)
+{
+    return field && field->storage == STORAGE_STRING &&
+           label->id == record_string_id(record, field) && label->epoch == record->strings->epoch &&
+           label->known;
+}
+
+/* label_read, for a label that seldom changes. */
 static ALWAYS_INLINE void label_update(struct label *label, struct label_store *store,
                                        const struct record *record, const struct field *field)
 {
-    if (UNLIKELY(!field || field->storage != STORAGE_STRING ||
-                 label->id != record_string_id(record, field) ||
-                 label->epoch != record->strings->epoch))
+    if (UNLIKELY(!label_is_current(label, record, field)))
         label_read(label, store, record, field);
 }
 

@@ -133,7 +133,7 @@ static NEVER_INLINE void write_wait(struct latency *latency, struct waiter *wait
     else
         result_absent(&row);
     result_label(&row, &latency->context_names[is_woken ? task->waker.context : CONTEXT_UNKNOWN]);
-    result_text(&row, process.name);
+    result_process(&row, process);
     if (latency->options.blame)
         add_blame(latency, &row, waiter, now);
     if (is_marked)
@@ -146,7 +146,7 @@ static NEVER_INLINE void tell_process(struct latency *latency, struct waiter *wa
     struct analysis *analysis = &latency->watch.analysis;
     struct process process = processes_find(&analysis->tracker.processes, waiter->watched.task.pid);
     struct amendment told[] = {{"_tgid", HINT_NONE, process.tgid},
-                               {"process", HINT_NONE, process.name}};
+                               {"process", HINT_NONE, process_name(process)}};
     holdback_keep(&analysis->results.holdback, waiter->ticket, told,
                   process.tgid.kind ? COUNT_OF(told) : 0);
     waiter->ticket = 0;

@@ -9,14 +9,16 @@ struct task_owner {
     struct label process; /* of a main thread, where the trace names its process */
 };
 
-static struct task_owner *note(struct processes *processes, const struct task_fields *task,
-                               const struct record *record)
+static ALWAYS_INLINE struct task_owner *
+note(struct processes *processes, const struct task_fields *task, const struct record *record)
 {
     int64_t pid = record_int_or(record, task->pid, 0);
     if (pid <= 0)
         return NULL;
     struct task_owner *owner = int_map_put(&processes->tasks, pid);
     owner->tgid = record_int_or(record, task->tgid, owner->tgid);
+    if (LIKELY(label_is_current(&owner->comm, record, task->comm)))
+        return owner;
     struct value comm = record_value(record, task->comm);
     if (comm.kind && !value_is(comm, "<...>"))
         label_read(&owner->comm, processes->labels, record, task->comm);
@@ -32,9 +34,7 @@ static void note_process(struct processes *processes, const struct dialect *dial
     if (tgid <= 0)
         return;
     struct task_owner *leader = int_map_put(&processes->tasks, tgid);
-    /* Most are too long for a label of their own, and storing one again costs a search. */
-    if (value_compare(label_value(&leader->process), record_value(record, dialect->process)) != 0)
-        label_read(&leader->process, processes->labels, record, dialect->process);
+    label_update(&leader->process, processes->labels, record, dialect->process);
 }
 
 void processes_learn(struct processes *processes, const struct dialect *dialect,
@@ -56,7 +56,10 @@ void processes_learn(struct processes *processes, const struct dialect *dialect,
     int64_t parent_tgid = parent ? parent->tgid : 0;
     if (dialect->event == EVENT_EXEC || dialect->event == EVENT_FREE)
         return;
-    note(processes, &dialect->prev, record);
+    /* In a switch, the task that leaves is as a rule the current one. */
+    if (!parent || dialect->event != EVENT_SWITCH ||
+        !label_is_current(&parent->comm, record, dialect->prev.comm))
+        note(processes, &dialect->prev, record);
     struct task_owner *owner = note(processes, &dialect->task, record);
     if (owner && dialect->event == EVENT_NEW_TASK && dialect->number)
         owner->tgid = record_int(record, dialect->number) & CLONE_THREAD_FLAG
@@ -68,19 +71,23 @@ void processes_learn(struct processes *processes, const struct dialect *dialect,
         note_process(processes, dialect, record);
 }
 
-struct value processes_name(const struct processes *processes, int64_t tgid)
+static struct label *name_of(struct task_owner *leader)
 {
-    const struct task_owner *leader = int_map_find(&processes->tasks, tgid);
-    return leader ? label_value(leader->process.known ? &leader->process : &leader->comm)
-                  : NO_VALUE;
+    return !leader ? NULL : leader->process.known ? &leader->process : &leader->comm;
+}
+
+struct process processes_of(const struct processes *processes, struct value tgid)
+{
+    return (struct process){tgid, name_of(int_map_find(&processes->tasks, tgid.i))};
 }
 
 struct process processes_find(const struct processes *processes, int64_t pid)
 {
-    const struct task_owner *owner = int_map_find(&processes->tasks, pid);
+    struct task_owner *owner = int_map_find(&processes->tasks, pid);
     if (!owner || owner->tgid <= 0)
         return (struct process){0};
-    return (struct process){value_int(owner->tgid), processes_name(processes, owner->tgid)};
+    return owner->tgid == pid ? (struct process){value_int(pid), name_of(owner)}
+                              : processes_of(processes, value_int(owner->tgid));
 }
 
 struct value processes_comm(const struct processes *processes, int64_t pid)

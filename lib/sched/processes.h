@@ -31,12 +31,18 @@ static inline void processes_see(struct processes *processes, const struct diale
 /* The task's tgid, and the name of its process or else of the main thread; either may be absent.
  * The name is borrowed until the next call that changes `processes`. */
 struct process {
-    struct value tgid, name;
+    struct value tgid;
+    struct label *name; /* or NULL */
 };
+
+static inline struct value process_name(struct process process)
+{
+    return process.name ? label_value(process.name) : NO_VALUE;
+}
 
 struct process processes_find(const struct processes *processes, int64_t pid);
 /* Where the tgid is known already. */
-struct value processes_name(const struct processes *processes, int64_t tgid);
+struct process processes_of(const struct processes *processes, struct value tgid);
 
 /* The task's own name, for those that only this table knows. */
 struct value processes_comm(const struct processes *processes, int64_t pid);

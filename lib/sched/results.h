@@ -173,6 +173,14 @@ static ALWAYS_INLINE void result_label(struct result_row *row, struct label *lab
     result_string(row, label->known, label->known ? result_id(row, label) : 0);
 }
 
+static ALWAYS_INLINE void result_process(struct result_row *row, struct process process)
+{
+    if (process.name)
+        result_label(row, process.name);
+    else
+        result_absent(row);
+}
+
 /* A string or an integer of the input; absent for any other field, or NULL. */
 static ALWAYS_INLINE void result_field(struct result_row *row, const struct record *record,
                                        const struct field *field)

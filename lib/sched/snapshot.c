@@ -176,9 +176,10 @@ static void put_task(const struct state_writer *writer, const struct tracker *tr
 {
     struct process process = processes_find(&tracker->processes, task->pid);
     /* The name of a main thread may yet change, and comes with its own record. */
-    if (value_compare(process.name, processes_comm(&tracker->processes, process.tgid.i)) == 0)
-        process.name = NO_VALUE;
-    put(writer, task, (struct value[]){process.tgid, process.name});
+    if (value_compare(process_name(process), processes_comm(&tracker->processes, process.tgid.i)) ==
+        0)
+        process.name = NULL;
+    put(writer, task, (struct value[]){process.tgid, process_name(process)});
 }
 
 void snapshot_write(struct tracker *tracker, struct writer *writer, const char *trace,

@@ -29,7 +29,7 @@ enum {
 /* How an interval ends. Only the first is a result. */
 enum outcome {
     OUTCOME_WHOLE,
-    OUTCOME_FALSE,    /* the task was running after all */
+    OUTCOME_FALSE,    /* the task turns up on a CPU with no switch that leads there */
     OUTCOME_BROKEN,   /* the event that ends it is missing */
     OUTCOME_BACKWARD, /* it would end before it began */
     OUTCOME_LOST,     /* events were lost during it */

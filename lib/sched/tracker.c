@@ -34,6 +34,16 @@ static struct int_reader reader_of(const struct field *field, int64_t otherwise)
                  : (struct int_reader){.flip = (uint64_t)otherwise};
 }
 
+/* Perfetto's own records name the task that they are about, which need not be running. */
+static bool names_an_owner(const struct type *type)
+{
+    static const char *const events[] = {"track_event", "counter", "log"};
+    for (size_t i = 0; i < COUNT_OF(events); i++)
+        if (strcmp(type->event, events[i]) == 0)
+            return true;
+    return false;
+}
+
 void tracker_bind(struct tracker *tracker, struct tracking *tracking, const struct type *type)
 {
     const unsigned followed = EVENT_BIT(EVENT_SWITCH) | WAKE_EVENTS | INTERRUPT_EVENTS |
@@ -55,7 +65,7 @@ void tracker_bind(struct tracker *tracker, struct tracking *tracking, const stru
     tracking->event = bit ? dialect->event : EVENT_OTHER;
     /* LTTng's context may be numbered in a pid namespace. In a result, `_pid` is its subject. */
     tracking->shows_task = dialect->current.pid && !dialect->is_lttng && !timing_find(type).start &&
-                           !(EVENT_BIT(dialect->event) & unseen);
+                           !(EVENT_BIT(dialect->event) & unseen) && !names_an_owner(type);
     tracking->ts = reader_of(dialect->ts, 0);
     tracking->cpu = reader_of(dialect->cpu, NO_CPU);
     tracking->pid = reader_of(dialect->task.pid, 0);
@@ -315,9 +325,12 @@ static ALWAYS_INLINE void switch_out(struct tracker *tracker, const struct diale
         label_update(&task->comm, &tracker->labels, record, dialect->prev.comm);
     if (is_named && dialect->prev.prio)
         task->prio = dialect_prio(dialect, record, dialect->prev.prio).i;
+    /* A preempted task may have gone on to a CPU whose recording had not begun. */
+    bool ran_unseen =
+        task->phase == PHASE_WOKEN || (task->phase == PHASE_PREEMPTED && cpu && !cpu->has_switched);
     end_phase(tracker, task, now,
               LIKELY(was_running && follows) ? OUTCOME_WHOLE
-              : task->phase == PHASE_WOKEN   ? OUTCOME_FALSE
+              : ran_unseen                   ? OUTCOME_FALSE
                                              : OUTCOME_BROKEN,
               stays ? PHASE_PREEMPTED : PHASE_ASLEEP);
     task->cpu = stays && cpu ? cpu->number : NO_CPU;
@@ -355,7 +368,8 @@ static ALWAYS_INLINE void switch_in(struct tracker *tracker, const struct tracki
                                     int64_t now)
 {
     struct task *task = task_of(tracker, pid);
-    enum outcome outcome = task->phase == PHASE_RUNNING ? OUTCOME_BROKEN : OUTCOME_WHOLE;
+    /* The recording of its last CPU may have ended. If not, that CPU's next switch is broken. */
+    enum outcome outcome = task->phase == PHASE_RUNNING ? OUTCOME_FALSE : OUTCOME_WHOLE;
     int32_t number = tracker->cpu_at_hand;
     /* With no other wake, it has been waiting ever since it left the CPU. */
     if (UNLIKELY(task->woken_early) && task->phase == PHASE_ASLEEP) {
@@ -470,9 +484,13 @@ static void forget_tasks(struct tracker *tracker)
 void tracker_end_all(struct tracker *tracker, int64_t now, enum outcome outcome)
 {
     tracker->record = NULL;
-    for (size_t i = 0; tracker->hooks.turn_ends && i < tracker->cpu_count; i++)
-        if (tracker->cpus[i] && tracker->cpus[i]->has_switched)
-            tracker->hooks.turn_ends(tracker->user, tracker->cpus[i], now, outcome);
+    for (size_t i = 0; tracker->hooks.turn_ends && i < tracker->cpu_count; i++) {
+        struct cpu *cpu = tracker->cpus[i];
+        if (!cpu || !cpu->has_switched)
+            continue;
+        bool has_left = cpu->pid > 0 && !runs_on(tracker_find(tracker, cpu->pid), cpu);
+        tracker->hooks.turn_ends(tracker->user, cpu, now, has_left ? OUTCOME_FALSE : outcome);
+    }
     for (size_t i = 0; i < tracker->tasks.count; i++)
         end_phase(tracker, int_map_at(&tracker->tasks, i), now, outcome, PHASE_UNKNOWN);
     interrupts_end_all(tracker, now, outcome);

@@ -23,7 +23,7 @@ static void write_turn(struct spans *spans, struct span_cpu *own, int64_t now, e
     result_if_known(&row, cpu->prio);
     result_field(&row, tracker->record, state);
     span_times(&row, &own->turn, now);
-    result_text(&row, process.name);
+    result_process(&row, process);
     span_end(spans, &row, ending, false);
     if (own->turn.ticket)
         span_amend(spans, &own->turn, "end_state", record_value(tracker->record, state));

@@ -58,7 +58,7 @@ static bool is_telling(const struct spans *spans, enum span_kind kind)
 void spans_count(struct spans *spans)
 {
     static const struct counter_kind drops[OUTCOME_COUNT] = {
-        [OUTCOME_FALSE] = {"spans_false", "waits dropped because the task was running after all",
+        [OUTCOME_FALSE] = {"spans_false", "intervals dropped because their task turned up on a CPU",
                            false},
         [OUTCOME_BROKEN] = {"spans_broken",
                             "intervals dropped because the event that ends them is missing", true},

@@ -170,7 +170,7 @@ static inline struct process spans_process(const struct spans *spans, int64_t pi
 {
     const struct processes *processes = &spans->analysis.tracker.processes;
     if (tgid.kind)
-        return (struct process){tgid, processes_name(processes, tgid.i)};
+        return processes_of(processes, tgid);
     return processes->told ? processes_find(processes, pid) : (struct process){0};
 }
 

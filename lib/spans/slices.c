@@ -131,14 +131,14 @@ static void write_call(struct spans *spans, struct span_slice *call, int64_t now
     span_times(&row, &call->piece, now);
     result_number(&row, server_pid.kind, server_pid.i);
     add_name(spans, &row, server_comm);
-    result_text(&row, server.name);
-    result_text(&row, process.name);
+    result_process(&row, server);
+    result_process(&row, process);
     span_end(spans, &row, ending, false);
     if (ending == ENDS_AT_CUT)
         return;
     span_amend(spans, &call->piece, "server_pid", server_pid);
     span_amend(spans, &call->piece, "server_comm", server_comm);
-    span_amend(spans, &call->piece, "server_process", server.name);
+    span_amend(spans, &call->piece, "server_process", process_name(server));
 }
 
 /* `now` is absent for a function whose trace has no times; the piece then starts at minus `dur`. */
@@ -171,7 +171,7 @@ static void write_slice(struct spans *spans, struct span_slice *slice, struct va
     result_number(&row, self >= 0, self);
     result_text(&row, value_text(kinds[open->nest]));
     add_name(spans, &row, value_unpack(&texts));
-    result_text(&row, process.name);
+    result_process(&row, process);
     if (spans->options.by_state)
         result_label(&row, state ? state : &(struct label){0});
     span_end(spans, &row, ending, true);

@@ -38,7 +38,7 @@ static void write_state(struct spans *spans, struct span_thread *thread, int64_t
     span_times(&row, &thread->state, now);
     result_number(&row, reason->io_wait.kind, reason->io_wait.i);
     result_label(&row, &reason->function);
-    result_text(&row, process.name);
+    result_process(&row, process);
     span_end(spans, &row, ending, true);
     if (LIKELY(!thread->state.ticket) || (ending == ENDS_AT_CUT && !spans->analysis.is_live))
         return;
@@ -95,7 +95,7 @@ static void write_activation(struct spans *spans, struct span_thread *thread, in
         result_if_known(&row, total_since(totals.latency, thread->cut.latency));
         result_if_known(&row, total_since(totals.run, thread->cut.run));
         result_if_known(&row, total_since(totals.preempted, thread->cut.preempted));
-        result_text(&row, process.name);
+        result_process(&row, process);
         span_end(spans, &row, ending, false);
     }
     thread->is_cut = true;

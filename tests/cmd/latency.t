@@ -138,6 +138,16 @@ woken again 1000
 seen running
 queued on a silent CPU
 
+## waits that are drawn in a Perfetto file do not show their tasks running
+$ tk-read $DATA/board.dat | tk-latency --pass | tk-writepf | tk-read | tk-latency | cells latency | sort -n | sed -n '$=;$p'
+1895
+34957772
+
+## a recording that begins and ends CPU by CPU, as perf's does, gives no warning and no task two CPUs
+$ story '1 switch 5 R 0' '2 switch 5 R 0 @1' '3 switch 0 R 5' '4 switch 0 R 5 @1' '9 work n=1 @2' | tk-read |
+$   tk-spans --open -e sched_slice,thread_state 2>&1 | tk-select -e sched_slice 'pid == 5' | cells _cpu,dur
+1,5000
+
 ## a starved task is written, and with --open every wait that is open
 $ story '0 waking 5' '10 switch 0 R 5' '20 waking 7' '95 waking 8' '100 work n=1' > t
 $ tk-read t | tk-latency | cells pid,latency,open | xargs
