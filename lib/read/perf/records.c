@@ -75,6 +75,9 @@ bool perf_add_attr(struct perf_layout *layout, const char *bytes, size_t size)
         attr.sample.cpu &&
         (attr.sample_type & (PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW)) ==
             PERF_SAMPLE_RAW;
+    if (attr.is_plain && !layout->plain.end)
+        layout->plain = attr.sample;
+    attr.is_plain &= memcmp(&attr.sample, &layout->plain, sizeof attr.sample) == 0;
     if (layout->attr_count && (!attr.sample.id || attr.sample.id != layout->attrs->sample.id))
         return error_set("its samples do not say which event they belong to");
     GROW(layout->attrs, layout->attr_capacity, layout->attr_count + 1);

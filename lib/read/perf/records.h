@@ -65,6 +65,8 @@ struct perf_layout {
     struct perf_attr *attrs;
     size_t attr_count, attr_capacity;
     struct int_map ids; /* of struct perf_id */
+    /* Those of every plain sample, so that reading its time need not wait for its id's look-up. */
+    struct perf_places plain;
 };
 
 /* It borrows from the bytes, and from the layout until that grows. */
@@ -139,7 +141,7 @@ static ALWAYS_INLINE bool perf_parse_plain(const struct perf_layout *layout, str
         attr += id->attr;
         plain->ring = id->ring;
     }
-    struct perf_places at = attr->sample;
+    struct perf_places at = layout->plain;
     if (!attr->is_plain || size < at.end + 4U + COMMON_SIZE)
         return false;
     struct occurrence event = {(int64_t)load_u64(bytes.at + at.time), bytes.at + at.end + 4,

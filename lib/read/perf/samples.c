@@ -6,6 +6,7 @@
 #include "base/mem.h"
 #include "read/perf_names.h"
 #include "read/tracepoint/events.h"
+#include "read/tracepoint/task_cache.h"
 
 enum { COUNTER_LIMIT = 1 << 20 };
 
@@ -304,10 +305,13 @@ bool perf_samples_takes_plain(const struct perf_samples *samples)
 
 bool perf_samples_put_plain(struct perf_samples *samples, const struct perf_next *next)
 {
+    struct task_cache *cache = tracepoints_task_cache(samples->events);
     size_t done = 0;
     for (size_t i = 0; i < next->count; i++) {
         int32_t pid = (int32_t)load_u32(next->events[i].data + COMMON_PID);
-        if (LIKELY(!is_new_tgid(samples, pid, next->tgids[i])))
+        const struct task_slot *slot = task_slot(cache, (uint32_t)pid, next->events[i].cpu);
+        if (LIKELY((int32_t)slot->tag == pid && slot->tgid == next->tgids[i]) ||
+            !is_new_tgid(samples, pid, next->tgids[i]))
             continue;
         if (i > done && !tracepoints_put(samples->events, next->events + done, i - done))
             return false;

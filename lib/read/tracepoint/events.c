@@ -66,6 +66,11 @@ struct tracepoints *tracepoints_new(const struct traced_kernel *kernel,
     return events;
 }
 
+struct task_cache *tracepoints_task_cache(struct tracepoints *events)
+{
+    return &events->tasks;
+}
+
 struct task_table *tracepoints_tasks(struct tracepoints *events)
 {
     return &events->tasks.table;

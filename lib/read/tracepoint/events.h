@@ -30,6 +30,7 @@ bool tracepoints_put(struct tracepoints *events, const struct occurrence *run, s
 
 /* The table from which `_comm` and `_tgid` come, and which scheduler events teach. Once an event
  * has been put, change it only through tracepoints_learn_task. */
+struct task_cache *tracepoints_task_cache(struct tracepoints *events) RETURNS_NONNULL;
 struct task_table *tracepoints_tasks(struct tracepoints *events) RETURNS_NONNULL;
 
 /* As tasks_learn. An empty name, or a `tgid` of 0, leaves that as it is. */
