@@ -76,10 +76,10 @@ void spans_count(struct spans *spans)
         unbegun = {"spans_unbegun", "slices that began before the trace or in a gap", false},
         untimed = {"spans_untimed",
                    "function calls left out because the trace has no times to split them by", true},
-        telling = {
-            "spans_longest_open",
-            "kinds of interval whose longest is left out because it never ends; --open writes it",
-            true};
+        telling = {"spans_longest_open",
+                   "intervals left out that never end, but are the longest of their kind; --open "
+                   "writes them",
+                   true};
     struct counters *counters = &spans->analysis.stage.counters;
     for (size_t i = OUTCOME_WHOLE + 1; i < OUTCOME_COUNT; i++)
         counters_add(counters, &drops[i], spans->dropped[i]);
