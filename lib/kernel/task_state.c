@@ -26,8 +26,10 @@ int kernel_version_parse(const char *release)
 struct value task_state_decode(int64_t state, int version, char room[TASK_STATE_ROOM])
 {
     if (!version) {
-        if (state >= 0 && state <= 2)
-            return value_string(&"RSD"[state], 1);
+        /* Before 4.14, 16 and 32 were never a task's state, and 128 never without D, T or t. */
+        bool is_plain = state >= 0 && state <= 128 && state != 64 && !(state & (state - 1));
+        if (is_plain)
+            return task_state_decode(state, 414, room);
         return state & 0xff ? value_int(state) : value_text("R+");
     }
     const char *letters = letters_of(version);

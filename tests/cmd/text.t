@@ -48,7 +48,7 @@ $ line 'f2fs_sync_file_exit: dev = (7,0), ino = 8, no checkpoint, ret = -5' ino,
 $ line 'block_rq_issue: 8,0 WS 4096 () 2048 + 8 [jbd2/sda1-8]' rwbs,bytes,sector,nr_sector,comm
 $ line 'workqueue_execute_start: work struct 000000000000001f: function vmstat_update' work,function
 $ line 'e: [FAILED TO PARSE] mask=ARRAY[0f, 10] n=4' mask1,n
-$ line 'my_probe: (do_sys_open+0x0/0x220) fd=3' text,fd
+$ line 'my_probe: (do_sys_open+0x0/0x220) fd=3' __probe_ip,fd
 $ line 'e: retry 3 of 5' text
 softirq_entry,9,RCU
 clock_set_rate,core clk,200
@@ -57,7 +57,7 @@ f2fs_sync_file_exit,8,no checkpoint,-5
 block_rq_issue,WS,4096,2048,8,jbd2/sda1-8
 workqueue_execute_start,31,vmstat_update
 e,16,4
-my_probe,(do_sys_open+0x0/0x220),3
+my_probe,do_sys_open,3
 e,retry 3 of 5
 
 ## trace-cmd's own layouts of the scheduler's events
@@ -73,11 +73,11 @@ a,I,c,6
 é,D,c,6
 
 ## a state's number is decoded as far as the kernel's version is known
-$ story '1 switch 5 0 7' '2 switch 5 1 7' '3 switch 5 256 7' '4 switch 5 128 7' > t
+$ story '1 switch 5 0 7' '2 switch 5 1 7' '3 switch 5 256 7' '4 switch 5 128 7' '5 switch 5 32 7' '6 switch 5 64 7' > t
 $ tk-read t | cells prev_state | xargs
 $ { echo '# nop latency trace v1.1.5 on 6.1.0-59-amd64'; cat t; } | tk-read | cells prev_state | xargs
-R S R+ 128
-R S R+ I
+R S R+ I Z 64
+R S R+ I Z P
 
 ## <...> is filled in from scheduler events, also those that -e leaves out
 $ { story '1 switch 5 S 7' '2 waking 8'; printf '<...>-%s [000] 2.0: e: a=1\n' 7 8 9 7; } > t
@@ -365,7 +365,7 @@ $ printf '%s\n' cpus=3 'a-5 [002]-0xd100722072880: e: a=1' | tk-read -q 2>&1 > /
 2,task,0,,x
 100722072880,2
 100722072881,2
-tk-read: standard input:2: neither this line nor any other is an event in a layout that tk knows; 'man tk-ftrace' lists them
+tk-read: standard input:2: neither this line nor any other is an event in a layout that tk knows; perf script needs -F comm,tid,event among its fields, and 'man tk-ftrace' lists the rest
 
 ## the five flags of older real-time kernels, which only the legend may tell from today's
 $ lines() { for f in d..h2 d.L.3 d...2 d...2 d..h1..; do echo "a-5 [000] $f 1.000001: e: a=1"; done; }
@@ -430,6 +430,28 @@ $   'sys_write(fd: 1, buf: 0x1000 (22:2c:20:61:3a:20, ...) "", a: ...", count: 0
 sys_enter_openat: dfd=0xffffff9c filename=0x1000 __filename_val=/a, b: c flags=O_WRONLY|O_CREAT mode=0x1a4
 sys_enter_write: fd=0x1 buf=0x1000 __buf_val=", a:  count=0x40
 sys_enter_read: fd=0x10 count=0x1f
+
+## probes have the fields of trace.dat
+$ for i in 1 2; do printf 'a-5 [000] 1.000001: %s\n' 'p: (do_open+0x0/0x220 [m]) n=0x10 s=(fault) z=1' 'p: (do_open+0x0/0x220 [m]) n=0x10 s="/a b=c" z=2' \
+$   'p: (0x401000) s="" z=3' 'p: (do_open+0x0/0x220 [m]) n=1 s="12" z="x"' 'r: (caller+0x1e/0x20 <- f) z=4' 'r: (0x401100 <- 0x401000)' \
+$   'r: (401000 <- 401100)' 'q: (faded) z=5'; done | tk-read | cells __probe_ip,__probe_func,__probe_ret_ip,n,s,z,text | awk 'seen[$0]++ == 0'
+do_open,,,16,(fault),1,
+do_open,,,16,/a b=c,2,
+4198400,,,,,3,
+do_open,,,1,12,x,
+,f,caller,,,4,
+,4198400,4198656,,,,
+,,,,,5,(faded)
+
+## what the option fields cannot print is named
+$ printf 'a-5 [000] 1.000001: %s\n' 'e: n=1' 'UNKNOWN TYPE 5' | tk-read 2>&1 > /dev/null | grep -c 'markers under the option fields: 1 '
+1
+
+## perf's own records are passed over, and its frames alone are no table
+$ printf 'a 5 [000] 1.000001: %s\n' 'PERF_RECORD_COMM exec: a:5/5' 'PERF_RECORD_FORK(6:6):(5:5)' '1 cycles: ' | tk-read --strict | cells _event
+$ printf '\n\tffffffff8104f45a f\n\t          4005d0 main\n' | tk-read 2>&1 > /dev/null | grep -c 'needs -F comm,tid,event'
+cycles
+1
 
 ## markers on a named track
 $ printf 'a-5 [000] 1.000001: tracing_mark_write: %s\n' 'G|5|track|open|7' 'N|5|track|mid' 'H|5|track|7' 'H|5|track|open|8' 'G|5|track|7' |

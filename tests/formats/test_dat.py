@@ -320,7 +320,7 @@ class Fields(Case):
                          ["R", "S", "D|Q", "R+", "Q", "S|0x4"])
         self.assertEqual(self.states(numbers, spelled, "4.4.0"), ["R", "S", "D|K", "W", "K"])
         self.assertEqual(self.states(numbers, release="5.10.0"), ["R", "S", "D|I", "R+", "I"])
-        self.assertEqual(self.states(numbers), ["R", "S", 130, "R+", 128])
+        self.assertEqual(self.states(numbers), ["R", "S", 130, "R+", "I"])
 
     def test_names_are_saved_ones_or_else_the_latest_from_the_scheduler(self):
         for variant in MACHINES[::2]:

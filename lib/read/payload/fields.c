@@ -326,10 +326,60 @@ static bool parse_device_pairs(struct fields *fields, struct span payload)
            parse_pairs(fields, payload, "");
 }
 
+/* `sym+0x0/0x22`, or an address with or without 0x. */
+static void add_probe_place(struct fields *fields, const char *name, struct span place)
+{
+    const char *offset = span_find(place, "+0x");
+    struct value address = span_size(place) >= strlen("400000") ? text_to_hex(place) : NO_VALUE;
+    place.end = offset ? offset : place.end;
+    fields_add(fields, span_of(name), address.kind ? address : span_value(place))->hint =
+        address.kind ? HINT_HEX : HINT_NONE;
+}
+
+/* A kprobe or uprobe: `(place) n=1 s="a b=c"`, or at a return `(caller <- function) ...`. */
+static bool parse_probe(struct fields *fields, struct span payload)
+{
+    const char *close = span_take(&payload, "(") ? span_find(payload, ")") : NULL;
+    if (!close)
+        return false;
+    struct span first = {payload.at, close}, rest = {close + 1, payload.end};
+    const char *arrow = span_find(first, " <- ");
+    first.end = arrow ? arrow : close;
+    bool is_address = span_size(first) >= strlen("400000") && text_to_hex(first).kind;
+    if (!is_address && !span_find(first, "+0x"))
+        return false;
+    if (arrow) {
+        /* The print format, which trace-cmd and perf follow, has no 0x and the other order. */
+        struct span second = {arrow + strlen(" <- "), close};
+        bool is_swapped = is_address && !span_begins(first, "0x");
+        add_probe_place(fields, is_swapped ? "__probe_func" : "__probe_ret_ip", first);
+        add_probe_place(fields, is_swapped ? "__probe_ret_ip" : "__probe_func", second);
+    } else {
+        add_probe_place(fields, "__probe_ip", first);
+    }
+    while (span_take(&rest, " ") && text_begins_with_key(rest) &&
+           fields->count < PAYLOAD_FIELD_LIMIT) {
+        struct span key = span_take_all(&rest, is_key_part), next = next_key(payload, ++rest.at);
+        bool is_quoted = span_take(&rest, "\"");
+        while (is_quoted && !span_is_empty(next) && next.at[-2] != '"')
+            next = next_key(payload, next.end + 1);
+        struct span text = {rest.at, span_is_empty(next) ? rest.end : MAX(next.at - 1, rest.at)};
+        rest.at = text.end;
+        if (is_quoted && !span_take_back(&text, "\""))
+            return false;
+        if (is_quoted)
+            fields_add(fields, key, span_value(text));
+        else
+            add_pair(fields, key, text);
+    }
+    return span_is_empty(rest);
+}
+
 void fields_parse(struct fields *fields, struct span payload)
 {
     static bool (*const styles[])(struct fields *, struct span) = {
-        parse_assignments, parse_spaced_assignments, parse_labelled, parse_device_pairs};
+        parse_probe, parse_assignments, parse_spaced_assignments, parse_labelled,
+        parse_device_pairs};
     struct span rest = payload = span_trim(payload);
     span_take(&rest, "[FAILED TO PARSE] ");
     for (size_t i = 0; i < COUNT_OF(styles); i++) {

@@ -225,8 +225,9 @@ enum line_outcome body_read(struct text_reader *reader, struct line *line)
     reader->long_comm.size = 0;
     if (!reader->previous_comm.size)
         buffer_add(&reader->long_comm, line->comm.at, span_size(line->comm));
-    if (span_begins(line->body, PERF_LOSS))
-        return LINE_READ;
+    /* Of perf's own records, only those of --switch-events are events. */
+    if (span_begins(line->body, " PERF_RECORD_"))
+        return span_begins(line->body, " PERF_RECORD_SWITCH") ? LINE_UNKNOWN : LINE_READ;
     if (line->head.traits & HEAD_IS_PERF)
         return read_perf_event(reader, line);
     skip_time_difference(&line->body);

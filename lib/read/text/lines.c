@@ -14,6 +14,10 @@
 #include "read/text/stack.h"
 
 static const struct counter_kind skipped = {"skipped_lines", "lines that are not events", true};
+static const struct counter_kind unprinted = {
+    "unprinted_events",
+    "events that the kernel printed as UNKNOWN TYPE, as it does markers under the option fields",
+    true};
 static const struct counter_kind zeroed = {
     "zeroed_lines", "lines with a run of zero bytes, which a crash leaves in place of data", true};
 
@@ -151,15 +155,17 @@ bool lines_read(struct text_reader *reader, struct span text)
         return outcome == LINE_READ;
     losses_read_remnant(reader, text);
     reader->first_stray_line += reader->first_stray_line ? 0 : reader->line_number;
-    return is_log ||
-           feed_skip(reader->feed, &skipped, "%s:%" PRIu64, reader->name, reader->line_number);
+    bool is_unprinted = has_head && span_begins(line.body, " UNKNOWN TYPE ");
+    return is_log || feed_skip(reader->feed, is_unprinted ? &unprinted : &skipped, "%s:%" PRIu64,
+                               reader->name, reader->line_number);
 }
 
 bool lines_finish(struct text_reader *reader)
 {
     if (reader->first_stray_line && !reader->has_events)
         return error_set("%s:%" PRIu64 ": neither this line nor any other is an event in a layout "
-                         "that tk knows; 'man tk-ftrace' lists them",
+                         "that tk knows; perf script needs -F comm,tid,event among its fields, and "
+                         "'man tk-ftrace' lists the rest",
                          reader->name, reader->first_stray_line);
     return losses_check_header(reader);
 }
@@ -173,5 +179,5 @@ bool line_is_of_trace(struct span text)
            (span_begins(text, "#") && span_find(text, " TASK-PID ")) ||
            (span_begins(text, "cpus=") && is_report_header(text)) ||
            span_is(text, PROCESS_DUMP_TITLE) || perf_parse_untimed(text, false, &line) ||
-           graph_is_line(text);
+           perf_is_frame(text) || graph_is_line(text);
 }

@@ -99,6 +99,14 @@ void perf_add_address(struct fields *fields, const struct perf_address *address)
         fields_add(fields, span_of("dso"), span_value(address->library));
 }
 
+bool perf_is_frame(struct span text)
+{
+    struct span rest = text, digits = span_take_token(&rest);
+    return digits.at > text.at && digits.end - text.at == ADDRESS_COLUMN + 1 &&
+           span_size(digits) >= SHORTEST_ADDRESS && text_to_hex(digits).kind &&
+           !text_to_integer(digits).kind;
+}
+
 /* `  spin.c:12`, or without debugging information `  libc.so.6[1a2b]`. */
 bool perf_is_source_line(struct span text)
 {

@@ -21,6 +21,9 @@ bool perf_take_address(struct span *payload, struct perf_address *address);
 /* Adds `ip`, `sym` and `dso`, if there is room. */
 void perf_add_address(struct fields *fields, const struct perf_address *address);
 
+/* Whether the line is aligned as a frame of a call chain, or as a sample with only its address. */
+bool perf_is_frame(struct span text);
+
 /* The line that -F +srcline puts under an address. */
 bool perf_is_source_line(struct span text);
 
