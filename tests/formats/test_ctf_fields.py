@@ -270,6 +270,9 @@ class Fields(unittest.TestCase):
             if "prev_state" in wanted:
                 self.assertEqual(letters.setdefault(wanted.pop("prev_state"), got["prev_state"]),
                                  got.pop("prev_state"))
+            if wanted.get("vtid") == 0 and not wanted["procname"].startswith("swapper/"):
+                self.assertNotEqual(got.pop("_pid", None), 0)
+                del wanted["_pid"], wanted["_tgid"]
             # babeltrace2 does not print the name of a variant's option.
             for name in [name for name in wanted if "*" in name]:
                 match, = (each for each in got if re.fullmatch(name.replace("*", r"\w+"), each))

@@ -288,9 +288,18 @@ class Kernel(unittest.TestCase):
         self.assertEqual((tasks[3], tasks[5]), ((None, None), (7, "t7")))
 
     def test_a_context_is_kept(self):
-        trace = Trace("context", self.EVENTS, env=KERNEL, context="s8 vtid;")
+        trace = Trace("context", self.EVENTS, env=KERNEL, context="s8 tid;")
         trace.add_packet(0, [(t, name, b"\1" + data) for t, name, data in (self.switch(1, 7, 8), tick(2))])
         self.assertEqual(self.tasks("context"), {1: (1, "t7"), 2: (1, "t8")})
+
+    def test_a_containers_id_gives_way_to_the_hosts(self):
+        trace = Trace("vtid", self.EVENTS, env=KERNEL, context=f"s8 vtid; s8 vpid; {self.NAME} procname[16];")
+        events = [(7, 7, tick(0)), (0, 7, tick(1)), (7, 7, self.switch(2, 7, 8)), (1, 8, tick(3)),
+                  (0, 8, tick(4)), (0, 8, self.switch(5, 8, 9)), (9, 9, tick(6)), (5, 5, tick(7))]
+        trace.add_packet(0, [(t, name, struct.pack("<bb16s", vtid, vtid, b"t%d" % task) + data)
+                             for vtid, task, (t, name, data) in events])
+        self.assertEqual([(each.get("_pid"), each.get("_tgid")) for each in run("vtid")[1]],
+                         [(7, 7), (None, None), (7, 7), (8, None), (8, None), (8, None), (9, 9), (5, 5)])
 
     def is_missing(self, folder, count):
         status, records, errors = run(folder)

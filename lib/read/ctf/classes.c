@@ -90,7 +90,10 @@ static void find_meanings(struct ctf_class *class)
     }
     if (!is_lttng)
         return;
-    class->concerns_cpus = !class->envelope[ENVELOPE_PID] || !class->envelope[ENVELOPE_COMM];
+    uint16_t tid = class->envelope[ENVELOPE_PID];
+    for (size_t scope = 0; tid && scope < CTF_SCOPE_COUNT; scope++)
+        class->has_virtual_tid |= tid == find(class, scope, "vtid", false);
+    class->concerns_cpus = !tid || !class->envelope[ENVELOPE_COMM];
     for (const struct meaning_origin *each = meanings; each < meanings + COUNT_OF(meanings); each++)
         if (strcmp(class->name, each->event) == 0) {
             class->meanings[each->meaning] = find(class, CTF_PAYLOAD, each->name, each->is_text);
@@ -129,6 +132,11 @@ void ctf_class_complete(const struct ctf_class *class, struct value *values,
     for (size_t i = ENVELOPE_CPU; i <= ENVELOPE_TGID; i++)
         if (UNLIKELY(values[i].i < 0) && values[i].kind == VALUE_INT)
             values[i] = NO_VALUE;
+    /* A task that exits has a vtid of 0, as the idle task does. */
+    struct value comm = values[ENVELOPE_COMM];
+    if (class->has_virtual_tid && !values[ENVELOPE_PID].i && comm.kind &&
+        !(comm.size >= strlen("swapper") && memcmp(comm.bytes, "swapper", strlen("swapper")) == 0))
+        values[ENVELOPE_PID] = values[ENVELOPE_TGID] = NO_VALUE;
     if (values[ENVELOPE_CONTEXT].kind) {
         uint64_t flags = values[ENVELOPE_CONTEXT].u;
         values[ENVELOPE_CONTEXT] =

@@ -45,6 +45,7 @@ struct ctf_class {
     uint16_t starts[CTF_SCOPE_COUNT], value_count;
     uint16_t envelope[ENVELOPE_COUNT], meanings[CTF_MEANING_COUNT];
     bool concerns_cpus;
+    bool has_virtual_tid;    /* a kernel event whose `_pid` would be its `vtid` */
     struct ctf_plain *plain; /* see direct/plain.h; NULL if its events are not */
 
     /* Set by its first record. */
@@ -60,13 +61,22 @@ bool ctf_class_prepare(struct ctf_class *class);
 void ctf_class_complete(const struct ctf_class *class, struct value *values,
                         char room[TASK_STATE_ROOM]);
 
-/* Gives the record that task, as far as it has none. */
-static inline void ctf_fill_task(struct value *values, struct value tid, struct value comm)
+/* Gives an event the task that runs on its CPU, unless its contexts know better. A `vtid` does not:
+ * it may be a container's number for the task. But a task of another name is
+ * a sign that switches were filtered out. */
+static inline void ctf_fill_task(const struct ctf_class *class, struct value *values,
+                                 struct value tid, struct value comm)
 {
-    if (!values[ENVELOPE_PID].kind)
-        values[ENVELOPE_PID] = tid;
-    if (!values[ENVELOPE_COMM].kind)
-        values[ENVELOPE_COMM] = comm;
+    struct value *own_tid = &values[ENVELOPE_PID], *own_comm = &values[ENVELOPE_COMM];
+    if (!own_comm->kind)
+        *own_comm = comm;
+    if (!own_tid->kind) {
+        *own_tid = tid;
+    } else if (UNLIKELY(own_tid->i != tid.i) && tid.kind && class->has_virtual_tid &&
+               value_compare(*own_comm, comm) == 0) {
+        *own_tid = tid;
+        values[ENVELOPE_TGID] = NO_VALUE;
+    }
 }
 
 #endif

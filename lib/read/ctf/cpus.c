@@ -96,10 +96,11 @@ static void set_task(struct ctf_cpu *cpu, struct value tid, struct value comm)
     memcpy(cpu->comm, comm.bytes, cpu->comm_size);
 }
 
-static void follow_switch(struct ctf_cpu *cpu, const uint16_t *at, struct value *values)
+static void follow_switch(struct ctf_cpu *cpu, const struct ctf_class *class, struct value *values)
 {
+    const uint16_t *at = class->meanings;
     struct value previous = values[at[CTF_PREV_TID]];
-    ctf_fill_task(values, previous, values[at[CTF_PREV_COMM]]);
+    ctf_fill_task(class, values, previous, values[at[CTF_PREV_COMM]]);
     if (cpu->has_task)
         cpu->is_doubtful = cpu->tid != previous.i;
     cpu->has_task = values[ENVELOPE_TS].i > cpu->gap_end;
@@ -120,7 +121,7 @@ bool ctf_cpus_follow(const struct ctf_class *class, struct value *values)
     if (!cpu)
         return true;
     if (at[CTF_PREV_TID] && at[CTF_PREV_COMM] && at[CTF_NEXT_TID] && at[CTF_NEXT_COMM]) {
-        follow_switch(cpu, at, values);
+        follow_switch(cpu, class, values);
         return true;
     }
     if (at[CTF_EXEC_TID] && at[CTF_EXEC_FILE])
@@ -133,8 +134,14 @@ bool ctf_cpus_follow(const struct ctf_class *class, struct value *values)
         cpu = find_cpu(class->trace, values[ENVELOPE_CPU]);
     }
     if (cpu && cpu->has_task && !cpu->is_doubtful)
-        ctf_fill_task(values, value_int(cpu->tid), value_string(cpu->comm, cpu->comm_size));
+        ctf_fill_task(class, values, value_int(cpu->tid), value_string(cpu->comm, cpu->comm_size));
     return ok;
+}
+
+bool ctf_cpus_is_running(const struct ctf_trace *trace, int64_t number, int64_t tid)
+{
+    const struct ctf_cpu *cpu = find_cpu(trace, value_int(number));
+    return cpu && cpu->has_task && cpu->tid == tid;
 }
 
 void ctf_cpus_lose(struct ctf_trace *trace, const struct loss *loss)

@@ -8,12 +8,16 @@
 
 /* Call it for every stream before the first event. `path` is one of its files. */
 void ctf_cpus_add_stream(struct ctf_trace *trace, const char *path, uint64_t channel,
-                         struct value cpu);
+                         struct value number);
 
-/* Takes each event whose class `concerns_cpus`, in time order, and fills in its `_pid` and `_comm`
- * where they are absent and known. The name lasts until the next call. Fails, though only once for
- * each CPU, if the event shows that a stream file is missing. */
+/* Takes each event whose class `concerns_cpus` or `has_virtual_tid`, in time order, and gives it
+ * the running task by ctf_fill_task. The name lasts until the next call. Fails, though only once
+ * for each CPU, if the event shows that a stream file is missing. */
 bool ctf_cpus_follow(const struct ctf_class *class, struct value *values);
+
+/* Whether the last switch gave the CPU to that task. An event whose `vtid` it is need not be
+ * followed for that alone. */
+bool ctf_cpus_is_running(const struct ctf_trace *trace, int64_t number, int64_t tid);
 
 void ctf_cpus_lose(struct ctf_trace *trace, const struct loss *loss);
 

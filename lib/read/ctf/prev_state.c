@@ -68,5 +68,8 @@ struct value ctf_prev_state(const struct ctf_kernel *kernel, int64_t state,
                       : records_raw_state(kernel) && state >= 0 && state != REPORTED_PREEMPTED;
     if (kernel->is_lttng && version >= FIRST_REPORTING_KERNEL && is_raw)
         state = reported(state);
+    /* Of an unknown kernel it may be a raw state, whose higher bits mean other things. */
+    if (!version && state > 2 && state < REPORTED_PREEMPTED)
+        return value_int(state);
     return task_state_decode(state, version, room);
 }

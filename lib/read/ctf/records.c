@@ -108,7 +108,7 @@ bool ctf_records_put(struct ctf_records *records, struct ctf_class *class, struc
         if (!records->has_event)
             begin(records, values[ENVELOPE_TS]);
     }
-    if (class->concerns_cpus && !ctf_cpus_follow(class, values))
+    if ((class->concerns_cpus || class->has_virtual_tid) && !ctf_cpus_follow(class, values))
         ctf_records_fail(records);
     ctf_records_write(records, class, values);
     return true;

@@ -78,6 +78,11 @@ static inline struct value value_at(struct ctf_place place, const char *event)
     return ctf_integer(encoding, load_u64(from) & encoding->mask);
 }
 
+static inline int64_t number_at(struct ctf_place place, const char *event)
+{
+    return (int64_t)(load_u64(event + place.offset) & place.field->encoding.mask);
+}
+
 static struct number_copy plan_number(struct ctf_place place, bool is_id, const struct field *to)
 {
     uint64_t mask = place.field ? place.field->encoding.mask : UINT64_MAX;
@@ -203,9 +208,10 @@ static NEVER_INLINE void put_generally(struct ctf_records *records, struct ctf_c
     char room[TASK_STATE_ROOM];
     struct writer *writer = records->feed->writer;
     unpack(class, event, values, room);
-    bool lacks_own_pid = class->envelope[ENVELOPE_PID] && !values[ENVELOPE_PID].kind;
-    ctf_fill_task(values, pid, comm);
-    if (ctf_records_write(records, class, values) && !writer->failure && !lacks_own_pid)
+    struct value own = values[ENVELOPE_PID];
+    ctf_fill_task(class, values, pid, comm);
+    bool is_usual = !class->envelope[ENVELOPE_PID] || (own.kind && own.i == values[ENVELOPE_PID].i);
+    if (ctf_records_write(records, class, values) && !writer->failure && is_usual)
         make_plan(class, values, writer_epoch(writer));
 }
 
@@ -239,7 +245,13 @@ bool ctf_plain_put(struct ctf_records *records, struct ctf_names *names, struct 
     int64_t ts = (int64_t)load_u64(event);
     values[ENVELOPE_TS] = value_int(ts);
     values[ENVELOPE_PID] = values[ENVELOPE_COMM] = NO_VALUE;
-    if (class->concerns_cpus)
+    const struct ctf_place *places = class->plain->places;
+    int64_t vtid = class->has_virtual_tid ? number_at(places[ENVELOPE_PID], event) : 0;
+    bool is_sure =
+        !class->has_virtual_tid ||
+        (places[ENVELOPE_CPU].field &&
+         ctf_cpus_is_running(class->trace, number_at(places[ENVELOPE_CPU], event), vtid));
+    if (class->concerns_cpus || !is_sure)
         follow(records, class, event, values);
     if (!class->is_wanted) {
         feed_observe(feed, ts);
@@ -250,7 +262,7 @@ bool ctf_plain_put(struct ctf_records *records, struct ctf_names *names, struct 
     store_u64(event + PID_OFFSET, pid.u);
     writer_prepare(writer);
     if (LIKELY(plan && plan->epoch == writer_epoch(writer) && ts <= feed->last &&
-               pid.kind != VALUE_UINT &&
+               pid.kind != VALUE_UINT && (is_sure || (vtid && !pid.kind)) &&
                plan->has_pid == (!class->envelope[ENVELOPE_PID] & (pid.kind != VALUE_ABSENT)) &&
                plan->has_comm == (!class->envelope[ENVELOPE_COMM] & (comm.kind != VALUE_ABSENT)) &&
                fill_row(names, class, writer, event, comm))) {
