@@ -412,6 +412,21 @@ softirq_noise: vector=1 start=5000000007 duration=900ns
 timerlat: seqnum=2 context=2 timer_latency=1.5us
 tracing_mark_write: buf=B|5|x ph=B tgid=5 name=x
 
+## hexadecimal without 0x is not taken for decimal
+$ printf 'a-5 [000] 1.000001: %s\n' 'i2c_write: i2c-1 #0 a=050 f=0000 l=2 [00-1f]' 'smbus_result: i2c-1 a=048 f=0000 c=10 BYTE_DATA rd res=0' \
+$   'regmap_reg_write: 1-001a reg=10 val=20' 'regmap_reg_write: 1-001a reg=ff val=0x20 (32)' 'write_msr: 838, value 10' \
+$   'signal_deliver: sig=17 errno=0 code=1 sa_handler=401000 sa_flags=14000000' 'mm_filemap_fault: dev=8:1 ino=12 ofs=4096' \
+$   'cpuhp_exit:  cpu: 0001  state:  12 step:  13 ret: 0' > t
+$ cat t t | tk-read --strict | tk-print | sed 's/.*a-5 *//' | sort -u
+cpuhp_exit: cpu=1 state=12 idx=13 ret=0
+i2c_write: adapter_nr=1 msg_nr=0 addr=0x50 flags=0x0 len=2 buf=00-1f
+mm_filemap_fault: s_dev=8:1 i_ino=0x12 ofs=4096
+regmap_reg_write: name=1-001a reg=0x10 val=0x20
+regmap_reg_write: name=1-001a reg=0xff val=32
+signal_deliver: sig=17 errno=0 code=1 sa_handler=0x401000 sa_flags=0x14000000
+smbus_result: adapter_nr=1 addr=0x48 flags=0x0 command=0x10 protocol=BYTE_DATA read_write=rd res=0
+write_msr: msr=0x838 val=0x10 failed=0
+
 ## functions with arguments, repeats, results and callers
 $ printf 'a-5 [000] 1.000100: %s\n' 'vfs_read(file=0xff00, count=0x40) <-ksys_read' 'sys_f(1, 0x2) <-g' 'f() <-g' 'f <-g (repeats: 40, last_ts:     1.000090)' \
 $   'func_repeats:  f <-- g (count: 3  last_ts: 1.000080)' | tk-read --strict | cells _event,ip,parent_ip,args0,args1,count,last_ts

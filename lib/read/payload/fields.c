@@ -236,6 +236,7 @@ static struct span text_before(struct span payload, const char *from, struct spa
 {
     struct span text = {from, next.at - is_bracketed(payload, next)};
     span_take_all_back(&text, is_blank);
+    span_take_all_back(&text, is_line_end);
     if (!span_is_empty(next) && !span_take_back(&text, " ==>"))
         span_take_back(&text, ",");
     return text;

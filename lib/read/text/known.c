@@ -45,9 +45,16 @@ void known_rename(const char *names, struct fields *fields)
     for (struct span rest = span_of(names); !span_is_empty(rest);) {
         struct span name = span_take_token(&rest), printed = span_take_all(&name, is_not_sign);
         name.at++;
-        for (size_t i = 0; i < fields->count; i++)
-            if (span_equal(fields->items[i].name, printed))
-                fields->items[i].name = name;
+        for (struct text_field *field = fields->items; field < fields->items + fields->count;
+             field++) {
+            if (!span_equal(field->name, printed))
+                continue;
+            struct value number;
+            if (!span_is(name, "%"))
+                field->name = name;
+            else if ((number = text_to_hex(field->text)).kind)
+                *field = (struct text_field){printed, field->text, number, HINT_HEX, FORM_OTHER};
+        }
     }
 }
 
@@ -155,7 +162,7 @@ static void add_field(struct fields *fields, char kind, struct span name, struct
 
 bool known_event_parse(const struct known_event *known, struct span payload, struct fields *fields)
 {
-    struct span holes[KNOWN_HOLE_LIMIT];
+    struct span holes[KNOWN_HOLE_LIMIT] = {0};
     const struct known_layout *layout = known->layouts;
     payload = span_trim(payload);
     while (layout->format && !match(layout->format, payload, holes))

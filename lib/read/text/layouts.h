@@ -31,7 +31,7 @@ extern const struct known_event {
 
 extern const struct known_renaming {
     const char *events;
-    const char *names; /* printed=true, between spaces */
+    const char *names; /* printed=true, or printed=% for hexadecimal without 0x; between spaces */
 } known_renamings[];
 
 #endif
