@@ -115,7 +115,7 @@ $ cut -d: -f3 err
 0
  intervals dropped because the event that ends them is missing
  intervals dropped because events were lost during them
- kinds of interval whose longest is left out because it never ends; --open writes it
+ intervals left out that never end, but are the longest of their kind; --open writes them
 
 ## open intervals, cut
 $ story '5 switch 0 R 7' '20 switch 7 S 8' '34 work n=1' > t; tk-read t | tk-spans --open --cut 10us 2>&1 |
