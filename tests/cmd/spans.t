@@ -156,7 +156,7 @@ tk-select: --fail cannot be judged, since an earlier stage left out thread_state
 
 ## a real recording gives no warning, but a task that never leaves its CPU does
 $ tk-read $DATA/board.dat | tk-spans 2>&1 > out | wc -l
-$ story '0 switch 0 R 7' '10 switch 7 S 99' '5000 work n=1' | tk-read | tk-spans 2>&1 > out | grep -c 'never ends.*sched_slice'
+$ story '0 switch 0 R 7' '10 switch 7 S 99' '5000 work n=1' | tk-read | tk-spans 2>&1 > out | grep -c 'never end.*sched_slice'
 0
 1
 
