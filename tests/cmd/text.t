@@ -447,9 +447,12 @@ sys_enter_write: fd=0x1 buf=0x1000 __buf_val=", a:  count=0x40
 sys_enter_read: fd=0x10 count=0x1f
 
 ## probes have the fields of trace.dat
-$ for i in 1 2; do printf 'a-5 [000] 1.000001: %s\n' 'p: (do_open+0x0/0x220 [m]) n=0x10 s=(fault) z=1' 'p: (do_open+0x0/0x220 [m]) n=0x10 s="/a b=c" z=2' \
+$ for i in 1 2; do printf 'a-5 [000] 1.000001: %s\n' 'p: (f+0x0/0x9) s="cut' 'p: (f+0x0/0x9) s="whole"' \
+$   'p: (do_open+0x0/0x220 [m]) n=0x10 s=(fault) z=1' 'p: (do_open+0x0/0x220 [m]) n=0x10 s="/a b=c" z=2' \
 $   'p: (0x401000) s="" z=3' 'p: (do_open+0x0/0x220 [m]) n=1 s="12" z="x"' 'r: (caller+0x1e/0x20 <- f) z=4' 'r: (0x401100 <- 0x401000)' \
 $   'r: (401000 <- 401100)' 'q: (faded) z=5'; done | tk-read | cells __probe_ip,__probe_func,__probe_ret_ip,n,s,z,text | awk 'seen[$0]++ == 0'
+f,,,,cut,,
+f,,,,whole,,
 do_open,,,16,(fault),1,
 do_open,,,16,/a b=c,2,
 4198400,,,,,3,

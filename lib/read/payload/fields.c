@@ -366,14 +366,18 @@ static bool parse_probe(struct fields *fields, struct span payload)
             next = next_key(payload, next.end + 1);
         struct span text = {rest.at, span_is_empty(next) ? rest.end : MAX(next.at - 1, rest.at)};
         rest.at = text.end;
-        if (is_quoted && !span_take_back(&text, "\""))
-            return false;
-        if (is_quoted)
+        if (is_quoted) {
+            span_take_back(&text, "\"");
             fields_add(fields, key, span_value(text));
-        else
+        } else {
             add_pair(fields, key, text);
+        }
     }
-    return span_is_empty(rest);
+    /* It fails only past the limit, so that no other style makes a template of a probe. */
+    if (span_is_empty(rest) || fields->count == PAYLOAD_FIELD_LIMIT)
+        return span_is_empty(rest);
+    fields_add(fields, span_of("text"), span_value(rest));
+    return true;
 }
 
 void fields_parse(struct fields *fields, struct span payload)
