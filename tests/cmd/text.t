@@ -412,14 +412,19 @@ softirq_noise: vector=1 start=5000000007 duration=900ns
 timerlat: seqnum=2 context=2 timer_latency=1.5us
 tracing_mark_write: buf=B|5|x ph=B tgid=5 name=x
 
-## hexadecimal without 0x is not taken for decimal
+## hexadecimal without 0x, or a mode in octal, is not taken for decimal
 $ printf 'a-5 [000] 1.000001: %s\n' 'i2c_write: i2c-1 #0 a=050 f=0000 l=2 [00-1f]' 'smbus_result: i2c-1 a=048 f=0000 c=10 BYTE_DATA rd res=0' \
 $   'regmap_reg_write: 1-001a reg=10 val=20' 'regmap_reg_write: 1-001a reg=ff val=0x20 (32)' 'write_msr: 838, value 10' \
 $   'signal_deliver: sig=17 errno=0 code=1 sa_handler=401000 sa_flags=14000000' 'mm_filemap_fault: dev=8:1 ino=12 ofs=4096' \
-$   'cpuhp_exit:  cpu: 0001  state:  12 step:  13 ret: 0' > t
+$   'cpuhp_exit:  cpu: 0001  state:  12 step:  13 ret: 0' 'ext4_free_inode: dev 8,1 ino 12 mode 0100644 uid 0' \
+$   'dma_map_page: [FAILED TO PARSE] dma_addr=40' 'map: IOMMU: iova=0x10 size=4096' 'i2c_read: adapter_nr=1 addr=033' > t
 $ cat t t | tk-read --strict | tk-print | sed 's/.*a-5 *//' | sort -u
 cpuhp_exit: cpu=1 state=12 idx=13 ret=0
+dma_map_page: dma_addr=40
+ext4_free_inode: dev=8,1 ino=12 mode=33188 uid=0
+i2c_read: adapter_nr=1 addr=0x33
 i2c_write: adapter_nr=1 msg_nr=0 addr=0x50 flags=0x0 len=2 buf=00-1f
+map: text=IOMMU: iova=0x10 size=4096
 mm_filemap_fault: s_dev=8:1 i_ino=0x12 ofs=4096
 regmap_reg_write: name=1-001a reg=0x10 val=0x20
 regmap_reg_write: name=1-001a reg=0xff val=32

@@ -60,6 +60,19 @@ struct value text_to_hex(struct span text)
     return value_uint(x);
 }
 
+struct value text_to_octal(struct span text)
+{
+    uint64_t x = 0;
+    if (!span_begins(text, "0"))
+        return NO_VALUE;
+    for (; text.at < text.end; text.at++) {
+        if (*text.at < '0' || *text.at > '7' || x >> 61)
+            return NO_VALUE;
+        x = x << 3 | (uint64_t)(*text.at - '0');
+    }
+    return value_uint(x);
+}
+
 /* The kernel's %p prints 16 hexadecimal digits without 0x, and now and then none is a letter. */
 static struct value integer_unless_pointer(struct span text)
 {

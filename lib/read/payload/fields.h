@@ -53,6 +53,8 @@ void fields_parse(struct fields *fields, struct span payload);
 struct value text_to_integer(struct span text);
 /* Hexadecimal, with or without 0x. */
 struct value text_to_hex(struct span text);
+/* Octal, which must begin with 0. */
+struct value text_to_octal(struct span text);
 
 /* Whether fields_add_typed would make a string of all of it, under any name. */
 bool text_is_plain(struct span text);

@@ -114,7 +114,7 @@ static enum line_outcome read_named(struct text_reader *reader, const struct lin
         function_read(reader, line, payload);
         return LINE_READ;
     }
-    if (!kind->known && is_named_printk(payload))
+    if (!kind->known && !kind->renaming && is_named_printk(payload))
         return read_written(reader, line, "bprint", event, payload);
     return event_read(reader, line, kind, event, payload, address);
 }

@@ -138,7 +138,8 @@ static enum line_outcome parse_event(struct text_reader *reader, const struct li
 
     struct template_sample sample = {.event = event, .fields = fields};
     sample.action = payloads_want(reader->payloads, event) ? ACTION_WRITE : ACTION_SKIP;
-    if (kind->renaming)
+    /* What trace-cmd could not print has the true names, and decimal numbers. */
+    if (kind->renaming && !span_begins(payload, "[FAILED TO PARSE]"))
         known_rename(kind->renaming, fields);
     if (kind->known && kind->known->traits & KNOWN_DURATIONS)
         known_scale_durations(event, fields);

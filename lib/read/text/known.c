@@ -49,11 +49,14 @@ void known_rename(const char *names, struct fields *fields)
              field++) {
             if (!span_equal(field->name, printed))
                 continue;
-            struct value number;
-            if (!span_is(name, "%"))
+            struct value number = span_is(name, "%")   ? text_to_hex(field->text)
+                                  : span_is(name, "0") ? text_to_octal(field->text)
+                                                       : NO_VALUE;
+            if (number.kind)
+                *field = (struct text_field){printed, field->text, number,
+                                             *name.at == '%' ? HINT_HEX : HINT_NONE, FORM_OTHER};
+            else if (span_size(name) > 1)
                 field->name = name;
-            else if ((number = text_to_hex(field->text)).kind)
-                *field = (struct text_field){printed, field->text, number, HINT_HEX, FORM_OTHER};
         }
     }
 }

@@ -31,7 +31,9 @@ extern const struct known_event {
 
 extern const struct known_renaming {
     const char *events;
-    const char *names; /* printed=true, or printed=% for hexadecimal without 0x; between spaces */
+    /* Between spaces: printed=true; name=% for hexadecimal without 0x; name=0 for octal after a 0.
+     */
+    const char *names;
 } known_renamings[];
 
 #endif

@@ -56,14 +56,6 @@ static void take_pointed_to(struct fields *fields, struct span name, struct span
     fields_add(fields, (struct span){store->data + start, store->data + store->size}, value);
 }
 
-static struct value octal(struct span digits)
-{
-    uint64_t x = 0;
-    for (const char *at = digits.at; at < digits.end; at++)
-        x = x << 3 | (uint64_t)(*at & 7);
-    return value_uint(x);
-}
-
 /* Old kernels print bare hexadecimal. Those that print 0x or strings print other numbers as C. */
 static bool parse_arguments(struct fields *fields, struct span text)
 {
@@ -77,8 +69,8 @@ static bool parse_arguments(struct fields *fields, struct span text)
         const char *start = text.at;
         struct span word = span_take_all(&text, is_word_part);
         struct value value = is_as_c ? text_to_integer(word) : text_to_hex(word);
-        if (is_as_c && value.kind && *word.at == '0' && !span_begins(word, "0x"))
-            value = octal(word);
+        if (is_as_c && text_to_octal(word).kind)
+            value = text_to_octal(word);
         if (value.kind) {
             fields_add(fields, name, value)->hint = HINT_HEX;
             take_pointed_to(fields, name, &text);
@@ -111,8 +103,8 @@ static bool parse_raw(struct fields *fields, struct span text)
     struct text_field *result = fields_find(fields, "ret"), *mode = fields_find(fields, "mode");
     if (result && result->form == FORM_INTEGER)
         *result = (struct text_field){.name = result->name, .value = value_int(result->value.i)};
-    if (mode && mode->form == FORM_INTEGER && *mode->text.at == '0' && mode->hint != HINT_HEX)
-        mode->value = octal(mode->text);
+    if (mode && text_to_octal(mode->text).kind)
+        mode->value = text_to_octal(mode->text);
     return true;
 }
 
