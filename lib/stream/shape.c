@@ -26,6 +26,11 @@ struct layout {
     const struct type *type;
     bool takes_cells;
     uint32_t numbers, strings; /* the masks of the cells that it takes */
+    size_t cell_count;
+    struct cell_step {
+        uint32_t index, offset;
+        uint64_t sign, excess;
+    } * cells; /* for those that are present; they follow the slots */
     struct slot slots[];
 };
 
@@ -151,16 +156,18 @@ static char *name_from(struct value value, char *current)
 static void fit_for_cells(struct layout *layout, size_t count)
 {
     layout->takes_cells = count <= CELL_LIMIT;
+    layout->cells = (struct cell_step *)(layout->slots + count);
     for (size_t i = 0; layout->takes_cells && i < count; i++) {
         struct slot *slot = &layout->slots[i];
         if (slot->storage == STORAGE_STRING)
             layout->strings |= UINT32_C(1) << i;
         else if (storage_is_int(slot->storage) && slot->storage != STORAGE_U64)
             layout->numbers |= UINT32_C(1) << i;
-        else if (!slot->storage) /* whatever the cell holds goes past the end of the row */
-            *slot = (struct slot){.offset = layout->type->row_size};
-        else
+        else if (slot->storage)
             layout->takes_cells = false;
+        if (slot->storage)
+            layout->cells[layout->cell_count++] =
+                (struct cell_step){(uint32_t)i, slot->offset, slot->sign, slot->excess};
     }
 }
 
@@ -168,7 +175,9 @@ static void fit_for_cells(struct layout *layout, size_t count)
 static struct layout *make_layout(struct shape *shape, struct writer *writer,
                                   const struct value *values)
 {
-    struct layout *layout = mem_alloc(1, sizeof *layout + shape->count * sizeof(struct slot));
+    struct layout *layout =
+        mem_alloc(1, sizeof *layout + shape->count * sizeof(struct slot) +
+                         MIN(shape->count, CELL_LIMIT) * sizeof(struct cell_step));
     struct field_spec *specs = mem_alloc(shape->count, sizeof *specs);
     size_t *owners = mem_alloc(shape->count, sizeof *owners), count = 0;
     char *event = mem_string(shape->event), *trace = mem_string(shape->trace);
@@ -293,17 +302,16 @@ static inline const struct layout *layout_for_cells(const struct shape *shape, s
     return NULL;
 }
 
-static inline bool try_cells(const struct layout *layout, size_t count, struct writer *writer,
+static inline bool try_cells(const struct layout *layout, struct writer *writer,
                              const int64_t *cells)
 {
     char *row = writer->row_at;
     uint64_t excess = 0;
-#pragma GCC unroll 8
-    for (size_t i = 0; i < count; i++) {
-        const struct slot *slot = &layout->slots[i];
-        uint64_t cell = (uint64_t)cells[i];
-        excess |= (cell + slot->sign) & slot->excess;
-        store_u64(row + slot->offset, cell);
+    for (const struct cell_step *step = layout->cells, *end = step + layout->cell_count; step < end;
+         step++) {
+        uint64_t cell = (uint64_t)cells[step->index];
+        store_u64(row + step->offset, cell);
+        excess |= (cell + step->sign) & step->excess;
     }
     return !excess && writer_row(writer, layout->type);
 }
@@ -325,7 +333,7 @@ void shape_put_cells(struct shape *shape, struct writer *writer, struct cells ce
 {
     const struct layout *layout =
         shape->epoch == writer_epoch(writer) ? layout_for_cells(shape, cells) : NULL;
-    if (UNLIKELY(!layout || !try_cells(layout, shape->count, writer, cells.at)))
+    if (UNLIKELY(!layout || !try_cells(layout, writer, cells.at)))
         put_cells_as_values(shape, writer, cells);
 }
 

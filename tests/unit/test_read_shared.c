@@ -89,12 +89,41 @@ static void lanes_that_are_read_ahead_merge_in_order(void **state)
     }
 }
 
+static void the_earliest_wins_however_far_apart_times_are(void **state)
+{
+    static const int64_t places[] = {INT64_MIN,        -(INT64_C(1) << 61), -4,
+                                     INT64_C(1) << 58, INT64_C(1) << 62,    INT64_MAX - 7};
+    (void)state;
+    for (size_t count = 1; count < 70; count += 1 + count / 2) {
+        struct tournament order = tournament_new(count);
+        struct value times[70] = {0};
+        for (uint64_t turn = 0; turn < 3000; turn++) {
+            uint32_t dice = hash_u64(turn * 100 + count);
+            size_t input =
+                dice % 2 || tournament_is_over(order) ? dice / 2 % count : tournament_winner(order);
+            size_t place = (dice >> 8) % (COUNT_OF(places) + 2), best = count;
+            times[input] =
+                place < COUNT_OF(places) ? value_int(places[place] + (dice >> 29)) : NO_VALUE;
+            if (times[input].kind)
+                tournament_enter(order, input, times[input].i);
+            else
+                tournament_end(order, input);
+            for (size_t i = 0; i < count; i++)
+                if (times[i].kind && (best == count || times[i].i < times[best].i))
+                    best = i;
+            assert_int_equal(tournament_is_over(order) ? count : tournament_winner(order), best);
+        }
+        tournament_free(order);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_name_yields_only_to_its_rank_or_a_higher),
         cmocka_unit_test(only_tasks_that_go_unmentioned_are_forgotten),
         cmocka_unit_test(lanes_that_are_read_ahead_merge_in_order),
+        cmocka_unit_test(the_earliest_wins_however_far_apart_times_are),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

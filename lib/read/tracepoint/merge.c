@@ -57,7 +57,7 @@ static void advance(struct ring_merge *merge, size_t index)
                                        batch->pages.data, batch->cpu, batch};
     }
     if (lane->batch)
-        tournament_replay(merge->order, index, lane->next->time);
+        tournament_enter(merge->order, index, lane->next->time);
     else
         tournament_end(merge->order, index);
 }
@@ -88,7 +88,7 @@ static size_t take_run(struct ring_merge *merge, int64_t until, struct occurrenc
         size += entry->size;
         if (++lane->next == lane->end || count == RUN_LENGTH)
             break;
-        winner = tournament_replay(order, winner, entry[1].time);
+        winner = tournament_enter(order, winner, entry[1].time);
     }
     *bytes += size;
     return count;
