@@ -54,13 +54,12 @@ struct recorder {
 };
 
 /* Without a table, addresses stay numbers. */
-static bool load_table(const void *context, enum kernel_table table, struct buffer *text)
+static void load_table(void *context, enum kernel_table table, struct buffer *text)
 {
     if (table == KERNEL_SYMBOLS)
         tracefs_read(&proc_folder, "kallsyms", text);
     else
         tracefs_read(context, "printk_formats", text);
-    return true;
 }
 
 static bool read_layout(struct recorder *recorder, const struct tracefs *folder,

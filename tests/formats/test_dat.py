@@ -549,6 +549,15 @@ class Damage(Case):
             if "ID" not in old:
                 self.assertEqual(self.read(None, "-e", "other"), [])
 
+    def test_damaged_symbols_leave_addresses(self):
+        dat = Dat()
+        dat.kallsyms = "1000 t first\n2000 t second\n"
+        dat.describe("call", ["unsigned long f"], '"%ps", REC->f')
+        for time in 1, 2:
+            dat.add(0, time, "call", 0x1000)
+        damaged = dat.bytes().replace(dat.sized(dat.kallsyms, 4), b"\xff" * 4 + dat.kallsyms.encode())
+        self.assertEqual([each["f"] for each in self.refused(damaged, "damaged at offset")], [0x1000] * 2)
+
     def test_fields_outside_their_event(self):
         dat = ticks([(0, 1)])
         dat.buffer(0).add(2, dat.encode("tick", [0])[:8])

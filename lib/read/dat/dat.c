@@ -40,15 +40,26 @@ struct dat {
     char *failure; /* held back until the other buffers have given their events */
 };
 
-static bool load_table(const void *context, enum kernel_table table, struct buffer *text)
+static void fail_later(struct dat *dat, const char *failure)
 {
-    return dat_load_text(context, table == KERNEL_SYMBOLS ? SECTION_KALLSYMS : SECTION_PRINTK,
-                         text);
+    if (failure && !dat->failure)
+        feed_tell_failure(dat->feed, dat->failure = mem_string(failure));
+}
+
+/* Without its symbols a file still has its events, with addresses for names. */
+static void load_table(void *context, enum kernel_table table, struct buffer *text)
+{
+    struct dat *dat = context;
+    if (dat_load_text(&dat->file, table == KERNEL_SYMBOLS ? SECTION_KALLSYMS : SECTION_PRINTK,
+                      text))
+        return;
+    text->size = 0;
+    fail_later(dat, error_text());
 }
 
 static int64_t time_of(const void *context, uint32_t cpu, uint64_t stamp)
 {
-    return dat_clock_time(&((const struct dat_file *)context)->clock, cpu, stamp);
+    return dat_clock_time(&((const struct dat *)context)->file.clock, cpu, stamp);
 }
 
 static bool load_formats(struct dat *dat, enum section_name name, struct buffer *store)
@@ -67,12 +78,6 @@ static bool load_metadata(struct dat *dat)
     return load_formats(dat, SECTION_FTRACE_FORMATS, &dat->formats[0]) &&
            load_formats(dat, SECTION_EVENT_FORMATS, &dat->formats[1]) &&
            dat_load_text(&dat->file, SECTION_CMDLINES, &dat->saved_names);
-}
-
-static void fail_later(struct dat *dat, const char *failure)
-{
-    if (failure && !dat->failure)
-        feed_tell_failure(dat->feed, dat->failure = mem_string(failure));
 }
 
 /* On any thread. */
@@ -111,7 +116,7 @@ static size_t start_pagers(struct dat *dat)
                                .big_endian = file->big_endian,
                                .long_size = file->layout.long_size,
                                .version = file->kernel_version,
-                               .context = file,
+                               .context = dat,
                                .load = load_table,
                                .time_of = dat_clock_is_plain(&file->clock) ? NULL : time_of};
     dat->pagers = mem_alloc(file->buffer_count, sizeof *dat->pagers);

@@ -285,11 +285,10 @@ static bool read_file(struct perf_header *header, struct input *input, struct cu
     return true;
 }
 
-static bool load_table(const void *context, enum kernel_table table, struct buffer *text)
+static void load_table(void *context, enum kernel_table table, struct buffer *text)
 {
     const struct perf_header *header = context;
     buffer_add(text, header->tables[table].at, span_size(header->tables[table]));
-    return true;
 }
 
 bool perf_header_read(struct perf_header *header, struct input *input)

@@ -55,7 +55,7 @@ bool head_set_cpu(struct head *head, struct span digits)
     return true;
 }
 
-bool head_set_tgid(struct head *head, struct span digits)
+static bool set_tgid(struct head *head, struct span digits)
 {
     bool fits = small_number(digits, INT32_MAX, &head->tgid);
     head->traits |= fits ? HEAD_HAS_TGID : 0;
@@ -167,7 +167,7 @@ static void take_tgid(struct span *text, struct head *head)
     span_take_all_back(&rest, span_is_empty(digits) ? is_dash : is_blank);
     if (!span_take_back(&rest, "("))
         return;
-    head_set_tgid(head, digits);
+    set_tgid(head, digits);
     span_take_all_back(&rest, is_blank);
     *text = rest;
 }
@@ -207,7 +207,7 @@ bool head_set_perf_task(struct span text, struct line *line)
     struct span tid, pid = {0};
     if (!take_id(&text, &tid) || (span_take_back(&text, "/") && !take_id(&text, &pid)) ||
         span_is_empty(span_take_all_back(&text, is_blank)) || span_is_empty(text) ||
-        (!span_is_empty(pid) && !head_set_tgid(&line->head, pid)) ||
+        (!span_is_empty(pid) && !set_tgid(&line->head, pid)) ||
         (!span_is_empty(tid) && !head_set_task(line, text, tid)))
         return false;
     /* A thread whose name perf has not seen is called :tid. */

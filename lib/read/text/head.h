@@ -64,7 +64,6 @@ bool head_parse(struct span text, struct line *line);
 
 /* The parts that other layouts have too. Each is false if that is not what the text is. */
 bool head_set_task(struct line *line, struct span comm, struct span pid);
-bool head_set_tgid(struct head *head, struct span digits);
 bool head_set_cpu(struct head *head, struct span digits);
 bool head_set_flags(struct head *head, struct span flags);
 

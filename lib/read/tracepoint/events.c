@@ -328,13 +328,11 @@ static bool find_text(struct tracepoints *events, const struct tracepoint *kind,
     *whole = true;
     if (kind->handling == HANDLING_PRINT)
         return field_bytes(kind->text, event, big_endian, text);
-    struct value format;
     struct span bytes;
     uint64_t address = field_number(kind->text, event->data, big_endian);
     struct buffer *out = &events->text;
     out->size = 0;
-    if (!symbols_find_string(&events->symbols, address, &format))
-        return false;
+    struct value format = symbols_find_string(&events->symbols, address);
     if (!format.kind) {
         *whole = false;
         buffer_format(out, "(no format at 0x%" PRIx64 ")", address);
@@ -344,9 +342,8 @@ static bool find_text(struct tracepoints *events, const struct tracepoint *kind,
         if (!field_bytes(kind->arguments, event, big_endian, &bytes))
             return false;
         struct cursor arguments = {bytes.at, bytes.end, false};
-        if (!printk_format(out, (struct span){format.bytes, format.bytes + format.size}, &arguments,
-                           &events->symbols))
-            return false;
+        printk_format(out, (struct span){format.bytes, format.bytes + format.size}, &arguments,
+                      &events->symbols);
         *whole = !arguments.overrun;
     }
     text->at = buffer_text(out);

@@ -23,10 +23,10 @@ struct traced_kernel {
     /* If the events are from an earlier boot than the tables: tracefs's last_boot_info. */
     const char *earlier_boot;
 
-    const void *context; /* for the calls below */
-    /* Puts a table's text, of less than 4 GiB, into an empty buffer; or nothing if there is none.
-     * It is asked for once, when an event first needs it. */
-    bool (*load)(const void *context, enum kernel_table table, struct buffer *text);
+    void *context; /* for the calls below */
+    /* Puts a table's text, of less than 4 GiB, into an empty buffer; or nothing if there is none
+     * or it is damaged. It is asked for once, when an event first needs it. */
+    void (*load)(void *context, enum kernel_table table, struct buffer *text);
     /* Turns a stamp of the ring buffer into the trace's time, on any thread. NULL if it is one. */
     int64_t (*time_of)(const void *context, uint32_t cpu, uint64_t stamp);
 };

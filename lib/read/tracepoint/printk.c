@@ -139,24 +139,22 @@ static bool is_stored_as_text(const struct printk_state *printer, struct span su
                    : cursor_left(arguments) && *arguments->at >= ' ' && *arguments->at <= '~';
 }
 
-static bool add_pointer(struct printk_state *printer, struct span suffix)
+static void add_pointer(struct printk_state *printer, struct span suffix)
 {
     unsigned size = printer->symbols->kernel->long_size;
     if (is_stored_as_text(printer, suffix)) {
         add_string(printer, UNSET);
-        return true;
+        return;
     }
     uint64_t address = take_number(printer, size);
     if (span_is_empty(suffix) || !strchr("SsFfB", *suffix.at)) {
         buffer_format(printer->out, "%0*" PRIx64, (int)size * 2, address);
-        return true;
+        return;
     }
     size_t start = printer->out->size;
-    if (!symbols_add_name(printer->symbols, address, *suffix.at < 'a', printer->out))
-        return false;
+    symbols_add_name(printer->symbols, address, *suffix.at < 'a', printer->out);
     if (printer->out->size == start)
         buffer_format(printer->out, "0x%" PRIx64, address);
-    return true;
 }
 
 static int take_star(struct printk_state *printer)
@@ -165,7 +163,7 @@ static int take_star(struct printk_state *printer)
     return (int)MAX(MIN(number, PRINTK_WIDTH_LIMIT), -PRINTK_WIDTH_LIMIT);
 }
 
-static bool add_conversion(struct printk_state *printer, struct conversion conversion)
+static void add_conversion(struct printk_state *printer, struct conversion conversion)
 {
     size_t start = printer->out->size, prefix = 0;
     int width = conversion.width == STAR ? take_star(printer) : MAX(conversion.width, 0);
@@ -181,8 +179,7 @@ static bool add_conversion(struct printk_state *printer, struct conversion conve
     } else if (conversion.letter == 'c') {
         buffer_add_byte(printer->out, (int)take_number(printer, 1));
     } else if (conversion.letter == 'p') {
-        if (!add_pointer(printer, conversion.suffix))
-            return false;
+        add_pointer(printer, conversion.suffix);
         width = conversion.width == STAR ? 0 : width; /* there it is the size of what is shown */
     } else if (conversion.letter == '%') {
         buffer_add_byte(printer->out, '%');
@@ -192,19 +189,17 @@ static bool add_conversion(struct printk_state *printer, struct conversion conve
     pad(printer->out, start, width, is_integer && has_flag(&conversion, "0"), prefix);
     if (printer->arguments->overrun)
         printer->out->size = start;
-    return true;
 }
 
-bool printk_format(struct buffer *out, struct span format, struct cursor *arguments,
+void printk_format(struct buffer *out, struct span format, struct cursor *arguments,
                    struct symbols *symbols)
 {
     struct printk_state printer = {out, arguments, arguments->at, symbols};
     while (!span_is_empty(format) && !arguments->overrun) {
         struct span literal = span_take_all(&format, is_literal);
         buffer_add(out, literal.at, span_size(literal));
-        if (span_take(&format, "%") && !add_conversion(&printer, printk_take_conversion(&format)))
-            return false;
+        if (span_take(&format, "%"))
+            add_conversion(&printer, printk_take_conversion(&format));
         arguments->overrun |= out->size > PRINTK_TEXT_LIMIT;
     }
-    return true;
 }

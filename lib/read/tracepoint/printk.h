@@ -18,8 +18,8 @@ struct conversion {
 struct conversion printk_take_conversion(struct span *format);
 
 /* Appends what the kernel would print. `arguments` are as vbin_printf stores them; if they run out,
- * the text stops there and `arguments->overrun` is set. False if symbols could not be loaded. */
-bool printk_format(struct buffer *out, struct span format, struct cursor *arguments,
+ * the text stops there and `arguments->overrun` is set. */
+void printk_format(struct buffer *out, struct span format, struct cursor *arguments,
                    struct symbols *symbols);
 
 #endif

@@ -136,15 +136,14 @@ static void move_functions(struct symbols *symbols)
     map_free(&bases);
 }
 
-static bool load(struct symbols *symbols, enum kernel_table which)
+static void load(struct symbols *symbols, enum kernel_table which)
 {
     const struct traced_kernel *kernel = symbols->kernel;
     struct symbol_table *table = which == KERNEL_SYMBOLS ? &symbols->functions : &symbols->strings;
     size_t capacity = 0;
     if (table->loaded)
-        return true;
-    if (!kernel->load(kernel->context, which, &table->text))
-        return false;
+        return;
+    kernel->load(kernel->context, which, &table->text);
     buffer_text(&table->text);
     for (char *at = table->text.data; *at;) {
         size_t size;
@@ -167,7 +166,6 @@ static bool load(struct symbols *symbols, enum kernel_table which)
         move_functions(symbols);
     sort_symbols(table);
     table->loaded = true;
-    return true;
 }
 
 /* How many symbols lie at or below the address. */
@@ -184,15 +182,14 @@ static size_t count_up_to(const struct symbol_table *table, uint64_t address)
     return low;
 }
 
-bool symbols_add_name(struct symbols *symbols, uint64_t address, bool with_offset,
+void symbols_add_name(struct symbols *symbols, uint64_t address, bool with_offset,
                       struct buffer *out)
 {
     struct symbol_table *table = &symbols->functions;
-    if (!load(symbols, KERNEL_SYMBOLS))
-        return false;
+    load(symbols, KERNEL_SYMBOLS);
     size_t next = count_up_to(table, address);
     if (!next || address - table->items[next - 1].address >= FUNCTION_SIZE_LIMIT)
-        return true;
+        return;
     const struct kernel_symbol *symbol = &table->items[next - 1];
     if (next > 1 && symbol[-1].address == symbol->address)
         symbol = &table->items[count_up_to(table, symbol->address - 1)];
@@ -201,22 +198,20 @@ bool symbols_add_name(struct symbols *symbols, uint64_t address, bool with_offse
         buffer_format(out, "+0x%" PRIx64, address - symbol->address);
     if (with_offset && next < table->count)
         buffer_format(out, "/0x%" PRIx64, table->items[next].address - symbol->address);
-    return true;
 }
 
-bool symbols_find_string(struct symbols *symbols, uint64_t address, struct value *text)
+struct value symbols_find_string(struct symbols *symbols, uint64_t address)
 {
     struct symbol_table *table = &symbols->strings;
-    if (!load(symbols, KERNEL_STRINGS) ||
-        (symbols->kernel->earlier_boot && !load(symbols, KERNEL_SYMBOLS)))
-        return false;
+    load(symbols, KERNEL_STRINGS);
+    if (symbols->kernel->earlier_boot)
+        load(symbols, KERNEL_SYMBOLS);
     address -= symbols->shift;
     size_t next = count_up_to(table, address);
     const struct kernel_symbol *found = next ? &table->items[next - 1] : NULL;
-    *text = found && found->address == address
-                ? value_string(table->text.data + found->offset, found->size)
-                : NO_VALUE;
-    return true;
+    return found && found->address == address
+               ? value_string(table->text.data + found->offset, found->size)
+               : NO_VALUE;
 }
 
 void symbols_free(struct symbols *symbols)

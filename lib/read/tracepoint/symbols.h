@@ -30,10 +30,10 @@ static inline void symbols_init(struct symbols *symbols, const struct traced_ker
 
 /* Appends the name of the function that holds the address, or nothing if none is known to. With
  * `with_offset` it is as the kernel's %pS gives it: name+0x1c/0x40. */
-bool symbols_add_name(struct symbols *symbols, uint64_t address, bool with_offset,
+void symbols_add_name(struct symbols *symbols, uint64_t address, bool with_offset,
                       struct buffer *out);
-/* `*text` is absent if no string is known to be there. */
-bool symbols_find_string(struct symbols *symbols, uint64_t address, struct value *text);
+/* Absent if no string is known to be there. */
+struct value symbols_find_string(struct symbols *symbols, uint64_t address);
 
 void symbols_free(struct symbols *symbols);
 

@@ -62,7 +62,7 @@ static struct value add_label(struct event_field *field, uint64_t number, int ke
 }
 
 /* The value that counts if nothing is added to `scratch`. */
-static bool number_value(struct event_field *field, uint64_t number, struct symbols *symbols,
+static void number_value(struct event_field *field, uint64_t number, struct symbols *symbols,
                          struct buffer *scratch, struct value *value)
 {
     struct value text;
@@ -72,18 +72,18 @@ static bool number_value(struct event_field *field, uint64_t number, struct symb
         if (field->unit)
             *value = number <= INT64_MAX / field->unit ? value_int((int64_t)(number * field->unit))
                                                        : NO_VALUE;
-        return true;
+        return;
     case STYLE_SYMBOL:
     case STYLE_SYMBOL_OFFSET:
-        return symbols_add_name(symbols, number, field->style == STYLE_SYMBOL_OFFSET, scratch);
+        symbols_add_name(symbols, number, field->style == STYLE_SYMBOL_OFFSET, scratch);
+        return;
     case STYLE_KERNEL_STRING:
-        if (!symbols_find_string(symbols, number, &text))
-            return false;
+        text = symbols_find_string(symbols, number);
         *value = text.kind ? text : *value;
-        return true;
+        return;
     default:
         *value = add_label(field, number, symbols->kernel->version, scratch);
-        return true;
+        return;
     }
 }
 
@@ -124,8 +124,7 @@ static bool add_stack(const struct event_field *field, const struct occurrence *
         uint64_t address = order_load(bytes.at + i * field->element, field->element, big_endian);
         buffer_extend(scratch, 4);
         size_t start = scratch->size;
-        if (!symbols_add_name(symbols, address, false, scratch))
-            return false;
+        symbols_add_name(symbols, address, false, scratch);
         if (scratch->size == start)
             buffer_format(scratch, "0x%" PRIx64, address);
         store_u32(scratch->data + start - 4, (uint32_t)(scratch->size - start));
@@ -193,13 +192,13 @@ bool field_value(struct event_field *field, const struct occurrence *event, stru
                  struct buffer *scratch, struct value *value)
 {
     size_t start = scratch->size;
-    bool ok =
-        style_is_number(field->style)
-            ? number_value(field, field_number(field, event->data, symbols->kernel->big_endian),
-                           symbols, scratch, value)
-            : bytes_value(field, event, symbols, scratch, value);
-    if (ok && scratch->size > start)
+    if (style_is_number(field->style))
+        number_value(field, field_number(field, event->data, symbols->kernel->big_endian), symbols,
+                     scratch, value);
+    else if (!bytes_value(field, event, symbols, scratch, value))
+        return false;
+    if (scratch->size > start)
         *value = value_bytes(MAX(value->kind, VALUE_STRING), scratch->data + start,
                              scratch->size - start);
-    return ok;
+    return true;
 }
