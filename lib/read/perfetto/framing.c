@@ -144,7 +144,7 @@ static enum step go_astray(struct framing *framing, struct scan *scan, const cha
     if (framing->input->interrupted)
         return STEP_DONE;
     framing->input->at++;
-    framing->is_astray = true;
+    framing->astray = 1;
     return scan_unreadable(scan, what) ? STEP_MORE : STEP_FAILED;
 }
 
@@ -174,9 +174,9 @@ static enum step find_packet(struct framing *framing, size_t *done)
     const char *end = input->at + MIN(input_available(input), STEP_SIZE), *start = input->at;
     while (input->at < end && !is_likely_packet((struct cursor){input->at, input->end, false}))
         input->at++;
-    framing->is_astray = input->at == end;
+    framing->astray = input->at == end ? framing->astray + (size_t)(end - start) : 0;
     *done += (size_t)(input->at - start);
-    return input_available(input) ? STEP_MORE : STEP_DONE;
+    return input_available(input) && framing->astray <= PACKET_LIMIT ? STEP_MORE : STEP_DONE;
 }
 
 static enum step take_outer(struct framing *framing, struct scan *scan, size_t *done)
@@ -213,7 +213,7 @@ enum step framing_step(struct framing *framing, struct scan *scan)
     for (size_t done = 0; step == STEP_MORE && done < STEP_SIZE;) {
         if (framing->inner.at != framing->inner.end)
             step = take_inner(framing, scan, &done) ? STEP_MORE : STEP_FAILED;
-        else if (UNLIKELY(framing->is_astray))
+        else if (UNLIKELY(framing->astray))
             step = find_packet(framing, &done);
         else
             step = take_outer(framing, scan, &done);

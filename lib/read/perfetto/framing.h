@@ -16,7 +16,7 @@ struct framing {
     struct cursor inner; /* the packets in it that are still to be read */
     struct z_stream_s *zlib;
     struct ZSTD_DCtx_s *zstd;
-    bool is_astray; /* after damage, until a packet is found */
+    size_t astray; /* bytes passed over since damage, until a packet is found */
 };
 
 static inline void framing_init(struct framing *framing, struct input *input)
