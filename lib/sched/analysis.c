@@ -131,11 +131,14 @@ bool analysis_end_open(struct analysis *analysis)
 bool analysis_end_trace(struct stage *stage)
 {
     struct analysis *analysis = (struct analysis *)stage;
+    bool ok = analysis->ignores_phases || tracker_has_followed_tasks(&analysis->tracker) ||
+              error_set("only some CPUs were recorded, and tasks ran on the others too, so their "
+                        "waits and states are not known; record the scheduler on all CPUs");
     holdback_release(&analysis->results.holdback, INT64_MAX);
     tracker_clear(&analysis->tracker);
     type_cache_free(&analysis->bindings);
     results_forget_types(&analysis->results);
-    return writer_ok(analysis->results.holdback.out);
+    return ok && writer_ok(analysis->results.holdback.out);
 }
 
 void analysis_warn(const struct analysis *analysis)

@@ -29,6 +29,7 @@ struct analysis {
 
     char *trace; /* the name of the open one */
     bool is_live, trace_has_events;
+    bool ignores_phases; /* no result of it rests on the phases of tasks */
     struct list left_out;
 };
 

@@ -82,8 +82,9 @@ struct paused_softirq {
 
 struct cpu {
     int32_t number;
-    bool has_switched; /* so that `pid`, `since`, `prio` and `comm` are known */
-    bool is_heard;     /* in this trace, of any event */
+    bool has_switched;   /* so that `pid`, `since`, `prio` and `comm` are known */
+    bool is_heard;       /* in this trace, of any event */
+    bool has_run_unseen; /* a task that was bound for it, as its next wake shows */
     size_t depth;
     int64_t pid; /* before its first switch, what its events say; or NO_PID */
     int64_t since, prio;
@@ -139,7 +140,8 @@ struct tracker {
     struct label_store labels;
     struct processes processes;
     struct meanings meanings;
-    unsigned seen; /* the events that have come, also before a window */
+    unsigned seen;   /* the events that have come, also before a window */
+    bool has_roamer; /* some task has run both in sight and out of it */
     bool has_bad_cpu;
 };
 

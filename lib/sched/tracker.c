@@ -246,6 +246,21 @@ static ALWAYS_INLINE void name_task(struct tracker *tracker, const struct tracki
         task->prio = dialect_prio(dialect, record, dialect->task.prio).i;
 }
 
+/* The CPU on which a waiting task is queued, or else where its wake aimed it; or NULL. */
+static struct cpu *bound_for(struct tracker *tracker, const struct task *task)
+{
+    int32_t number = task->cpu != NO_CPU ? task->cpu : task->aim;
+    return number == NO_CPU ? NULL : tracker_cpu(tracker, number);
+}
+
+static NEVER_INLINE void see_unseen_run(struct tracker *tracker, const struct task *task)
+{
+    struct cpu *cpu = bound_for(tracker, task);
+    if (cpu)
+        cpu->has_run_unseen = true;
+    tracker->has_roamer |= task->has_run;
+}
+
 void tracker_see_wake(struct tracker *tracker, const struct tracking *tracking,
                       const struct record *record, struct cpu *cpu, int64_t now)
 {
@@ -273,6 +288,8 @@ void tracker_see_wake(struct tracker *tracker, const struct tracking *tracking,
     if (!starts)
         return;
     /* The kernel wakes a task again only once it has run. */
+    if (UNLIKELY(is_woken))
+        see_unseen_run(tracker, task);
     end_phase(tracker, task, now, is_woken ? OUTCOME_FALSE : OUTCOME_WHOLE, PHASE_WOKEN);
     name_task(tracker, tracking, record, task);
     task->wakes = kind;
@@ -350,8 +367,7 @@ static ALWAYS_INLINE void switch_out(struct tracker *tracker, const struct diale
 static NEVER_INLINE bool may_have_run(struct tracker *tracker, const struct task *task,
                                       const struct cpu *cpu, int64_t now)
 {
-    int32_t bound_for = task->cpu != NO_CPU ? task->cpu : task->aim;
-    struct cpu *other = bound_for == NO_CPU ? NULL : tracker_cpu(tracker, bound_for);
+    struct cpu *other = bound_for(tracker, task);
     if (cpu->broken_at > task->since || !other || other == cpu)
         return cpu->broken_at > task->since;
     /* A sched_wakeup that is missing from a trace which has others fired on a silent CPU. */
@@ -481,6 +497,20 @@ static void forget_tasks(struct tracker *tracker)
     int_map_free(&tracker->tasks);
 }
 
+/* Whether only some CPUs were recorded. One that is merely silent may be starving its tasks. */
+static bool lacks_a_cpu(const struct tracker *tracker)
+{
+    for (size_t i = 0; i < tracker->cpu_count; i++)
+        if (tracker->cpus[i] && tracker->cpus[i]->has_run_unseen && !tracker->cpus[i]->is_heard)
+            return true;
+    return false;
+}
+
+bool tracker_has_followed_tasks(const struct tracker *tracker)
+{
+    return !tracker->has_roamer || !lacks_a_cpu(tracker);
+}
+
 void tracker_end_all(struct tracker *tracker, int64_t now, enum outcome outcome)
 {
     tracker->record = NULL;
@@ -491,8 +521,15 @@ void tracker_end_all(struct tracker *tracker, int64_t now, enum outcome outcome)
         bool has_left = cpu->pid > 0 && !runs_on(tracker_find(tracker, cpu->pid), cpu);
         tracker->hooks.turn_ends(tracker->user, cpu, now, has_left ? OUTCOME_FALSE : outcome);
     }
-    for (size_t i = 0; i < tracker->tasks.count; i++)
-        end_phase(tracker, int_map_at(&tracker->tasks, i), now, outcome, PHASE_UNKNOWN);
+    bool is_partial = lacks_a_cpu(tracker);
+    for (size_t i = 0; i < tracker->tasks.count; i++) {
+        struct task *task = int_map_at(&tracker->tasks, i);
+        const struct cpu *cpu = task_is_waiting(task) ? bound_for(tracker, task) : NULL;
+        bool is_in_doubt = outcome == OUTCOME_OPEN &&
+                           (task_is_waiting(task) || task->phase == PHASE_ASLEEP) &&
+                           (is_partial || (cpu && cpu->broken_at > task->since));
+        end_phase(tracker, task, now, is_in_doubt ? OUTCOME_BROKEN : outcome, PHASE_UNKNOWN);
+    }
     interrupts_end_all(tracker, now, outcome);
     forget_tasks(tracker);
     for (size_t i = 0; i < tracker->cpu_count; i++)

@@ -95,6 +95,10 @@ bool tracker_see_loss(struct tracker *tracker, const struct record *record);
  * OUTCOME_OPEN at the end of a trace. */
 void tracker_end_all(struct tracker *tracker, int64_t now, enum outcome outcome);
 
+/* At the end of a trace: false if tasks have moved between its CPUs and some that were not
+ * recorded, so that any of their phases may hide a run elsewhere. */
+bool tracker_has_followed_tasks(const struct tracker *tracker);
+
 /* Call it after each frame, to keep memory bounded. False, with an error, past a limit. */
 bool tracker_tidy(struct tracker *tracker);
 

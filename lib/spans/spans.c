@@ -225,6 +225,9 @@ static bool end_trace(struct stage *stage)
     analysis_end_open(&spans->analysis);
     nests_end_all(&spans->nests, has_end ? value_int(timeline->latest) : NO_VALUE, OUTCOME_OPEN);
     spans_count(spans);
+    spans->analysis.ignores_phases = !spans_want(spans, SPAN_STATE) &&
+                                     !spans_want(spans, SPAN_ACTIVATION) &&
+                                     (!spans->options.by_state || spans->is_thinned);
     slices_free(spans);
     slices_init(spans);
     return analysis_end_trace(stage);

@@ -148,6 +148,18 @@ $ story '1 switch 5 R 0' '2 switch 5 R 0 @1' '3 switch 0 R 5' '4 switch 0 R 5 @1
 $   tk-spans --open -e sched_slice,thread_state 2>&1 | tk-select -e sched_slice 'pid == 5' | cells _cpu,dur
 1,5000
 
+## a recording of some CPUs fails unless its tasks stay there; a task on a silent CPU may be starved
+$ tk-read $DATA/board.dat | tk-select '_cpu == 0' | tk-print --csv | tk-read > part.tk
+$ for tool in tk-latency tk-spans 'tk-why true' 'tk-spans -e sched_slice'; do $tool -q part.tk 2>&1 > out | cut -d, -f1; done
+$ away() { story "$@" | sed '/pid=7/s/target_cpu=000/target_cpu=001/' | tk-read | tk-latency -q | cells pid,latency,open; }
+$ away '1 wakeup 7' '2 wakeup 7' '3 wakeup 5' '4 switch 0 R 5' '9 work n=1'
+$ away '1 wakeup 7' '9 switch 0 R 5'
+tk-latency: only some CPUs were recorded
+tk-spans: only some CPUs were recorded
+tk-why: only some CPUs were recorded
+5,1000,
+7,8000,1
+
 ## a starved task is written, and with --open every wait that is open
 $ story '0 waking 5' '10 switch 0 R 5' '20 waking 7' '95 waking 8' '100 work n=1' > t
 $ tk-read t | tk-latency | cells pid,latency,open | xargs
