@@ -207,7 +207,7 @@ static bool end_stream(enum status status, const char *failure, const struct cou
 static bool only_relays_failure(void)
 {
     struct stat output;
-    return tool.upstream_cause && !tool.stored && tool.writer &&
+    return tool.upstream_cause && !tool.stored && tool.writer && tool.output &&
            fstat(tool.output->fd, &output) == 0 && S_ISFIFO(output.st_mode);
 }
 

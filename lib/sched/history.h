@@ -71,7 +71,7 @@ static inline int16_t cpu_history_prio(int64_t prio)
 }
 
 /* NULL if nothing is known of that CPU. It holds until the history changes. */
-const struct holdings *cpu_history_of(struct cpu_history *history, int32_t cpu);
+const struct holdings *cpu_history_of(struct cpu_history *history, int32_t number);
 
 static inline struct holding *holdings_at(const struct holdings *holdings, uint64_t position)
 {

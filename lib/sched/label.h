@@ -79,7 +79,7 @@ static inline struct value label_value(const struct label *label)
 /* For a literal of up to 16 bytes. */
 #define LABEL(literal)                                                                             \
     {                                                                                              \
-        .text = literal, .size = sizeof(literal) - 1, .known = true                                \
+        .text = {literal}, .size = sizeof(literal) - 1, .known = true                              \
     }
 
 /* False, with an error, once it has overflowed. */

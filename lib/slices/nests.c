@@ -154,7 +154,7 @@ bool nests_see(struct nests *nests, const struct edge *edge)
     struct open_slice *slice = top ? *top : NULL;
     bool is_marked = slice && slice->mark.kind && edge->mark.kind;
     bool matches = is_marked ? slice->mark.i == edge->mark.i : slice && edge->kind == EDGE_END;
-    if (key) {
+    if (key && top) {
         /* Android begins some asynchronous slices again, and ends them once. */
         if (!slice || edge->track.nest != NEST_ASYNC)
             begin(nests, top, edge);

@@ -13,9 +13,9 @@ struct prompt;
 struct prompt *prompt_open(const struct sql_batch *batch, const char *const *words);
 void prompt_close(struct prompt *prompt);
 
-/* Replaces `line` with the next one, and those that a last backslash joins to it. `continues`
+/* Replaces `command` with the next line, and those that a last backslash joins to it. `continues`
  * chooses the prompt. */
-enum prompt_outcome prompt_read(struct prompt *prompt, struct buffer *line, bool continues);
+enum prompt_outcome prompt_read(struct prompt *prompt, struct buffer *command, bool continues);
 
 /* Whether more input is there, or comes within a moment. */
 bool prompt_has_more(const struct prompt *prompt);

@@ -54,7 +54,7 @@ static inline int64_t timeline_piece_start(const struct timeline *timeline, int6
 
 /* Takes a `_lost` record. Returns when its gap began, which is before `latest` if it is told late.
  * The caller drops what it has open. */
-int64_t timeline_see_loss(struct timeline *timeline, const struct record *loss);
+int64_t timeline_see_loss(struct timeline *timeline, const struct record *record);
 
 static inline bool timeline_is_blind(const struct timeline *timeline, int64_t now)
 {

@@ -20,10 +20,9 @@ static bool is_alike(const struct cause *a, const struct cause *b)
 
 static void add_cause(struct explanation *explanation, const struct cause *cause)
 {
-    struct cause *later =
-        explanation->cause_count ? &explanation->causes[explanation->cause_count - 1] : NULL;
-    if (later && is_alike(later, cause)) {
-        later->start = cause->start;
+    size_t count = explanation->cause_count;
+    if (count && is_alike(&explanation->causes[count - 1], cause)) {
+        explanation->causes[count - 1].start = cause->start;
         return;
     }
     if (UNLIKELY(explanation->cause_count == explanation->cause_capacity))

@@ -94,6 +94,7 @@ bool runs_emit(struct event_runs *runs, struct emitter *emitter, struct item_pla
     while (runs->count && !tournament_is_over(tournament)) {
         size_t index = tournament_winner(tournament);
         struct event_run *run = runs->open[index];
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): an ended run never wins */
         if (UNLIKELY(run->ts >= before.ts) && (run->ts > before.ts || run->serial > before.serial))
             break;
         if (UNLIKELY(*budget <= 0))

@@ -254,12 +254,12 @@ static const char *const typed_arguments[] = {
     [26] = "keyed_service name ",
     [27] = "legacy_ipc message_class message_line ",
     [28] = "histogram_sample name_hash name sample name_iid ",
-    [29] = "latency_info trace_id step frame_tree_node_id component_info is_coalesced "
-           "gesture_scroll_id touch_id input_type ",
+    [29] = ("latency_info trace_id step frame_tree_node_id component_info is_coalesced "
+            "gesture_scroll_id touch_id input_type "),
     [32] = "frame_reporter state reason frame_source frame_sequence affects_smoothness ",
     [35] = "message_pump sent_messages_in_queue io_handler_location_iid ",
-    [38] = "mojo_event_info watcher_notify_interface_tag ipc_hash mojo_interface_tag "
-           "mojo_interface_method_iid is_reply payload_size data_num_bytes ",
+    [38] = ("mojo_event_info watcher_notify_interface_tag ipc_hash mojo_interface_tag "
+            "mojo_interface_method_iid is_reply payload_size data_num_bytes "),
     [39] = "application_state_info application_state ",
     [40] = "renderer_scheduler_state rail_mode is_backgrounded is_hidden ",
     [41] = "window_handle_event_info dpi message_id hwnd_ptr ",

@@ -58,7 +58,7 @@ void losses_read_remnant(struct text_reader *reader, struct span text)
 {
     static const char *const signs[] = {
         " sched_switch: ", " sched_waking: ", " sched_wakeup: ",
-        " next_pid=",      " target_cpu=",    " " MARKER_EVENT ": "};
+        " next_pid=",      " target_cpu=",    (" " MARKER_EVENT ": ")};
     size_t i = 0;
     while (i < COUNT_OF(signs) && !span_find(text, signs[i]))
         i++;

@@ -83,6 +83,7 @@ bool perfetto_translate(sqlite3 *database, const struct sql_tokens *tokens, stru
                          (int)MIN(kind->size, 40), kind->at);
     struct buffer script = {0};
     if (sql_begins(first, "drop perfetto index"))
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it takes first + 2 for NULL */
         buffer_format(&script, "drop index if exists %.*s", (int)first[3].size, first[3].at);
     if (kind) {
         char *named = sql_source(kind, kind + 2);

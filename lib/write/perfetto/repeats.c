@@ -47,7 +47,7 @@ static void see_beginning(struct repeats *repeats, const struct figure *figure, 
                           const struct record *record, const struct facts *facts, int64_t ts)
 {
     struct value phase = record_value(record, figure->phase);
-    if (figure->phase && (phase.size != 1 || !memchr("BSGbX", *phase.bytes, 5)))
+    if (figure->phase && (phase.size != 1 || !*phase.bytes || !strchr("BSGbX", *phase.bytes)))
         return;
     if (repeats->begins.count > BEGIN_LIMIT)
         int_map_free(&repeats->begins);

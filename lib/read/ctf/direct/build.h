@@ -27,7 +27,7 @@ void ctf_build_range(struct ctf_metadata *metadata, const struct ctf_range **lis
 
 void ctf_build_clock(struct ctf_metadata *metadata, uint64_t frequency, int64_t seconds,
                      uint64_t cycles);
-void ctf_build_channel(struct ctf_metadata *metadata, uint64_t id, struct ctf_channel channel);
+void ctf_build_channel(struct ctf_metadata *metadata, uint64_t id, struct ctf_channel declared);
 /* The class has its name, payload and specific context. */
 void ctf_build_class(struct ctf_metadata *metadata, uint64_t channel_id, uint64_t id,
                      struct ctf_class class);

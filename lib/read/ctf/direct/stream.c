@@ -108,6 +108,7 @@ static bool read_header(struct ctf_stream *stream, struct ctf_decoder *decoder,
                         struct ctf_packet *packet, struct value values[FIELD_LIMIT])
 {
     enum ctf_outcome outcome;
+    *packet = (struct ctf_packet){0};
     do {
         show_window(stream, decoder, 0, UINT64_MAX);
         outcome = decode_header(stream, decoder, packet, values);
@@ -162,9 +163,11 @@ struct ctf_stream *ctf_stream_new(const struct ctf_metadata *metadata, const str
     stream->offsets = mem_alloc(file_count, sizeof *stream->offsets);
     stream->context =
         mem_alloc(ctf_scope_size(files->first.channel->packet_context), sizeof *stream->context);
-    for (size_t i = 0; i < file_count; i++)
+    stream->latest = INT64_MAX;
+    for (size_t i = 0; i < file_count; i++) {
         heap_push(&stream->order, (struct heap_entry){files[i].first.begin.i, i});
-    stream->latest = stream->order.entries[0].time;
+        stream->latest = MIN(stream->latest, files[i].first.begin.i);
+    }
     return stream;
 }
 

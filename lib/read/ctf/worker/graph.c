@@ -34,12 +34,14 @@ bool ctf_library_error(const char *folder)
     const bt_error *error = bt_current_thread_take_error();
     char *prefix = mem_format("%s/", folder ? folder : "");
     const char *first = "it failed", *naming = NULL;
-    for (uint64_t i = 0; error && i < bt_error_get_cause_count(error) && !naming; i++) {
+    for (uint64_t i = 0; error && i < bt_error_get_cause_count(error); i++) {
         const char *message = bt_error_cause_get_message(bt_error_borrow_cause_by_index(error, i));
         first = i ? first : message;
-        naming = folder && strstr(message, prefix) ? message : NULL;
+        if (folder && strstr(message, prefix)) {
+            naming = i ? message : NULL;
+            break;
+        }
     }
-    naming = naming == first ? NULL : naming;
     error_store("libbabeltrace2 says: %.*s%s%.*s", (int)MIN(strcspn(first, "\n"), CAUSE_ROOM),
                 first, naming ? "; " : "", naming ? (int)strcspn(naming, "\n") : 0,
                 naming ? naming : "");
