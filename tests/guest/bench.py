@@ -7,7 +7,7 @@ from pathlib import Path
 import guest
 
 Cost = namedtuple("Cost", "cpu memory sleeps bytes events")
-out = guest.boot("bench.sh", Path(sys.argv[1]))
+out = guest.boot("bench.sh", Path(sys.argv[1]), guest.STEADY_CLOCK)
 
 
 def cost(name):

@@ -1,10 +1,11 @@
-"""tk-record on a real kernel: `make check-guest`. The guest boots once, and runs checks.sh."""
+"""tk-record on a real kernel: `make check-guest`. One guest runs checks.sh, and another spike.sh."""
 import json
 import re
 import subprocess
 import sys
 import unittest
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import guest
@@ -114,11 +115,18 @@ class Record(unittest.TestCase):
         self.ended("beside", 0, "" if markers("beside.out") else "markers are left out")
 
     def test_a_planted_spike_is_caught_and_explained(self):
-        self.ended("caught")
-        self.ended("why")
-        self.assertIn("planted", text("why.out"))
+        self.assertEqual([text(SPIKE / name) for name in ("status", "errors", "instances")], ["0\n", "", ""])
+        caught = SPIKE / "caught.tk"
+        times = [record["_ts"] for record in records(caught)]
+        self.assertTrue(50 * 10**6 < times[-1] - times[0] <= 55 * 10**6, times[-1] - times[0])
+        report = subprocess.check_output(["tk-why", "--report", "--worst", "1", "true", caught], text=True)
+        self.assertRegex(report, r"victim-\d+ .* waited [3-6][.\d]*ms.*\n.* 9\d\.\d% +queued behind planted-")
 
 
 if __name__ == "__main__":
-    OUT = guest.boot("checks.sh", Path(sys.argv.pop(1)))
+    folder = Path(sys.argv.pop(1))
+    guest.kernel(folder)
+    with ThreadPoolExecutor() as pool:
+        OUT, SPIKE = pool.map(guest.boot, ["checks.sh", "spike.sh"], [folder] * 2,
+                              [guest.SEVERAL_CPUS, guest.STEADY_CLOCK])
     unittest.main()

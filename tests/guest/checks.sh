@@ -96,10 +96,6 @@ echo 0 > $top/options/stacktrace
 echo > $top/set_event
 echo > $top/trace
 
-tk record -- load spike | tk latency --pass |
-    run caught tk select --before 500ms --after 5ms --head 1 'comm == "victim" && latency > 300ms'
-run why tk why --worst 1 --report 'comm == "victim"' caught.out
-
 mount -t securityfs nodev /sys/kernel/security
 echo confidentiality > /sys/kernel/security/lockdown
 run locked tk record

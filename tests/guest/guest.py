@@ -12,11 +12,17 @@ INIT = """#!/bin/busybox sh
 /bin/busybox --install -s /bin
 export PATH=/bin
 mount -t proc proc /proc; mount -t sysfs sys /sys; mount -t devtmpfs dev /dev
+hostname guest
 echo nobody:x:65534:65534::/:/bin/sh > /etc/passwd
 cd /out && sh /script
 stty -F /dev/ttyS1 raw; tar cz . > /dev/ttyS1
 poweroff -f
 """
+# The third CPU stays offline until a script asks for it.
+SEVERAL_CPUS = ["-smp", "3"]
+# Each instruction takes 1 ns of this guest's time, however busy the host is. QEMU 7.2 cannot start a
+# second CPU in this mode.
+STEADY_CLOCK = ["-smp", "1", "-icount", "shift=0,sleep=off"]
 
 
 def kernel(folder):
@@ -31,7 +37,7 @@ def kernel(folder):
     return max(folder.glob("boot/vmlinuz-*"))
 
 
-def boot(script, folder):
+def boot(script, folder, machine):
     """`folder` holds the static programs tk and load. Returns that of the files that the script left."""
     out = folder / script.removesuffix(".sh")
     shutil.rmtree(out, ignore_errors=True)
@@ -45,13 +51,13 @@ def boot(script, folder):
         (root / "init").write_text(INIT)
         (root / "init").chmod(0o755)
         subprocess.run("find . | busybox cpio -o -H newc > ../initramfs", shell=True, cwd=root, check=True)
-        # With several threads, the guest panics when tracepoints are switched on.
-        # The third CPU stays offline until a script asks for it.
-        subprocess.run(["qemu-system-x86_64", "-accel", "tcg,thread=single", "-nic", "none", "-smp", "3",
+        # With several threads, the guest panics when tracepoints are switched on. On a busy host, so
+        # it does in its check of the timer.
+        subprocess.run(["qemu-system-x86_64", "-accel", "tcg,thread=single", "-nic", "none", *machine,
                         "-m", "512", "-display", "none", "-no-reboot", "-kernel", kernel(folder),
                         "-initrd", f"{scratch}/initramfs", "-serial", f"file:{out}.log",
                         "-serial", f"file:{scratch}/out.tar.gz",
-                        "-append", "console=ttyS0 quiet panic=-1 maxcpus=2 cryptomgr.notests"],
+                        "-append", "console=ttyS0 quiet panic=-1 maxcpus=2 cryptomgr.notests no_timer_check"],
                        stdin=subprocess.DEVNULL, check=True, timeout=900)
         if not os.path.getsize(f"{scratch}/out.tar.gz"):
             raise SystemExit(f"the guest did not finish; see {out}.log")

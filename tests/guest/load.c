@@ -1,10 +1,11 @@
 /* Work for the guest's kernel to trace.
  *
  *     load talk N    two threads pass a byte to and fro N times, with a marker at every hundredth
- *     load spike     "planted" keeps "victim" off its CPU for 400 ms
+ *     load spike     "planted" keeps "victim" off its CPU for about 5 ms
  *     load stamps N  N markers, 130 ms apart, that hold the time at which they were written
  *     load delays    reads lines that end in such a time, and prints how old each is in ms
- *     load cost FILE COMMAND...   runs the command until this gets SIGTERM, and writes to the file
+ *     load cost FILE COMMAND...
+ *                    runs the command until it ends or this gets SIGTERM, and writes to the file
  *                    its CPU time in microseconds, its peak memory in KiB and how often it slept */
 #include <err.h>
 #include <fcntl.h>
@@ -64,12 +65,8 @@ static void talk(long count)
 
 static void become(const char *name, int priority)
 {
-    cpu_set_t cpus;
-    CPU_ZERO(&cpus);
-    CPU_SET(1, &cpus);
     prctl(PR_SET_NAME, name);
-    if (sched_setaffinity(0, sizeof cpus, &cpus) ||
-        sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){priority}))
+    if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){priority}))
         err(1, "cannot become %s", name);
 }
 
@@ -77,30 +74,32 @@ static void spike(void)
 {
     if (!fork()) {
         become("planted", 50);
-        usleep(500000);
-        for (long long end = now_ms() + 400; now_ms() < end;)
+        usleep(300000);
+        for (long long end = now_ms() + 6; now_ms() < end;)
             continue;
         exit(0);
     }
     become("victim", 10);
-    for (long long end = now_ms() + 1500; now_ms() < end;)
-        usleep(10000);
-    wait(NULL);
+    for (long long end = now_ms() + 5000; now_ms() < end;)
+        usleep(1000);
+    errx(1, "the recording should have ended by now");
 }
 
 static void cost(const char *path, char **command)
 {
-    sigset_t term;
+    sigset_t endings;
     struct rusage used;
+    sigemptyset(&endings);
+    sigaddset(&endings, SIGTERM);
+    sigaddset(&endings, SIGCHLD);
+    sigprocmask(SIG_BLOCK, &endings, NULL);
     pid_t child = fork();
     if (!child) {
+        sigprocmask(SIG_UNBLOCK, &endings, NULL);
         execvp(*command, command);
         err(1, "%s", *command);
     }
-    sigemptyset(&term);
-    sigaddset(&term, SIGTERM);
-    sigprocmask(SIG_BLOCK, &term, NULL);
-    sigwaitinfo(&term, NULL);
+    sigwaitinfo(&endings, NULL);
     kill(child, SIGTERM);
     FILE *out = fopen(path, "we");
     if (!out || wait4(child, NULL, 0, &used) < 0)
