@@ -78,8 +78,8 @@ struct intake {
     struct extent seen; /* how far the records of this trace reach, with a period */
 };
 
-/* Names must outlive the intake. There are at most GROUP_FIELD_LIMIT keys, and room for one more.
- */
+/* Names must outlive the intake. There are at most GROUP_FIELD_LIMIT keys, and the stage may add
+ * one of its own. */
 void intake_init(struct intake *intake, const struct intake_calls *calls, const struct list *keys,
                  int64_t every);
 void intake_add_key(struct intake *intake, const char *name);

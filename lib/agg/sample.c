@@ -65,8 +65,8 @@ static void arrange(struct number_sample *sample)
         ends[i] += ends[i - 1];
     for (size_t i = 0; i < sample->count; i++)
         places[i] = ends[places[i]]++;
-    /* Each swap puts one number in its place. Sweeping, rather than following a cycle to its end,
-     * lets the cache misses overlap. */
+    /* Each swap puts one number in its place. Going through the array, rather than following each
+     * cycle of swaps to its end, lets the cache misses overlap. */
     for (bool moved = true; moved;) {
         moved = false;
         for (size_t i = 0; i < sample->count; i++) {

@@ -203,7 +203,7 @@ bool input_make_seekable(struct input *input)
     input->fd = fd;
     input->size = size;
     input->seekable = true;
-    /* Like any other file, it now has an end that Ctrl-C stops short of. */
+    /* The copy is an ordinary file, so Ctrl-C now cuts the input short and is not its end. */
     input->live = false;
     return true;
 }

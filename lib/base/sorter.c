@@ -173,7 +173,7 @@ static bool fill(struct sorter_store *store, struct sorted_run *run, size_t size
     size_t more = (size_t)MIN(MAX(size, usual) - kept, run->end - run->offset);
     if (kept)
         memmove(run->block, run->unread.at, kept);
-    /* Exactly, so that a run does not keep the room of one large item. */
+    /* Shrinks as well as grows, so that a run does not keep the room of one large item. */
     run->block = mem_resize(run->block, MAX(size, usual) + PADDING, 1);
     char *into = run->block + kept;
     run->unread = (struct cursor){.at = run->block, .end = into + more};

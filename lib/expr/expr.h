@@ -32,7 +32,7 @@ ptrdiff_t expr_find_definition(const struct expr *expr, const char *name);
 void expr_want_names(const struct expr *expr, struct names *names);
 
 /* Sets the error to the next part that made sense for none of the types compiled so far, such as a
- * string compared with a number. Each is told once; false if there are no more. */
+ * string compared with a number. Each is reported once; false if there are no more. */
 bool expr_next_doubt(struct expr *expr);
 /* Whether the condition could be true of any record so far. Unlike expr_is_never, it knows whether
  * the strings that met numbers were decimals. */

@@ -186,7 +186,8 @@ static bool see_taker(struct attach *attach, const struct binding *binding,
         when.start = when.end;
     else if (at == AT_ITS_START)
         when.end = when.start;
-    /* A record that is late finds its value in the history; this is for a value that is late. */
+    /* Notes the time, so that a value which arrives too late for this record is refused. The record
+     * itself may be late, since it finds its value in the history. */
     if (key && is_timed)
         flow_key_is_in_order(&attach->flow, key, when.end);
     struct held_value found;

@@ -42,7 +42,8 @@ static bool is_nan(struct value value)
     return value.kind == VALUE_FLOAT && isnan(value.f);
 }
 
-/* The first bytes, and then the length, as far as one more than those. */
+/* Packs the first RANK_TEXT_SIZE bytes, and below them the length. All longer strings get one
+ * length, so that their ranks tie and they are compared in full. */
 static uint64_t rank_of_string(struct value value)
 {
     uint64_t number = 0;

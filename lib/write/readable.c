@@ -127,7 +127,7 @@ static void print_event(struct readable *readable, const struct readable_binding
     if (readable->heading)
         end_table(readable);
     if (!readable->trace || strcmp(readable->trace, type->trace) != 0) {
-        /* The first trace goes without saying, as one alone does. */
+        /* The first trace gets no heading, since it may be the only one. */
         if (readable->trace) {
             buffer_add_text(out, "# ");
             print_readably(out, value_text(type->trace), HINT_NONE);

@@ -145,7 +145,8 @@ static bool is_one_column(const struct sample *sample)
     return sample->count && !sample->is_broken;
 }
 
-/* Any list of words is one column. It takes one of tk's names, or numbers below a name, to tell. */
+/* Any list of words looks like a table of one column. So it counts as one only under one of tk's
+ * field names, or if it has numbers below a name. */
 static bool is_evident_column(const struct sample *sample)
 {
     size_t numbers = 0;

@@ -5,7 +5,7 @@
 #include "base/mem.h"
 #include "stream/format.h"
 
-/* Each entry takes many times the two bytes that it may have in the file. */
+/* Bounds memory, since a name of two bytes in the file takes many times that once it is read. */
 enum { COMPACT_NAME_LIMIT = 1 << 20 };
 
 /* SIZE_MAX if the last is cut short. */

@@ -1,4 +1,4 @@
-/* The names and processes of tasks, as the second pass comes by them. */
+/* The names and processes of tasks, as the second pass learns them. */
 #include "read/perfetto/emit.h"
 
 /* Saved names are never forgotten, so past this many tasks they count as ordinary ones. */

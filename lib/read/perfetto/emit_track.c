@@ -151,7 +151,8 @@ static void spell_out(struct emitter *emitter, const struct track_event *event, 
         add(fields, "process", process, HINT_NONE);
         add_present(fields, "value", number);
         add_present(fields, "cookie", head->has_cookie ? value_uint(head->cookie) : NO_VALUE);
-        /* It stands at its beginning, like a B, since the slices inside it must come after it. */
+        /* A complete slice is stamped with its start, so that the slices inside it come after
+         * it. */
         if (head->has_dur)
             add(fields, "duration", value_int(head->dur), HINT_DURATION);
     }

@@ -37,7 +37,7 @@ static void free_run(struct event_run *run)
     free(run);
 }
 
-/* One is kept, so that the next can use its memory. */
+/* Keeps the run as the spare, so that the next one to open can use its memory. */
 static void end_run(struct event_runs *runs, struct event_run *run)
 {
     free_run(runs->spare);

@@ -329,7 +329,7 @@ static void enter_sequence(struct scan *scan, const Pf__Packet *packet)
         sequence->totals = INT_MAP_OF(struct track_counter);
         scan->catalog->bytes += SEQUENCE_SIZE;
     } else if (packet->previous_packet_dropped) {
-        /* The first packet of every sequence says so too, which means nothing. */
+        /* Not for a sequence's first packet, which always has this flag. */
         sequence->drops++;
         sequence->has_lost = true;
         sequence->is_valid = sequence->has_reference = false;

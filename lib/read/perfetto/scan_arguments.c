@@ -137,8 +137,8 @@ static struct node read_child(struct flat *flat, const struct node *parent,
     return node;
 }
 
-/* It lasts only until the next, since a few bytes each would add up to more than a packet's room.
- */
+/* The node lasts only until the next call: keeping all of a long array's nodes would take more
+ * memory than a packet is allowed. */
 static struct node read_element(struct flat *flat, const struct node *array, size_t index)
 {
     flat->unpacker = &flat->scan->element_unpacker;
@@ -179,7 +179,7 @@ static bool add_array(struct flat *flat, size_t path_size, const struct node *no
     return true;
 }
 
-/* Asked for one more argument, which is otherwise left out. */
+/* Whether one more argument fits. If not, notes that one was left out. */
 static bool has_room(struct flat *flat)
 {
     flat->has_left_out |= flat->count == ARGUMENT_LIMIT;
@@ -274,7 +274,8 @@ static size_t extend_by_number(struct flat *flat, size_t size, struct span word,
         span_value(span_is_empty(word) ? (struct span){room, put_uint(room + 1, number)} : word));
 }
 
-/* The wire does not tell text from a message. One of those nearly always has a control byte. */
+/* The encoding does not tell text from a message, but a message nearly always has a control
+ * byte. */
 static bool is_message(struct cursor bytes)
 {
     const char *control = bytes.at;

@@ -23,8 +23,8 @@ static void add_word(struct buffer *item, struct task_word word)
     buffer_add(item, word.name.bytes, MIN(word.name.size, TASKS_NAME_LIMIT));
 }
 
-/* The first word on a task holds from the start of the trace. Each also takes effect at its own
- * time, since pids are used again. */
+/* The first description of a task holds from the start of the trace. Each one also takes effect at
+ * its own time, since pids are used again. */
 static void put_task(struct scan *scan, struct stamp stamp, struct task_word word)
 {
     struct task_table *tasks = &scan->catalog->tasks;

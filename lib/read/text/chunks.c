@@ -57,7 +57,7 @@ static void finish_chunk(const struct chunk_queue *chunks, struct chunk *chunk,
     chunk->templates_seen = templates ? templates->count : 0;
     if (!*matcher)
         *matcher = matcher_new(templates, chunks->scanner);
-    /* On a copy, which shares no cache line with the other chunks. */
+    /* Works on a local copy, which shares no cache line with the other chunks. */
     struct matches matches = chunk->matches;
     matcher_run(*matcher, chunk->lines, &matches);
     chunk->matches = matches;

@@ -4,7 +4,7 @@
 #include "base/number.h"
 #include "read/payload/fields.h"
 
-/* No head is longer, so a long line that is no event is given up quickly. */
+/* The longest head. With it, a long line that is no event is given up quickly. */
 enum { HEAD_LIMIT = 512, COMM_COLUMN = 16, LATENCY_COMM_COLUMN = 8 };
 
 const struct short_text head_context_names[HEAD_CONTEXT_COUNT] = {

@@ -34,8 +34,8 @@ struct head {
     int32_t pid, tgid;
     uint16_t cpu, traits;
     uint8_t context, irqs_off, preempt_count;
-    /* What that is if the header shows a flag for a lazy reschedule. The line alone may not tell.
-     */
+    /* Replaces preempt_count if the header shows a flag for a lazy reschedule, which the line alone
+     * may not tell. */
     uint8_t lazy_preempt_count;
 };
 

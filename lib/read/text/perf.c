@@ -80,7 +80,7 @@ bool perf_take_address(struct span *payload, struct perf_address *address)
             return true;
         }
     }
-    /* A sample has nothing else, however it is aligned. */
+    /* A sample's payload is only an address, so it is taken however it is aligned. */
     if (!perf_parse_address(*payload, address) || span_is_empty(address->library) ||
         span_begins(address->digits, "0x") || (sign && sign < address->digits.end))
         return false;

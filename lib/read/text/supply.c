@@ -11,8 +11,8 @@
 enum {
     CHUNK_SIZE = 256 * 1024,
     INPUT_PIPE_SIZE = 1 << 20,
-    /* A finished recording that brings this much before each deadline is being printed, not lived.
-     */
+    /* Input that brings this many bytes before each deadline is taken for a finished recording that
+     * is being printed, and not for a live trace. */
     FLOW_SIZE = 32 * 1024,
 };
 

@@ -143,7 +143,7 @@ static enum step step_text(struct source *source)
         feed_set_progress(reader->feed, chunk->origin.offset, text->input->size);
     if (!read_chunk(text, chunk))
         return STEP_FAILED;
-    /* They would pile up in text that has losses and no events. */
+    /* Gaps would pile up in text that has losses and no events. */
     if (gaps_are_full(&reader->gaps))
         losses_settle(reader, NULL);
     return STEP_MORE;

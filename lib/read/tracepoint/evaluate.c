@@ -6,7 +6,7 @@
 
 enum { LABEL_DEPTH_LIMIT = 200 };
 
-/* The first failure sticks, and takes away the rest of the text. */
+/* After the first failure the text counts as ended, so all later steps fail too. */
 struct evaluation {
     struct span rest;
     const char *variable;

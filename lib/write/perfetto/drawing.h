@@ -9,7 +9,7 @@
 
 /* How the records of one type are drawn. Any field may be NULL. */
 struct figure {
-    /* For those that are no intervals, but for the last two. */
+    /* How a record is drawn that is no interval. A CALL or RETURN never counts as one. */
     enum { FIGURE_INSTANT, FIGURE_PHASE, FIGURE_COUNTER, FIGURE_CALL, FIGURE_RETURN } kind;
     bool is_marker; /* from trace_marker, so its `tgid` is only what its text says */
     bool prefers_cpu;

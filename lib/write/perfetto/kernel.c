@@ -132,7 +132,7 @@ static bool bind_vector(struct kernel_binding *binding, const struct dialect *di
     return true;
 }
 
-/* The half of a lead-in's switch that has no next task is none to the dialect. */
+/* A lead-in may hold a switch with no next task, which the dialect does not count as a switch. */
 static bool is_half_switch(const struct dialect *dialect, const struct type *type)
 {
     return type->flags & TYPE_LEAD_IN && dialect_event(type->event) == EVENT_SWITCH &&

@@ -27,7 +27,8 @@ static struct owner *get(struct owners *owners, struct owner_key key, int64_t ts
         owner->kind = (unsigned)key.kind;
         owner->id = key.id;
         owner->since = ts;
-        /* One to one with the serial number, and unlike the uuids of another file. */
+        /* Each serial number gives a uuid of its own, which is unlikely to clash with another
+         * file's. */
         owner->track = hash_mix(++owners->serial << 24 ^ (hash_u64((uint64_t)ts) & 0xffffff));
     }
     owner->used = ++owners->uses;
@@ -265,7 +266,7 @@ void owners_note_birth(struct owners *owners, const struct sighting *child, int3
 void owners_open(struct owners *owners, struct owner *owner, int64_t ts)
 {
     if (owner->sequence) {
-        /* From the clock as it stands, since snapshots may not step back. */
+        /* Starts from the current time of the clock, since snapshots may not step back. */
         settle(owners, owner);
         put_opening(owners, owner, owner->clock, false);
         return;

@@ -93,7 +93,7 @@ static inline void owners_trim(struct owners *owners)
 
 /* Writes all that is held back. */
 void owners_release(struct owners *owners);
-/* Does that, names the processes and forgets everything. */
+/* Writes all that is held back, names the processes and forgets everything. */
 void owners_end(struct owners *owners);
 void owners_free(struct owners *owners);
 

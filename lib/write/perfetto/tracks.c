@@ -3,7 +3,7 @@
 #include "base/mem.h"
 #include "perfetto/wire.h"
 
-/* Past the first three, every sequence starts its interning afresh. */
+/* Past any limit on this line, every sequence starts its interning afresh. */
 enum { NAME_COUNT_LIMIT = 32 * 1024, NAME_BYTES_LIMIT = 2 << 20, INTERNED_LIMIT = 60 * 1024 };
 enum { DESCRIBED_LIMIT = 60 * 1024, LANE_LIMIT = 256, NOTE_BYTES_LIMIT = 4 << 20 };
 enum { UNIT_NANOSECONDS = 1, OPEN_TRACK_LIMIT = 128 * 1024 };

@@ -4,7 +4,7 @@
 
 #include "read/text/fast/scan.h"
 
-/* No number that short is out of range, or could be a pointer. */
+/* A number of up to this many digits cannot overflow, and is too short to be an address. */
 enum { DIGIT_LIMIT = 15 };
 
 /* From 1 to 8 digits: pairs, then fours, then all. */

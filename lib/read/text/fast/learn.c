@@ -142,7 +142,7 @@ static bool add_field(struct template_draft *draft, const struct template_sample
     draft->at = text.end;
     if (hole == HOLE_CONSTANT) {
         struct buffer *constants = &draft->template->constants;
-        /* With room for all of them, the first never moves. */
+        /* Room for all constants is taken at once, so that pointers to them stay valid. */
         char *copy = buffer_room(constants, constants->data ? 0 : BODY_LIMIT);
         buffer_add(constants, field->value.bytes, field->value.size);
         step->constant = (struct span){copy, copy + field->value.size};
@@ -224,7 +224,7 @@ bool templates_learn(struct templates *templates, const struct template_sample *
     _Atomic(struct template *) *link =
         &templates->buckets[template_bucket(SCAN_BASELINE, sample->line->body.at)];
     size_t length = 0;
-    /* One may fit already, if only the line's head needed the general reader. */
+    /* A template may fit the body already, if it was the head that needed the general reader. */
     for (; *link && !template_fits(*link, sample->line->body.at); link = &(*link)->next)
         length++;
     if (*link || length == BUCKET_CAP || templates->count == TEMPLATE_CAP)

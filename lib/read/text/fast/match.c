@@ -53,7 +53,7 @@ static ALWAYS_INLINE size_t find_lines(enum scanner scanner, struct span lines, 
     for (const char *at = lines.at; count < BATCH && at < lines.end; at += 2 * SCAN_SIZE) {
         uint64_t bits = scan_equal(scanner, at, '\n') |
                         (uint64_t)scan_equal(scanner, at + SCAN_SIZE, '\n') << 32;
-        /* Without a branch for the first, since there is one about every other time. */
+        /* About every other block has a newline, so a branch on the first would be mispredicted. */
         starts[count + 1] = at + 1 + __builtin_ctzll(bits | UINT64_C(1) << 63);
         count += bits != 0;
         while (UNLIKELY(bits &= bits - 1))

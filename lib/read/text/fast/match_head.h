@@ -44,7 +44,7 @@ struct found_head {
 
 static inline struct prefix *find_prefix(struct prefixes *prefixes, const char *line, size_t size)
 {
-    /* Five words from end to end. What they miss of a long prefix only costs speed. */
+    /* Hashes five words, spread over the prefix. Bytes that they skip only cause collisions. */
     uint64_t hash = load_u64(line + size - 8);
     size_t step = (size - 8) / 4;
 #pragma GCC unroll 4

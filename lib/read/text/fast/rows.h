@@ -22,7 +22,8 @@ enum { ROW_TIME_OFFSET = 2, ROW_ENVELOPE_OFFSET = 10 };
 struct row_layout {
     const struct type *type;
     size_t fields_offset;
-    /* The writer's epoch in the high half. Where two are equal, one head gives the same bytes. */
+    /* Equal for layouts in which a head gives the same bytes. The high half is the writer's
+     * epoch. */
     uint64_t envelope_form;
     bool has_narrow_pid;
 };
