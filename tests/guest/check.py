@@ -124,7 +124,7 @@ class Record(unittest.TestCase):
 
 
 if __name__ == "__main__":
-    folder = Path(sys.argv.pop(1))
+    folder = Path(sys.argv.pop(1)).resolve()
     guest.kernel(folder)
     with ThreadPoolExecutor() as pool:
         OUT, SPIKE = pool.map(guest.boot, ["checks.sh", "spike.sh"], [folder] * 2,
