@@ -136,6 +136,29 @@ class Writing(unittest.TestCase):
         event, = records("tk-read | tk-writepf | tk-read", flow)
         self.assertEqual(event["flow_ids"], [0x0706050403020100])
 
+    def test_samples_are_also_a_profile_for_each_counter(self):
+        stacks = [("cycles" if n % 3 else "faults", [f"leaf{n}" + "x" * 500, "main"]) for n in range(5000)]
+        text = "".join(f"a 5/6 [001] {n}.000000: 10 {event}: \n\t 401000 {leaf}+0x1 (/x)\n"
+                       f"\t 401100 {root}+0x{n} (/x)\n\n" for n, (event, (leaf, root)) in enumerate(stacks))
+        data, sequences, found = output("tk-read | tk-writepf", text.encode()), {}, []
+        for packet in filter(lambda packet: 66 in packet, packets(data)):
+            if one(packet, 13):
+                timebase = decode(one(decode(one(decode(one(packet, 59)), 12)), 1))
+                sequences[one(packet, 10)] = {"event": one(timebase, 10).decode()}
+            known, sample = sequences[one(packet, 10)], decode(one(packet, 66))
+            for table, entries in decode(one(packet, 12)).items():
+                known.update({(table, one(entry, 1)): entry.get(2) for entry in map(decode, entries)})
+            names = [known[5, known[6, frame][0]][0].decode() for frame in known[7, one(sample, 4)]]
+            found.append((known["event"], names[::-1]))
+        self.assertEqual(found, stacks)
+        self.assertEqual([one(sample, number) for number in (1, 2, 3, 6)], [1, 5, 6, 33330])
+        self.assertEqual(len(records("tk-read", data)), 10000)
+
+    def test_memory_events_stay_kernel_events(self):
+        data = trace({1: {1: 0, 2: {1: 5, 2: 7, 313: {1: 1, 2: 4096, 3: 1, 4: 9}}}})
+        event, = records("tk-read | tk-writepf | tk-read", data)
+        self.assertEqual((event["_event"], event["size"]), ("rss_stat", 4096))
+
     def test_every_slice_ends_with_its_window(self):
         marks = ((1, "B|5|long"), (2, "B|5|short"), (5, "E"), (8, "C|5|n|1"), (9, "E"))
         text = "".join(f"a-5 [000] 1.00000{time}: tracing_mark_write: {mark}\n" for time, mark in marks)

@@ -93,7 +93,18 @@ class TraceProcessor(unittest.TestCase):
 
     def test_a_filtered_stream(self):
         self.load("tk-read $DATA/board.dat | tk-select '_pid % 3 != 1'")
-        self.check_switches()
+        self.assert_within(ours("tk-select -e sched_switch true in.tk", "_ts,_cpu"),
+                           query("select ts, cpu.cpu from sched join cpu using (ucpu)"))
+
+    def test_stack_samples(self):
+        Path("script").write_text("a 5/6 [001] 1.000000: 10 cycles: \n\t 401000 leaf+0x1 (/x)\n"
+                                  "\t 401100 main+0x2 (/x)\n")
+        self.load("tk-read script")
+        self.assertEqual(list(query("select ts, tid, depth, frame.name from perf_sample "
+                                    "join thread using (utid) "
+                                    "join stack_profile_callsite site on site.id = callsite_id "
+                                    "join stack_profile_frame frame on frame.id = frame_id")),
+                         [("1000000000", "6", "1", "leaf")])
 
     def test_a_pass_stream(self):
         self.load("tk-read $DATA/board.dat | tk-latency --pass", "--counter latency.latency")

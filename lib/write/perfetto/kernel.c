@@ -39,8 +39,9 @@ static bool begins(const char *text, const char *prefix)
 static bool is_drawn(const char *name)
 {
     static const char *const prefixes[] = {
-        "cpu_",    "clock_",   "clk_",  "gpu_",     "devfreq_",
-        "binder_", "thermal_", "cdev_", "suspend_", "workqueue_execute_"};
+        "cpu_",     "clock_",     "clk_",       "gpu_",      "devfreq_",
+        "binder_",  "thermal_",   "cdev_",      "suspend_",  "workqueue_execute_",
+        "rss_stat", "oom_score_", "dma_fence_", "dma_heap_", "ion_stat"};
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
         if (begins(name, prefixes[i]))
             return true;

@@ -8,6 +8,7 @@
 #include "stream/type_cache.h"
 #include "write/perfetto/android.h"
 #include "write/perfetto/benchmark.h"
+#include "write/perfetto/profiles.h"
 #include "write/perfetto/repeats.h"
 
 static const struct counter_kind untimed = {"perfetto_untimed",
@@ -18,6 +19,7 @@ struct binding {
     struct kernel_binding kernel;
     struct figure figure;
     struct android_binding android;
+    struct profile_binding profile;
     struct repeat_binding repeat;
     bool tells_of_tasks, shows_name, has_counters, is_benchmark;
     /* One for each --counter, then one for each field of --counter-by. */
@@ -35,6 +37,7 @@ struct perfetto {
     struct tracks tracks;
     struct kernel kernel;
     struct android android;
+    struct profiles profiles;
     struct repeats repeats;
     struct list benchmark; /* pairs from the machine's records */
     struct buffer name;
@@ -70,6 +73,7 @@ static struct binding *bind(struct perfetto *perfetto, const struct type *type)
                           !binding->figure.timing.start;
     binding->is_benchmark = strcmp(type->event, BENCHMARK_EVENT) == 0;
     android_bind(&binding->android, type);
+    binding->profile = profiles_bind(type);
     repeats_bind(&binding->repeat, &binding->figure, &binding->dialect, type);
     for (size_t i = 0; i < count; i++) {
         if (event_matches(perfetto->counter_events.items[i], type->event)) {
@@ -178,6 +182,10 @@ static ALWAYS_INLINE void draw(struct perfetto *perfetto, const struct binding *
     if (!is_drawn)
         draw_record(&perfetto->tracks, &perfetto->bundles, &binding->figure, dialect, record,
                     moment, when);
+    if (UNLIKELY(binding->profile.period || binding->profile.caller))
+        profiles_put(&perfetto->profiles, binding->profile, record,
+                     record_sighting(record, &dialect->current, ts),
+                     record_id(record, dialect->cpu));
     if (UNLIKELY(binding->tells_of_tasks))
         kernel_note_tasks(&perfetto->kernel, dialect, record, ts);
     if (UNLIKELY(binding->has_counters))
@@ -269,6 +277,7 @@ static void end_machine(struct perfetto *perfetto)
     bundles_free(&perfetto->bundles);
     tracks_free(&perfetto->tracks);
     kernel_free(&perfetto->kernel);
+    profiles_free(&perfetto->profiles);
     android_init(&perfetto->android, &perfetto->owners);
     if (perfetto->latest >= 0) {
         packets->machine++;
@@ -426,6 +435,7 @@ static void close_stage(struct stage *stage)
 {
     struct perfetto *perfetto = (struct perfetto *)stage;
     kernel_free(&perfetto->kernel);
+    profiles_free(&perfetto->profiles);
     tracks_free(&perfetto->tracks);
     owners_free(&perfetto->owners);
     bundles_free(&perfetto->bundles);
@@ -490,6 +500,7 @@ struct stage *perfetto_new(struct output *output, const struct perfetto_options 
     tracks_init(&perfetto->tracks, &perfetto->owners);
     kernel_init(&perfetto->kernel, &perfetto->bundles, &perfetto->owners);
     android_init(&perfetto->android, &perfetto->owners);
+    profiles_init(&perfetto->profiles, &perfetto->owners);
     perfetto->repeats = NO_REPEATS;
     perfetto->latest = -1;
     want_counters(perfetto);
