@@ -14,9 +14,6 @@ enum { CHUNK_LIMIT = 4 << 20, WRITE_SIZE = 256 * 1024 };
 /* The runs that are being merged share the budget. */
 enum { READ_BUDGET = 8 << 20, READ_LEAST = 2048, READ_MOST = 128 * 1024 };
 
-/* A thread merges this far ahead. */
-enum { BATCH_SIZE = 64 * 1024, BATCH_DEPTH = 8 };
-
 struct sorter_key {
     int64_t ts;
     uint32_t group, offset;
@@ -54,12 +51,6 @@ struct sorter_report {
     uint64_t file_size;
     size_t run_count;
     const char *failure;
-    struct buffer batch; /* each item as a struct batch_head, then its bytes */
-};
-
-struct batch_head {
-    int64_t ts;
-    uint32_t group, size;
 };
 
 static inline bool is_before(const struct sorter_key *a, const struct sorter_key *b)
@@ -257,39 +248,6 @@ static int64_t spill_chunk(void *context, size_t lane, void *report, size_t thre
     return AHEAD_END;
 }
 
-static int64_t merge_batch(void *context, size_t lane, void *report, size_t thread)
-{
-    struct buffer *batch = &((struct sorter_report *)report)->batch;
-    bool has_more = true;
-    (void)lane;
-    (void)thread;
-    if (batch->capacity > 4 * BATCH_SIZE)
-        buffer_free(batch);
-    batch->size = 0;
-    for (struct sorted item; batch->size < BATCH_SIZE && (has_more = merge_next(context, &item));) {
-        struct batch_head head = {item.ts, item.group, (uint32_t)cursor_left(&item.bytes)};
-        char *to = buffer_extend(batch, sizeof head + head.size);
-        memcpy(to, &head, sizeof head);
-        memcpy(to + sizeof head, item.bytes.at, head.size);
-    }
-    fill_report(context, report);
-    return has_more ? 0 : AHEAD_END;
-}
-
-static void free_report(void *report)
-{
-    buffer_free(&((struct sorter_report *)report)->batch);
-}
-
-static void start_work(struct sorter *sorter, struct ahead_work work)
-{
-    work.item_size = sizeof(struct sorter_report);
-    work.context = sorter->store;
-    work.release = free_report;
-    sorter->ahead = ahead_new(work);
-    ahead_start_threads(sorter->ahead, sorter->uses_thread ? 2 : 1);
-}
-
 static void take_report(struct sorter *sorter, const struct sorter_report *report)
 {
     if (!report)
@@ -314,7 +272,9 @@ static NEVER_INLINE void spill(struct sorter *sorter)
     size_t lane = sorter->spill_count % 2, ready = sorter->uses_thread ? !lane : lane;
     if (!sorter->store) {
         sorter->store = NEW(struct sorter_store);
-        start_work(sorter, (struct ahead_work){.lane_count = 2, .depth = 1, .fill = spill_chunk});
+        sorter->ahead = ahead_new((struct ahead_work){2, 1, sizeof(struct sorter_report),
+                                                      sorter->store, spill_chunk, NULL});
+        ahead_start_threads(sorter->ahead, sorter->uses_thread ? 2 : 1);
     }
     swap_chunks(&sorter->chunk, &sorter->store->chunks[lane]);
     ahead_open(sorter->ahead, lane, (int64_t)sorter->spill_count++);
@@ -381,42 +341,19 @@ bool sorter_seal(struct sorter *sorter)
         qsort(store->runs, store->run_count, sizeof *store->runs, compare_runs);
     fill_report(store, &report);
     take_report(sorter, &report);
-    if (sorter->spill_count && sorter->uses_thread) {
-        start_work(sorter,
-                   (struct ahead_work){.lane_count = 1, .depth = BATCH_DEPTH, .fill = merge_batch});
-        ahead_open(sorter->ahead, 0, 0);
-    }
     return !sorter->has_failed;
 }
 
-static NEVER_INLINE bool merge_directly(struct sorter *sorter, struct sorted *item)
+bool sorter_next(struct sorter *sorter, struct sorted *item)
 {
     struct sorter_report report;
+    if (!sorter->store)
+        return false;
     if (LIKELY(merge_next(sorter->store, item)))
         return true;
     fill_report(sorter->store, &report);
     take_report(sorter, &report);
     return false;
-}
-
-bool sorter_next(struct sorter *sorter, struct sorted *item)
-{
-    struct cursor *batch = &sorter->batch;
-    if (!sorter->ahead)
-        return sorter->store && merge_directly(sorter, item);
-    while (UNLIKELY(batch->at == batch->end)) {
-        struct sorter_report *report = ahead_next(sorter->ahead, 0);
-        take_report(sorter, report);
-        if (!report || sorter->has_failed)
-            return false;
-        batch->at = buffer_text(&report->batch);
-        batch->end = batch->at + report->batch.size;
-    }
-    struct batch_head head;
-    memcpy(&head, batch->at, sizeof head);
-    batch->at += sizeof head + head.size;
-    *item = (struct sorted){head.ts, head.group, {.at = batch->at - head.size, .end = batch->at}};
-    return true;
 }
 
 void sorter_free(struct sorter *sorter)

@@ -19,7 +19,7 @@ enum { SORTER_RUN_SIZE = 256 };
 struct sorter {
     /* These two may be set before the first item. */
     size_t chunk_limit; /* 0 for the usual */
-    bool uses_thread;   /* to sort, write and merge the file */
+    bool uses_thread;   /* to sort chunks and write them */
 
     uint64_t total; /* of items */
     /* With a thread, these three may be one chunk behind. */
@@ -32,7 +32,6 @@ struct sorter {
     struct sorter_store *store;
     struct ahead *ahead;
     size_t spill_count;
-    struct cursor batch; /* merged items that are still to be given */
 };
 
 struct sorted {
@@ -52,7 +51,7 @@ static inline struct buffer *sorter_begin(struct sorter *sorter)
 /* The caller keeps an item well below 1 GB. True if that made the file grow. */
 bool sorter_end(struct sorter *sorter, uint32_t group, int64_t ts);
 
-/* After the last item. */
+/* After the last item. From then on it has no thread, and may be moved. */
 bool sorter_seal(struct sorter *sorter);
 
 /* False at the end, and on failure. */

@@ -32,6 +32,13 @@ static ALWAYS_INLINE uint64_t varint_take(struct cursor *cursor)
         return (uint8_t)*cursor->at++;
     /* Up to eight bytes are taken at once, with no branch on their number. */
     uint64_t x = LIKELY(cursor_left(cursor) >= 8) ? load_u64(cursor->at) : UINT64_MAX;
+    uint32_t early = ~(uint32_t)x & 0x80808080;
+    if (early) { /* as most are, and that takes half the work */
+        cursor->at += (unsigned)__builtin_ctz(early) / 8 + 1;
+        uint32_t y = (uint32_t)x & (early ^ (early - 1));
+        y = (y & 0x007f007f) | (y >> 1 & 0x3f803f80);
+        return (y & 0x3fff) | (y >> 2 & 0x0fffc000);
+    }
     uint64_t ends = ~x & UINT64_C(0x8080808080808080);
     if (LIKELY(ends)) {
         cursor->at += (unsigned)__builtin_ctzll(ends) / 8 + 1;

@@ -86,6 +86,8 @@ def sizes(megabytes):
 
 def grow_for(command, original):
     """Makes the inputs of the command. The stream and the Perfetto file come from the grown big.dat."""
+    if any(word.startswith(("big.", "ctf-big")) and Path(word).exists() for word in command.split()):
+        return
     if "big.txt" in command:
         inputs.grow("text", original / "big.txt", "big.txt")
     elif "big.perf" in command:

@@ -8,9 +8,6 @@
 #include "read/perfetto/bundle.h"
 #include "read/perfetto/catalog.h"
 
-/* What an event counts for in a step of the reader, beside its bytes. */
-enum { EMIT_COST = 128 };
-
 /* What the table of tasks says of one, with its texts as ids in the writer. */
 struct task_ids {
     int32_t pid, tgid;

@@ -4,10 +4,12 @@
 
 #include "base/error.h"
 #include "base/mem.h"
+#include "read/perfetto/emit.h"
 #include "read/perfetto/framing.h"
-#include "read/perfetto/runs.h"
+#include "read/perfetto/merge.h"
 
-enum { STEP_BUDGET = 4096 * EMIT_COST };
+/* With less, starting a thread costs more than it saves. */
+enum { THREADED_SIZE = 256 * 1024 };
 
 struct reader {
     struct source source;
@@ -17,11 +19,9 @@ struct reader {
     struct framing framing;
     struct scan scan;
     struct emitter emitter;
-    struct event_runs runs;
-    struct sorted next; /* the item that the open runs are emitted up to */
-    uint64_t next_serial;
+    struct item_merge *merge; /* NULL until the scan has ended */
     uint32_t trace;
-    bool has_next, is_scanned, has_begun, is_in_trace;
+    bool has_begun, is_in_trace;
     char *damage; /* the error to give once all that came before it is out */
 };
 
@@ -36,11 +36,16 @@ static enum step step_scan(struct reader *reader)
     if (reader->input->interrupted)
         feed_note_status(reader->feed, STATUS_INTERRUPTED);
     framing_free(&reader->framing);
-    reader->is_scanned = true;
     bool ok = scan_finish(&reader->scan);
     scan_free(&reader->scan);
     feed_set_progress(reader->feed, 0, reader->catalog.sorter.total);
-    return ok ? STEP_MORE : STEP_FAILED;
+    if (!ok)
+        return STEP_FAILED;
+    const struct read_options *options = reader->feed->options;
+    bool is_large = reader->input->fetched >= THREADED_SIZE || options->piece_size;
+    reader->merge =
+        item_merge_new(&reader->catalog.sorter, reader->input, options->jobs > 1 && is_large);
+    return STEP_MORE;
 }
 
 static void begin_trace(struct reader *reader)
@@ -87,18 +92,20 @@ static void take_ftrace(struct emitter *emitter, enum item_kind kind, int64_t ts
     (kind == SORTED_SWITCH ? emit_switch : emit_waking)(emitter, cpu, &event);
 }
 
-static bool take_item(struct reader *reader, struct sorted item)
+static void take_item(struct reader *reader, const struct merged_item *merged)
 {
     struct emitter *emitter = &reader->emitter;
-    enum item_kind kind = (enum item_kind) * item.bytes.at++;
+    enum item_kind kind = merged->kind;
+    const char *bytes = (const char *)(merged + 1);
+    struct sorted item = {
+        merged->sorted.ts, merged->sorted.group, {.at = bytes, .end = bytes + merged->sorted.size}};
+    feed_add_progress(reader->feed, 1);
     if (UNLIKELY(item.group != reader->trace)) {
         emit_enter_trace(emitter, reader->catalog.traces[reader->trace = item.group]);
         reader->is_in_trace = false;
     }
     if (UNLIKELY(!reader->is_in_trace) && kind != SORTED_TASK)
         begin_trace(reader);
-    if (kind == SORTED_RUN)
-        return runs_open(&reader->runs, reader->input, reader->next_serial, item.bytes);
     if (kind == SORTED_TRACK)
         emit_track_event(emitter, item.ts, item.bytes);
     else if (kind == SORTED_TASK)
@@ -109,9 +116,8 @@ static bool take_item(struct reader *reader, struct sorted item)
         take_lack(reader->feed, item.bytes);
     else if (kind >= SORTED_RECORD)
         emit_record(emitter, kind, item.ts, item.bytes);
-    else
+    else if (kind != SORTED_RUN)
         take_ftrace(emitter, kind, item.ts, item.bytes);
-    return true;
 }
 
 static bool finish(struct reader *reader)
@@ -119,8 +125,6 @@ static bool finish(struct reader *reader)
     static const struct counter_kind forgotten = {
         "perfetto_names_forgotten", "idle tasks whose name and process were forgotten", false};
     uint64_t malformed = reader->emitter.malformed;
-    if (catalog_has_failed(&reader->catalog))
-        return false;
     if (!reader->has_begun)
         begin_trace(reader);
     emit_unfinished_frames(&reader->emitter);
@@ -140,34 +144,37 @@ static bool finish(struct reader *reader)
 static enum step step_reader(struct source *source)
 {
     struct reader *reader = (struct reader *)source;
-    if (!reader->is_scanned)
+    if (!reader->merge)
         return step_scan(reader);
     bool is_last = reader->trace + 1 >= reader->catalog.trace_count;
     bool is_over = is_last && reader->is_in_trace && feed_is_past_window(reader->feed);
-    struct sorted *next = &reader->next;
-    for (ptrdiff_t budget = STEP_BUDGET; !is_over && !catalog_has_failed(&reader->catalog);) {
-        if (!reader->has_next && (reader->has_next = sorter_next(&reader->catalog.sorter, next)))
-            reader->next_serial = varint_take(&next->bytes);
-        struct item_place place = {INT64_MAX, UINT64_MAX};
-        if (reader->has_next && next->group == reader->trace)
-            place = (struct item_place){next->ts, reader->next_serial};
-        if (budget <= 0 || !runs_emit(&reader->runs, &reader->emitter, place, &budget))
-            return STEP_MORE;
-        if (!reader->has_next)
-            break;
-        budget -= EMIT_COST + (ptrdiff_t)cursor_left(&next->bytes);
-        reader->has_next = false;
-        feed_add_progress(reader->feed, 1);
-        if (!take_item(reader, *next))
+    const struct merged_batch *batch = is_over ? NULL : item_merge_next(reader->merge);
+    if (!batch)
+        return finish(reader) ? STEP_DONE : STEP_FAILED;
+    for (const char *at = batch->items.data, *end = at + batch->items.size; at < end;) {
+        const struct merged_item *item = (const struct merged_item *)(const void *)at;
+        __builtin_prefetch(at + 512);
+        at += item->size;
+        if (!item->is_decoded)
+            take_item(reader, item);
+        else if (item->kind == SORTED_FTRACE)
+            emit_ftrace(&reader->emitter, item->cpu, &item->plain);
+        else if (item->kind == SORTED_SWITCH)
+            emit_switch(&reader->emitter, item->cpu, &item->compact);
+        else
+            emit_waking(&reader->emitter, item->cpu, &item->compact);
+        if (UNLIKELY(catalog_has_failed(&reader->catalog)))
             return STEP_FAILED;
     }
-    return finish(reader) ? STEP_DONE : STEP_FAILED;
+    if (batch->failure)
+        error_store("%s", batch->failure);
+    return batch->failure ? STEP_FAILED : STEP_MORE;
 }
 
 static void close_reader(struct source *source)
 {
     struct reader *reader = (struct reader *)source;
-    runs_close(&reader->runs);
+    item_merge_free(reader->merge);
     emit_free(&reader->emitter);
     scan_free(&reader->scan);
     framing_free(&reader->framing);
