@@ -18,6 +18,13 @@ $ ask 'select start_ts, end_ts, trace_dur(), (select sum(ts_end - ts) from sched
 6,50,-1,,Z,,
 1000010000,1000060000,50000,85000
 
+## the waker is the task of sched_waking, however early that comes, and a preempted thread has none
+$ story '1 switch 0 R 5' '2 waking 5 @1' '3 switch 5 S 6' '4 wakeup 5' '5 switch 6 S 5' '6 waking 5 @1' '6 switch 5 R 6' '8 switch 6 S 5' |
+$     sed '/sched_wakeup:/s/-99 /-6 /' > a
+$ tk-sql --perfetto -c "select dur, waker_utid from thread_state where utid = 5 and state = 'R'" a | sed 1d
+1000,99,a
+2000,,a
+
 ## the intervals are those of tk-spans
 $ tk-sql -q --open -c 'select count(*), sum(dur * not open), sum(start % 1000 * pid) from thread_state' $DATA/board.dat | sed 1d > ours
 $ tk-sql --perfetto -c "select count(*), sum(max(dur, 0)), sum(ts % 1000 * tid) from thread_state join thread using (utid)
@@ -56,6 +63,17 @@ outer,t99,90,
 far,,90,far
 load,,90,lane
 
+## so do signals, while timer interrupts and kills for memory have tracks of their own
+$ story '1 tracing_mark_write B|90|lmk,41,0,900' '2 signal_generate sig=9 pid=99' '3 tracing_mark_write E|90' \
+$     '4 tracing_mark_write C|90|kill_one_process|42' '5 local_timer_entry vector=236' '7 local_timer_exit vector=236' > a
+$ tk-sql --perfetto -c 'select s.name, dur, depth, t.type, upid from slice s join track t on t.id = track_id
+$     left join process_track p on p.id = t.id' a | sed 1d
+"lmk,41,0,900",2000,0,thread_execution,,a
+mem.lmk,0,0,android_lmk,41,a
+signal_generate,0,1,thread_execution,,a
+mem.lmk,0,0,android_lmk,42,a
+IRQ (LocalTimer),2000,0,cpu_irq,,a
+
 ## a slice is not ended by what follows a gap
 $ story '1 tracing_mark_write B|90|one' lost '5 tracing_mark_write E|90' > a
 $ tk-sql -q --perfetto -c 'select name, dur from slice' a | sed 1d
@@ -72,6 +90,15 @@ cpufreq,1,500 cpufreq,1,500 cpufreq,1,900 cpuidle,0,2
 heap,90,7
 1,500,3000 1,900,5000
 
+## each GPU has its own frequency, and memory is not charged to the last owner of a reused mm_id
+$ printf '%s\n' _ts,_event,_pid,_tgid,member,size,curr,mm_id,gpu_id,state 1,rss_stat,5,5,1,100,1,77,, 2,rss_stat,6,6,1,200,0,77,, \
+$     3,rss_stat,5,5,1,0,0,77,, 4,rss_stat,6,6,1,300,0,77,, 5,gpu_frequency,,,,,,,0,400 6,gpu_frequency,,,,,,,1,500 > a.csv
+$ ask() { tk-sql --perfetto -c "$1" a.csv | sed '1d; s/,a.csv$//' | xargs; }
+$ ask 'select upid, value from counter c join process_counter_track t on t.id = c.track_id'
+$ ask 'select gpu_id, value from counter c join gpu_counter_track t on t.id = c.track_id'
+5,100 5,200
+0,400 1,500
+
 ## events and their arguments, in any order
 $ ask() { tk-sql --perfetto -c "$1" $DATA/board.dat | sed '1d; s/,[^,]*$//'; }
 $ ask "select count(*), sum(extract_arg(arg_set_id, 'next_pid')) from ftrace_event where name = 'sched_switch'" > a
@@ -86,11 +113,11 @@ $     '5,log,8,7,4,t,hello,,,,,,,,,,,' '6,track_event,8,7,,,,,,,,,,B,work,1,,42'
 $     '9,frame,,7,,,,2,7,actual,11,top,None,,,,,' '9,frame,,7,,,,3,6,expected,11,top,,,,,,' > a.csv
 $ ask() { tk-sql --perfetto -c "$1" a.csv | sed '1d; s/,a.csv$//'; }
 $ ask 'select ts, tid, pid, prio, msg from android_logs join thread using (utid) join process using (upid)'
-$ ask "select ts, dur, surface_frame_token, upid, jank_type, extract_arg(arg_set_id, 'Layer name') from actual_frame_timeline_slice"
+$ ask "select ts, dur, surface_frame_token, upid, jank_type, jank_severity_type, jank_tag, extract_arg(arg_set_id, 'Layer name') from actual_frame_timeline_slice"
 $ ask 'select ts, name from expected_frame_timeline_slice'
 $ ask "select ts, dur, extract_arg(arg_set_id, 'debug.a.b'), (select group_concat(key) from args a where a.arg_set_id = s.arg_set_id) from slice s where name = 'work'"
 5,8,7,4,hello
-2,7,11,7,None,top
+2,7,11,7,None,None,No Jank,top
 3,11
 6,1,42,debug.a_b
 

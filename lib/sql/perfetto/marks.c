@@ -16,12 +16,16 @@ static const struct {
     [MARKS_FRAME] = {"frame", "kind", "token"},
     [MARKS_BINDER_SENT] = {"binder_transaction", "", "debug_id"},
     [MARKS_BINDER_RECEIVED] = {"binder_transaction_received", "", "debug_id"},
+    [MARKS_SIGNAL_SENT] = {"signal_generate", "", "pid"},
+    [MARKS_SIGNAL_RECEIVED] = {"signal_deliver", "", ""},
     [MARKS_WORK_START] = {"workqueue_execute_start", "function", ""},
     [MARKS_WORK_END] = {"workqueue_execute_end", "", ""},
     [MARKS_CALL] = {"funcgraph_entry", "func", "depth"},
     [MARKS_RETURN] = {"funcgraph_exit", "func", "depth"},
     [MARKS_IRQ_ENTRY] = {"irq_handler_entry", "name", ""},
     [MARKS_IRQ_EXIT] = {"irq_handler_exit", "", ""},
+    [MARKS_TIMER_ENTRY] = {"local_timer_entry", "", ""},
+    [MARKS_TIMER_EXIT] = {"local_timer_exit", "", ""},
     [MARKS_SOFTIRQ_ENTRY] = {"softirq_entry", "", "vec"},
     [MARKS_SOFTIRQ_EXIT] = {"softirq_exit", "", "vec"},
 };
@@ -29,7 +33,8 @@ static const struct {
 enum mark_source mark_source_of(const char *event)
 {
     /* As perf and LTTng name them. */
-    static const char *const prefixes[] = {"", "irq:", "irq_", "workqueue:", "binder:"};
+    static const char *const prefixes[] = {
+        "", "irq:", "irq_", "workqueue:", "binder:", "signal:", "irq_vectors:", "x86_irq_vectors_"};
     if (strcmp(event, "unfinished_frame") == 0)
         return MARKS_FRAME;
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
@@ -61,6 +66,7 @@ void mark_bind(struct mark_fields *fields, const struct type *type)
         .dur = type_find_int(type, source == MARKS_FRAME ? "dur" : "duration"),
         .reply = type_find_int(type, "reply"),
         .flags = type_find_int(type, "flags"),
+        .value = type_find_int(type, "value"),
     };
 }
 
@@ -120,8 +126,12 @@ static void read_phased(struct mark_reader *reader, struct slice_mark *mark,
         enum track_owner owner = fields->pid && !is_async ? OWNER_THREAD
                                  : fields->tgid           ? OWNER_PROCESS
                                                           : OWNER_NONE;
-        put_on_track(mark, "track_event", owner, owner == OWNER_THREAD ? mark->owner_id : tgid,
-                     is_async ? mark->name : as_text(&reader->track_name, "", track_name, ""));
+        static const char *const types[] = {
+            "thread_track_event", "process_track_event", [OWNER_NONE] = "global_track_event"};
+        track_name = as_text(&reader->track_name, "", track_name, "");
+        put_on_track(mark, is_async ? "legacy_async_process_slice" : types[owner], owner,
+                     owner == OWNER_THREAD ? mark->owner_id : tgid,
+                     is_async || !track_name.size ? mark->name : track_name);
         mark->track_number = record_value(record, fields->track);
     } else {
         mark->thread_time = record_value(record, fields->thread_time);
@@ -179,7 +189,9 @@ static void read_interrupt(struct mark_reader *reader, struct slice_mark *mark,
         mark, is_soft ? "cpu_softirq" : "cpu_irq", OWNER_CPU, cpu,
         as_text(&reader->track_name, is_soft ? "SoftIrq Cpu " : "Irq Cpu ", value_int(cpu), ""));
     mark->name = is_soft ? value_text(softirq_name(record_int_or(record, fields->number, -1)))
-                         : as_text(&reader->name, "IRQ (", record_value(record, fields->name), ")");
+                 : fields->source >= MARKS_TIMER_ENTRY
+                     ? value_text("IRQ (LocalTimer)")
+                     : as_text(&reader->name, "IRQ (", record_value(record, fields->name), ")");
     mark->category = value_text("irq");
     mark->level = 1;
     /* Under PREEMPT_RT, another task's softirq may run before this one has ended. */
@@ -206,6 +218,10 @@ struct slice_mark mark_read(struct mark_reader *reader, const struct mark_fields
         read_frame(reader, &mark, fields, record);
     } else if (source <= MARKS_BINDER_RECEIVED) {
         read_binder(reader, &mark, fields, record);
+    } else if (source <= MARKS_SIGNAL_RECEIVED) {
+        mark.action = MARK_WHOLE;
+        mark.name = value_text(sources[source].event);
+        mark.owner_id = record_int_or(record, fields->number, mark.owner_id);
     } else if (source <= MARKS_WORK_END) {
         mark.category = value_text("workqueue");
     } else if (source <= MARKS_RETURN) {
@@ -221,6 +237,30 @@ struct slice_mark mark_read(struct mark_reader *reader, const struct mark_fields
         read_interrupt(reader, &mark, fields, record);
     }
     return mark;
+}
+
+/* Android's killer writes a counter whose value is its victim, or a slice lmk,PID,... */
+struct slice_mark mark_read_kill(const struct slice_mark *mark, const struct mark_fields *fields,
+                                 const struct record *record)
+{
+    static const char prefix[] = "lmk,";
+    struct slice_mark kill = {.time = mark->time};
+    uint64_t pid = 0;
+    if (fields->source != MARKS_ATRACE)
+        return kill;
+    if (fields->value && value_is(mark->name, "kill_one_process")) {
+        pid = (uint64_t)record_int(record, fields->value);
+    } else if (mark->action == MARK_BEGIN && mark->name.size > strlen(prefix) &&
+               memcmp(mark->name.bytes, prefix, strlen(prefix)) == 0) {
+        const char *digits = mark->name.bytes + strlen(prefix);
+        const char *end = memchr(digits, ',', mark->name.size - strlen(prefix));
+        if (!end || !parse_uint(digits, (size_t)(end - digits), &pid))
+            return kill;
+    }
+    kill.action = pid ? MARK_WHOLE : MARK_NOTHING;
+    kill.name = value_text("mem.lmk");
+    put_on_track(&kill, "android_lmk", OWNER_PROCESS, (int64_t)pid, value_text("LMK"));
+    return kill;
 }
 
 void mark_reader_free(struct mark_reader *reader)

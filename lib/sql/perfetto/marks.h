@@ -13,12 +13,16 @@ enum mark_source {
     MARKS_FRAME,
     MARKS_BINDER_SENT,
     MARKS_BINDER_RECEIVED,
+    MARKS_SIGNAL_SENT,
+    MARKS_SIGNAL_RECEIVED,
     MARKS_WORK_START,
     MARKS_WORK_END,
     MARKS_CALL,
     MARKS_RETURN,
     MARKS_IRQ_ENTRY,
     MARKS_IRQ_EXIT,
+    MARKS_TIMER_ENTRY,
+    MARKS_TIMER_EXIT,
     MARKS_SOFTIRQ_ENTRY,
     MARKS_SOFTIRQ_EXIT,
 };
@@ -30,7 +34,7 @@ struct mark_fields {
     enum mark_source source;
     const struct field *ts, *cpu, *pid, *tgid;
     const struct field *name, *phase, *category, *track, *track_name, *thread_time;
-    const struct field *number, *start, *dur, *reply, *flags;
+    const struct field *number, *start, *dur, *reply, *flags, *value;
 };
 
 void mark_bind(struct mark_fields *fields, const struct type *type);
@@ -66,6 +70,9 @@ struct mark_reader {
 
 struct slice_mark mark_read(struct mark_reader *reader, const struct mark_fields *fields,
                             const struct record *record);
+/* The second mark that a record makes if it tells of a kill for want of memory. */
+struct slice_mark mark_read_kill(const struct slice_mark *mark, const struct mark_fields *fields,
+                                 const struct record *record);
 void mark_reader_free(struct mark_reader *reader);
 
 #endif

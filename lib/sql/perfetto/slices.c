@@ -68,8 +68,8 @@ static int64_t find_track(struct slice_table *table, const struct slice_mark *ma
                         : mark->owner_id;
     struct buffer *key = &table->key;
     key->size = 0;
-    buffer_add_text(key, mark->track_type);
     /* An end need not say whose numbered track it is on. */
+    buffer_add_text(key, mark->track_number.kind ? "" : mark->track_type);
     buffer_add_u64(key, mark->track_number.kind ? 0 : (uint64_t)owner);
     value_pack(key, mark->track_number.kind ? mark->track_number : mark->track_name);
     int64_t *id = map_find(&table->tracks, key->data, key->size);
@@ -205,6 +205,9 @@ static bool take(struct stage *stage, struct rows *rows)
             if (mark.action)
                 see_mark(table, &mark,
                          binding->fields.source != MARKS_FRAME && mark.time >= table->blind_until);
+            mark = mark_read_kill(&mark, &binding->fields, &record);
+            if (mark.action && !binding->is_lead_in)
+                see_mark(table, &mark, false);
         }
     }
     if (table->tracks.count > SLICE_TRACK_LIMIT)

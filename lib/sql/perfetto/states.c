@@ -8,12 +8,13 @@
 #include "sched/dialect.h"
 #include "stream/type_cache.h"
 
-/* What is sorted by time: one of these, then the packed name of the state. A wake has no state, and
- * comes before the state that it begins. */
+/* What is sorted by time: one of these, then the packed name of the state. What bears on a
+ * waker has no state, and comes before the state that it begins. */
 struct state_item {
     int64_t pid, dur, cpu;
     int64_t number; /* a slice's priority, a state's io_wait, or a waker's pid */
-    bool has_cpu, has_number, is_wake;
+    bool has_cpu, has_number;
+    uint8_t event; /* a wake, or the switch that preempts; 0 for a state */
     uint8_t context;
 };
 
@@ -72,21 +73,24 @@ static void see_event(struct state_stage *stage, const struct dialect *dialect,
 {
     struct state_item item;
     memset(&item, 0, sizeof item);
-    item.is_wake = dialect->event >= EVENT_WAKING && dialect->event <= EVENT_WAKEUP_NEW;
-    if (item.is_wake) {
+    enum departure departure = dialect->event == EVENT_SWITCH && dialect->prev.pid
+                                   ? dialect_departure(dialect, record, &stage->meanings)
+                                   : DEPARTS_ASLEEP;
+    if (EVENT_BIT(dialect->event) & WAKE_EVENTS) {
+        item.event = (uint8_t)dialect->event;
         item.pid = record_int(record, dialect->task.pid);
         item.number = record_int_or(record, dialect->current.pid, 0);
         item.has_number = dialect->current.pid;
         item.context = (uint8_t)dialect_context(dialect, record, &stage->meanings);
-    } else if (dialect->event == EVENT_SWITCH && dialect->prev.pid &&
-               dialect_departure(dialect, record, &stage->meanings) == DEPARTS_DEAD) {
+    } else if (departure == DEPARTS_DEAD || departure == DEPARTS_RUNNABLE) {
+        item.event = departure == DEPARTS_RUNNABLE ? EVENT_SWITCH : 0;
         item.pid = record_int(record, dialect->prev.pid);
         item.dur = -1;
     } else {
         return;
     }
     add_item(stage->table, record_int(record, dialect->ts), &item,
-             item.is_wake ? NO_VALUE : record_value(record, dialect->prev_state), NO_VALUE);
+             item.event ? NO_VALUE : record_value(record, dialect->prev_state), NO_VALUE);
 }
 
 static const struct state_binding *bind_state_fields(struct state_stage *stage,
@@ -149,34 +153,41 @@ struct stage *state_table_stage(struct state_table *table, bool takes_spans)
 
 /* What is known of a pid as its states are written. */
 struct wake_note {
-    int64_t woken_at;
-    struct value waker, in_interrupt;
-    struct value running_id; /* of its state, while that is Running */
+    struct value waker[3];   /* its utid, its state's id, and whether it was in an interrupt */
+    struct value running_id; /* of its own state, while that is Running */
+    bool is_waking;          /* the sched_wakeup to come may run in another task, on another CPU */
+    bool is_preempted;
 };
 
-static void note_wake(struct int_map *notes, const struct state_item *item, int64_t time)
+static void note_wake(const struct state_table *table, struct int_map *notes,
+                      const struct state_item *item, int64_t time)
 {
     struct wake_note *note = int_map_put(notes, item->pid);
-    if (note->waker.kind && note->woken_at == time)
+    bool is_told = note->is_waking && item->event == EVENT_WAKEUP;
+    note->is_waking = item->event == EVENT_WAKING;
+    note->is_preempted |= item->event == EVENT_SWITCH;
+    if (is_told)
         return;
-    note->woken_at = time;
-    note->waker = item->has_number ? value_int(item->number) : NO_VALUE;
-    note->in_interrupt = item->context ? value_int(item->context != CONTEXT_TASK) : NO_VALUE;
+    const struct wake_note *waker = item->has_number ? int_map_find(notes, item->number) : NULL;
+    note->waker[0] =
+        item->has_number ? value_int(utid_at(table->reuses, item->number, time)) : NO_VALUE;
+    note->waker[1] = waker ? waker->running_id : NO_VALUE;
+    note->waker[2] = item->context ? value_int(item->context != CONTEXT_TASK) : NO_VALUE;
 }
 
 enum { AT_ID, AT_TS, AT_DUR, AT_CPU, AT_UTID, AT_STATE, AT_NUMBER, AT_FUNCTION, AT_WAKER };
 
-static void add_waker(const struct state_table *table, struct int_map *notes, int64_t pid,
-                      struct value *values)
+/* A wake may come before the thread has left its CPU, and so before the sleep that it ends. */
+static void add_waker(struct int_map *notes, int64_t pid, struct value *values)
 {
     struct wake_note *note = int_map_put(notes, pid);
-    note->running_id = value_is(values[AT_STATE], "Running") ? values[AT_ID] : NO_VALUE;
-    if (note->woken_at != values[AT_TS].i || !value_is(values[AT_STATE], "R"))
-        return;
-    const struct wake_note *waker = note->waker.kind ? int_map_find(notes, note->waker.i) : NULL;
-    values[AT_WAKER] = utid_value(table->reuses, note->waker, note->woken_at);
-    values[AT_WAKER + 1] = waker ? waker->running_id : NO_VALUE;
-    values[AT_WAKER + 2] = note->in_interrupt;
+    if (value_is(values[AT_STATE], "R") && !note->is_preempted)
+        memcpy(values + AT_WAKER, note->waker, sizeof note->waker);
+    note->is_preempted = false;
+    if (value_is(values[AT_STATE], "Running"))
+        *note = (struct wake_note){.running_id = values[AT_ID]};
+    else
+        note->running_id = NO_VALUE;
 }
 
 bool state_table_write(struct state_table *table, struct writer *writer)
@@ -193,8 +204,8 @@ bool state_table_write(struct state_table *table, struct writer *writer)
     for (bool ok = sorter_seal(&table->sorter); ok && sorter_next(&table->sorter, &sorted);) {
         struct state_item item;
         memcpy(&item, sorted.bytes.at, sizeof item);
-        if (item.is_wake) {
-            note_wake(&notes, &item, sorted.ts);
+        if (item.event) {
+            note_wake(table, &notes, &item, sorted.ts);
             continue;
         }
         const char *texts = sorted.bytes.at + sizeof item;
@@ -208,7 +219,7 @@ bool state_table_write(struct state_table *table, struct writer *writer)
             [AT_NUMBER] = item.has_number ? value_int(item.number) : NO_VALUE};
         if (table->of_threads) {
             values[AT_FUNCTION] = value_unpack(&texts);
-            add_waker(table, &notes, item.pid, values);
+            add_waker(&notes, item.pid, values);
         }
         shape_put(shape, writer, values);
     }

@@ -15,14 +15,14 @@ CREATE VIRTUAL TABLE _threads
 USING tk_event('perfetto:thread', utid, tid, name, start_ts, end_ts, upid, parent_utid, 'process');
 
 CREATE TABLE thread(
-    id INT, utid INTEGER PRIMARY KEY, tid INT, name TEXT, start_ts INT, end_ts INT, upid INT,
-    is_main_thread INT, is_idle INT, machine_id INT);
+    id INT, utid INTEGER PRIMARY KEY, tid INT, name TEXT, start_ts time INT, end_ts time INT,
+    upid INT, is_main_thread INT, is_idle INT, machine_id INT);
 INSERT INTO thread
 SELECT utid, utid, tid, name, start_ts, end_ts, upid, upid = utid, tid = 0, NULL FROM _threads;
 
 CREATE TABLE process(
-    id INT, upid INTEGER PRIMARY KEY, pid INT, name TEXT, start_ts INT, end_ts INT, parent_upid INT,
-    machine_id INT);
+    id INT, upid INTEGER PRIMARY KEY, pid INT, name TEXT, start_ts time INT, end_ts time INT,
+    parent_upid INT, machine_id INT);
 INSERT INTO process
 SELECT t.utid, t.utid, t.tid, iif(t.tid, ifnull(t.process, t.name), NULL), t.start_ts, t.end_ts,
     (SELECT upid FROM thread WHERE utid = t.parent_utid), NULL
@@ -100,13 +100,23 @@ CREATE VIEW expected_frame_timeline_slice AS
 SELECT * FROM _frames WHERE extract_arg(arg_set_id, 'kind') = 'expected';
 
 CREATE TABLE actual_frame_timeline_slice AS
-SELECT *, extract_arg(arg_set_id, 'present_type') AS present_type,
-    extract_arg(arg_set_id, 'on_time_finish') AS on_time_finish,
-    extract_arg(arg_set_id, 'gpu_composition') AS gpu_composition,
-    extract_arg(arg_set_id, 'jank_type') AS jank_type,
-    extract_arg(arg_set_id, 'jank_severity') AS jank_severity_type,
-    extract_arg(arg_set_id, 'prediction_type') AS prediction_type
-FROM _frames WHERE extract_arg(arg_set_id, 'kind') = 'actual';
+WITH frames AS MATERIALIZED (
+    SELECT *, extract_arg(arg_set_id, 'present_type') AS present_type,
+        extract_arg(arg_set_id, 'on_time_finish') AS on_time_finish,
+        extract_arg(arg_set_id, 'gpu_composition') AS gpu_composition,
+        extract_arg(arg_set_id, 'jank_type') AS jank_type
+    FROM _frames WHERE extract_arg(arg_set_id, 'kind') = 'actual')
+SELECT *,
+    ifnull(extract_arg(arg_set_id, 'jank_severity'), iif(jank_type = 'None', 'None', 'Unknown'))
+        AS jank_severity_type,
+    extract_arg(arg_set_id, 'prediction_type') AS prediction_type,
+    CASE WHEN layer_name NOTNULL AND jank_type REGEXP 'App Deadline|Unknown Jank' THEN 'Self Jank'
+        WHEN jank_type REGEXP 'Scheduling|Prediction|Display HAL|PU Deadline'
+            THEN iif(layer_name ISNULL, 'Self Jank', 'Other Jank')
+        WHEN jank_type = iif(layer_name ISNULL, 'SurfaceFlinger Stuffing', 'Buffer Stuffing') THEN jank_type
+        WHEN iif(layer_name ISNULL, jank_type, present_type) = 'Dropped Frame' THEN 'Dropped Frame'
+        ELSE 'No Jank' END AS jank_tag
+FROM frames;
 
 -- Counters. perf and LTTng have names of their own for the kernel's events.
 
@@ -125,13 +135,20 @@ CREATE VIRTUAL TABLE _markers USING tk_event('tracing_mark_write', _ts, ph, tgid
 CREATE VIRTUAL TABLE _track_events USING tk_event('track_event', _ts, _pid, _tgid, ph, name, value);
 CREATE VIRTUAL TABLE _counter_records USING tk_event('counter', _ts, _cpu, _tgid, name, value);
 
--- One task may change another's memory. Then the owner is the task that last ran with that mm_id.
+-- One task may change another's memory. Then the owner is the task that last ran with that mm_id,
+-- unless it has let go of it since, as it does in exit and exec: the id may be given out again.
 CREATE VIEW _rss_owned AS
 SELECT _ts, member, size, iif(ifnull(curr, 1), _utid(_pid, _ts), (
-    SELECT nullif(_utid(b._pid, b._ts), _utid(a._pid, a._ts)) FROM _rss b
-    WHERE b.mm_id = a.mm_id AND b.curr = 1 AND b.id < a.id ORDER BY b.id DESC LIMIT 1)) AS utid
+    SELECT iif(EXISTS (
+            SELECT 1 FROM _rss c
+            WHERE c.mm_id = b.mm_id AND c._pid = b._pid AND c.id > b.id AND c.id <= a.id),
+        NULL, _utid(b._pid, b._ts))
+    FROM _rss b WHERE b.id = (
+        SELECT id FROM _rss WHERE mm_id = a.mm_id AND curr = 1 AND id < a.id ORDER BY id DESC LIMIT 1))
+    ) AS utid
 FROM _rss a WHERE size >= 0;
 
+-- `cpu` is a GPU's number in that type.
 CREATE TABLE _samples(ts INT, value REAL, name TEXT, type TEXT, cpu INT, upid INT);
 INSERT INTO _samples
 SELECT _ts, state, 'cpufreq', 'cpu_frequency', cpu_id, NULL FROM (
@@ -142,7 +159,7 @@ UNION ALL SELECT _ts, max_freq, 'Cpu ' || cpu_id || ' Max Freq Limit', 'cpu_max_
     FROM _limits
 UNION ALL SELECT _ts, min_freq, 'Cpu ' || cpu_id || ' Min Freq Limit', 'cpu_min_frequency_limit', cpu_id, NULL
     FROM _limits
-UNION ALL SELECT _ts, state, 'gpufreq', 'gpu_frequency', NULL, NULL FROM _gpu
+UNION ALL SELECT _ts, state, 'gpufreq', 'gpu_frequency', gpu_id, NULL FROM _gpu
 UNION ALL SELECT _ts, state, name || ' Frequency', 'clock_frequency', NULL, NULL FROM _clock_rates
 UNION ALL SELECT _ts, oom_score_adj, 'oom_score_adj', 'oom_score_adj', NULL, upid
     FROM _oom_scores CROSS JOIN thread ON utid = _utid(pid, _ts) WHERE upid NOTNULL
@@ -154,8 +171,14 @@ UNION ALL SELECT _ts, size,
     'process_memory', NULL, upid
     FROM _rss_owned CROSS JOIN thread USING (utid) WHERE upid NOTNULL AND _ts < ifnull(end_ts, _ts + 1)
 UNION ALL SELECT _ts, value, name, 'atrace_counter', NULL, _utid(tgid, _ts) FROM _markers WHERE ph = 'C'
-UNION ALL SELECT _ts, value, name, 'track_event', NULL, _utid(_tgid, _ts) FROM _track_events WHERE ph = 'C'
-UNION ALL SELECT _ts, value, name, 'counter', _cpu, _utid(_tgid, _ts) FROM _counter_records;
+UNION ALL SELECT _ts, value, name, iif(_tgid, 'process', 'global') || '_counter_track_event', NULL,
+    _utid(_tgid, _ts) FROM _track_events WHERE ph = 'C'
+UNION ALL SELECT _ts, value, name,
+    CASE WHEN name GLOB 'mem.*' AND _tgid THEN 'process_memory' WHEN name = 'oom_score_adj' THEN name
+        WHEN name = 'cpufreq' THEN 'cpu_frequency' WHEN name GLOB 'cpu.times.*' THEN 'cpustat'
+        WHEN name GLOB 'batt.*' THEN 'battery_counter' WHEN name GLOB 'power.*' THEN 'power_rails'
+        ELSE 'counter' END,
+    _cpu, _utid(_tgid, _ts) FROM _counter_records;
 
 -- The tracks of slices have the even numbers.
 CREATE TABLE _counter_tracks(id INTEGER PRIMARY KEY, name TEXT, type TEXT, cpu INT, upid INT);
@@ -164,7 +187,7 @@ SELECT 2 * row_number() OVER (ORDER BY min(ts), name, cpu, upid) - 1, name, min(
 FROM _samples WHERE name NOTNULL AND value NOTNULL GROUP BY name, cpu, upid;
 CREATE INDEX _counter_track_keys ON _counter_tracks(name, cpu, upid);
 
-CREATE TABLE counter(id INTEGER PRIMARY KEY, ts INT, track_id INT, value REAL, arg_set_id INT);
+CREATE TABLE counter(id INTEGER PRIMARY KEY, ts time INT, track_id INT, value REAL, arg_set_id INT);
 INSERT INTO counter
 SELECT NULL, ts, t.id, value, NULL
 FROM _samples s CROSS JOIN _counter_tracks t ON t.name = s.name AND t.cpu IS s.cpu AND t.upid IS s.upid
@@ -173,7 +196,10 @@ CREATE INDEX _counter_order ON counter(track_id, ts);
 
 CREATE VIEW counter_track AS SELECT id, name, type, NULL AS machine_id FROM _counter_tracks;
 CREATE VIEW cpu_counter_track AS
-SELECT id, name, type, NULL AS machine_id, cpu FROM _counter_tracks WHERE cpu NOTNULL;
+SELECT id, name, type, NULL AS machine_id, cpu FROM _counter_tracks
+WHERE cpu NOTNULL AND type != 'gpu_frequency';
+CREATE VIEW gpu_counter_track AS
+SELECT id, name, type, NULL AS machine_id, cpu AS gpu_id FROM _counter_tracks WHERE type = 'gpu_frequency';
 CREATE VIEW process_counter_track AS
 SELECT id, name, type, NULL AS machine_id, upid FROM _counter_tracks WHERE upid NOTNULL;
 CREATE VIEW counters AS
@@ -183,10 +209,12 @@ SELECT c.*, t.name FROM counter c CROSS JOIN _counter_tracks t ON t.id = c.track
 
 CREATE VIRTUAL TABLE _records USING tk_event('*', rowid AS id, _ts, _event, _cpu, _pid, _fields);
 
+-- Samples go by their counter's name, such as cpu-clock.
 CREATE VIEW ftrace_event AS
 SELECT id, _ts AS ts, iif(_event = 'tracing_mark_write', 'print', _event) AS name, _cpu AS cpu,
     _utid(_pid, _ts) AS utid, id AS arg_set_id, _cpu AS ucpu
-FROM _records WHERE _cpu NOTNULL AND _event NOT IN ('_lost', 'counter', 'callchain');
+FROM _records WHERE _cpu NOTNULL AND NOT instr(_event, '-')
+    AND _event NOT IN ('_lost', 'counter', 'track_event', 'callchain', 'cycles', 'instructions');
 
 CREATE VIEW raw AS SELECT * FROM ftrace_event;
 
@@ -197,6 +225,8 @@ SELECT r.id AS arg_set_id, f.value, f.type, f.key AS field,
         CASE f.key WHEN 'layer' THEN 'Layer name' WHEN 'jank_type' THEN 'Jank type'
         WHEN 'present_type' THEN 'Present type' WHEN 'prediction_type' THEN 'Prediction type'
         WHEN 'jank_severity' THEN 'Jank severity type' WHEN 'on_time_finish' THEN 'On time finish'
+        WHEN 'display_token' THEN 'Display frame token'
+        WHEN 'token' THEN iif(instr(r._fields, '"layer":'), 'Surface', 'Display') || ' frame token'
         WHEN 'gpu_composition' THEN 'GPU composition' ELSE f.key END
     ELSE f.key END AS key
 FROM _records r CROSS JOIN json_each(r._fields) f
@@ -218,4 +248,5 @@ WHERE arg_set_id = $id AND (field = $key OR replace(key, '.', '_') = replace($ke
 
 CREATE VIRTUAL TABLE _logs USING tk_event('log', rowid AS id, _ts, _pid, prio, tag, msg);
 
-CREATE VIEW android_logs AS SELECT id, _ts AS ts, _utid(_pid, _ts) AS utid, prio, tag, msg FROM _logs;
+CREATE VIEW android_logs AS
+SELECT id, _ts AS ts, _utid(ifnull(_pid, 0), _ts) AS utid, prio, tag, msg FROM _logs;
