@@ -35,10 +35,10 @@ $ grep -c 'switches are missing' errors; tk-read out | cells prev_pid,prev_state
 
 ## the letters of old kernels become the nearest of today's
 $ story '10 switch 1 D|K 2' '20 switch 2 x 3' | tk-read | tk-writepf 2> errors | tk-read | cells prev_state
-$ grep -c 'nearest' errors
+$ wc -l < errors
 D
 X
-1
+0
 
 ## markers are slices, async slices, counters and instants
 $ printf 'a-5 [000] 1.0000%s\n' '10: tracing_mark_write: B|4|outer' '20: tracing_mark_write: S|4|load|1' \

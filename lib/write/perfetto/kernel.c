@@ -317,7 +317,7 @@ static int64_t state_of(struct kernel *kernel, const struct record *record,
 {
     static const struct counter_kind inexact = {
         "perfetto_states_changed", "task states written as the nearest that today's kernels have",
-        true};
+        false};
     uint32_t state;
     if (LIKELY(field->storage == STORAGE_STRING)) {
         uint16_t id = record_string_id(record, field);
