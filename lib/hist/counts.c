@@ -41,7 +41,8 @@ static bool scout_group(const struct view *view, struct scout *scout)
     if (!scout->has_next && !tally_next(reader))
         return false;
     struct buffer *group = &scout->group, text = {0};
-    group->size = scout->value_count = 0;
+    group->size = 0;
+    scout->value_count = 0;
     buffer_add(group, reader->key, (size_t)(value_in(view, reader) - reader->key));
     scout->sizes = (struct bar_sizes){0};
     scout->has_next = true;
