@@ -6,6 +6,7 @@ import stat
 import unittest
 from resource import RLIMIT_FSIZE, RLIMIT_NOFILE
 
+import stream_spec
 from uses import (CTF, HOME, OLD, ONE_A_TOOL, SANITIZED, SPLIT, USES, Case, big_stream, contents, limiting,
                   make_inputs, meaning, parse)
 
@@ -206,13 +207,14 @@ class Places(Case):
                 self.assert_whole(self.write("out"), (self.folder / "other").read_bytes)
                 self.assertEqual(len(contents(self.folder)), 2)
 
-    def test_the_input_itself(self):
+    def test_the_input_itself_is_replaced_only_in_kind(self):
         for trying in self.tools():
             with trying:
                 shutil.copy(self.use.path, self.out)
-                self.whole = meaning(self.succeeds(*self.use.words, "out"))
+                output = self.succeeds(*self.use.words, "out")
+                self.whole = meaning(output)
                 result = self.call(*self.use.words, "out", "-o", "out")
-                if self.use.words[0] == "tk-read":
+                if not (output.startswith(stream_spec.MAGIC) and self.use.input.endswith(".tk")):
                     self.assertEqual((result.status, self.out.read_bytes()), (2, self.use.path.read_bytes()))
                 else:
                     self.assert_whole(result, self.out.read_bytes)

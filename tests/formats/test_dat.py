@@ -42,8 +42,8 @@ def report(*options):
 
 
 def reported(*options):
-    """Yields the pid, CPU, time, event and text of each line of trace-cmd's report."""
-    pattern = r"-(\d+) +\[(\d+)\] +(\d+)\.(\d{9}): (\w+): +(.*)"
+    """Yields the pid, CPU, time, event and text of each line of trace-cmd's report. 3.3 adds flags."""
+    pattern = r"-(\d+) +\[(\d+)\]\S* +(?:[^\s:]+ +)?(\d+)\.(\d{9}): (\w+): +(.*)"
     for pid, cpu, s, ns, event, text in re.findall(pattern, report(*options)):
         yield int(pid), int(cpu), int(s + ns), event, text
 

@@ -40,7 +40,7 @@ tk-read -j2                                                         packed.dat
 tk-read                                                             small.data
 tk-read                                                             small.pftrace
 tk-read                                                             small.tk
-tk-read --merge ../small.txt                                        small.tk
+tk-read --merge ../plain.dat                                        small.tk
 tk-select -s 'short=sub(comm, "^t(.)", "x")' 'comm =~ "t[0-9]+"'    small.tk
 tk-select -f _ts,pid 'pid in (5, 7) || _comm ~ "t9*"'               small.tk
 tk-join --pair softirq_entry,softirq_exit --on _cpu --open          small.tk
