@@ -413,7 +413,7 @@ timerlat: seqnum=2 context=2 timer_latency=1.5us
 tracing_mark_write: buf=B|5|x ph=B tgid=5 name=x
 
 ## hexadecimal without 0x, or a mode in octal, is not taken for decimal
-$ printf 'a-5 [000] 1.000001: %s\n' 'i2c_write: i2c-1 #0 a=050 f=0000 l=2 [00-1f]' 'smbus_result: i2c-1 a=048 f=0000 c=10 BYTE_DATA rd res=0' \
+$ printf 'a-5 [000] 1.000001: %s\n' 'regmap_reg_write: 1-001a reg=? val=?' 'i2c_write: i2c-1 #0 a=050 f=0000 l=2 [00-1f]' 'smbus_result: i2c-1 a=048 f=0000 c=10 BYTE_DATA rd res=0' \
 $   'regmap_reg_write: 1-001a reg=10 val=20' 'regmap_reg_write: 1-001a reg=ff val=0x20 (32)' 'write_msr: 838, value 10' \
 $   'signal_deliver: sig=17 errno=0 code=1 sa_handler=401000 sa_flags=14000000' 'mm_filemap_fault: dev=8:1 ino=12 ofs=4096' \
 $   'cpuhp_exit:  cpu: 0001  state:  12 step:  13 ret: 0' 'ext4_free_inode: dev 8,1 ino 12 mode 0100644 uid 0' \
@@ -428,6 +428,7 @@ map: text=IOMMU: iova=0x10 size=4096
 mm_filemap_fault: s_dev=8:1 i_ino=0x12 ofs=4096
 regmap_reg_write: name=1-001a reg=0x10 val=0x20
 regmap_reg_write: name=1-001a reg=0xff val=32
+regmap_reg_write: name=1-001a reg=? val=?
 signal_deliver: sig=17 errno=0 code=1 sa_handler=0x401000 sa_flags=0x14000000
 smbus_result: adapter_nr=1 addr=0x48 flags=0x0 command=0x10 protocol=BYTE_DATA read_write=rd res=0
 write_msr: msr=0x838 val=0x10 failed=0

@@ -57,6 +57,8 @@ void known_rename(const char *names, struct fields *fields)
                                              *name.at == '%' ? HINT_HEX : HINT_NONE, FORM_OTHER};
             else if (span_size(name) > 1)
                 field->name = name;
+            else
+                field->form = FORM_OTHER; /* or its template would take the digits of later lines */
         }
     }
 }
