@@ -3,22 +3,25 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "base/int_map.h"
 #include "base/mem.h"
 #include "base/number.h"
 #include "select/projection.h"
+#include "slices/edges.h"
 #include "stream/copier.h"
 #include "stream/loss.h"
 #include "window/around.h"
 #include "window/window.h"
 
-enum { ROWS_AT_ONCE = 256 };
+enum { ROWS_AT_ONCE = 256, NAMED_TASK_CAP = 1 << 20 };
 
 /* What is done with the records of one type. */
 struct route {
-    struct expr_code *code;        /* NULL if they pass in any case */
-    struct projection *projection; /* NULL if they are copied */
-    bool is_data;                  /* so it counts as a match */
-    bool is_plain;                 /* a row that passes the gate is copied, with no more to ask */
+    struct expr_code *code;         /* NULL if they pass in any case */
+    struct projection *projection;  /* NULL if they are copied */
+    bool is_data;                   /* so it counts as a match */
+    bool is_plain;                  /* a row that passes the gate is copied, with no more to ask */
+    const struct field *named_task; /* `_pid`, if these are slices that are chosen by `_comm` */
 };
 
 struct select {
@@ -39,6 +42,7 @@ struct select {
     /* By event, for the whole input, since types outlast traces. */
     struct facts removed;
     struct map kept;
+    struct int_map verdicts; /* of one trace, by such a pid: a bit for kept, and one for dropped */
     bool in_trace;
 
     uint64_t matched;
@@ -62,7 +66,8 @@ static void tell_lack(struct select *select, const char *event, enum lack lack)
         writer_tell(select->writer, fact);
 }
 
-static const char *const by_cpu[] = {"_cpu"}, *const by_task[] = {"_pid", "_tgid"};
+static const char *const by_cpu[] = {"_cpu"}, *const by_task[] = {"_pid", "_tgid"},
+                         *const by_name[] = {"_pid", "_tgid", "_comm"};
 
 static bool reads_only(const struct select *select, const char *const *fields, size_t count)
 {
@@ -73,8 +78,9 @@ static bool reads_only(const struct select *select, const char *const *fields, s
 }
 
 static void tell_selection(struct select *select, const struct type *type,
-                           const struct expr_code *code)
+                           const struct route *route)
 {
+    const struct expr_code *code = route->code;
     size_t size = strlen(type->event);
     if (expr_is_never(code))
         tell_lack(select, type->event, LACK_LEFT_OUT);
@@ -82,9 +88,10 @@ static void tell_selection(struct select *select, const struct type *type,
         map_put(&select->kept, type->event, size, NULL);
     if (!expr_is_never(code) && !expr_is_always(code))
         tell_lack(select, type->event,
-                  expr_uses_only(code, by_cpu, COUNT_OF(by_cpu))     ? LACK_BY_CPU
-                  : expr_uses_only(code, by_task, COUNT_OF(by_task)) ? LACK_BY_TASK
-                                                                     : LACK_BY_OTHER);
+                  expr_uses_only(code, by_cpu, COUNT_OF(by_cpu)) ? LACK_BY_CPU
+                  : route->named_task || expr_uses_only(code, by_task, COUNT_OF(by_task))
+                      ? LACK_BY_TASK
+                      : LACK_BY_OTHER);
     /* It may be never true of just one of the event's types, which lacks a field that it reads. */
     const unsigned *lack = map_find(&select->removed.lacks, type->event, size);
     if (lack && *lack & LACK_LEFT_OUT && map_find(&select->kept, type->event, size))
@@ -107,13 +114,18 @@ static bool bind_data(struct select *select, struct route *route, struct gate *g
     } else {
         projection_declare(route->projection, select->writer);
     }
-    route->is_plain = route->is_data && !route->projection && expr_gate_decides(route->code) &&
-                      !select->options->fail && select->head < 0 && !select->match;
-    *gate = select->match ? (struct gate){0} : expr_gate(route->code);
+    if (!select->match && edges_source(type->event) &&
+        expr_uses_only(route->code, by_name, COUNT_OF(by_name)) &&
+        !expr_uses_only(route->code, by_task, COUNT_OF(by_task)))
+        route->named_task = type_find_int(type, "_pid");
+    route->is_plain = route->is_data && !route->named_task && !route->projection &&
+                      expr_gate_decides(route->code) && !select->options->fail &&
+                      select->head < 0 && !select->match;
+    *gate = select->match || route->named_task ? (struct gate){0} : expr_gate(route->code);
     if (!route->is_data)
         return true;
     if (!select->match && type_has_values(type))
-        tell_selection(select, type, route->code);
+        tell_selection(select, type, route);
     return expr_check(route->code);
 }
 
@@ -140,10 +152,23 @@ static bool declare(struct stage *stage, const struct type *type)
     return true;
 }
 
+/* A name stands for whole tasks until one is renamed, and so is both kept and dropped. */
+static void follow_name(struct select *select, const struct route *route,
+                        const struct record *record, bool matches)
+{
+    uint64_t *verdicts = select->verdicts.count < NAMED_TASK_CAP
+                             ? int_map_put(&select->verdicts, record_int(record, route->named_task))
+                             : NULL;
+    if (!verdicts || (*verdicts |= 1U << matches) == 3)
+        tell_lack(select, record->type->event, LACK_BY_OTHER);
+}
+
 static inline void consider(struct select *select, const struct record *record)
 {
     const struct route *route = &select->routes[record->type->id];
     bool matches = !route->code || expr_test(route->code, record);
+    if (UNLIKELY(route->named_task))
+        follow_name(select, route, record, matches);
     if (!matches && !select->match)
         return;
     matches &= route->is_data;
@@ -219,6 +244,7 @@ static bool end_trace(struct stage *stage)
     select->has_missed |= is_missed;
     select->has_met |= !is_missed;
     select->in_trace = false;
+    int_map_free(&select->verdicts);
     for (const unsigned *lack = map_first(&facts->lacks); lack && events->count;
          lack = map_next(lack))
         if (lack_is_whole(*lack) && !select->left_out &&
@@ -280,6 +306,7 @@ static void close_select(struct stage *stage)
     names_free(&select->read);
     facts_free(&select->removed);
     map_free(&select->kept);
+    int_map_free(&select->verdicts);
     shape_free(select->match);
     copier_free(&select->copier);
     expr_free(select->expr);
@@ -305,6 +332,7 @@ static struct select *new_filter(struct writer *writer, const struct select_opti
         .copier = {.writer = writer, .unmarks = list_has(&options->events, LOST_EVENT)},
         .head = options->head,
         .removed = NO_FACTS,
+        .verdicts = INT_MAP_OF(uint64_t),
     };
     struct names *names = &select->stage.names;
     expr_want_names(expr, names);

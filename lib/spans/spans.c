@@ -233,17 +233,23 @@ static bool end_trace(struct stage *stage)
     return analysis_end_trace(stage);
 }
 
-static void warn_of_thinning(const struct spans *spans)
+/* False, with an error, if that leaves none of the kinds that were asked for. */
+static bool tell_of_thinning(const struct spans *spans)
 {
     struct buffer names = {0};
     for (enum span_kind kind = 0; kind < SPAN_KIND_COUNT; kind++)
         if (spans->undetermined & SPAN_BIT(kind))
             buffer_format(&names, "%s%s", names.size ? ", " : "", span_kinds[kind].event);
-    if (names.size)
-        report_warning("left out, because an earlier stage kept only some of the records that they "
-                       "need: %s; filter after tk-spans, not before it",
-                       buffer_text(&names));
+    if (!names.size)
+        return true;
+    error_store("left out, because an earlier stage kept only some of the records that they "
+                "need: %s; filter after tk-spans, not before it",
+                buffer_text(&names));
     buffer_free(&names);
+    bool has_some = spans->undetermined != spans->options.kinds;
+    if (has_some)
+        report_warning("%s", error_text());
+    return has_some;
 }
 
 static bool finish(struct stage *stage)
@@ -259,8 +265,7 @@ static bool finish(struct stage *stage)
                          "no sched_switch");
     counters_add(&stage->counters, &unfit, !spans->has_sources);
     analysis_warn(&spans->analysis);
-    warn_of_thinning(spans);
-    return true;
+    return tell_of_thinning(spans);
 }
 
 static void close_spans(struct stage *stage)

@@ -46,7 +46,7 @@ enum fact_kind {
 enum lack {
     LACK_LEFT_OUT = 1, /* with no other bit: all of them */
     LACK_BY_CPU = 2,   /* some, by `_cpu` alone */
-    LACK_BY_TASK = 4,  /* some, by `_pid` or `_tgid` alone */
+    LACK_BY_TASK = 4,  /* some, but of each task all or none */
     LACK_BY_OTHER = 8,
 };
 

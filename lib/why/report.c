@@ -168,6 +168,9 @@ void cause_report_print(const struct cause_report *report, struct output *output
         print_advice(&screen, report->recorded);
     if (count && worst->clock == HINT_TIME)
         print_command(&screen, worst, source);
+    else if (count)
+        screen_paragraph(
+            &screen, "To cut a moment out for the viewer, give tk-read --clock-rate HZ.", FAINT);
 }
 
 void cause_report_free(struct cause_report *report)

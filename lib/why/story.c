@@ -162,7 +162,7 @@ void story_begin_line(const struct screen *screen, int64_t time, int64_t whole, 
 {
     struct buffer text = {0};
     print_readably(&text, value_int(time), hint_length(clock));
-    screen_right(screen, buffer_text(&text), 9);
+    screen_right(screen, buffer_text(&text), clock == HINT_TIME ? 9 : 16);
     text.size = 0;
     label_share(&text, (uint64_t)time, (uint64_t)whole);
     screen_right(screen, buffer_text(&text), 7);

@@ -154,6 +154,15 @@ slice
 irq_slice sched_slice
 tk-select: --fail cannot be judged, since an earlier stage left out thread_state
 
+## a filter on a name keeps a thread's slices, unless a rename splits the thread
+$ mark() { echo "$1-7 [000] .... 1.00000$2: tracing_mark_write: $3"; }
+$ slices() { tk-read | tk-select '_comm == "a"' | tk-spans -e slice 2> err | cells name,dur 2> /dev/null; }
+$ { mark a 1 'B|7|x'; mark a 3 'E|7'; mark b 4 'B|8|y' | sed s/-7/-8/; } | slices
+$ { mark a 1 'B|7|x'; mark b 2 'E|7'; mark b 3 'B|7|y'; mark a 4 'E|7'; } | slices; grep -c 'left out.*slice' err
+x,2000
+tk-print failed
+1
+
 ## a real recording gives no warning, but a task that never leaves its CPU does
 $ tk-read $DATA/board.dat | tk-spans 2>&1 > out | wc -l
 $ story '0 switch 0 R 7' '10 switch 7 S 99' '5000 work n=1' | tk-read | tk-spans 2>&1 > out | grep -c 'never end.*sched_slice'

@@ -124,7 +124,7 @@ static bool add_flows(struct buffer *out, struct note note)
     if (note.value.kind != VALUE_UINT_ARRAY || (!is_last && strcmp(note.name, "flow_ids") != 0))
         return false;
     for (struct value id; value_shift(&note.value, &id);) {
-        varint_add(out, (is_last ? EVENT_LAST_FLOW : EVENT_FLOW) << 3 | WIRE_FIXED64);
+        varint_add(out, (uint64_t)(is_last ? EVENT_LAST_FLOW : EVENT_FLOW) << 3 | WIRE_FIXED64);
         buffer_add_u64(out, id.u);
     }
     return true;
