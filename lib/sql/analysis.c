@@ -41,7 +41,7 @@ static bool run_stage(struct analysis_job *job, struct stage *stage)
 static bool run_states(struct analysis_job *job)
 {
     bool of_threads = job->analysis == ANALYSIS_STATES;
-    struct state_table *table = state_table_new(job->reuses, of_threads);
+    struct state_table *table = state_table_new(job->reuses, of_threads, job->options.uses_thread);
     struct spans_options options = {.open = true,
                                     .kinds = spans_find_kinds(state_table_kind(table))};
     struct stage *receiver = state_table_stage(table, true);

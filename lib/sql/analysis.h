@@ -31,6 +31,7 @@ enum sql_analysis analysis_of(const struct type *type);
 
 struct analysis_options {
     bool blames, open;
+    bool uses_thread; /* a second one, since cores are to spare */
 };
 
 /* One analysis of one trace. */

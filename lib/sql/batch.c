@@ -154,6 +154,7 @@ bool batch_open(struct sql_batch *batch, const struct list *paths, struct batch_
     *batch = (struct sql_batch){.is_perfetto = options.perfetto,
                                 .spare_trace = options.spare_trace,
                                 .options.open = options.open,
+                                .options.uses_thread = options.jobs > paths->count,
                                 .jobs = MIN(options.jobs, BATCH_JOB_LIMIT),
                                 .traces = mem_alloc(paths->count, sizeof *batch->traces),
                                 .count = paths->count,

@@ -228,10 +228,12 @@ bool state_table_write(struct state_table *table, struct writer *writer)
     return !table->sorter.has_failed && writer_ok(writer);
 }
 
-struct state_table *state_table_new(const struct pid_reuses *reuses, bool of_threads)
+struct state_table *state_table_new(const struct pid_reuses *reuses, bool of_threads,
+                                    bool uses_thread)
 {
     struct state_table *table = NEW(struct state_table);
-    *table = (struct state_table){.reuses = reuses, .of_threads = of_threads};
+    *table = (struct state_table){
+        .reuses = reuses, .of_threads = of_threads, .sorter.uses_thread = uses_thread};
     return table;
 }
 

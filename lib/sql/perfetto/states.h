@@ -10,8 +10,8 @@
 
 struct state_table;
 
-struct state_table *state_table_new(const struct pid_reuses *reuses,
-                                    bool of_threads) RETURNS_NONNULL;
+struct state_table *state_table_new(const struct pid_reuses *reuses, bool of_threads,
+                                    bool uses_thread) RETURNS_NONNULL;
 void state_table_free(struct state_table *table);
 
 /* Which of tk-spans's intervals it is made from. */

@@ -131,7 +131,7 @@ static void name_thread(struct thread_table *table, struct numbered_thread *thre
     if (!name ||
         (!by_event && (thread->is_named_by_event || value_is(record_value(record, name), "<...>"))))
         return;
-    label_read(&thread->name, &table->labels, record, name);
+    label_update(&thread->name, &table->labels, record, name);
     thread->is_named_by_event = by_event;
 }
 
