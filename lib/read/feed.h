@@ -19,6 +19,7 @@ struct read_options {
     struct list events;
     struct optional_time from, to; /* from is in the window, to is not */
     bool relative, strict, merge;
+    bool tasks;         /* lists of tasks become records */
     int64_t clock_rate; /* ticks a second, for a trace whose clock counts them; or 0 */
     int64_t jobs;       /* threads or processes that may work at once; at least 1 */
     const char *format; /* NULL to tell by content */

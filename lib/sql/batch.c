@@ -63,6 +63,7 @@ static void load_one(void *context, size_t index)
     bool ok = load_trace(&(struct load){.reader = job->reader,
                                         .path = trace->path,
                                         .jobs = MAX(batch->jobs / batch->count, 1),
+                                        .tasks = batch->is_perfetto,
                                         .scratch = &batch->scratch,
                                         .area = &trace->streams[ANALYSIS_NONE].area,
                                         .stage = survey,

@@ -35,7 +35,9 @@ static int spawn(const struct load *load, int messages, pid_t *child)
         return -1;
     }
     char *jobs = mem_format("--jobs=%zu", load->jobs);
-    char *words[] = {"tk-read", jobs, "--", (char *)load->path, NULL};
+    char *words[] = {"tk-read", jobs, "--tasks", NULL, NULL, NULL};
+    words[2 + load->tasks] = "--";
+    words[3 + load->tasks] = (char *)load->path;
     bool ok = program_start(child, load->reader, words, ends[1], messages) ||
               error_errno("%s: cannot run %s", load->path, load->reader);
     free(jobs);

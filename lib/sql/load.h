@@ -9,6 +9,7 @@
 struct load {
     const char *reader, *path;
     size_t jobs; /* tk-read's own -j */
+    bool tasks;  /* as for tk-read */
     struct sql_scratch *scratch;
     struct scratch_area *area; /* takes the stream */
     struct stage *stage;       /* reads it as it arrives */

@@ -37,6 +37,21 @@ def compact_switches(*switches):
                 4: packed([120] * len(pids)), 6: packed(range(len(pids)))}}
 
 
+class TaskLists(unittest.TestCase):
+    def test_they_are_records_on_request_and_fill_the_tables_of_tk_sql(self):
+        long = "/bin/" + "x" * 80
+        tree = {TIME: 900, TREE: {1: [{1: 7, 2: 1, 3: [long, "-v"], 5: 1010042}, {1: 1, 2: 0, 3: "init"},
+                                      {1: 9, 2: 1, 3: "kworker/0:1-events"}], 2: {1: 8, 2: "idle", 3: 7}}}
+        packets = bundle(0, idle(10), idle(20)), tree
+        self.assertEqual(read("_event", *packets), [("cpu_idle",)] * 2)
+        self.assertEqual(read("_ts,pid,tgid,comm,cmdline", *packets, options="--tasks")[2::3],
+                         [(20, 7, 7, None, long + " -v"), (20, 8, 7, "idle", None)])
+        query = ("select tid, p.name, parent_upid, android_appid from thread join process p using (upid) "
+                 "where tid > 1 order by 1")
+        rows = output(["tk-sql", "--perfetto", "-c", query], trace(*packets)).decode().splitlines()
+        self.assertEqual(rows[1:], [f"7,{long},1,10042,-", f"8,{long},1,10042,-", "9,kworker/0:1,1,,-"])
+
+
 class Ftrace(unittest.TestCase):
     def test_packets_in_any_order_come_out_by_time_then_by_place(self):
         rng = random.Random(5)

@@ -33,6 +33,9 @@ enum item_kind {
     SORTED_TOTAL, /* the same, whose first field is a running total for the key */
 };
 
+/* An entry of a list of processes. It is moved into the span of the events. */
+#define TASK_INFO_EVENT "task_info"
+
 static inline void item_add_field(struct buffer *item, const char *name, struct value value)
 {
     if (value.kind >= VALUE_STRING)

@@ -117,6 +117,8 @@ void emit_record(struct emitter *emitter, enum item_kind kind, int64_t ts, struc
                         : machine->has_events ? value_int(machine->first)
                                               : NO_VALUE;
     struct value event = value_unpack(&item.at);
+    if (machine->has_events && value_is(event, TASK_INFO_EVENT))
+        time.i = MIN(MAX(ts, machine->first), machine->latest);
     fields_clear(&emitter->fields, 0);
     put(emitter, time, event, item,
         kind == SORTED_TOTAL ? int_map_put(&emitter->totals, key) : NULL);

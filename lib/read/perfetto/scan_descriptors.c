@@ -95,6 +95,31 @@ static struct value first_word(const ProtobufCBinaryData *words, size_t count)
     return space ? value_string(word.bytes, (size_t)(space - word.bytes)) : word;
 }
 
+/* Begins a record that does not count for the trace's extent. */
+static struct buffer *begin_listed(struct scan *scan, struct stamp stamp, int32_t pid, int32_t tgid)
+{
+    struct buffer *item = scan_begin_record(scan, SORTED_RECORD, value_text(TASK_INFO_EVENT),
+                                            (struct record_head){.stamp = stamp});
+    item_add_field(item, "pid", value_int(pid));
+    item_add_field(item, "tgid", value_int(tgid));
+    return item;
+}
+
+static void list_process(struct scan *scan, struct stamp stamp, const Pf__TreeProcess *process)
+{
+    struct buffer *item = begin_listed(scan, stamp, process->pid, process->pid), line = {0};
+    for (size_t i = 0; i < process->n_cmdline; i++) {
+        buffer_repeat(&line, " ", i > 0);
+        buffer_add(&line, value_of_bytes(process->cmdline[i]).bytes, process->cmdline[i].len);
+    }
+    item_add_field(item, "process", first_word(process->cmdline, process->n_cmdline));
+    item_add_field(item, "cmdline", line.size ? value_string(line.data, line.size) : NO_VALUE);
+    item_add_field(item, "ppid", process->has_ppid ? value_int(process->ppid) : NO_VALUE);
+    item_add_field(item, "uid", process->has_uid ? value_int(process->uid) : NO_VALUE);
+    buffer_free(&line);
+    scan_end(scan, false);
+}
+
 static void take_tree(struct scan *scan, const Pf__ProcessTree *tree, struct stamp stamp)
 {
     scan->writer = 0; /* it lists the host's ids, of other processes */
@@ -104,6 +129,8 @@ static void take_tree(struct scan *scan, const Pf__ProcessTree *tree, struct sta
             continue;
         put_process(scan, stamp, process.pid, first_word(process.cmdline, process.n_cmdline));
         note_namespace(scan, process.pid, process.pid, process.nspid, process.n_nspid);
+        if (scan->feed->options->tasks)
+            list_process(scan, stamp, &process);
     }
     for (size_t i = 0; i < tree->n_threads; i++) {
         Pf__TreeThread thread = PF__TREE_THREAD__INIT;
@@ -113,6 +140,11 @@ static void take_tree(struct scan *scan, const Pf__ProcessTree *tree, struct sta
                  (struct task_word){NAME_CURRENT, false, thread.tid, thread.tgid,
                                     value_of_bytes(thread.name)});
         note_namespace(scan, thread.tgid, thread.tid, thread.nstid, thread.n_nstid);
+        if (!scan->feed->options->tasks)
+            continue;
+        item_add_field(begin_listed(scan, stamp, thread.tid, thread.tgid), "comm",
+                       thread.name.len ? value_of_bytes(thread.name) : NO_VALUE);
+        scan_end(scan, false);
     }
 }
 

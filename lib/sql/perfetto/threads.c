@@ -65,7 +65,7 @@ struct numbered_thread {
 struct thread_binding {
     struct dialect dialect;
     struct timing timing;
-    bool trusts_envelope, is_lead_in;
+    bool trusts_envelope, is_lead_in, is_listing;
     const struct field *process, *marker_tgid, *renamed, *new_name;
 };
 
@@ -217,7 +217,8 @@ static void see_fields(struct thread_table *table, const struct thread_binding *
     case EVENT_STATE:
     case EVENT_TASK_INFO: {
         int64_t pid = record_int_or(record, dialect->task.pid, 0);
-        name_thread(table, find_thread(table, pid), record, dialect->task.comm, true);
+        name_thread(table, find_thread(table, pid), record, dialect->task.comm,
+                    !binding->is_listing);
         join_process(table, pid, record_int_or(record, dialect->task.tgid, 0));
         return;
     }
@@ -262,6 +263,12 @@ static const struct thread_binding *bind_thread_fields(struct thread_table *tabl
     binding->process = dialect->process ? dialect->process : type_find(type, "process");
     if (strcmp(name, "tracing_mark_write") == 0)
         binding->marker_tgid = type_find_int(type, "tgid");
+    if (strcmp(name, "task_info") == 0) {
+        binding->is_listing = true;
+        dialect->event = EVENT_TASK_INFO;
+        dialect->task =
+            (struct task_fields){pid, type_find_int(type, "tgid"), type_find(type, "comm"), NULL};
+    }
     if (strcmp(name, "task_rename") == 0) {
         binding->renamed = pid ? pid : dialect->current.pid;
         binding->new_name = type_find(type, "newcomm");

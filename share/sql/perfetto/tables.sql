@@ -20,13 +20,27 @@ CREATE TABLE thread(
 INSERT INTO thread
 SELECT utid, utid, tid, name, start_ts, end_ts, upid, upid = utid, tid = 0, NULL FROM _threads;
 
+CREATE VIRTUAL TABLE _task_infos USING tk_event('task_info', _ts, pid, process, cmdline, ppid, uid);
+
+-- The last that the trace's lists say of each process. A kworker's name ends in its job of the moment.
+CREATE TABLE _listed(upid INTEGER PRIMARY KEY, name TEXT, cmdline TEXT, parent INT, uid INT);
+INSERT OR REPLACE INTO _listed
+SELECT _utid(pid, _ts), ifnull(worker, process), ifnull(worker, cmdline), _utid(ppid, _ts), uid FROM (
+    SELECT *, iif(process GLOB 'kworker/*', str_split(str_split(process, '-', 0), '+', 0), NULL) AS worker
+    FROM _task_infos WHERE cmdline NOTNULL);
+
+-- A list has the whole of a name that events cut short.
 CREATE TABLE process(
     id INT, upid INTEGER PRIMARY KEY, pid INT, name TEXT, start_ts time INT, end_ts time INT,
-    parent_upid INT, machine_id INT);
+    parent_upid INT, uid INT, android_appid INT, android_user_id INT, cmdline TEXT, machine_id INT);
 INSERT INTO process
-SELECT t.utid, t.utid, t.tid, iif(t.tid, ifnull(t.process, t.name), NULL), t.start_ts, t.end_ts,
-    (SELECT upid FROM thread WHERE utid = t.parent_utid), NULL
-FROM _threads t WHERE t.upid = t.utid;
+SELECT t.utid, t.utid, t.tid,
+    CASE WHEN t.tid = 0 THEN NULL
+        WHEN l.name GLOB 'kworker/*' OR instr(l.name, ifnull(t.process, '')) = 1 THEN l.name
+        ELSE ifnull(t.process, t.name) END,
+    t.start_ts, t.end_ts, ifnull((SELECT upid FROM thread WHERE utid = t.parent_utid), l.parent),
+    l.uid, l.uid % 100000, l.uid / 100000, l.cmdline, NULL
+FROM _threads t LEFT JOIN _listed l ON l.upid = t.utid WHERE t.upid = t.utid;
 
 -- The scheduler.
 
