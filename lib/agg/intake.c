@@ -83,6 +83,10 @@ const struct intake_binding *intake_bind_new(struct intake *intake, const struct
         if (!check_clock(field_at(intake, i), binding->columns[i].field))
             return NULL;
     }
+    for (size_t i = intake->key_count; i < count; i++) {
+        const struct field *found = binding->columns[i].field;
+        intake->lacks_self |= found && !found->storage && strcmp(found->name, "self") == 0;
+    }
     group_plan_init(&binding->plan, binding->columns, intake->key_count);
     binding->values = binding->columns + intake->key_count;
     binding->timing = timing_find(type);
@@ -227,6 +231,10 @@ static bool finish(struct stage *stage)
 {
     struct intake *intake = (struct intake *)stage;
     struct counter_kind absent = {lacking.name, lacking.text, intake->warns_of_absence};
+    if (intake->lacks_self && counters_find(&stage->upstream, &unknown_self))
+        return error_set(
+            "self is not known for intervals that a window or --at split has cut; make "
+            "them with tk-spans --by-state, or with a --cut that falls on the window's ends");
     for (size_t i = 0; i < intake->value_count; i++) {
         const struct intake_field *field = &intake->values[i];
         if (field->not_numbers && !field->has_numbers)

@@ -63,6 +63,7 @@ struct intake {
     size_t weight; /* 1 + the index of the value that weighs each record; or 0 */
     uint64_t total_weight, unweighed;
     bool warns_of_absence;
+    bool lacks_self;          /* a record has been counted without it */
     bool has_one_clock;       /* all times go on one axis, so they must be in one unit */
     struct intake_field time; /* serves that check */
     struct key_set traces;

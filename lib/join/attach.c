@@ -139,19 +139,18 @@ static void set_value(struct attach *attach, const struct record *record, const 
         attach->values[field - record->type->fields] = value;
 }
 
-/* `self` is a part of `dur`, and a piece's share is known only if it is all or nothing. */
 static void set_piece(struct attach *attach, const struct binding *binding,
                       const struct record *record, struct interval piece)
 {
     const struct timing *timing = &binding->timing;
     struct value dur = value_uint((uint64_t)piece.end - (uint64_t)piece.start);
-    int64_t self = record_int_or(record, binding->self, 0);
     set_value(attach, record, timing->ts, value_int(piece.end));
     set_value(attach, record, timing->start, value_int(piece.start));
     set_value(attach, record, timing->dur, dur);
-    if (self)
+    if (binding->self)
         set_value(attach, record, binding->self,
-                  self == record_int(record, timing->dur) ? dur : NO_VALUE);
+                  piece_self(record_int(record, binding->self), record_int(record, timing->dur),
+                             dur, &attach->stage.counters));
 }
 
 static bool refuse_change(const struct record *record, struct interval when)

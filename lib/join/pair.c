@@ -259,12 +259,26 @@ static void forget_trace(struct pair *pair)
     label_store_free(&pair->labels);
 }
 
+/* A pair whose END was cut off by time would seem to last until the end of the trace. */
+static bool check_open(const struct pair *pair)
+{
+    const struct map *lacks = &pair->stage.facts.lacks;
+    for (const unsigned *lack = map_first(lacks); lack && pair->open.count; lack = map_next(lack)) {
+        const char *event = map_key(lacks, lack, NULL);
+        if (*lack & LACK_BY_TIME && (!*event || event_matches(pair->options->end, event)))
+            return error_set(
+                "--open cannot tell which pairs are open, since an earlier stage chose "
+                "records by _ts; cut time with --from and --to");
+    }
+    return true;
+}
+
 static bool end_trace(struct stage *stage)
 {
     struct pair *pair = (struct pair *)stage;
     struct timeline *timeline = &pair->flow.timeline;
     bool has_end = timeline_reach_end(timeline), writes = has_end && pair->options->open;
-    bool ok = !writes || cut_open_pairs(pair);
+    bool ok = !writes || (check_open(pair) && cut_open_pairs(pair));
     for (const struct open_pair *each = pair->open.first; ok && each; each = each->later) {
         if (each->has_ended)
             continue;

@@ -26,13 +26,13 @@ struct route {
 
 struct select {
     struct stage stage;
-    const struct select_options *options;
+    struct select_options options;
     struct expr *expr;
     struct names read; /* by the expressions */
+    bool sets_time;    /* so the times in the input's facts and markers no longer apply */
     struct writer *writer;
     struct copier copier;
     struct shape *match; /* if every record is passed on, with this marker after each match */
-    int64_t head;
 
     /* Both by type id. A type is declared before its rows, so neither can be stale. */
     struct gate *gates;
@@ -40,14 +40,14 @@ struct select {
     size_t gate_capacity, route_capacity;
 
     /* By event, for the whole input, since types outlast traces. */
-    struct facts removed;
-    struct map kept;
+    struct facts removed, earlier; /* by this stage, and by those before it */
+    struct map kept, announced;    /* the second were declared without values */
     struct int_map verdicts; /* of one trace, by such a pid: a bit for kept, and one for dropped */
     bool in_trace;
+    int64_t first; /* of the input's extent */
 
     uint64_t matched;
     bool doubted, has_missed, has_met;
-    char *left_out;     /* an event that -e names, but an earlier stage has removed */
     int64_t live_since; /* 0 unless the input is live */
 };
 
@@ -58,7 +58,7 @@ static void release(struct route *route)
     *route = (struct route){0};
 }
 
-static void tell_lack(struct select *select, const char *event, enum lack lack)
+static void tell_lack(struct select *select, const char *event, unsigned lack)
 {
     struct fact fact = {FACT_LACK, lack, event};
     facts_add(&select->removed, fact);
@@ -77,6 +77,19 @@ static bool reads_only(const struct select *select, const char *const *fields, s
     return found == select->read.wanted_fields.count;
 }
 
+static bool selects_by_time(const struct select *select, const struct expr_code *code)
+{
+    const struct list *read = &select->read.wanted_fields;
+    const char **others = mem_alloc(read->count + 1, sizeof *others);
+    size_t count = 0;
+    for (size_t i = 0; i < read->count; i++)
+        if (strcmp(read->items[i], "_ts") != 0)
+            others[count++] = read->items[i];
+    bool does = count < read->count && !expr_uses_only(code, others, count);
+    free((void *)others);
+    return does;
+}
+
 static void tell_selection(struct select *select, const struct type *type,
                            const struct route *route)
 {
@@ -91,7 +104,8 @@ static void tell_selection(struct select *select, const struct type *type,
                   expr_uses_only(code, by_cpu, COUNT_OF(by_cpu)) ? LACK_BY_CPU
                   : route->named_task || expr_uses_only(code, by_task, COUNT_OF(by_task))
                       ? LACK_BY_TASK
-                      : LACK_BY_OTHER);
+                  : selects_by_time(select, code) ? LACK_BY_OTHER | LACK_BY_TIME
+                                                  : LACK_BY_OTHER);
     /* It may be never true of just one of the event's types, which lacks a field that it reads. */
     const unsigned *lack = map_find(&select->removed.lacks, type->event, size);
     if (lack && *lack & LACK_LEFT_OUT && map_find(&select->kept, type->event, size))
@@ -105,7 +119,7 @@ static bool bind_data(struct select *select, struct route *route, struct gate *g
                       const struct type *type)
 {
     route->code = expr_compile(select->expr, type);
-    route->projection = projection_new(type, &select->options->fields, select->expr, route->code);
+    route->projection = projection_new(type, &select->options.fields, select->expr, route->code);
     route->is_data = !(type->flags & TYPE_LEAD_IN);
     if (projection_changes_nothing(route->projection)) {
         projection_free(route->projection);
@@ -119,12 +133,14 @@ static bool bind_data(struct select *select, struct route *route, struct gate *g
         !expr_uses_only(route->code, by_task, COUNT_OF(by_task)))
         route->named_task = type_find_int(type, "_pid");
     route->is_plain = route->is_data && !route->named_task && !route->projection &&
-                      expr_gate_decides(route->code) && !select->options->fail &&
-                      select->head < 0 && !select->match;
+                      expr_gate_decides(route->code) && !select->options.fail &&
+                      select->options.head < 0 && !select->match;
     *gate = select->match || route->named_task ? (struct gate){0} : expr_gate(route->code);
     if (!route->is_data)
         return true;
-    if (!select->match && type_has_values(type))
+    if (!type_has_values(type))
+        map_put(&select->announced, type->event, strlen(type->event), NULL);
+    else if (!select->match)
         tell_selection(select, type, route);
     return expr_check(route->code);
 }
@@ -132,7 +148,7 @@ static bool bind_data(struct select *select, struct route *route, struct gate *g
 static bool declare(struct stage *stage, const struct type *type)
 {
     struct select *select = (struct select *)stage;
-    const struct list *events = &select->options->events;
+    const struct list *events = &select->options.events;
     GROW(select->gates, select->gate_capacity, (size_t)type->id + 1);
     GROW(select->routes, select->route_capacity, (size_t)type->id + 1);
     struct route *route = &select->routes[type->id];
@@ -145,10 +161,25 @@ static bool declare(struct stage *stage, const struct type *type)
     *gate = is_marker ? (struct gate){0} : CLOSED_GATE;
     if (is_marker)
         copier_declare(&select->copier, type);
-    else if (!events->count || event_is_listed(events, type->event))
-        return bind_data(select, route, gate, type);
-    else if (!type_is_loss(type))
+    else if (events->count && !event_is_listed(events, type->event))
         tell_lack(select, type->event, LACK_LEFT_OUT);
+    else if (!bind_data(select, route, gate, type))
+        return false;
+    /* A gap that is no longer told, or is told on another clock, may hide any event. */
+    bool is_kept = is_marker || select->match || (route->code && expr_is_always(route->code));
+    if ((is_marker || type_is_loss(type)) && type_has_values(type) &&
+        (select->sets_time || !is_kept))
+        tell_lack(select, EVERY_EVENT, LACK_BY_OTHER);
+    return true;
+}
+
+static bool learn(struct stage *stage, struct fact *fact)
+{
+    struct select *select = (struct select *)stage;
+    if (fact->kind == FACT_FIRST)
+        select->first = MIN(select->first, fact->number);
+    if (fact->kind == FACT_FIRST && select->sets_time)
+        fact->number = INT64_MAX;
     return true;
 }
 
@@ -172,7 +203,7 @@ static inline void consider(struct select *select, const struct record *record)
     if (!matches && !select->match)
         return;
     matches &= route->is_data;
-    if (matches && select->options->fail)
+    if (matches && select->options.fail)
         writer_tell_match(select->writer);
     if (route->projection)
         projection_put(route->projection, select->writer, record);
@@ -182,7 +213,7 @@ static inline void consider(struct select *select, const struct record *record)
         shape_put(select->match, select->writer,
                   (struct value[]){record_value(record, type_find_int(record->type, "_ts"))});
     if (matches)
-        select->stage.done = ++select->matched == (uint64_t)select->head;
+        select->stage.done = ++select->matched == (uint64_t)select->options.head;
 }
 
 /* Which type comes next cannot be predicted, so this loop does not branch on it or on a row. */
@@ -218,7 +249,7 @@ static bool take(struct stage *stage, struct rows *rows)
 {
     struct select *select = (struct select *)stage;
     const char *passed[ROWS_AT_ONCE];
-    stage->done = select->head == 0;
+    stage->done = select->options.head == 0;
     for (size_t count = ROWS_AT_ONCE; count == ROWS_AT_ONCE && !stage->done;) {
         count = pass_gates(select->gates, rows, passed);
         take_passed(select, rows, passed, count);
@@ -231,6 +262,7 @@ static bool begin_trace(struct stage *stage, struct segment segment)
     struct select *select = (struct select *)stage;
     select->live_since = segment.live ? clock_now() : 0;
     select->in_trace = true;
+    select->first = INT64_MAX;
     writer_tell_facts(select->writer, &select->removed);
     return true;
 }
@@ -238,18 +270,15 @@ static bool begin_trace(struct stage *stage, struct segment segment)
 static bool end_trace(struct stage *stage)
 {
     struct select *select = (struct select *)stage;
-    const struct facts *facts = &stage->facts;
-    const struct list *events = &select->options->events;
-    bool is_missed = extent_is_empty(facts->extent) && facts->extent.last != INT64_MIN;
+    struct facts *facts = &stage->facts;
+    bool is_missed = select->first > facts->extent.last && facts->extent.last != INT64_MIN;
     select->has_missed |= is_missed;
     select->has_met |= !is_missed;
     select->in_trace = false;
     int_map_free(&select->verdicts);
-    for (const unsigned *lack = map_first(&facts->lacks); lack && events->count;
-         lack = map_next(lack))
-        if (lack_is_whole(*lack) && !select->left_out &&
-            list_has(events, map_key(&facts->lacks, lack, NULL)))
-            select->left_out = mem_string(map_key(&facts->lacks, lack, NULL));
+    if (select->sets_time && !is_missed)
+        facts->extent.last = INT64_MIN;
+    facts_merge(&select->earlier, facts);
     return true;
 }
 
@@ -265,6 +294,37 @@ static bool pause_select(struct stage *stage)
     return true;
 }
 
+static bool takes_all_of(const struct select *select, const char *event)
+{
+    struct buffer bytes = {0};
+    type_encode(&bytes, event, "", 0, NULL, 0);
+    struct type *type = type_decode(0, bytes.data, bytes.size);
+    struct expr_code *code = type ? expr_compile(select->expr, type) : NULL;
+    bool does = code && expr_is_always(code);
+    expr_code_free(code);
+    free(type);
+    buffer_free(&bytes);
+    return does;
+}
+
+/* Whether -e or the expression asks for an event of which the input has no record. A glob that
+ * finds others is content with those. */
+static bool asks_for(const struct select *select, const char *event)
+{
+    const struct list *patterns = &select->options.events;
+    for (size_t i = 0; i < patterns->count; i++) {
+        bool has_others = false;
+        for (const void *each = map_first(&select->kept); each; each = map_next(each))
+            has_others |= event_matches(patterns->items[i], map_key(&select->kept, each, NULL));
+        if (!has_others && event_matches(patterns->items[i], event))
+            return true;
+    }
+    /* tk-spans declares the kinds that it could not make. */
+    bool was_due = !select->kept.count && map_find(&select->announced, event, strlen(event));
+    return !patterns->count &&
+           (was_due || (takes_all_of(select, event) && !takes_all_of(select, "?")));
+}
+
 /* A check that found nothing has passed only if it could have found something. */
 static bool check_was_made(const struct select *select)
 {
@@ -275,12 +335,15 @@ static bool check_was_made(const struct select *select)
                              fields->items[i]);
     if (select->has_missed && !select->has_met)
         return error_set("--fail cannot be judged, since the window misses the trace");
-    if (select->left_out)
-        return error_set("--fail cannot be judged, since an earlier stage left out %s",
-                         select->left_out);
-    return (expr_can_match(select->expr) || !select->doubted ||
-            error_set("the expression cannot be true of this input, so --fail would check "
-                      "nothing"));
+    if (select->doubted && !expr_can_match(select->expr))
+        return error_set("the expression cannot be true of this input, so --fail would check "
+                         "nothing");
+    const struct map *lacks = &select->earlier.lacks;
+    for (const unsigned *lack = map_first(lacks); lack; lack = map_next(lack))
+        if (lack_is_whole(*lack) && asks_for(select, map_key(lacks, lack, NULL)))
+            return error_set("--fail cannot be judged, since an earlier stage left out %s",
+                             map_key(lacks, lack, NULL));
+    return true;
 }
 
 static bool finish(struct stage *stage)
@@ -289,9 +352,9 @@ static bool finish(struct stage *stage)
     expr_add_counts(select->expr, &stage->counters);
     for (; expr_next_doubt(select->expr); select->doubted = true)
         report_warning("%s", error_text());
-    if (select->options->fail && select->matched)
+    if (select->options.fail && select->matched)
         stage->status = status_worse(stage->status, STATUS_MATCHED);
-    return !select->options->fail || select->matched || stage->status == STATUS_INTERRUPTED ||
+    return !select->options.fail || select->matched || stage->status == STATUS_INTERRUPTED ||
            check_was_made(select);
 }
 
@@ -302,24 +365,26 @@ static void close_select(struct stage *stage)
         release(&select->routes[i]);
     free(select->routes);
     free(select->gates);
-    free(select->left_out);
+    facts_free(&select->earlier);
     names_free(&select->read);
     facts_free(&select->removed);
     map_free(&select->kept);
     int_map_free(&select->verdicts);
+    map_free(&select->announced);
     shape_free(select->match);
     copier_free(&select->copier);
     expr_free(select->expr);
     free(select);
 }
 
-static struct select *new_filter(struct writer *writer, const struct select_options *options,
+static struct select *new_filter(struct writer *writer, struct select_options options,
                                  struct expr *expr)
 {
     struct select *select = NEW(struct select);
     *select = (struct select){
         .stage = {.begin_trace = begin_trace,
                   .declare = declare,
+                  .learn = learn,
                   .take = take,
                   .end_trace = end_trace,
                   .pause = pause_select,
@@ -328,37 +393,50 @@ static struct select *new_filter(struct writer *writer, const struct select_opti
                   .mirror = writer},
         .options = options,
         .expr = expr,
+        .sets_time = expr_find_definition(expr, "_ts") >= 0,
         .writer = writer,
-        .copier = {.writer = writer, .unmarks = list_has(&options->events, LOST_EVENT)},
-        .head = options->head,
+        .copier = {.writer = writer, .unmarks = list_has(&options.events, LOST_EVENT)},
         .removed = NO_FACTS,
         .verdicts = INT_MAP_OF(uint64_t),
+        .earlier = NO_FACTS,
     };
     struct names *names = &select->stage.names;
     expr_want_names(expr, names);
     expr_want_names(expr, &select->read);
-    for (size_t i = 0; i < options->events.count; i++)
-        names_want_event(names, options->events.items[i]);
-    for (size_t i = 0; i < options->fields.count; i++)
-        if (expr_find_definition(expr, options->fields.items[i]) < 0)
-            names_want_field(names, options->fields.items[i]);
+    for (size_t i = 0; i < options.events.count; i++)
+        names_want_event(names, options.events.items[i]);
+    for (size_t i = 0; i < options.fields.count; i++)
+        if (expr_find_definition(expr, options.fields.items[i]) < 0)
+            names_want_field(names, options.fields.items[i]);
+    return select;
+}
+
+/* The windows go by `_ts`, so the columns are picked after them. */
+static struct select *new_around(struct writer *writer, struct select_options options,
+                                 struct expr *expr)
+{
+    struct select_options picking = {.fields = options.fields, .head = -1};
+    struct stage *columns =
+        options.fields.count ? &new_filter(writer, picking, expr_new())->stage : NULL;
+    struct stage *around =
+        around_new(columns ? stage_inlet(columns) : writer,
+                   (struct around_options){options.before.ns, options.after.ns, options.head});
+    around->next = columns;
+    options.fields = (struct list){0};
+    options.head = -1;
+    struct select *select = new_filter(stage_inlet(around), options, expr);
+    select->stage.next = around;
+    select->match = shape_new(MATCH_EVENT, NULL, TYPE_MARKER);
+    shape_add(select->match, "_ts", HINT_NONE);
     return select;
 }
 
 struct stage *select_new(struct writer *writer, const struct select_options *options,
                          struct expr *expr)
 {
-    struct stage *around = NULL;
-    if (options->before.given || options->after.given)
-        around = around_new(
-            writer, (struct around_options){options->before.ns, options->after.ns, options->head});
-    struct select *select = new_filter(around ? stage_inlet(around) : writer, options, expr);
-    select->stage.next = around;
-    if (around) {
-        select->head = -1;
-        select->match = shape_new(MATCH_EVENT, NULL, TYPE_MARKER);
-        shape_add(select->match, "_ts", HINT_NONE);
-    }
+    struct select *select = options->before.given || options->after.given
+                                ? new_around(writer, *options, expr)
+                                : new_filter(writer, *options, expr);
     if (!options->from.given && !options->to.given)
         return &select->stage;
     struct stage *window =

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/error.h"
 #include "base/mem.h"
 #include "sort/batch.h"
 #include "sort/runs.h"
@@ -17,6 +18,7 @@ struct sort {
     struct type_cache columns;
     struct segments segments;
     bool by_time;
+    uint64_t in_ticks, in_nanoseconds; /* a bit for each key */
     struct batch batch;
     struct runs runs;
 
@@ -166,6 +168,17 @@ static bool end_trace(struct stage *stage)
 static bool declare(struct stage *stage, const struct type *type)
 {
     struct sort *sort = (struct sort *)stage;
+    const struct list *keys = sort->options->order.fields;
+    /* The keys after `_trace` compare only records of one clock. */
+    for (size_t i = 0; i < keys->count && strcmp(keys->items[i], "_trace") != 0; i++) {
+        const struct field *field = type_find_int(type, keys->items[i]);
+        unsigned hint = field && !(type->flags & TYPE_MARKER) ? field->hint : HINT_NONE;
+        sort->in_ticks |= (uint64_t)hint_counts_ticks(hint) << i;
+        sort->in_nanoseconds |= (uint64_t)hint_is_temporal(hint) << i;
+        if (sort->in_ticks & sort->in_nanoseconds)
+            return error_set("%s is in nanoseconds in one trace, and in another " TICKS_CURE,
+                             keys->items[i]);
+    }
     copier_declare(&sort->declarations, type);
     return writer_ok(sort->writer);
 }
@@ -183,7 +196,9 @@ static bool finish(struct stage *stage)
     struct sort *sort = (struct sort *)stage;
     struct segments *segments = &sort->segments;
     if (sort->record_count > sort->options->head)
-        facts_add(&segments->facts, (struct fact){FACT_LACK, LACK_BY_OTHER, EVERY_EVENT});
+        facts_add(&segments->facts,
+                  (struct fact){FACT_LACK, LACK_BY_OTHER | (sort->by_time ? LACK_BY_TIME : 0),
+                                EVERY_EVENT});
     segments_plan(segments, &sort->options->order, sort->writer, &stage->counters);
     if (!write_all(sort))
         return false;

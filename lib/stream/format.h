@@ -48,6 +48,7 @@ enum lack {
     LACK_BY_CPU = 2,   /* some, by `_cpu` alone */
     LACK_BY_TASK = 4,  /* some, but of each task all or none */
     LACK_BY_OTHER = 8,
+    LACK_BY_TIME = 16, /* beside that: the rest may stop short of the extent's end */
 };
 
 enum { TRACE_IS_LIVE = 1 };

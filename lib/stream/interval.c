@@ -8,3 +8,15 @@ struct timing timing_find(const struct type *type)
         timing.start = timing.dur = NULL;
     return timing;
 }
+
+const struct counter_kind unknown_self = {
+    "self_unknown", "parts of intervals whose share of the self time is not known", false};
+
+struct value piece_self(int64_t self, int64_t dur, struct value piece_dur,
+                        struct counters *counters)
+{
+    if (!self || self == dur)
+        return self ? piece_dur : value_int(0);
+    counters_add(counters, &unknown_self, 1);
+    return NO_VALUE;
+}

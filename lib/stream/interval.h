@@ -4,6 +4,7 @@
 #ifndef TK_STREAM_INTERVAL_H
 #define TK_STREAM_INTERVAL_H
 
+#include "base/counters.h"
 #include "base/number.h"
 #include "stream/record.h"
 
@@ -34,5 +35,11 @@ static inline enum moment timing_read(const struct timing *timing, const struct 
     *when = (struct interval){MIN(start, end), end};
     return MOMENT_INTERVAL;
 }
+
+/* The `self` of a piece that lasts `piece_dur`. Its share is known only if that is all or nothing;
+ * otherwise it is absent, and counted. */
+struct value piece_self(int64_t self, int64_t dur, struct value piece_dur,
+                        struct counters *counters);
+extern const struct counter_kind unknown_self;
 
 #endif

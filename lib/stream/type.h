@@ -99,6 +99,12 @@ static inline bool hint_is_length(unsigned hint)
     return hint == HINT_DURATION || hint == HINT_TICKS;
 }
 
+/* Whether it stands for nanoseconds. */
+static inline bool hint_is_temporal(unsigned hint)
+{
+    return hint == HINT_TIME || hint == HINT_DURATION;
+}
+
 static inline bool hint_counts_ticks(unsigned hint)
 {
     return hint == HINT_TICK || hint == HINT_TICKS;

@@ -167,6 +167,8 @@ static bool take(struct stage *stage, struct rows *rows)
         if (LIKELY(!binding->is_match)) {
             copier_put(&around->into_queue, &record);
             around->added++;
+        } else if (!binding->ts) {
+            return error_set("a match has no _ts, so --before and --after find nothing around it");
         } else if (around->added > around->taken && !see_match(around, now)) {
             return false;
         }
@@ -192,6 +194,8 @@ static bool declare(struct stage *stage, const struct type *type)
 static bool learn(struct stage *stage, struct fact *fact)
 {
     struct around *around = (struct around *)stage;
+    if (fact->kind == FACT_REORDERED)
+        return error_set("--before and --after need records in order of time; sort after them");
     if (fact->kind == FACT_FAILURE || (around->is_open && fact->kind > FACT_LAST))
         writer_tell(around->writer, *fact);
     return true;

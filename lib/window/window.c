@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/mem.h"
+#include "slices/edges.h"
 #include "stream/copier.h"
 #include "stream/interval.h"
 #include "stream/loss.h"
@@ -44,7 +45,8 @@ static struct window_binding *bind(struct window *window, const struct type *typ
 {
     struct window_binding *binding = type_cache_add(&window->bindings, type, sizeof *binding);
     binding->timing = timing_find(type);
-    if (!window->options.clips)
+    /* The return from a function is the kernel's event, from which its slice has yet to be made. */
+    if (!window->options.clips || edges_source(type->event) == EDGES_RETURN)
         binding->timing.start = binding->timing.dur = NULL;
     binding->self = type_find_int(type, "self");
     binding->is_marker = type->flags & TYPE_MARKER;
@@ -89,9 +91,10 @@ static void put_clipped(struct window *window, struct window_binding *binding,
         binding->shape = shape_from_type(record->type);
     record_values(record, values);
     struct value dur = value_int(time_subtract(when.end, when.start));
-    /* Then all of it is self time, as in a piece from --by-state. */
-    if (binding->self && record_int(record, binding->self) == record_int(record, timing->dur))
-        values[binding->self - fields] = dur;
+    if (binding->self)
+        values[binding->self - fields] =
+            piece_self(record_int(record, binding->self), record_int(record, timing->dur), dur,
+                       &window->stage.counters);
     if (timing->ts)
         values[timing->ts - fields] = value_int(when.end);
     values[timing->start - fields] = value_int(when.start);

@@ -37,12 +37,6 @@ bool type_counts_ticks(const struct type *type);
 /* For a printer's `declare`: fails if `seconds` would have to print ticks of this type. */
 bool print_check_clock(const struct print_options *options, const struct type *type);
 
-/* Whether it stands for nanoseconds. */
-static inline bool hint_is_temporal(unsigned hint)
-{
-    return hint == HINT_TIME || hint == HINT_DURATION;
-}
-
 /* Appends a value for people: escaped for a terminal, with units by its hint. */
 void print_readably(struct buffer *out, struct value value, unsigned hint);
 

@@ -244,3 +244,17 @@ $     '--lookup a' '--lookup - --on a' '--pair a,b --at end' "--pair a,b --on $(
 $   tk-join $options > out 2> /dev/null; echo $?
 $ done | uniq -c | xargs
 15 2
+
+## --open does not take ends that were cut off by time for ones that never came
+$ story '0 down k=1' '10 up k=1' '20 down k=2' '90 work n=1' | tk-read > t.tk
+$ open() { tk-join --pair down,up --on k --open 2> err | cells dur | xargs; grep -c -- --from err; }
+$ tk-select '_ts < 1.000005s' t.tk | open; tk-sort --head 1 _ts t.tk | open
+$ tk-select 'k == 2' t.tk | open; tk-select --to 1.000005s true t.tk | open
+tk-print failed
+1
+tk-print failed
+1
+70000
+0
+5000
+0

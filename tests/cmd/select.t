@@ -128,3 +128,30 @@ $ said '_ts < 1.5'; said '_ts < 1.5s && _ts > 1e3 && _ts / 1000 > 0.5 && n < 1.5
 the window misses the input, whose first event is at 1.000010000s
 the window misses the input, whose last event is at 1.000090000s
 '_ts < 1.5' compares with a fraction of a nanosecond
+
+## a new _ts leaves the old extent behind, and analyses refuse gaps that stay on the old clock
+$ story '0 switch 0 R 7' '50 work n=1' | tk-read | tk-select -s '_ts=_ts - 1s' | tk-spans -e sched_slice --open | cells start,dur
+$ story '0 waking 7' lost '50 switch 0 R 7' | tk-read -q | tk-select -s '_ts=_ts - 1s' | tk-latency > out; echo $?
+$ story '0 work n=1' | tk-read -q --from 2s | tk-select -s '_ts=_ts - 1s' | tk-select --fail true > out; echo $?
+0,50000
+1
+1
+
+## a stream whose gaps were filtered out is no longer whole
+$ story '0 switch 0 R 5' '1 waking 7' lost '50 switch 5 R 7' > t.txt; tk-read -q -e 'sched_*,_lost' t.txt > t.tk
+$ tk-select -e 'sched_*' true t.tk | tk-latency > out; echo $?
+$ tk-select '_event != "_lost"' t.tk | tk-latency > out; echo $?
+$ tk-select true t.tk | tk-latency | tk-stats count | cells count
+1
+1
+0
+
+## a check cannot ask for an event that was left out, by a glob or by its name in the expression
+$ story '1 oom_kill pid=1' '2 work n=1' | tk-read -e work > t.tk
+$ check() { tk-select --fail "$@" t.tk > out; echo $?; }
+$ { check -e 'oom*' true; check '_event == "oom_kill"'; check '_event ~ "oom*" || n > 5'; } | xargs
+$ { check -e '*' 'n > 5'; check '_event != "work"'; check '_event == "panic"'; } | xargs
+$ story '1 tracing_mark_write B|99|a' '9 tracing_mark_write E' | tk-read | tk-select '_cpu == 0' | tk-spans > t.tk; check 'dur > 1us'
+1 1 1
+0 0 0
+1

@@ -89,3 +89,10 @@ $ tk-print --json t.tk | sort | cmp - got && wc -l < got
 $ { echo n; seq 2500000; } | tk-read > t.tk
 $ (ulimit -n 64; tk-sort --memory 1 -r n t.tk) | tk-stats 'count,first(n),last(n)' | cells count,first_n,last_n
 2500000,2500000,1
+
+## ticks are not compared with nanoseconds
+$ echo 'a-5 [000] 3000: e: a=1' > ticks; story '1 e a=2' > times
+$ tk-read ticks times | tk-sort _ts 2>&1 > out | grep -c -- --clock-rate
+$ tk-read ticks times | tk-sort _trace,_ts | cells a | xargs
+1
+1 2

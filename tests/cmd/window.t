@@ -82,3 +82,34 @@ $ mkfifo in; tk-read in | tk-latency --pass | tk-select --before 10ms --after 1m
 $ exec 3> in; story '0 wakeup 6' '1 switch 0 R 6' '100000 wakeup 7' '105000 switch 6 S 7' '200000 wakeup 6' >&3
 $ for try in $(seq 300); do test -s out && break; sleep 0.1; done; xargs < out; exec 3>&-; wait
 sched_wakeup sched_switch latency
+
+## a share of self time that a window leaves unknown is absent, and fails a sum
+$ mark() { for step; do story "${step%% *} tracing_mark_write ${step#* }"; done; }
+$ { story '0 waking 99' '0 switch 0 R 99'; mark '0 B|99|outer' '30 B|99|inner' '60 E' '100 E'; } | tk-read > t.tk
+$ cut() { tk-spans -e slice "$@" t.tk | tk-select --from 1.00002s --to 1.00005s; }
+$ cut | cells name,dur,self; cut | tk-stats 'sum(dur)' | cells sum_dur
+$ cut | tk-stats 'sum(self)' 2>&1 > out | grep -c -- --by-state
+$ for cure in --by-state '--cut 10us'; do cut $cure | tk-stats 'sum(self)' | cells sum_self; done
+inner,20000,20000
+outer,30000,
+50000
+1
+30000
+30000
+
+## a window does not shorten the calls that end in it
+$ printf '%s\n' _ts,_event,_pid,func,depth,start,dur 1000,funcgraph_entry,7,f,0,, 2000,funcgraph_entry,7,g,1,, \
+$   4000,funcgraph_exit,7,g,1,2000,2000 9000,funcgraph_exit,7,f,0,1000,8000 | tk-read > t.tk
+$ tk-select --from 5us true t.tk | tk-spans | cells name,dur,self
+f,8000,6000
+
+## the records around a match are found before -f drops their times, and need times in order
+$ { echo _ts,n; seq 0 10 200 | awk '{ print $1 "," $1 }'; } | tk-read > t.tk
+$ tk-select --before 20ns -f n --head 1 'n >= 70' t.tk | tk-print --csv | xargs
+$ tk-select --before 20ns -f m true t.tk > out; echo $?
+$ tk-sort -r n t.tk | tk-select --before 20ns 'n == 70' 2>&1 > out | grep -c 'order of time'
+$ tk-select -f n true t.tk | tk-select --before 20ns 'n == 70' 2>&1 > out | grep -c 'no _ts'
+n 50 60 70
+1
+1
+1
