@@ -24,6 +24,7 @@ struct merge_lane {
     struct record record;
     int64_t ts;
     size_t segment_count;
+    struct facts left_out; /* not yet told, since another lane may have those events */
     struct type_cache bindings;
     struct int_map cpus;
     bool exhausted;
@@ -54,7 +55,9 @@ struct merge {
     struct merge_lane *lanes;
     size_t count;
     struct heap heap;
-    struct int_map drivers; /* by CPU */
+    struct int_map drivers;            /* by CPU */
+    struct map events;                 /* that some lane has declared with values */
+    const struct merge_lane *windowed; /* the one with a lead-in */
     bool primed;
 };
 
@@ -77,16 +80,40 @@ static enum step refill(struct merge_lane *lane)
     return STEP_MORE;
 }
 
+static void learn(struct merge_lane *lane, struct fact fact)
+{
+    if (fact.kind == FACT_LACK && lack_is_whole((unsigned)fact.number) &&
+        event_is_listed(&lane->feed.options->events, fact.text))
+        facts_add(&lane->left_out, fact);
+    else if (fact.kind > FACT_LAST)
+        refeed_learn(&lane->refeed, fact);
+}
+
+static void tell_left_out(struct merge *merge, struct merge_lane *lane)
+{
+    const struct map *lacks = &lane->left_out.lacks;
+    for (const unsigned *lack = map_first(lacks); lack; lack = map_next(lack)) {
+        size_t size;
+        const char *event = map_key(lacks, lack, &size);
+        if (!map_find(&merge->events, event, size))
+            refeed_learn(&lane->refeed, (struct fact){FACT_LACK, *lack, event});
+    }
+    facts_free(&lane->left_out);
+}
+
 /* Moves to the lane's next record. One without a time stays behind the one before it. */
-static enum step advance(struct merge_lane *lane)
+static enum step advance(struct merge *merge, struct merge_lane *lane)
 {
     while (!rows_next(&lane->decoder.rows, &lane->record)) {
         enum item item = decoder_next(&lane->decoder, &lane->unread);
         enum step step = item == ITEM_MORE ? refill(lane) : STEP_MORE;
+        const struct type *type = lane->decoder.type;
         if (item == ITEM_TYPE)
-            refeed_declare(&lane->refeed, lane->decoder.type);
-        if (item == ITEM_FACT && lane->decoder.fact.kind > FACT_LAST)
-            refeed_learn(&lane->refeed, lane->decoder.fact);
+            refeed_declare(&lane->refeed, type);
+        if (item == ITEM_TYPE && type_has_values(type))
+            map_put(&merge->events, type->event, strlen(type->event), NULL);
+        if (item == ITEM_FACT)
+            learn(lane, lane->decoder.fact);
         if (item == ITEM_TRACE_BEGIN && ++lane->segment_count > 1) {
             error_store("%s: holds several traces, which --merge cannot read side by side; name "
                         "each one, or use 'tk-sort _ts'",
@@ -113,7 +140,7 @@ static bool prime(struct merge *merge)
     const struct merge_lane *earliest = NULL;
     for (size_t i = 0; i < merge->count; i++) {
         struct merge_lane *lane = &merge->lanes[i];
-        enum step step = advance(lane);
+        enum step step = advance(merge, lane);
         if (step == STEP_FAILED)
             return false;
         if (step == STEP_MORE)
@@ -165,6 +192,23 @@ static bool check_driver(struct merge *merge, struct merge_lane *lane)
                      use->rival->feed.trace, lane->feed.trace, cpu);
 }
 
+/* The scheduler's state in a lead-in holds only at the start of its own window. */
+static bool check_lead_in(struct merge *merge, struct merge_lane *lane)
+{
+    const struct type *type = lane->record.type;
+    if (LIKELY(!(type->flags & TYPE_LEAD_IN)) || *type->event != '_')
+        return true;
+    /* Analyses must know at once which parts of it will never be ended. */
+    tell_left_out(merge, lane);
+    const struct merge_lane *other = merge->windowed;
+    merge->windowed = lane;
+    return !other || other == lane ||
+           error_set(
+               "%s and %s are both windows of the scheduler; merge the whole traces, and give "
+               "--from there",
+               other->feed.trace, lane->feed.trace);
+}
+
 static enum step step_merge(struct source *source)
 {
     struct merge *merge = (struct merge *)source;
@@ -172,10 +216,10 @@ static enum step step_merge(struct source *source)
         return STEP_FAILED;
     for (int i = 0; i < RECORDS_A_STEP && merge->heap.count; i++) {
         struct merge_lane *lane = &merge->lanes[merge->heap.entries[0].index];
-        if (!check_driver(merge, lane))
+        if (!check_driver(merge, lane) || !check_lead_in(merge, lane))
             return STEP_FAILED;
         refeed_put(&lane->refeed, &lane->record);
-        enum step step = advance(lane);
+        enum step step = advance(merge, lane);
         if (step == STEP_FAILED)
             return step;
         if (step == STEP_DONE)
@@ -183,6 +227,8 @@ static enum step step_merge(struct source *source)
         else
             heap_retime_top(&merge->heap, lane->ts);
     }
+    for (size_t i = 0; !merge->heap.count && i < merge->count; i++)
+        tell_left_out(merge, &merge->lanes[i]);
     return merge->heap.count ? STEP_MORE : STEP_DONE;
 }
 
@@ -198,6 +244,7 @@ static void close_merge(struct source *source)
         refeed_add_counters(&lane->refeed, &lane->counters);
         feed_note_status(merge->feed, lane->feed.status);
         counters_free(&lane->counters);
+        facts_free(&lane->left_out);
         refeed_free(&lane->refeed);
         type_cache_free(&lane->bindings);
         int_map_free(&lane->cpus);
@@ -208,6 +255,7 @@ static void close_merge(struct source *source)
     }
     heap_free(&merge->heap);
     int_map_free(&merge->drivers);
+    map_free(&merge->events);
     free(merge->lanes);
     free(merge);
 }
@@ -231,6 +279,7 @@ struct source *merge_open(const struct list *paths, struct feed *feed, struct id
         lane->feed = feed_new(writer_new(sink_to_buffer(&lane->frames)), &merge->lane_options,
                               paths->items[merge->count++], &lane->counters, feed->names);
         lane->ts = INT64_MIN;
+        lane->left_out = NO_FACTS;
         lane->cpus = INT_MAP_OF(struct cpu_use);
         decoder_init(&lane->decoder);
         refeed_init(&lane->refeed, feed);

@@ -26,10 +26,10 @@ static inline struct refeed_binding *bind(struct refeed *refeed, const struct ty
         return binding;
     binding = type_cache_add(&refeed->bindings, type, sizeof *binding);
     binding->ts = type_find_int(type, "_ts");
-    /* A `_lost` that -e has once made an ordinary record stays one. */
+    /* A `_lost` that -e has once made an ordinary record stays one, unless another -e would drop
+     * it. */
     const struct list *events = &refeed->feed->options->events;
-    binding->is_loss =
-        type_is_loss(type) && (type->flags & TYPE_MARKER || list_has(events, LOST_EVENT));
+    binding->is_loss = type_is_loss(type) && (type->flags & TYPE_MARKER || events->count);
     binding->is_lead_in = type->flags & TYPE_LEAD_IN;
     binding->wanted = (binding->is_lead_in && *type->event == '_') ||
                       feed_wants(refeed->feed, type->event) || !events->count;

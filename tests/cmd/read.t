@@ -140,3 +140,18 @@ $ story '0 waking 7' '100 switch 0 R 7' > a; story '40 waking 7' '41 switch 0 R 
 $ story '50 work n=1' '150 work n=2' > d
 $ for traces in 'a b' 'a a' 'a c' 'a c d'; do tk-read --merge $traces > out; echo $?; done | xargs
 1 1 0 0
+
+## a merge has left out only the events that none of its traces has
+$ story '0 switch 0 R 5' '1 waking 7' '2 work n=1' '9 switch 5 R 7' > t.txt
+$ tk-read -e sched_switch t.txt > a.tk; tk-read -e sched_waking t.txt > b.tk
+$ tk-read --merge a.tk b.tk > m.tk; tk-latency m.tk | cells latency; tk-info m.tk | grep '^left out'
+$ for name in a b; do tk-read --from 1.000005s $name.tk -o $name.tk; done
+$ tk-read --merge a.tk b.tk 2>&1 > out | grep -c 'both windows'
+8000
+left out:  work
+1
+
+## gaps that -e made records become markers again where another -e would drop them
+$ story '0 switch 0 R 5' '1 waking 7' lost '50 switch 5 R 7' | tk-read -q -e 'sched_*,_lost' > t.tk
+$ tk-read -e 'sched_*' t.tk | tk-latency | tk-stats count | cells count
+0
