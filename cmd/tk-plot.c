@@ -52,12 +52,16 @@ int main(int argc, char **argv)
                     : flame.count ? PLOT_FLAME
                                   : PLOT_CURVES;
     settings.fields = lanes.count ? lanes : flame;
+    bool implies_svg = (flame.count || heatmap) && !settings.svg;
     settings.svg |= flame.count > 0;
     settings.style = (enum plot_style)(STYLE_DOTS + style);
     settings.scale = linear ? SCALE_LINEAR : decades ? SCALE_LOG : SCALE_DEFAULT;
     if ((has_operand && !list_split(&settings.fields, arguments.operands[0])) ||
         !svg_choose_by_name(arguments.output_path, &settings.svg) || !plot_check(&settings))
         usage_error("%s", error_text());
+    if (implies_svg && tool_output()->is_terminal)
+        usage_error("--%s draws only SVG; name a file, as in -o picture.svg",
+                    heatmap ? "heatmap" : "flame");
     return tool_run(plot_new(&settings, tool_output()), arguments.operands + has_operand,
                     arguments.count - has_operand);
 }

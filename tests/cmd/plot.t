@@ -160,3 +160,13 @@ $ for how in '--lanes a --flame b' '--lanes a --log' '--weight w x' '--flame a -
 $ for how in '--folded a --csv' '--weight w'; do tk-print $how; echo $?; done | xargs
 2 2 2 2 2
 2 2
+
+## a picture that is only SVG does not flood a terminal
+$ need script; waits 1 | tk-read | tk-latency > w.tk
+$ for options in '--flame comm' '--heatmap latency' '--flame comm --svg' '--flame comm -o f.svg'; do
+$     script -qec "tk-plot $options w.tk" /dev/null > shown; echo $? $(grep -c -m1 '<svg' shown)
+$ done
+2 0
+2 0
+0 1
+0 0
