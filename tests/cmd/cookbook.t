@@ -1,4 +1,27 @@
-The recipes of tk-cookbook(7) that need more than a shell: make, cron and ssh.
+The recipes of tk-cookbook(7): their answers, and those that need make, cron and ssh.
+
+## a cyclictest spike, and missed deadlines
+$ cp $DATA/board.dat trace.dat; recipe 'A cyclictest spike' | sh -e | grep -m1 -A1 waited
+$ recipe 'Missed deadlines' | sh -e | grep -E '^173|took'
+cyclictest-173 (prio 19) waited 20.27ms, from 15.924685870s
+  11.98ms  59.1%  queued behind softirq SCHED on CPU 3
+173     18  20.38ms      20.27ms   11.1ms
+activation in cyclictest-170 (prio 19) took 36.09ms, from 15.346255953s
+
+## an off-CPU flame graph, time at each frequency, and a slow start-up
+$ cp $DATA/offcpu.txt $DATA/phone.txt .; recipe 'An off-CPU flame graph' | sh -e; grep -o -m1 'rt_spin_lock: [0-9a-z]*' off.svg
+$ recipe "A task's time at each frequency" | sh -e | xargs
+$ recipe 'A slow Android start-up' | sh -e | grep -E 'woken by|^app'
+rt_spin_lock: 111us
+khz sum_dur 400000 2ms 2000000 2ms
+     40ms  91.1%  slept until woken by system_server-500, which
+app   40.06ms  system_server
+
+## system calls, of which some sleep and some never return
+$ printf '%s\n' _ts,_event,_pid 1000,syscall_entry_read,7 2000,syscall_entry_exit,8 3000,compat_syscall_entry_write,9 \
+$   4000,compat_syscall_exit_write,9 9000,syscall_exit_read,7 > kernel
+$ recipe 'System calls from LTTng' | sh -e | tail -n +2 | xargs
+compat_syscall_entry_write 1 1us 1us syscall_entry_read 1 8us 8us
 
 ## the pattern rules, in parallel, and only for what is new
 $ mkdir runs; waits 1 2 > runs/a.dat; waits 3 > "runs/b'&.dat"; recipe 'Pattern rules' > Makefile
