@@ -28,13 +28,13 @@ check-tiny-tables:
 check-sanitizers:
 	TK_SANITIZED=1 $(MAKE) check $(SANITIZED)
 
-# Only tk-read is instrumented; the other commands are the ordinary ones.
+# Only the programs that have threads are instrumented; the other commands are the ordinary ones.
 # setarch, because gcc 12's ThreadSanitizer fails with the wider address randomisation of new kernels.
+THREADED := bin/tk-read bin/tk-sql libexec/tk/tk-ctf-worker tests/test_sorter tests/test_read_shared
 check-threads: all
-	$(MAKE) BUILD=$(BUILD)/threads CFLAGS='-g1 -fsanitize=thread' $(BUILD)/threads/bin/tk-read \
-		$(BUILD)/threads/libexec/tk/tk-ctf-worker
-	PATH="$(abspath $(BUILD))/bin:$$PATH" TK_SANITIZED=1 \
-		setarch -R $(PYTHON) tests/run.py $(BUILD)/threads perfetto_read dat text ctf_streams
+	$(MAKE) BUILD=$(BUILD)/threads CFLAGS='-g1 -fsanitize=thread' $(THREADED:%=$(BUILD)/threads/%)
+	PATH="$(abspath $(BUILD))/bin:$$PATH" TK_SANITIZED=1 setarch -R $(PYTHON) tests/run.py \
+		$(BUILD)/threads $(or $(T),perfetto_read dat text ctf_streams sorter read_shared test_sql)
 
 format:
 	clang-format -i $(C_FILES)

@@ -60,6 +60,22 @@ class Ftrace(unittest.TestCase):
         packets = [bundle(rng.randrange(4), *events[at:at + 30]) for at in range(0, 3000, 30)]
         self.assertEqual(read("_ts,state", *packets), sorted(zip(times, range(3000))))
 
+    def test_any_number_of_threads_merges_long_bundles_alike(self):
+        rng, packets, expected = random.Random(6), [], []
+        for start in range(0, 12_000, 1000):
+            for cpu in range(3):
+                times = sorted(rng.choices(range(start, start + 1000), k=1000))
+                numbers = range(len(expected) + 1, len(expected) + 1001)
+                expected += zip(times, numbers, [cpu] * 1000)
+                if cpu:
+                    packets.append(bundle(cpu, *map(idle, times, numbers)))
+                else:
+                    packets.append(bundle(cpu, more=compact_switches(*zip(times, [0] * 1000, numbers))))
+        for jobs in 1, 2:
+            rows = read("_ts,state,next_pid,next_comm,_cpu", *packets, options=f"-j{jobs}")
+            self.assertTrue([(ts, state or pid, cpu) for ts, state, pid, _, cpu in rows] == sorted(expected))
+            self.assertTrue(all(name == f"t{pid}" for _, _, pid, name, _ in rows if pid))
+
     def test_compact_events_follow_the_chain_of_each_cpu(self):
         waking = {4: {5: "t9", 7: packed([25]), 8: packed([9]), 9: packed([1]), 10: packed([-1]),
                       11: packed([0]), 12: packed([9])}}
