@@ -11,8 +11,11 @@
 #include "base/varint.h"
 
 enum { CHUNK_LIMIT = 4 << 20, WRITE_SIZE = 256 * 1024 };
+/* A thread takes turns with three chunks. Small ones stay in the cache; large ones make few runs.
+ */
+enum { SMALL_CHUNK_SIZE = 1 << 20, SMALL_CHUNK_COUNT = 64 };
 /* The runs that are being merged share the budget. */
-enum { READ_BUDGET = 8 << 20, READ_LEAST = 2048, READ_MOST = 128 * 1024 };
+enum { READ_BUDGET = 8 << 20, READ_LEAST = 2048, READ_MOST = 64 * 1024 };
 
 struct sorter_key {
     int64_t ts;
@@ -291,8 +294,11 @@ bool sorter_end(struct sorter *sorter, uint32_t group, int64_t ts)
         GROW(chunk->keys, chunk->capacity, chunk->count + 1);
     chunk->keys[chunk->count++] = (struct sorter_key){ts, group, (uint32_t)start};
     sorter->total++;
-    if (LIKELY(size + chunk->count * sizeof *chunk->keys <
-               (sorter->chunk_limit ? sorter->chunk_limit : CHUNK_LIMIT)))
+    size_t limit = sorter->chunk_limit ? sorter->chunk_limit
+                   : sorter->uses_thread && sorter->spill_count < SMALL_CHUNK_COUNT
+                       ? SMALL_CHUNK_SIZE
+                       : CHUNK_LIMIT;
+    if (LIKELY(size + chunk->count * sizeof *chunk->keys < limit))
         return false;
     spill(sorter);
     return true;

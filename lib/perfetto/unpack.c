@@ -161,6 +161,12 @@ static NEVER_INLINE bool store_rare(struct proto_unpacker *unpacker, ProtobufCMe
     return !numbers.overrun;
 }
 
+void unpack_clear(ProtobufCMessage *message, const ProtobufCMessageDescriptor *descriptor)
+{
+    memset(message, 0, descriptor->sizeof_message);
+    message->descriptor = descriptor;
+}
+
 static bool fill(struct proto_unpacker *unpacker, ProtobufCMessage *message,
                  const struct message_layout *layout, const char *bytes, size_t size);
 
@@ -173,8 +179,7 @@ static ALWAYS_INLINE bool store_message(struct proto_unpacker *unpacker,
     if (member->is_list || !*place) {
         if (!(*place = take(unpacker, descriptor->sizeof_message)))
             return false;
-        memset(*place, 0, descriptor->sizeof_message);
-        (*place)->descriptor = descriptor;
+        unpack_clear(*place, descriptor);
     }
     return fill(unpacker, *place, member->inner, bytes, size);
 }

@@ -30,4 +30,7 @@ void proto_unpacker_free(struct proto_unpacker *unpacker);
  * malformed or there is no room; the message must then not be read. */
 bool unpack(struct proto_unpacker *unpacker, ProtobufCMessage *message, ProtobufCBinaryData bytes);
 
+/* As its __INIT. For a large struct, compilers make that a string instruction, which is slow. */
+void unpack_clear(ProtobufCMessage *message, const ProtobufCMessageDescriptor *descriptor);
+
 #endif

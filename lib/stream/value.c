@@ -115,24 +115,12 @@ struct value value_canonical(struct value value)
 
 void value_pack(struct buffer *out, struct value value)
 {
-    buffer_add_byte(out, (int)value.kind);
-    if (value.kind >= VALUE_STRING)
-        buffer_add_sized(out, value.bytes, value.size);
-    else if (value.kind != VALUE_ABSENT)
-        buffer_add_u64(out, value.u);
-}
-
-struct value value_unpack(const char **at)
-{
-    struct value value = {.kind = (enum value_kind) * (*at)++};
-    if (value.kind >= VALUE_STRING) {
-        value = value_bytes(value.kind, *at + 4, load_u32(*at));
-        *at += 4 + value.size;
-    } else if (value.kind != VALUE_ABSENT) {
-        value.u = load_u64(*at);
-        *at += 8;
-    }
-    return value;
+    size_t size = value.kind >= VALUE_STRING ? 4 + (size_t)value.size : value.kind ? 8 : 0;
+    char *to = buffer_extend(out, 1 + size);
+    *to = (char)value.kind;
+    store_u64(to + 1, value.kind >= VALUE_STRING ? value.size : value.u);
+    if (value.kind >= VALUE_STRING && value.size)
+        memcpy(to + 5, value.bytes, value.size);
 }
 
 void value_format(struct buffer *out, struct value value)

@@ -113,7 +113,18 @@ struct value value_canonical(struct value value);
  * values of one kind pack to equal bytes. */
 void value_pack(struct buffer *out, struct value value);
 /* Reads one back and moves `at` on. It borrows from those bytes. */
-struct value value_unpack(const char **at);
+static inline struct value value_unpack(const char **at)
+{
+    struct value value = {.kind = (enum value_kind) * (*at)++};
+    if (value.kind >= VALUE_STRING) {
+        value = value_bytes(value.kind, *at + 4, load_u32(*at));
+        *at += 4 + value.size;
+    } else if (value.kind != VALUE_ABSENT) {
+        value.u = load_u64(*at);
+        *at += 8;
+    }
+    return value;
+}
 
 /* Appends the plain text of a value, unescaped: decimal numbers, arrays as {1 2 3}, nothing if it
  * is absent. */

@@ -203,14 +203,14 @@ static const struct track_ids *find_ids(struct emitter *emitter, const struct tr
 /* The values that a record has, as a row holds them, and the kind of each field that it may have
  * beside its arguments. */
 struct row_cells {
-    size_t count, own_count;
-    uint8_t kinds[OWN_FIELD_LIMIT];
+    size_t count;
+    uint64_t kinds; /* four bits each */
     uint64_t cells[OWN_FIELD_LIMIT + PAYLOAD_FIELD_LIMIT];
 };
 
 static ALWAYS_INLINE void add_cell(struct row_cells *row, enum value_kind kind, uint64_t cell)
 {
-    row->kinds[row->own_count++] = (uint8_t)kind;
+    row->kinds = row->kinds << 4 | kind;
     row->cells[row->count] = cell;
     row->count += kind != VALUE_ABSENT;
 }
@@ -243,8 +243,7 @@ static void make_cells(struct emitter *emitter, const struct track_event *event,
     uint64_t track = head->async ? async_track(head, ids->pid) : ids->track;
     struct cached_text *phase = &emitter->phases[head->phase & INT8_MAX];
     phase->text = value_string(&head->phase, 1);
-    row->count = row->own_count = 0;
-    memset(row->kinds, 0, sizeof row->kinds);
+    row->kinds = row->count = 0;
     add_cell(row, VALUE_INT, (uint64_t)ts);
     add_cell(row, kind_if(head->cpu >= 0, VALUE_INT), (uint64_t)head->cpu);
     add_cell(row, kind_if(tid >= 0, VALUE_INT), (uint64_t)tid);
@@ -267,6 +266,9 @@ static void make_cells(struct emitter *emitter, const struct track_event *event,
 
 /* How the cells of one set of fields go into rows, while the writer's epoch lasts. */
 struct row_plan {
+    uint64_t kinds; /* these three are its key */
+    const char *names;
+    size_t names_size;
     struct shape *shape;
     const struct type *type;
     unsigned epoch;
@@ -283,6 +285,7 @@ void emit_forget_tracks(struct emitter *emitter)
         free(plan->slots);
     }
     map_free(&emitter->row_plans);
+    memset(emitter->recent_plans, 0, sizeof emitter->recent_plans);
     free(emitter->tracks);
     emitter->tracks = NULL;
     emitter->planned_fields = 0;
@@ -291,12 +294,22 @@ void emit_forget_tracks(struct emitter *emitter)
 static struct row_plan *find_plan(struct emitter *emitter, const struct track_event *event,
                                   const struct row_cells *row)
 {
+    size_t size = cursor_left(&event->names);
+    struct row_plan **recent =
+        &emitter->recent_plans[hash_u64(row->kinds + size) % COUNT_OF(emitter->recent_plans)];
+    if (LIKELY(*recent && (*recent)->kinds == row->kinds && (*recent)->names_size == size &&
+               memcmp((*recent)->names, event->names.at, size) == 0))
+        return *recent;
     struct buffer *key = &emitter->text;
     key->size = 0;
-    buffer_add(key, row->kinds, sizeof row->kinds);
-    buffer_add(key, event->names.at, cursor_left(&event->names));
+    buffer_add_u64(key, row->kinds);
+    buffer_add(key, event->names.at, size);
     emitter->row_plans.value_size = sizeof(struct row_plan);
-    return map_put(&emitter->row_plans, key->data, key->size, NULL);
+    struct row_plan *plan = *recent = map_put(&emitter->row_plans, key->data, key->size, NULL);
+    plan->kinds = row->kinds;
+    plan->names = map_key(&emitter->row_plans, plan, NULL) + sizeof row->kinds;
+    plan->names_size = size;
+    return plan;
 }
 
 /* Each store is 8 bytes wide, and the next one overwrites the excess. */

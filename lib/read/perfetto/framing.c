@@ -115,7 +115,8 @@ static bool open_compressed(struct framing *framing, struct scan *scan, const Pf
 static bool take_packet(struct framing *framing, struct scan *scan, const char *bytes, size_t size,
                         bool is_inner)
 {
-    Pf__Packet packet = PF__PACKET__INIT;
+    Pf__Packet packet;
+    unpack_clear(&packet.base, &pf__packet__descriptor);
     proto_unpacker_reset(&scan->unpacker, size);
     scan->packet_in_file = !is_inner && framing->input->seekable ? bytes : NULL;
     scan->packet_offset = scan->size_read - size;

@@ -318,7 +318,9 @@ static void forget_silent(struct scan *scan)
 static void enter_sequence(struct scan *scan, const Pf__Packet *packet)
 {
     int64_t key = (int64_t)scan->machine << 32 | packet->trusted_packet_sequence_id;
-    struct sequence *sequence = int_map_find(&scan->sequences, key);
+    struct sequence *sequence = scan->sequence;
+    if (!sequence || key != scan->sequence_key)
+        sequence = int_map_find(&scan->sequences, scan->sequence_key = key);
     if (!sequence) {
         if (++scan->sequences_begun - scan->sequences_swept >
             MAX(scan->sequences.count, SEQUENCE_PATIENCE) / 8)

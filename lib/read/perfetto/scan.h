@@ -84,6 +84,7 @@ struct scan {
     uint32_t sequences_swept; /* how many had begun when silent ones were last looked for */
     uint32_t machine;
     struct sequence *sequence;
+    int64_t sequence_key;
     struct proto_unpacker unpacker;         /* reset for each packet */
     struct proto_unpacker element_unpacker; /* and for each element of an array */
     struct int_map machine_ids, sequences, cpus;

@@ -14,7 +14,7 @@ struct flat {
     struct track_head *head;
     size_t start, count;
     bool has_left_out;
-    char path[PATH_LIMIT];
+    char *path; /* has room for PATH_LIMIT bytes */
 };
 
 /* An Annotation or the older NestedValue, in one form. */
@@ -30,12 +30,10 @@ static size_t extend_path(struct flat *flat, size_t size, struct value name)
 {
     if (size && size < PATH_LIMIT)
         flat->path[size++] = '_';
-    size_t more = MIN(name.size, PATH_LIMIT - size);
-    if (more)
-        memcpy(flat->path + size, name.bytes, more);
-    for (char *nul; UNLIKELY(nul = memchr(flat->path + size, '\0', more));)
-        *nul = '_';
-    return size + more;
+    char *to = flat->path + size, *end = to + MIN(name.size, PATH_LIMIT - size);
+    for (const char *from = name.bytes; to < end; to++, from++)
+        *to = (char)(*from ? *from : '_');
+    return (size_t)(end - flat->path);
 }
 
 static void add(struct flat *flat, size_t path_size, struct value value, enum hint hint)
@@ -106,7 +104,8 @@ static struct value scalar_of(struct scan *scan, const Pf__Annotation *from)
 
 static struct node read_annotation(struct flat *flat, ProtobufCBinaryData bytes)
 {
-    Pf__Annotation from = PF__ANNOTATION__INIT;
+    Pf__Annotation from;
+    unpack_clear(&from.base, &pf__annotation__descriptor);
     if (!unpack(flat->unpacker, &from.base, bytes)) {
         flat->has_left_out = true;
         return (struct node){0};
@@ -337,8 +336,8 @@ void scan_arguments(struct scan *scan, const Pf__TrackEvent *event, struct track
     static const struct counter_kind partial = {
         "perfetto_arguments_left_out",
         "track events with arguments left out, as malformed or past a limit", true};
-    struct flat flat = {
-        .scan = scan, .unpacker = &scan->unpacker, .item = item, .head = head, .start = item->size};
+    char path[PATH_LIMIT];
+    struct flat flat = {scan, &scan->unpacker, item, head, .start = item->size, .path = path};
     head->cpu = head->thread = -1;
     scan->argument_names.size = 0;
     for (size_t i = 0; i < event->n_debug_annotations; i++) {
