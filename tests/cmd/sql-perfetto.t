@@ -40,6 +40,12 @@ $     join process p using (upid) where tid = 7 and pid = 7 group by upid' a | s
 t7,t7,1,1000,4000,1000,a
 last,last,1,5000,,2000,a
 
+## a process that is renamed after it was listed has the new name
+$ story '1 task_info pid=7 tgid=7 process=sh cmdline=sh' '1 task_info pid=8 tgid=8 process=sh cmdline=sh' '2 task_rename pid=7 newcomm=cat' > a
+$ tk-sql --perfetto -c 'select pid, name from process where pid' a | sed 1d
+7,cat,a
+8,sh,a
+
 ## markers, instants and binder calls nest on their thread's track
 $ mark() { echo "$1 tracing_mark_write $2"; }
 $ story "$(mark 1 'B|90|outer')" "$(mark 2 'I|90|now')" "$(mark 2 'B|90|123')" '3 binder_transaction debug_id=1 reply=0 flags=0' \
@@ -65,7 +71,8 @@ load,,90,lane
 
 ## so do signals, while timer interrupts and kills for memory have tracks of their own
 $ story '1 tracing_mark_write B|90|lmk,41,0,900' '2 signal_generate sig=9 pid=99' '3 tracing_mark_write E|90' \
-$     '4 tracing_mark_write C|90|kill_one_process|42' '5 local_timer_entry vector=236' '7 local_timer_exit vector=236' > a
+$     '4 tracing_mark_write C|90|kill_one_process|42' '5 local_timer_entry vector=236' '7 local_timer_exit vector=236' \
+$     '8 dma_fence_wait_start seqno=1' '9 dma_fence_wait_end seqno=1' > a
 $ tk-sql --perfetto -c 'select s.name, dur, depth, t.type, upid from slice s join track t on t.id = track_id
 $     left join process_track p on p.id = t.id' a | sed 1d
 "lmk,41,0,900",2000,0,thread_execution,,a
@@ -73,6 +80,7 @@ mem.lmk,0,0,android_lmk,41,a
 signal_generate,0,1,thread_execution,,a
 mem.lmk,0,0,android_lmk,42,a
 IRQ (LocalTimer),2000,0,cpu_irq,,a
+dma_fence_wait,1000,0,thread_execution,,a
 
 ## a slice is not ended by what follows a gap
 $ story '1 tracing_mark_write B|90|one' lost '5 tracing_mark_write E|90' > a

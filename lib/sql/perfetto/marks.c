@@ -20,6 +20,8 @@ static const struct {
     [MARKS_SIGNAL_RECEIVED] = {"signal_deliver", "", ""},
     [MARKS_WORK_START] = {"workqueue_execute_start", "function", ""},
     [MARKS_WORK_END] = {"workqueue_execute_end", "", ""},
+    [MARKS_FENCE_START] = {"dma_fence_wait_start", "", ""},
+    [MARKS_FENCE_END] = {"dma_fence_wait_end", "", ""},
     [MARKS_CALL] = {"funcgraph_entry", "func", "depth"},
     [MARKS_RETURN] = {"funcgraph_exit", "func", "depth"},
     [MARKS_IRQ_ENTRY] = {"irq_handler_entry", "name", ""},
@@ -112,6 +114,8 @@ static void read_phased(struct mark_reader *reader, struct slice_mark *mark,
     mark->has_args = fields->source == MARKS_TRACK_EVENT;
     if (!(mark->action = action_of(phase)))
         return;
+    if (fields->source == MARKS_ATRACE && !mark->name.size)
+        mark->name = value_text("[empty slice name]");
     bool is_async = strchr("SFbenTp", *phase.bytes);
     mark->category = record_value(record, fields->category);
     mark->dur = *phase.bytes == 'X' ? MAX(record_int_or(record, fields->dur, 0), 0) : 0;
@@ -224,6 +228,8 @@ struct slice_mark mark_read(struct mark_reader *reader, const struct mark_fields
         mark.owner_id = record_int_or(record, fields->number, mark.owner_id);
     } else if (source <= MARKS_WORK_END) {
         mark.category = value_text("workqueue");
+    } else if (source <= MARKS_FENCE_END) {
+        mark.name = value_text("dma_fence_wait");
     } else if (source <= MARKS_RETURN) {
         /* Every CPU has an idle task of pid 0. */
         if (mark.owner_id)

@@ -21,21 +21,25 @@ INSERT INTO thread
 SELECT utid, utid, tid, name, start_ts, end_ts, upid, upid = utid, tid = 0, NULL FROM _threads;
 
 CREATE VIRTUAL TABLE _task_infos USING tk_event('task_info', _ts, pid, process, cmdline, ppid, uid);
+CREATE VIRTUAL TABLE _renames USING tk_event('task_rename', _ts, pid);
 
 -- The last that the trace's lists say of each process. A kworker's name ends in its job of the moment.
-CREATE TABLE _listed(upid INTEGER PRIMARY KEY, name TEXT, cmdline TEXT, parent INT, uid INT);
+CREATE TABLE _listed(upid INTEGER PRIMARY KEY, name TEXT, cmdline TEXT, parent INT, uid INT, ts INT);
 INSERT OR REPLACE INTO _listed
-SELECT _utid(pid, _ts), ifnull(worker, process), ifnull(worker, cmdline), _utid(ppid, _ts), uid FROM (
+SELECT _utid(pid, _ts), ifnull(worker, process), ifnull(worker, cmdline), _utid(ppid, _ts), uid, _ts
+FROM (
     SELECT *, iif(process GLOB 'kworker/*', str_split(str_split(process, '-', 0), '+', 0), NULL) AS worker
     FROM _task_infos WHERE cmdline NOTNULL);
 
--- A list has the whole of a name that events cut short.
+-- A list has the whole of a name that events cut short, and an exec may have replaced it since.
 CREATE TABLE process(
     id INT, upid INTEGER PRIMARY KEY, pid INT, name TEXT, start_ts time INT, end_ts time INT,
     parent_upid INT, uid INT, android_appid INT, android_user_id INT, cmdline TEXT, machine_id INT);
 INSERT INTO process
 SELECT t.utid, t.utid, t.tid,
     CASE WHEN t.tid = 0 THEN NULL
+        WHEN EXISTS (SELECT 1 FROM _renames WHERE pid = t.tid AND _ts > l.ts AND _utid(pid, _ts) = t.utid)
+            THEN t.name
         WHEN l.name GLOB 'kworker/*' OR instr(l.name, ifnull(t.process, '')) = 1 THEN l.name
         ELSE ifnull(t.process, t.name) END,
     t.start_ts, t.end_ts, ifnull((SELECT upid FROM thread WHERE utid = t.parent_utid), l.parent),
