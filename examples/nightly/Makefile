@@ -59,7 +59,7 @@ $(work)/%.why: $(work)/%.tk
 		sed '1d; s/^/pid == /; s/,/ \&\& start == /; s/$$/ ||/'); \
 	cd -- $(call quote,$(TRACES)) && \
 	tk-read -q -- "$$(cat $(work)/$*.name)" | tk-why -q "$$worst false" | \
-		tk-stats -q -g of_pid,of_start,cause,by,by_prio 'dur=sum(dur)' | tk-print -q --json -o $@ || true
+		tk-stats -q -g of_pid,of_start,cause,by,by_pid,by_prio 'dur=sum(dur)' | tk-print -q --json -o $@ || true
 
 $(work)/tasks: $(runs:%=$(work)/%.tk) $(work)/index.json
 	printf '%s\n' $(work)/*.tk | tk-read -q --file-list - | \

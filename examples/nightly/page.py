@@ -82,7 +82,9 @@ def run_to_open(run: Run, folder: str) -> str:
             f"<p>This cuts that moment out for Perfetto's viewer:</p>\n<pre>{command}</pre>")
 
 
-def describe(cause: dict[str, Any]) -> str:
+def describe(parts: list[dict[str, Any]]) -> str:
+    """Of one cause. A task may change its name or its priority during a wait, and the longest part counts."""
+    cause = max(parts, key=lambda part: part["dur"])
     by = cause["by"] or "(unnamed)"
     return {"task": f"behind {by}" + (f" (prio {cause['by_prio']})" if cause["by_prio"] is not None else ""),
             "softirq": f"softirq {by}", "hardirq": f"interrupt {by}",
@@ -90,8 +92,13 @@ def describe(cause: dict[str, Any]) -> str:
 
 
 def explain(task: Task, run: Run) -> str:
-    causes = sorted(((cause["dur"], describe(cause)) for cause in run.causes
-                     if (cause["of_pid"], cause["of_start"]) == (task["pid"], task["start"])), reverse=True)
+    by_cause: dict[tuple[str, object], list[dict[str, Any]]] = {}
+    for part in run.causes:
+        if (part["of_pid"], part["of_start"]) == (task["pid"], task["start"]):
+            who = part["by_pid"] if part["cause"] == "task" else part["by"]
+            by_cause.setdefault((part["cause"], who), []).append(part)
+    causes = sorted(((sum(part["dur"] for part in parts), describe(parts)) for parts in by_cause.values()),
+                    reverse=True)
     if len(causes) > CAUSES_SHOWN + 1:
         causes[CAUSES_SHOWN:] = [(sum(ns for ns, _ in causes[CAUSES_SHOWN:]), "other causes")]
     rows = [f"<tr><td class=number>{duration(ns)}<td class=number>{ns / task['latency']:.1%}"
