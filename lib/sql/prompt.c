@@ -11,12 +11,14 @@
 #include "base/error.h"
 #include "base/interrupt.h"
 #include "base/mem.h"
+#include "sql/library.h"
 
 enum { HISTORY_SIZE = 1000, COMMAND_LIMIT = 16 << 20, NEXT_LINE_WAIT_MS = 50 };
 
 struct prompt {
     const struct sql_batch *batch;
     const char *const *words;
+    struct list library_names;
     bool continues;
     bool is_abandoned;   /* the line being edited, by Ctrl-C */
     struct input *input; /* when it is no terminal */
@@ -63,11 +65,14 @@ static void find_matches(const struct prompt *prompt, struct completion *complet
 {
     for (const char *const *word = prompt->words; is_first && *word; word++)
         offer(completion, *word);
+    for (size_t i = 0; !is_first && i < prompt->library_names.count; i++)
+        offer(completion, prompt->library_names.items[i]);
     for (size_t i = 0; !is_first && i < prompt->batch->table_count; i++) {
         const struct sql_table *table = prompt->batch->tables[i];
-        if (prompt->batch->is_perfetto && table->analysis < ANALYSIS_THREADS)
+        if (!prompt->batch->is_perfetto)
+            offer(completion, table->name);
+        else if (table->analysis < ANALYSIS_THREADS)
             continue;
-        offer(completion, table->name + (prompt->batch->is_perfetto ? strlen("perfetto:") : 0));
         for (const void *each = map_first(&table->fields); completion->size && each;
              each = map_next(each))
             offer(completion, map_key(&table->fields, each, NULL));
@@ -151,6 +156,10 @@ struct prompt *prompt_open(const struct sql_batch *batch, const char *const *wor
     struct prompt *prompt = NEW(struct prompt);
     *prompt = (struct prompt){.batch = batch, .words = words};
     if (isatty(STDIN_FILENO)) {
+        struct sql_library library = {0};
+        if (batch->is_perfetto && library_add(&library, "perfetto/", "tables", "file"))
+            library_list(&library, &prompt->library_names);
+        library_free(&library);
         open_editor(prompt);
     } else if ((prompt->input = input_open("-"))) {
         prompt->input->stops_on_interrupt = true;
@@ -168,6 +177,7 @@ void prompt_close(struct prompt *prompt)
         history_wend(prompt->history);
     }
     input_close(prompt->input);
+    list_free(&prompt->library_names);
     free(prompt->history_path);
     free(prompt);
 }

@@ -60,6 +60,13 @@ class Shell(unittest.TestCase):
         shell.type("quit\n")
         self.assertEqual(shell.status(), 0)
 
+    def test_perfettos_tables_are_completed(self):
+        shell = Terminal("--perfetto", TRACE)
+        shell.type("select count(*) * 4321 from trace_bo\t\n")
+        shell.expect(" 4321  ")
+        shell.type("quit\n")
+        self.assertEqual(shell.status(), 0)
+
     def test_a_paste_is_one_query_and_a_long_result_is_capped(self):
         shell = Terminal(TRACE)
         shell.type("select count(*)\nfrom sched_switch\nwhere next_pid = 0;\n")
