@@ -47,8 +47,8 @@ bool analysis_learn(struct stage *stage, struct fact *fact)
 {
     struct analysis *analysis = (struct analysis *)stage;
     if (fact->kind == FACT_REORDERED)
-        return error_set("the records are not in the order in which they happened; sort after %s, "
-                         "not before it",
+        return error_set("the records are not in the order in which they happened; put %s before "
+                         "any sort or tk-why",
                          report_program());
     if (fact->kind != FACT_LACK)
         return true;

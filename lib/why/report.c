@@ -123,7 +123,7 @@ static void add_shell_word(struct buffer *out, const char *word)
 }
 
 static void print_command(const struct screen *screen, const struct explanation *worst,
-                          const char *source)
+                          const char *source, bool is_merged)
 {
     enum { LEAST_MARGIN = 100000 };
     int64_t margin = LEAST_MARGIN;
@@ -140,9 +140,11 @@ static void print_command(const struct screen *screen, const struct explanation 
         value_int(time_add(time_floor(worst->subject.end, margin), time_add(margin, margin))),
         HINT_TIME);
     buffer_add_byte(&text, ' ');
-    add_shell_word(&text, source ? source : worst->trace);
+    if (is_merged && !source)
+        buffer_add_text(&text, "--merge TRACE...");
+    else
+        add_shell_word(&text, source ? source : worst->trace);
     buffer_add_text(&text, " |\n    tk-latency --pass | tk-writepf -o moment.pftrace\n");
-    screen_newline(screen);
     screen_paragraph(screen, "To see the worst in ui.perfetto.dev:", NULL);
     buffer_add(screen->out, text.data, text.size);
     buffer_free(&text);
@@ -153,24 +155,26 @@ void cause_report_print(const struct cause_report *report, struct output *output
 {
     struct screen screen = screen_of(output);
     print_totals(&screen, report, count ? worst->clock : HINT_TIME);
-    bool has_one_trace = true;
-    for (size_t i = 0; i < count; i++)
-        has_one_trace &= strcmp(worst[i].trace, worst->trace) == 0;
     for (size_t i = 0; i < count && output_drain(output); i++) {
         screen_newline(&screen);
-        if (!has_one_trace) {
+        if (report->trace_count > 1) {
             text_escape(screen.out, worst[i].trace, strlen(worst[i].trace));
             buffer_add_text(screen.out, ":\n");
         }
         story_print(&screen, &worst[i]);
     }
-    if (count)
-        print_advice(&screen, report->recorded);
-    if (count && worst->clock == HINT_TIME)
-        print_command(&screen, worst, source);
-    else if (count)
-        screen_paragraph(
-            &screen, "To cut a moment out for the viewer, give tk-read --clock-rate HZ.", FAINT);
+    if (!count)
+        return;
+    print_advice(&screen, report->recorded);
+    screen_newline(&screen);
+    if (worst->clock != HINT_TIME)
+        screen_paragraph(&screen, "To cut a moment out for the viewer, give tk-read --clock-rate.",
+                         NULL);
+    else if (report->is_live && !source)
+        screen_paragraph(&screen, "To keep such a moment for the viewer, use tk-select --before.",
+                         NULL);
+    else
+        print_command(&screen, worst, source, report->is_merged);
 }
 
 void cause_report_free(struct cause_report *report)

@@ -13,7 +13,9 @@ struct cause_report {
     struct int_map recent; /* the same totals, by the numbers of one generation of the history */
     unsigned generation;
     bool is_of_waits;
-    unsigned recorded; /* kernel events */
+    size_t trace_count;
+    bool is_live, is_merged; /* of any trace */
+    unsigned recorded;       /* kernel events */
 };
 
 void cause_report_add(struct cause_report *report, const struct explanation *explanation,

@@ -132,7 +132,11 @@ static void describe_cause(struct story *story, const struct story_node *node)
     const struct cause *cause = node->cause;
     struct buffer *text = &story->text;
     if (cause->kind == CAUSE_UNKNOWN) {
-        buffer_add_text(text, "not known: before the history, or in a gap");
+        buffer_add_text(text,
+                        story->explanation->subject.is_open &&
+                                story->explanation->subject.is_wait && cause->cpu == NO_CPU
+                            ? "not known: only sched_wakeup tells the CPU of a task that never runs"
+                            : "not known: before the history, or in a gap");
         return;
     }
     if (cause->kind == CAUSE_SLEEP) {

@@ -204,6 +204,7 @@ static const struct why_binding *bind(struct why *why, const struct type *type)
     struct why_binding *binding = analysis_bind(&why->watch.analysis, type, sizeof *binding);
     if (!is_subject(why, type))
         return binding;
+    why->report.is_merged |= *type->trace && strcmp(type->trace, why->watch.analysis.trace) != 0;
     binding->code = expr_compile(why->expr, type);
     binding->timing = timing_find(type);
     binding->name = type_find(type, "name");
@@ -253,6 +254,11 @@ static bool take(struct stage *stage, struct rows *rows)
 
 static bool begin_trace(struct stage *stage, struct segment segment)
 {
+    struct cause_report *report = &((struct why *)stage)->report;
+    /* The windows of tk-select --before are traces of one name. */
+    const char *last = ((struct analysis *)stage)->trace;
+    report->trace_count += !report->trace_count || strcmp(last, segment.name) != 0;
+    report->is_live |= segment.live;
     /* The causes of overlapping intervals go back and forth in time. */
     writer_tell(stage->mirror, (struct fact){.kind = FACT_REORDERED});
     return analysis_begin_trace(stage, segment);
@@ -300,10 +306,11 @@ static bool finish(struct stage *stage)
         "intervals left out because they have no task; name one with --pid", true};
     struct why *why = (struct why *)stage;
     size_t count = why->least_first.count;
-    if (why->has_points && !why->has_subjects)
-        return error_set(
-            "-e names events that are no intervals; make those with tk-spans --pass or "
-            "tk-join --pair --pass");
+    bool lacks_subjects =
+        !finds_waits(why) && why->report.recorded && !stage->names.found_events.count;
+    if (lacks_subjects || (why->has_points && !why->has_subjects))
+        return error_set("-e names no intervals of the input; make those with tk-spans --pass or "
+                         "tk-join --pair --pass");
     if (why->ownerless && !why->count)
         return error_set("the intervals have no task; name one with --pid");
     if (why->count && !(why->report.recorded & EVENT_BIT(EVENT_SWITCH)))

@@ -79,12 +79,22 @@ t7-7 (prio 120) waited at least 899us, from 1.000001000s
 
 ## input that cannot be explained says what to do
 $ tk-read $DATA/board.dat > b.tk; said() { tk-why "$@" 2>&1 > out | grep -v warning | cut -d';' -f1; }
-$ tk-spans b.tk | said -e slice; said -e sched_switch true b.tk; tk-spans --pass b.tk | said -e irq_slice
+$ tk-spans b.tk | said -e slice; said -e sched_switch true b.tk; said -e slice true b.tk; tk-spans --pass b.tk | said -e irq_slice
 $ tk-select '_event != "softirq_exit" || vec == 1' b.tk | said
 tk-why: the input has no sched_switch events beside its intervals
-tk-why: -e names events that are no intervals
+tk-why: -e names no intervals of the input
+tk-why: -e names no intervals of the input
 tk-why: the intervals have no task
 tk-why: the input has only some of the softirq_exit records, but all are needed
+
+## the report names the trace among several, and gives no command that cannot work
+$ story '0 switch 0 R 5' '1 wakeup 7' '10 switch 5 S 7' > a; story '20 switch 0 R 6 @1' > b
+$ tk-read a b | tk-why --report | grep -c '^a:$'
+$ tk-read --merge a b | tk-why --report | grep -o 'tk-read --from.*'
+$ story '0 switch 0 R 99' '1 waking 7' '900 work n=1' | tk-read | tk-why --report | grep -o 'not known: .*'
+1
+tk-read --from 0.9999s --to 1.0002s --merge TRACE... |
+not known: only sched_wakeup tells the CPU of a task that never runs
 
 ## names stay text in the report and in its command
 $ story '0 switch 0 R 5' '1 wakeup 7' '9 switch 5 S 7' | sed "s/comm=t5/comm=$(printf 'a\033[2J')/" > "it's; x"
