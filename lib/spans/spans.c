@@ -166,26 +166,26 @@ static bool take(struct stage *stage, struct rows *rows)
     struct spans *spans = (struct spans *)stage;
     struct analysis *analysis = &spans->analysis;
     analysis->results.strings = rows->strings;
-    for (struct record record; rows_next(rows, &record);) {
+    bool ok = true;
+    for (struct record record; ok && rows_next(rows, &record);) {
         const struct span_binding *binding = type_cache_get(&analysis->bindings, record.type);
         if (UNLIKELY(!binding))
             binding = bind(spans, record.type);
         const struct tracking *tracking = &binding->common.tracking;
         analysis->results.types = binding->common.types;
         if (UNLIKELY(!tracking->is_plain)) {
-            if (!see_other(spans, binding, &record))
-                return false;
+            ok = see_other(spans, binding, &record);
             continue;
         }
         int64_t now = int_read(&tracking->ts, &record);
-        if (!advance(spans, now))
-            return false;
+        if (!(ok = advance(spans, now)))
+            break;
         analysis_pass(analysis, &binding->common, &record);
-        if (tracker_see(&analysis->tracker, tracking, &record, now) && binding->has_more &&
-            !see_more(spans, binding, &record))
-            return false;
+        if (tracker_see(&analysis->tracker, tracking, &record, now) && binding->has_more)
+            ok = see_more(spans, binding, &record);
     }
-    return analysis_tidy(analysis);
+    analysis->tracker.record = NULL;
+    return ok && analysis_tidy(analysis);
 }
 
 static bool begin_trace(struct stage *stage, struct segment segment)

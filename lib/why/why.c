@@ -245,7 +245,9 @@ static bool take(struct stage *stage, struct rows *rows)
         if (UNLIKELY(!binding) && !(binding = bind(why, record.type)))
             return false;
         analysis_pass(analysis, &binding->common, &record);
-        if (!see(why, binding, &record))
+        bool ok = see(why, binding, &record);
+        analysis->tracker.record = NULL;
+        if (!ok)
             return false;
     }
     cpu_history_tidy(&why->watch.history);
