@@ -13,11 +13,6 @@ bool value_is_true(struct value value)
     return value_is_number(value) ? value.u != 0 : value.size != 0;
 }
 
-static bool is_nan(struct value value)
-{
-    return value.kind == VALUE_FLOAT && isnan(value.f);
-}
-
 static bool are_alike(struct value a, struct value b)
 {
     return value_is_number(a) == value_is_number(b) && value_is_array(a) == value_is_array(b);
@@ -25,7 +20,7 @@ static bool are_alike(struct value a, struct value b)
 
 static bool compare(enum op op, struct value a, struct value b)
 {
-    if (!are_alike(a, b) || is_nan(a) || is_nan(b))
+    if (!are_alike(a, b) || value_is_nan(a) || value_is_nan(b))
         return op == OP_UNEQUAL;
     int order = a.kind == VALUE_INT && b.kind == VALUE_INT ? (a.i > b.i) - (a.i < b.i)
                                                            : value_compare(a, b);
@@ -153,7 +148,7 @@ static struct value apply(struct expr *expr, const struct term *term, struct val
     case OP_MAX:
         if (!are_alike(a, b))
             return NO_VALUE;
-        return is_nan(b) || compare(term->op == OP_MIN ? OP_LESS : OP_GREATER, b, a) ? b : a;
+        return value_is_nan(b) || compare(term->op == OP_MIN ? OP_LESS : OP_GREATER, b, a) ? b : a;
     case OP_INT:
         if (a.kind == VALUE_STRING)
             return counted(expr, integer_from_string(a));

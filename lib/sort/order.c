@@ -37,11 +37,6 @@ const struct column *order_bind(const struct order *order, struct type_cache *ca
     return columns;
 }
 
-static bool is_nan(struct value value)
-{
-    return value.kind == VALUE_FLOAT && isnan(value.f);
-}
-
 /* Packs the first RANK_TEXT_SIZE bytes, and below them the length. All longer strings get one
  * length, so that their ranks tie and they are compared in full. */
 static uint64_t rank_of_string(struct value value)
@@ -54,7 +49,7 @@ static uint64_t rank_of_string(struct value value)
 
 struct rank order_rank_value(const struct order *order, struct value value)
 {
-    if (!value.kind || is_nan(value))
+    if (!value.kind || value_is_nan(value))
         return (struct rank){value.kind ? RANK_OF_NAN : RANK_OF_ABSENT, true};
     if (value.kind == VALUE_INT)
         return order_rank_int(order, value.i);
@@ -67,7 +62,7 @@ struct rank order_rank_value(const struct order *order, struct value value)
 
 static int lateness(struct value value, struct column column)
 {
-    return value.kind ? is_nan(value) : column.index == LEADING_COLUMN ? -1 : 2;
+    return value.kind ? value_is_nan(value) : column.index == LEADING_COLUMN ? -1 : 2;
 }
 
 int order_compare(const struct order *order, const struct keyed *a, const struct keyed *b,

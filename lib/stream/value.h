@@ -72,6 +72,11 @@ static inline bool value_is_number(struct value value)
     return value.kind >= VALUE_INT && value.kind <= VALUE_FLOAT;
 }
 
+static inline bool value_is_nan(struct value value)
+{
+    return value.kind == VALUE_FLOAT && __builtin_isnan(value.f);
+}
+
 static inline bool value_is_array(struct value value)
 {
     return value.kind > VALUE_STRING;

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <stdlib.h>
 
 #include "base/error.h"
@@ -90,30 +89,20 @@ static void queue_file(struct supply *supply)
         chunks_add(supply->chunks, in_file(supply, supply->queued_to));
 }
 
-/* Whether a read would not block. Under a layer that is only likely. */
-static bool is_ready(struct input *input, int64_t timeout)
-{
-    for (; input->inner; input = input->inner)
-        if (input_available(input->inner) || input->inner->ended)
-            return true;
-    struct pollfd wait = {.fd = input->fd, .events = POLLIN};
-    return !input->live || poll(&wait, 1, (int)((timeout + NS_PER_MS - 1) / NS_PER_MS)) != 0;
-}
-
 /* Passes on what has been written, and waits for input until `waited` reaches the deadline. */
 static bool await_input(struct supply *supply, int64_t deadline)
 {
     const struct idle_hook *idle = &input_bottom(supply->input)->idle;
     if (supply->waited >= deadline)
         return false;
-    if (is_ready(supply->input, 0))
+    if (input_is_ready(supply->input, 0))
         return true;
     if (idle->call && !idle->call(idle->context)) {
         keep_failure(supply);
         return false;
     }
     int64_t began = clock_now();
-    bool has_come = is_ready(supply->input, deadline - supply->waited);
+    bool has_come = input_is_ready(supply->input, deadline - supply->waited);
     supply->waited += clock_now() - began;
     return has_come;
 }
@@ -166,7 +155,8 @@ static void queue_stream(struct supply *supply)
     struct input *input = supply->input;
     while (chunks_have_room(supply->chunks)) {
         bool is_empty = !input_available(input) && !input->ended && input->live;
-        if (is_empty && chunks_waiting(supply->chunks) && (input->inner || !is_ready(input, 0)))
+        if (is_empty && chunks_waiting(supply->chunks) &&
+            (input->inner || !input_is_ready(input, 0)))
             return;
         if (is_empty && !chunks_waiting(supply->chunks))
             settle_if_silent(supply);
