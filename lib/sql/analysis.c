@@ -45,15 +45,12 @@ static bool run_states(struct analysis_job *job)
     struct spans_options options = {.open = true,
                                     .kinds = spans_find_kinds(state_table_kind(table))};
     struct stage *receiver = state_table_stage(table, true);
-    struct stage_link link;
-    struct writer *spans = writer_new(stage_link_open(&link, receiver));
+    struct writer *spans = stage_inlet(receiver);
     bool ok = (!of_threads || run_stage(job, state_table_stage(table, false))) &&
               run_stage(job, spans_new(spans, &options)) && writer_flush(spans) &&
               state_table_write(table, job->writer);
     /* Perfetto's tables are simply empty in a trace without the scheduler. */
     counters_remove(&job->counters, &(struct counter_kind){.name = "inputs_without_intervals"});
-    writer_free(spans);
-    stage_link_close(&link);
     stage_close(receiver);
     state_table_free(table);
     return ok;

@@ -130,12 +130,9 @@ static void add_standing_tables(struct sql_catalog *catalog, bool is_perfetto)
         if (is_perfetto || each->analysis < ANALYSIS_THREADS)
             sql_catalog_table(catalog, each->name, each->analysis);
     struct stage *survey = sql_survey_new(catalog, false);
-    struct stage_link link;
-    struct writer *writer = writer_new(stage_link_open(&link, survey));
+    struct writer *writer = stage_inlet(survey);
     loss_declare(writer, NULL, false);
     writer_flush(writer);
-    writer_free(writer);
-    stage_link_close(&link);
     stage_close(survey);
 }
 

@@ -106,7 +106,7 @@ static void bind_row(struct exported_table *table, const struct sql_statement *r
                      sqlite3_stmt *insert)
 {
     for (int i = 0; i < rows->column_count; i++) {
-        struct value value = statement_value(rows, i);
+        struct value value = database_value(sqlite3_column_value(rows->handle, i));
         char digits[NUMBER_ROOM];
         table->kinds[i] |= 1U << value.kind;
         if (value.kind == VALUE_UINT)

@@ -180,7 +180,8 @@ static void check_term(struct sql_tokens *tokens, const struct sql_token *first,
                        const struct sql_token *end, const char *call)
 {
     bool is_widened = tokens->replacements && tokens->replacements[first - tokens->first];
-    if (first->kind == SQL_NUMBER ? is_widened : first->kind != SQL_STRING)
+    if (first->kind == SQL_NUMBER ? is_widened
+                                  : first->kind != SQL_STRING && !sql_is(first, "null"))
         sql_wrap(tokens, first, end, call, ")");
 }
 
@@ -194,7 +195,7 @@ static void see_arithmetic(struct sql_tokens *tokens, struct sql_operand operand
         if (end == token + 1 && is_quoted_number(token) &&
             (sql_is(token - 1, "+ - * / %") || sql_is(end, "+ - * / %")))
             unquote_for(tokens, token, "0", false);
-        else if (has_wide && end > token && !sql_is(token - 1, "in"))
+        else if (has_wide && end > token)
             check_term(tokens, token, end, is_masked ? "_bits(" : "_narrow(");
     }
 }

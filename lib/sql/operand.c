@@ -34,6 +34,6 @@ struct sql_operand operand_from(const struct sql_token *token)
     bool may_begin = before->kind == SQL_SYMBOL
                          ? !sql_is(before, ARITHMETIC " . )")
                          : before->kind == SQL_WORD && !sql_is_name(before) &&
-                               !sql_is(before, "as from join collate");
+                               !sql_is(before, "as from join collate in");
     return may_begin ? operand_at(token) : (struct sql_operand){token, token};
 }

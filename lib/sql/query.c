@@ -82,7 +82,7 @@ static bool write_rows(struct attempt *attempt, const struct sql_statement *stat
 static bool gather_row(struct attempt *attempt, const struct sql_statement *statement, int count)
 {
     for (int i = 0; i < count; i++)
-        value_pack(&attempt->rows, statement_value(statement, i));
+        value_pack(&attempt->rows, database_value(sqlite3_column_value(statement->handle, i)));
     return attempt->rows.size < GATHER_SIZE || write_rows(attempt, statement);
 }
 

@@ -25,10 +25,4 @@ bool statement_init(struct sql_statement *statement, sqlite3_stmt *handle,
 /* Accepts a zeroed one. */
 void statement_free(struct sql_statement *statement);
 
-/* Of the current row. It borrows as database_value does. */
-static inline struct value statement_value(const struct sql_statement *statement, int column)
-{
-    return database_value(sqlite3_column_value(statement->handle, column));
-}
-
 #endif

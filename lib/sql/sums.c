@@ -69,13 +69,25 @@ static void see_order(struct announcer *announcer, struct sql_operand whole, str
     announce(announcer, whole, high, low, false);
 }
 
+/* Whether a comparison that begins here may be put in brackets: not after the AND of a BETWEEN. */
+static bool begins_condition(const struct sql_token *token)
+{
+    if (!sql_is(--token, "and"))
+        return sql_is(token, "on where (");
+    int ands = 1;
+    while (ands && token->kind && !sql_is(token, "on where when , select")) {
+        token -= sql_is(token, ") end") ? token[-1].to_open + 1 : 1;
+        ands += sql_is(token, "and") - sql_is(token, "between");
+    }
+    return ands;
+}
+
 void sums_announce(sqlite3 *database, struct sql_tokens *tokens)
 {
     struct announcer announcer = {database, tokens, 0};
     for (const struct sql_token *token = tokens->first; token->kind; token++) {
         struct sql_operand left = operand_from(token);
-        if (!sql_is(token - 1, "on where and (") || left.end == token ||
-            !sql_is(left.end, ORDERING))
+        if (!begins_condition(token) || left.end == token || !sql_is(left.end, ORDERING))
             continue;
         bool is_between = sql_is(left.end, "between");
         struct sql_operand right = operand_at(left.end + 1);

@@ -377,6 +377,11 @@ $     (select count(b.dur) from i a left join i b on a._ts - 1 between b.start a
 ends,sums,viewed,around,trace_file_path
 180001,180001,120002,120002,t.csv
 
+## what is added to a query for the sake of such joins leaves its meaning alone
+$ printf '%s\n' _event,start,dur i,1,2 > t.csv
+$ tk-sql -c 'select count(*) from i where 3 between 0 and dur + 1 between start and start + dur' t.csv | sed 1d
+1,t.csv
+
 ## too many tables
 $ events() { echo _event,x; seq "$@" | sed 's/.*/e&,1/'; }
 $ events 10000 > a.csv; events 10001 20000 > b.csv
