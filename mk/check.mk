@@ -32,7 +32,8 @@ check-sanitizers:
 # setarch, because gcc 12's ThreadSanitizer fails with the wider address randomisation of new kernels.
 THREADED := bin/tk-read bin/tk-sql libexec/tk/tk-ctf-worker tests/test_sorter tests/test_read_shared
 check-threads: all
-	$(MAKE) BUILD=$(BUILD)/threads CFLAGS='-g1 -fsanitize=thread' $(THREADED:%=$(BUILD)/threads/%)
+	$(MAKE) BUILD=$(BUILD)/threads CFLAGS='-g1 -fsanitize=thread' $(THREADED:%=$(BUILD)/threads/%) \
+		$(SQL_FILES:share/sql/%=$(BUILD)/threads/share/tk/%)
 	PATH="$(abspath $(BUILD))/bin:$$PATH" TK_SANITIZED=1 setarch -R $(PYTHON) tests/run.py \
 		$(BUILD)/threads $(or $(T),perfetto_read dat text ctf_streams sorter read_shared test_sql)
 

@@ -42,14 +42,14 @@ static void check_order(size_t chunk_limit, bool uses_thread)
         last_number = number;
     }
     assert_int_equal(count, ITEM_COUNT);
-    assert_int_equal(sorter.file_size > 0, chunk_limit != 0);
+    assert_int_equal(sorter.file_size > 0, chunk_limit || uses_thread);
     sorter_free(&sorter);
 }
 
 static void in_memory(void **state)
 {
     (void)state;
-    check_order(0, true);
+    check_order(0, false);
 }
 
 static void through_a_scratch_file(void **state)
@@ -57,6 +57,7 @@ static void through_a_scratch_file(void **state)
     (void)state;
     check_order(1, false);
     check_order(20000, false);
+    check_order(0, true);
     check_order(1, true);
     check_order(20000, true);
 }
