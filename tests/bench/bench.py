@@ -149,14 +149,17 @@ def peer_name(command):
     return " ".join([Path(program).name, *words[:-1]])[:22]
 
 
-def compare(name, ours, peer, target):
-    # The shell's own start is taken off both, since it is a good part of the smallest row.
+def compare(peer, rows):
+    """Rows with one peer take turns with it together, since the peers take most of the time."""
     rounds = ROUNDS if peer.startswith(SLOW_PEERS) else 3 * ROUNDS
-    shell, used, theirs = medians([":", ours, peer], rounds)
-    mine, theirs = used.wall - shell.wall, theirs.wall - shell.wall
-    measured = theirs / mine if target > 0 else -mine / theirs
-    show(name, seconds(mine), seconds(used.cpu - shell.cpu), peer_name(peer), seconds(theirs),
-         ratio(measured), ratio(target), "ok" if measured >= target else "MISS", memory(ours), widths=WIDTHS)
+    shell, peers, *all_used = medians([":", peer, *(ours for _, ours, _ in rows)], rounds)
+    for (name, ours, target), used in zip(rows, all_used):
+        # The shell's own start is taken off both, since it is a good part of the smallest row.
+        mine, theirs = used.wall - shell.wall, peers.wall - shell.wall
+        measured = theirs / mine if target > 0 else -mine / theirs
+        show(name, seconds(mine), seconds(used.cpu - shell.cpu), peer_name(peer), seconds(theirs),
+             ratio(measured), ratio(target), "ok" if measured >= target else "MISS", memory(ours),
+             widths=WIDTHS)
 
 
 def grow_join(name, query):
@@ -199,9 +202,12 @@ def main():
         return not words or any(word in name for word in words)
 
     show("work", "tk", "its CPU", "peer", "its time", "ratio", "target", "", "MB a stage", widths=WIDTHS)
+    by_peer = {}
     for name, ours, peer, target in ROWS:
         if is_chosen(name) and is_ready(name, ours, peer):
-            compare(name, ours, peer, target)
+            by_peer.setdefault(peer, []).append((name, ours, target))
+    for peer, rows in by_peer.items():
+        compare(peer, rows)
     for name, query in JOINS.items():
         if is_chosen(name):
             grow_join(name, query)
