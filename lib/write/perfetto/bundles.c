@@ -131,15 +131,14 @@ static void add_plain(struct bundle *bundle, int64_t ts, int32_t task, uint32_t 
                       const struct buffer *body)
 {
     uint64_t pid = task < 0 ? UNKNOWN_PID : (uint32_t)task;
-    size_t size = 2 + varint_size((uint64_t)ts) + varint_size(pid) + varint_size(id << 3) +
-                  varint_size(body->size) + body->size;
-    char *to = buffer_room(&bundle->events, WIRE_FIELD_ROOM + size);
-    to = wire_put_field(to, BUNDLE_EVENT, WIRE_BYTES, size);
+    size_t start = wire_begin(&bundle->events, BUNDLE_EVENT);
+    char *to = buffer_room(&bundle->events, 3 * WIRE_FIELD_ROOM);
     to = wire_put_field(to, FTRACE_TIMESTAMP, WIRE_VARINT, (uint64_t)ts);
     to = wire_put_field(to, FTRACE_PID, WIRE_VARINT, pid);
     to = wire_put_field(to, id, WIRE_BYTES, body->size);
     bundle->events.size = (size_t)(to - bundle->events.data);
     buffer_add(&bundle->events, body->data, body->size);
+    wire_end(&bundle->events, start);
 }
 
 static inline void note_running(struct bundle *bundle, struct event_place place)

@@ -312,8 +312,8 @@ static uint32_t encode_state(struct value letters)
     return STATE_KNOWN | STATE_INEXACT | (uint32_t)state;
 }
 
-static int64_t state_of(struct kernel *kernel, const struct record *record,
-                        const struct field *field)
+static ALWAYS_INLINE int64_t state_of(struct kernel *kernel, const struct record *record,
+                                      const struct field *field)
 {
     static const struct counter_kind inexact = {
         "perfetto_states_changed", "task states written as the nearest that today's kernels have",

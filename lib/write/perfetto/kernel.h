@@ -79,8 +79,8 @@ static inline struct sighting record_sighting(const struct record *record,
                              .name = record_value(record, task->comm)};
 }
 
-static inline void kernel_show_name(struct kernel *kernel, const struct dialect *dialect,
-                                    const struct record *record, int64_t ts)
+static ALWAYS_INLINE void kernel_show_name(struct kernel *kernel, const struct dialect *dialect,
+                                           const struct record *record, int64_t ts)
 {
     int64_t pid = record_int(record, dialect->current.pid);
     int32_t task = task_or_idle((int32_t)pid, (size_t)record_int_or(record, dialect->cpu, 0));
