@@ -128,6 +128,7 @@ static bool add_events(struct item_merge *merge, struct merged_batch *batch)
     while (at < limit && !tournament_is_over(tournament)) {
         size_t index = tournament_winner(tournament);
         struct event_run *run = merge->open[index];
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a run that has ended never wins */
         if (UNLIKELY(run->ts >= ts) && (run->ts > ts || run->serial > serial))
             break;
         struct merged_item *item = (struct merged_item *)(void *)at;
