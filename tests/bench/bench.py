@@ -25,7 +25,7 @@ THREAD_TIME = ("select p.name, t.name, sum(dur) from sched join thread t using (
                "using (upid) where dur > 0 group by utid order by 3 desc limit 10")
 COUNT_WAITS = "select count(*) from thread_state where waker_utid is not null"
 TRACE_PROCESSOR = os.environ.get("TRACE_PROCESSOR") or "$TRACE_PROCESSOR"
-SLOW_PEERS = WAKEUPS, REPORT, TRACE_PROCESSOR, "mlr", "babeltrace2"
+SLOW_PEERS = WAKEUPS, REPORT, TRACE_PROCESSOR, "babeltrace2"
 STAGE_MEGABYTES = 32
 # Ten times the rows may take GROWTH times as long.
 JOINS = {
@@ -152,6 +152,8 @@ def peer_name(command):
 def compare(peer, rows):
     """Rows with one peer take turns with it together, since the peers take most of the time."""
     rounds = ROUNDS if peer.startswith(SLOW_PEERS) else 3 * ROUNDS
+    if peer.startswith("mlr"):  # a run takes longer than all the rounds of most rows
+        rounds = 1
     shell, peers, *all_used = medians([":", peer, *(ours for _, ours, _ in rows)], rounds)
     for (name, ours, target), used in zip(rows, all_used):
         # The shell's own start is taken off both, since it is a good part of the smallest row.
