@@ -188,6 +188,7 @@ static struct sql_column column_for(const struct sql_table *table, struct ranked
         .is_never_null = field->filled == table->rows && field->kinds == 1U << VALUE_INT,
         .kinds = implied ? 1U << VALUE_STRING : field->kinds,
     };
+    column.sorts_as_int = column.is_never_null && !field->is_wide && !implied;
     if (field->decimals && !holds_names(each.name)) {
         column.form = FORM_DECIMAL;
         column.kinds |= 1U << VALUE_FLOAT;

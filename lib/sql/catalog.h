@@ -38,6 +38,7 @@ struct sql_column {
     const char *field;
     size_t index; /* of the element, if it is one */
     bool is_element, is_hidden, is_never_null;
+    bool sorts_as_int; /* every row has a signed integer */
     unsigned kinds;
     enum hint hint;
     enum column_form form;

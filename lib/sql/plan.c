@@ -142,6 +142,25 @@ static void add_key(struct sql_plan *plan, const struct plan_question *question,
     question->info->aConstraintUsage[i].argvIndex = plan->key_count;
 }
 
+/* Our sort of integers is much faster than SQLite's, and the tables that are joined by that column
+ * are then searched in order. But it comes before any filter, and all but bounds tend to leave few
+ * rows. */
+static bool is_worth_grouping(const struct plan_question *question)
+{
+#if SQLITE_VERSION_NUMBER >= 3038000
+    sqlite3_index_info *info = question->info;
+    int column = info->nOrderBy == 1 ? info->aOrderBy[0].iColumn : -1;
+    for (int i = 0; i < question->count; i++)
+        if (info->aConstraint[i].usable && question->terms[i].side < 0)
+            return false;
+    return column >= 0 && sqlite3_vtab_distinct(info) == 1 &&
+           question->table->columns[column].sorts_as_int;
+#else
+    (void)question;
+    return false;
+#endif
+}
+
 /* The figures are guesses. They need only rank a search for a key or an interval far ahead of a
  * pass over the table. */
 struct sql_plan plan_choose(sqlite3_index_info *info, const struct sql_table *table, uint64_t rows)
@@ -177,6 +196,11 @@ struct sql_plan plan_choose(sqlite3_index_info *info, const struct sql_table *ta
             plan.descends = info->aOrderBy[0].desc;
             info->orderByConsumed = 1;
         }
+    }
+    if (!varies && is_worth_grouping(&question)) {
+        plan.groups = info->orderByConsumed = 1;
+        plan.group_column = info->aOrderBy[0].iColumn;
+        plan.descends = info->aOrderBy[0].desc;
     }
     for (size_t side = 0; side < 2; side++)
         if (range.bounds[side] >= 0)

@@ -18,6 +18,7 @@ struct sql_plan {
     int32_t key_count;
     int32_t order_column; /* the rows must come sorted by it; -1 if any order will do */
     int32_t descends;
+    int32_t groups, group_column; /* a pass must give the rows sorted by it, for GROUP BY */
     int32_t overlaps; /* the last two keys bound different columns: an end, then a start */
 };
 

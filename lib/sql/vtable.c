@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/mem.h"
+#include "base/sorter.h"
 #include "sql/lookup.h"
 #include "sql/scan.h"
 #include "sql/selection.h"
@@ -42,15 +43,19 @@ struct vtable {
     struct sql_table *selection; /* if it has one */
     struct vtable_search **searches;
     size_t count, capacity;
+    bool uses_thread;
 };
 
-/* It reads through `found` if there is one, else through `scan`, which is its own or on loan. */
+/* It reads through `found` or `row` if there is one, else through `scan`, which is its own or on
+ * loan. */
 struct vcursor {
     sqlite3_vtab_cursor base;
     sqlite3_stmt *found;
     struct vtable_search *search;
     bool ended;
     struct sql_scan *scan, own_scan;
+    struct sorter sorter;
+    struct value *row; /* the sorter's latest: its number, then its columns */
 };
 
 /* It only tells SQLite how to compare: the values are given as they are. Text among numbers is
@@ -95,7 +100,9 @@ static sqlite3_vtab *add_vtable(struct vtables *vtables, const char *name,
                                 const struct sql_table *source, struct sql_table *selection)
 {
     struct vtable *vtable = NEW(struct vtable);
-    *vtable = (struct vtable){.name = mem_string(name), .selection = selection};
+    *vtable = (struct vtable){.name = mem_string(name),
+                              .selection = selection,
+                              .uses_thread = vtables->batch->options.uses_thread};
     if (!batch_find_part(vtables->batch, vtables->trace, source, &vtable->part))
         vtable->failure = mem_string(error_text());
     vtable->part.table = selection ? selection : source;
@@ -193,6 +200,11 @@ static void end_search(struct vcursor *cursor)
         scan_close(cursor->scan);
     else if (cursor->scan)
         cursor->search->is_lent = false;
+    if (cursor->row) {
+        sorter_free(&cursor->sorter);
+        free(cursor->row);
+    }
+    cursor->row = NULL;
     cursor->found = NULL;
     cursor->scan = NULL;
 }
@@ -212,12 +224,47 @@ static bool next_found(struct vcursor *cursor)
            database_fail(sqlite3_db_handle(cursor->found));
 }
 
+static bool next_sorted(struct vcursor *cursor)
+{
+    struct sorted item;
+    if ((cursor->ended = !sorter_next(&cursor->sorter, &item)))
+        return !cursor->sorter.has_failed;
+    cursor->row[0] = value_unpack(&item.bytes.at);
+    for (size_t i = 0; cursor_left(&item.bytes); i++)
+        if (plan_uses(&cursor->search->plan, i))
+            cursor->row[1 + i] = value_unpack(&item.bytes.at);
+    return true;
+}
+
+static bool sort_rows(struct vcursor *cursor, const struct vtable *vtable)
+{
+    const struct sql_plan *plan = &cursor->search->plan;
+    size_t count = vtable->part.table->column_count;
+    struct sql_scan scan;
+    bool ok;
+    cursor->sorter = (struct sorter){.uses_thread = vtable->uses_thread};
+    cursor->row = mem_alloc(1 + count, sizeof *cursor->row);
+    for (scan_open(&scan, &vtable->part); (ok = scan_next(&scan)) && !scan.ended;) {
+        struct buffer *bytes = sorter_begin(&cursor->sorter);
+        value_pack(bytes, value_uint(scan.number));
+        for (size_t i = 0; i < count; i++)
+            if (plan_uses(plan, i))
+                value_pack(bytes, scan_value(&scan, i));
+        int64_t key = scan_value(&scan, (size_t)plan->group_column).i;
+        sorter_end(&cursor->sorter, 0, plan->descends ? ~key : key);
+    }
+    scan_close(&scan);
+    return ok && sorter_seal(&cursor->sorter) && next_sorted(cursor);
+}
+
 static int next_row(sqlite3_vtab_cursor *base)
 {
     struct vcursor *cursor = (struct vcursor *)base;
     bool ok = true;
     if (cursor->found) {
         ok = next_found(cursor);
+    } else if (cursor->row) {
+        ok = next_sorted(cursor);
     } else if (LIKELY(cursor->scan == &cursor->own_scan)) {
         ok = scan_next(cursor->scan);
         cursor->ended = cursor->scan->ended;
@@ -259,6 +306,8 @@ static bool begin_search(struct vcursor *cursor, const struct vtable *vtable, sq
     const struct table_part *part = &vtable->part;
     if (vtable->failure)
         return error_set("%s", vtable->failure);
+    if (search->plan.groups)
+        return sort_rows(cursor, vtable);
     if (wants_index(search, part))
         return (search->lookup || (search->lookup = lookup_new(part, &search->plan))) &&
                (cursor->found = lookup_search(search->lookup, keys)) && next_found(cursor);
@@ -298,7 +347,8 @@ static int give_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int 
             context, sqlite3_column_value(cursor->found,
                                           lookup_place(cursor->search->lookup, (size_t)column)));
     else
-        database_give(context, scan_value(cursor->scan, (size_t)column));
+        database_give(context, cursor->row ? cursor->row[1 + column]
+                                           : scan_value(cursor->scan, (size_t)column));
     return SQLITE_OK;
 }
 
@@ -306,6 +356,7 @@ static int give_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *rowid)
 {
     const struct vcursor *cursor = (struct vcursor *)base;
     *rowid = cursor->found ? sqlite3_column_int64(cursor->found, 0)
+             : cursor->row ? cursor->row[0].i
                            : (sqlite3_int64)cursor->scan->number;
     return SQLITE_OK;
 }

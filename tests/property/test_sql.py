@@ -118,6 +118,17 @@ class Sql(unittest.TestCase):
         for query, got in zip(queries, ask(stream, queries), strict=True):
             self.assertEqual(got, database.execute(query).fetchone(), query)
 
+    def test_groups_come_whole_and_in_order(self):
+        rng = random.Random(6)
+        sources = ["a x", "a x join b y using (k)", "a x left join b y on y._ts < x._ts",
+                   "b y cross join a x", "(select * from a where n > 9) x", "b y left join a x on x.k = 3"]
+        self.compare(make_trace(rng),
+                     [f"select count(*), total(c * r), total(g * r) from (select *, row_number() over () r "
+                      f"from (select x.{column} g, count(*) + total(x.n) + max(x.tag = 'x') c from {source} "
+                      f"where {condition} group by x.{column} {order}))"
+                      for column in ("_ts", "k") for source in sources for order in ("", "order by 1 desc")
+                      for condition in ("1", "x._ts > 50", "x.tag = 'x'")])
+
     def test_constants_take_the_affinity_of_their_column(self):
         tests = ["= {}", "!= {}", "< {}", ">= {}", "in ({}, 77)", "in (select {})", "between {} and '5'"]
         self.compare(make_trace(random.Random(3)),
