@@ -251,6 +251,7 @@ static void make_cells(struct emitter *emitter, const struct track_event *event,
     add_cell(row, kind_if(is_renamed || task->has_comm, VALUE_STRING),
              is_renamed ? ids->thread_name : task->comm);
     add_cell(row, VALUE_STRING, emit_text_id(emitter, phase));
+    phase->text = NO_VALUE; /* only its id outlasts the event */
     add_cell(row, takes_track_name ? VALUE_STRING : event->name.kind,
              takes_track_name ? ids->track_name : cell_of(writer, event->name));
     add_cell(row, event->category.kind, cell_of(writer, event->category));
