@@ -62,12 +62,15 @@ static void add_next(struct ranking *ranking, const struct holdings *holdings)
                     (struct standing){holder->time - holder->visits[i].time_before, position});
 }
 
-static void catch_up(struct ranking *ranking, const struct holdings *holdings)
+/* It reaches back twice as far as is asked, and no more, so that few holders become frequent. */
+static void catch_up(struct ranking *ranking, const struct holdings *holdings, uint64_t first)
 {
-    if (ranking->next < holdings->oldest || holdings->count - ranking->base >= ranking->capacity) {
+    if (first < ranking->base || ranking->next < holdings->oldest ||
+        holdings->count - ranking->base >= ranking->capacity) {
+        uint64_t reach = MIN(2 * (holdings->count - first), holdings->count - holdings->oldest);
         ranking_free(ranking);
-        ranking->base = ranking->next = holdings->oldest;
-        ranking->capacity = (size_t)(holdings->count - holdings->oldest) * 3 / 2 + 2;
+        ranking->base = ranking->next = holdings->count - reach;
+        ranking->capacity = (size_t)reach * 3 / 2 + 2;
         ranking->nodes = mem_alloc(ranking->capacity, sizeof *ranking->nodes);
         ranking->holders = INT_MAP_OF(struct ranked_holder);
     }
@@ -96,7 +99,7 @@ static struct standing standing_of(const struct ranking *ranking, int64_t key, u
 struct ranked ranking_ask(struct ranking *ranking, const struct holdings *holdings, uint64_t first,
                           int64_t start, int64_t end)
 {
-    catch_up(ranking, holdings);
+    catch_up(ranking, holdings, first);
     size_t from = (size_t)(first + 1 - ranking->base), to = (size_t)(ranking->next - ranking->base);
     struct standing best = {0, first};
     for (size_t i = from + 1; i <= to; i += i & -i)
