@@ -6,7 +6,7 @@
 #include "base/mem.h"
 #include "sched/snapshot.h"
 
-/* How many of the traces that were merged into one keep their result types. */
+/* In a merged trace, result types are cached for at most this many source traces. */
 enum { TRACE_TYPES_CAP = 256 };
 
 enum { SHOWN_EVENTS = 12 };
@@ -57,7 +57,8 @@ bool analysis_learn(struct stage *stage, struct fact *fact)
     if (!lack_thinning((unsigned)fact->number)) {
         if (events & analysis->used)
             analysis_miss(analysis, fact->text);
-        /* A lead-in may still tell of what such events began. Each exit follows its entry. */
+        /* Ignore what a lead-in says is open, since the events that would end it are gone. The
+         * shift turns each exit into its entry. */
         analysis->tracker.ignored |=
             (events & EVENT_BIT(EVENT_SWITCH)) | (events & INTERRUPT_EXITS) >> 1;
         return true;
@@ -84,7 +85,7 @@ void *analysis_bind(struct analysis *analysis, const struct type *type, size_t s
     struct analysis_binding *binding = type_cache_add(&analysis->bindings, type, size);
     tracker_bind(&analysis->tracker, &binding->tracking, type);
     binding->types = results_types(&analysis->results, type);
-    /* The results of an earlier run give way to the new ones. */
+    /* With --pass, results of an earlier run are dropped, since this run replaces them. */
     binding->passes = analysis->passes
                           ? !results_include(&analysis->results, type)
                           : (type->flags & (TYPE_MARKER | TYPE_LEAD_IN)) == TYPE_MARKER;

@@ -1,13 +1,15 @@
-/* What tk-latency, tk-spans and tk-why share as stages: a tracker, results, --pass, and the check
- * that the input still has what they need. Each puts a struct analysis first in its own struct,
- * which is the `user` of the tracker's hooks, and has its own loop over the rows. */
+/* The common base of the stages of tk-latency, tk-spans and tk-why: a tracker, a writer of results,
+ * --pass, and a check that earlier stages have kept the events that are needed.
+ *
+ * Each analysis puts a struct analysis first in its own struct, which the tracker's hooks get as
+ * `user`, and has its own loop over the rows. */
 #ifndef TK_SCHED_ANALYSIS_H
 #define TK_SCHED_ANALYSIS_H
 
 #include "sched/results.h"
 #include "stream/stage.h"
 
-/* An analysis's own binding begins with this. */
+/* What is worked out once for each input type. An analysis's own binding begins with this. */
 struct analysis_binding {
     struct tracking tracking;
     struct result_types *types;
@@ -24,17 +26,17 @@ struct analysis {
     bool passes;
     int64_t cut;
     unsigned unwanted; /* events that the tracker is to ignore */
-    unsigned required; /* events of which thinning is an error */
-    unsigned used;     /* events that get a warning if they have been left out */
+    unsigned required; /* it is an error if a filter has kept only some of these events */
+    unsigned used;     /* events that get a warning if a filter has removed them all */
 
-    char *trace; /* the name of the open one */
+    char *trace; /* the name of the current trace */
     bool is_live, trace_has_events;
-    bool ignores_phases; /* no result of it rests on the phases of tasks */
+    bool ignores_phases; /* so a recording of only some CPUs is no error */
     struct list left_out;
 };
 
-/* Sets all calls of the stage but take, finish and close. The analysis may replace them, and call
- * those below from its own. */
+/* Sets all the stage's callbacks but take, finish and close. An analysis may replace any of them,
+ * and call the defaults below from its own. */
 void analysis_init(struct analysis *analysis, struct writer *writer,
                    const struct tracker_hooks *hooks, const struct result_kind *kinds,
                    unsigned features);
@@ -47,7 +49,7 @@ bool analysis_learn(struct stage *stage, struct fact *fact);
 void *analysis_bind(struct analysis *analysis, const struct type *type,
                     size_t size) RETURNS_NONNULL;
 
-/* For each record, before the tracker sees it. */
+/* Copies the record to the output if it passes. Call it before the tracker sees the record. */
 static ALWAYS_INLINE void analysis_pass(struct analysis *analysis,
                                         const struct analysis_binding *binding,
                                         const struct record *record)
@@ -59,18 +61,19 @@ static ALWAYS_INLINE void analysis_pass(struct analysis *analysis,
     }
 }
 
-/* Gives the tracker a record that is not plain. */
+/* Gives the tracker a marker or a record with no time, such as a loss or part of a lead-in. */
 bool analysis_see_other(struct analysis *analysis, const struct analysis_binding *binding,
                         const struct record *record);
 
-/* After each frame. False, with an error, past a limit. */
+/* Call it after each frame, to write the results that are due. False, with an error, past a
+ * limit. */
 bool analysis_tidy(struct analysis *analysis);
 
-/* Ends what the tracker has open, at the end of the extent. False, with nothing done, if the
- * trace has no such time. */
+/* Ends all open intervals at the trace's last time. Does nothing, and returns false, if that time
+ * is not known. */
 bool analysis_end_open(struct analysis *analysis);
 
-/* Lets go of all that is held, and forgets the trace. */
+/* Writes the results that were held back, and forgets the trace. */
 bool analysis_end_trace(struct stage *stage);
 
 /* Notes an event that was left out, for the warning that analysis_warn gives. */

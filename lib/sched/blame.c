@@ -2,8 +2,8 @@
 
 #include "sched/ranking.h"
 
-/* Summing each wait anew is quickest, but quadratic in a long run queue. So the waits may take this
- * many holdings each, on average, and past that the long ones go to a ranking. */
+/* Scanning the holdings of each wait is quickest, but quadratic in a long run queue. So scans get a
+ * budget of this many holdings a wait, and a wait that would overdraw it uses a ranking. */
 enum { SCAN_ALLOWANCE = 64 };
 
 struct blamer blamer_new(struct cpu_history *history)

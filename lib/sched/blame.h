@@ -1,4 +1,4 @@
-/* Sums a wait by what held the CPUs for which it was queued, and finds the largest part. */
+/* Finds the task or interrupt that held the CPU for the largest part of a wait. */
 #ifndef TK_SCHED_BLAME_H
 #define TK_SCHED_BLAME_H
 
@@ -12,15 +12,15 @@ struct blame {
 struct blamer {
     struct cpu_history *history;
     struct int_map shares;   /* each holder's time in one wait */
-    struct int_map rankings; /* by CPU, where waits are long */
-    uint64_t allowance;      /* of holdings that may yet be summed one by one */
-    unsigned generation;     /* of the history that those rank */
+    struct int_map rankings; /* a struct ranking for each CPU that has had long waits */
+    uint64_t allowance;      /* holdings that may still be scanned before a ranking is used */
+    unsigned generation;     /* the history's, when the rankings were made */
 };
 
 struct blamer blamer_new(struct cpu_history *history);
 
-/* For a wait that ends now. Of holders with equal times it takes the later. False if the history
- * does not cover the wait. */
+/* For a wait that ends now. A tie goes to the holder that ran last. False if the history does not
+ * cover the wait. */
 bool blame_wait(struct blamer *blamer, const struct watched_task *task, int64_t now,
                 struct blame *blame);
 

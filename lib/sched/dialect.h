@@ -25,8 +25,8 @@ enum kernel_event {
     EVENT_SOFTIRQ_RAISE,  /* number: the vector */
     EVENT_SOFTIRQ_ENTRY,  /* number */
     EVENT_SOFTIRQ_EXIT,   /* number */
-    EVENT_FREQUENCY,      /* number: kHz; `target_cpu` is whose */
-    EVENT_IDLE,           /* number: the state; `target_cpu` is whose */
+    EVENT_FREQUENCY,      /* number: kHz; `target_cpu` is the CPU that it applies to */
+    EVENT_IDLE,           /* number: the state; `target_cpu` is the CPU that it applies to */
     EVENT_VECTOR_ENTRY,   /* x86's irq_vectors and Arm's IPIs: `vector`, or else `name` */
     EVENT_VECTOR_EXIT,
     EVENT_NMI,     /* number: how long the handler that has just ended took */
@@ -46,18 +46,18 @@ struct task_fields {
 struct dialect {
     enum kernel_event event;
     bool is_lttng;
-    bool tells_all;     /* of the current task and context, so that its CPU need not be followed */
-    bool tells_process; /* of some task */
+    bool tells_all; /* records give their task's name and context, so neither need be inferred */
+    bool tells_process; /* records give the process of some task */
     const struct field *ts, *cpu;
     struct task_fields current; /* from the envelope: in whose context the event fired */
     struct task_fields task, prev;
     const struct field *prev_state, *success, *target_cpu, *number, *name;
     const char *vector; /* local_timer and so on; it is static */
     const struct field *context, *flags;
-    const struct field *process; /* its whole name: the next task's, or a track event's own */
+    const struct field *process; /* the process name of the next task, or of a track event */
 };
 
-/* By its name alone. */
+/* Classifies an event by its name alone, without checking its fields. */
 enum kernel_event dialect_event(const char *event);
 
 void dialect_bind(struct dialect *dialect, const struct type *type);
@@ -69,8 +69,9 @@ static inline struct value dialect_prio(const struct dialect *dialect, const str
     if (!field)
         return NO_VALUE;
     int64_t prio = record_int(record, field);
-    /* Before 2.7.1 LTTng lowered it only in switches. A lowered priority is below 40, and a plain
-     * one is too only for real-time tasks above 60, which is a guess that no analysis relies on. */
+    /* LTTng subtracts 100, but before 2.7.1 did so only in switches. For other events we guess that
+     * a value below 40 was lowered. That is wrong only for real-time priorities above 60 from an
+     * old LTTng, and no analysis relies on it. */
     bool lowered = dialect->is_lttng && prio < (dialect->event == EVENT_SWITCH ? 1000 : 40);
     return value_int(lowered ? prio + 100 : prio);
 }
@@ -81,7 +82,7 @@ enum {
     WAKE_EVENTS = EVENT_BIT(EVENT_WAKING) | EVENT_BIT(EVENT_WAKEUP) | EVENT_BIT(EVENT_WAKEUP_NEW),
     INTERRUPT_EXITS =
         EVENT_BIT(EVENT_IRQ_EXIT) | EVENT_BIT(EVENT_SOFTIRQ_EXIT) | EVENT_BIT(EVENT_VECTOR_EXIT),
-    /* Each entry comes just before its exit. */
+    /* In the enum each entry is just before its exit, hence the shift. */
     INTERRUPT_EVENTS = INTERRUPT_EXITS | INTERRUPT_EXITS >> 1 | EVENT_BIT(EVENT_NMI),
     /* Those that name a task in their fields. */
     TASK_EVENTS = (EVENT_BIT(EVENT_IRQ_ENTRY) - EVENT_BIT(EVENT_SWITCH)) |
@@ -99,7 +100,7 @@ static inline bool dialect_woke(const struct dialect *dialect, const struct reco
     return record_int_or(record, dialect->success, 1) != 0;
 }
 
-/* A smaller `caller` is a place in a table of symbols that Perfetto did not record. */
+/* A `caller` below this is no address, but an index into symbols that Perfetto did not record. */
 enum { LOWEST_KERNEL_ADDRESS = 1 << 24 };
 
 enum context { CONTEXT_UNKNOWN, CONTEXT_TASK, CONTEXT_SOFTIRQ, CONTEXT_HARDIRQ, CONTEXT_NMI };
@@ -115,7 +116,7 @@ enum departure {
     DEPARTS_DEAD,
 };
 
-/* Remembers what the strings of one stream mean. A zeroed one is empty. */
+/* Caches the context or departure that each string id stands for. A zeroed one is empty. */
 struct meanings {
     struct string_memo contexts, departures;
 };
@@ -125,7 +126,7 @@ enum context dialect_new_context(const struct dialect *dialect, const struct rec
 enum departure dialect_new_departure(const struct dialect *dialect, const struct record *record,
                                      struct meanings *meanings);
 
-/* What has been noted of the string in a field; 0 if nothing, or if it is no string. */
+/* The cached meaning of a field's string; 0 if there is none yet, or if it is no string. */
 static inline uint32_t meaning_of(struct string_memo *memo, const struct record *record,
                                   const struct field *field)
 {

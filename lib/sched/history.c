@@ -4,7 +4,7 @@
 
 #include "base/mem.h"
 
-/* A ring doubles up to its own limit while all rings together are below theirs. */
+/* A CPU's ring doubles up to RING_LIMIT entries, as long as all together fit in RINGS_LIMIT. */
 enum { FIRST_RING_SIZE = 128, RING_LIMIT = 1 << 17, RINGS_LIMIT = 1 << 18 };
 
 enum { NAME_CAP = 1 << 16 };

@@ -9,7 +9,7 @@ enum holder { HOLDER_UNKNOWN, HOLDER_TASK, HOLDER_HARDIRQ, HOLDER_SOFTIRQ };
 
 enum { NO_PRIO = INT16_MIN, NO_IDLE_STATE = -1 };
 
-/* It lasts until the next one starts. */
+/* A stretch of time in which one task or interrupt held a CPU. It lasts until the next starts. */
 struct holding {
     int64_t start;
     int64_t pid;   /* of a task: 0 for idle, or NO_PID until the CPU's first switch tells */
@@ -19,13 +19,13 @@ struct holding {
     uint8_t holder;
 };
 
-/* Of one CPU. Positions count from its first holding, and those from `oldest` on are kept. */
+/* One CPU's holdings. Positions count from its first ever; those from `oldest` on are kept. */
 struct holdings {
     struct holding *ring;
     size_t capacity;
     uint64_t oldest, count;
     int64_t unknown_until; /* the latest end of a holding with HOLDER_UNKNOWN */
-    bool lacks_task;       /* some have NO_PID */
+    bool lacks_task;       /* some holdings still have NO_PID */
 };
 
 struct cpu_history {

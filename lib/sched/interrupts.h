@@ -7,9 +7,11 @@
 /* Takes the record at hand, which is one of INTERRUPT_EVENTS. */
 void interrupts_see(struct tracker *tracker, struct cpu *cpu, int64_t now);
 
-/* At a switch. A softirq pauses with `pid`, if that is above 0; anything else has lost its exit. */
+/* Call it at a switch. An open softirq is set aside until the task `pid` runs again, if `pid` is
+ * above 0. Any other open handler ends as OUTCOME_BROKEN, since its exit must be missing. */
 void interrupts_pause(struct tracker *tracker, struct cpu *cpu, int64_t pid, int64_t now);
-/* The task's softirq goes on, if it has one. With no CPU it has lost its exit. */
+/* Resumes the task's paused softirq, if it has one. If `cpu` is NULL, or is not the CPU on which it
+ * paused, the softirq ends as OUTCOME_BROKEN instead. */
 void interrupts_resume(struct tracker *tracker, struct cpu *cpu, int64_t pid, int64_t now);
 
 void interrupts_end_all(struct tracker *tracker, int64_t now, enum outcome outcome);

@@ -14,7 +14,7 @@ struct label {
     };
     uint32_t size;
     bool known;
-    /* Its places in the tables of the input and of the output, while those last. */
+    /* Cached ids in the input's and the output's string tables, each valid for one epoch. */
     uint16_t id, output_id;
     unsigned epoch, output_epoch;
 };
@@ -52,7 +52,7 @@ static ALWAYS_INLINE void label_read(struct label *label, struct label_store *st
     label->epoch = record->strings->epoch;
 }
 
-/* True only if the label has that field's text, and cheap. It may be false even so. */
+/* A cheap test that the label already has that field's text. It gives false negatives. */
 static ALWAYS_INLINE bool label_is_current(const struct label *label, const struct record *record,
                                            const struct field *field)
 {

@@ -62,7 +62,7 @@ struct latency {
     struct buffer text;
 
     /* Of one trace. */
-    int64_t longest[PRIO_SLOTS], longest_of_all; /* 1 more than a finished wait, or 0 */
+    int64_t longest[PRIO_SLOTS], longest_of_all; /* the longest finished wait plus 1, or 0 */
     bool tells_own_process; /* its records tell the process of their current task */
     uint64_t dropped[OUTCOME_COUNT], unblamed;
 
@@ -218,7 +218,7 @@ static bool take(struct stage *stage, struct rows *rows)
     return analysis_tidy(analysis);
 }
 
-/* Live results do not wait for a task to tell its process. */
+/* On live input, write held results now rather than wait to learn their process. */
 static bool pause_latency(struct stage *stage)
 {
     struct analysis *analysis = (struct analysis *)stage;

@@ -45,8 +45,8 @@ void processes_learn(struct processes *processes, const struct dialect *dialect,
     processes->tasks.value_size = sizeof(struct task_owner);
     processes->told = true;
 
-    /* In a pid namespace, LTTng's context numbers a task otherwise than its payloads do. Only a
-     * switch shows whether they agree. */
+    /* In a pid namespace, the pid in LTTng's context differs from that in its payloads. Only a
+     * switch has both for one task, and so shows whether they agree. */
     int64_t current = record_int_or(record, dialect->current.pid, 0);
     bool trusted =
         dialect->event == EVENT_SWITCH

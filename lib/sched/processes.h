@@ -41,10 +41,10 @@ static inline struct value process_name(struct process process)
 }
 
 struct process processes_find(const struct processes *processes, int64_t pid);
-/* Where the tgid is known already. */
+/* processes_find, for a caller that already knows the tgid. */
 struct process processes_of(const struct processes *processes, struct value tgid);
 
-/* The task's own name, for those that only this table knows. */
+/* The task's own name, even if the tracker does not know the task. Absent if unknown. */
 struct value processes_comm(const struct processes *processes, int64_t pid);
 
 /* For a task that has died, so that its pid can be used again. */

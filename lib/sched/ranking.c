@@ -62,7 +62,8 @@ static void add_next(struct ranking *ranking, const struct holdings *holdings)
                     (struct standing){holder->time - holder->visits[i].time_before, position});
 }
 
-/* It reaches back twice as far as is asked, and no more, so that few holders become frequent. */
+/* Brings the ranking up to date. A rebuilt one reaches back only twice as far as is asked, so that
+ * few holders become frequent. */
 static void catch_up(struct ranking *ranking, const struct holdings *holdings, uint64_t first)
 {
     if (first < ranking->base || ranking->next < holdings->oldest ||
@@ -78,7 +79,7 @@ static void catch_up(struct ranking *ranking, const struct holdings *holdings, u
         add_next(ranking, holdings);
 }
 
-/* Of one holder, in the positions after `first`. */
+/* One holder's time, and its latest position, among the positions after `first`. */
 static struct standing standing_of(const struct ranking *ranking, int64_t key, uint64_t first)
 {
     const struct ranked_holder *holder = int_map_find(&ranking->holders, key);
@@ -110,7 +111,7 @@ struct ranked ranking_ask(struct ranking *ranking, const struct holdings *holdin
     uint64_t hardirq_time = ranking->nodes[to].hardirq_time - ranking->nodes[from].hardirq_time;
     uint64_t softirq_time = ranking->nodes[to].softirq_time - ranking->nodes[from].softirq_time;
 
-    /* The first and the last holding lie only partly in the time. */
+    /* The first and last holdings count only from `start` and until `end`. */
     const struct holding *ends[] = {holdings_at(holdings, first),
                                     holdings_at(holdings, ranking->next)};
     uint64_t times[] = {(uint64_t)holdings_at(holdings, first + 1)->start - (uint64_t)start,

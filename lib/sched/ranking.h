@@ -1,8 +1,9 @@
-/* Tells which holder has had one CPU longest since a given time, without going over all that time.
+/* Finds the holder that has had one CPU longest since a given time, without scanning its history.
  *
- * For each position it keeps the time of that holding's holder from there on, under a tree of
- * maxima. A new holding raises the entries of all its holder's earlier ones, so holders that come
- * often, such as the timer tick, are left out of the tree and asked one by one. */
+ * For each position in the history it keeps the total time of that position's holder from there to
+ * now, in a tree that gives the maximum from any position on. A new holding must update all its
+ * holder's earlier positions. That is too slow for frequent holders, such as the timer tick, so
+ * they are left out of the tree and each is checked at every query. */
 #ifndef TK_SCHED_RANKING_H
 #define TK_SCHED_RANKING_H
 
@@ -10,11 +11,11 @@
 
 /* A zeroed ranking is empty. */
 struct ranking {
-    uint64_t base, next; /* it covers the positions from the one to just before the other */
+    uint64_t base, next; /* it covers the positions in [base, next) */
     size_t capacity;
     struct ranking_node *nodes;
     struct int_map holders;
-    struct buffer frequent; /* the keys of those that are not in the tree */
+    struct buffer frequent; /* the keys of the holders that are not in the tree */
 };
 
 struct ranked {
@@ -29,7 +30,8 @@ static inline int64_t ranking_key(const struct holding *holding)
     return (int64_t)(who << 2 | holding->holder);
 }
 
-/* From `start`, in the holding at `first`, to `end`, in the latest one, which must be another. */
+/* The winner for the time from `start`, which lies in the holding at position `first`, to `end`,
+ * which lies in the latest holding. The two holdings must differ. */
 struct ranked ranking_ask(struct ranking *ranking, const struct holdings *holdings, uint64_t first,
                           int64_t start, int64_t end);
 

@@ -9,7 +9,7 @@ static bool has_features(unsigned features, unsigned needs)
     return (features & needs) == needs;
 }
 
-/* With no forms it declares every column, as absent. */
+/* If `forms` is 0 it declares every column, as absent. */
 static const struct type *declare(const struct result_types *types, struct writer *writer,
                                   uint64_t forms)
 {
@@ -62,7 +62,7 @@ void results_init(struct results *results, struct writer *writer, const struct r
         if (has_features(features, kinds->needs))
             declare(&(struct result_types){.kind = kinds, .features = features}, writer, 0);
     }
-    /* One for each writer of the holdback. */
+    /* Two for each kind: the holdback has one writer for the output and one for held rows. */
     results->types_by_trace.value_size = 2 * results->kind_count * sizeof(struct result_types);
 }
 

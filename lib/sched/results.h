@@ -54,13 +54,13 @@ struct result_types *results_types(struct results *results, const struct type *t
 struct result_types *results_types_of(struct results *results, const char *trace, enum hint clock);
 void results_forget_types(struct results *results);
 
-/* Whether records of that type are such as the analysis writes itself. */
+/* Whether the type is one of this analysis's own results, as from an earlier run. */
 bool results_include(const struct results *results, const struct type *type);
 
 void results_free(struct results *results);
 
-/* How a row holds a column. A row is laid out as its values come, and then gets the type that goes
- * with their forms. */
+/* How a column is stored in one row. Values are appended as they come, and result_end then finds or
+ * declares the type that has that sequence of forms. */
 enum cell_form { FORM_ABSENT, FORM_NARROW, FORM_WIDE, FORM_STRING };
 
 enum { FORM_BITS = 2, FORM_CACHE_BITS = 6 };
@@ -115,7 +115,7 @@ static ALWAYS_INLINE void result_absent(struct result_row *row)
     row->forms <<= FORM_BITS;
 }
 
-/* For a point in time, which is seldom narrow. */
+/* Always takes 64 bits, since a point in time seldom fits in 32. */
 static ALWAYS_INLINE void result_time(struct result_row *row, int64_t time)
 {
     result_add(row, FORM_WIDE, sizeof time, (uint64_t)time);
@@ -167,7 +167,7 @@ static ALWAYS_INLINE uint16_t result_id(const struct result_row *row, struct lab
     return label->known ? results_intern(row->copier, row->strings, label) : 0;
 }
 
-/* The label remembers its place in the output, so keep constant ones in writable memory. */
+/* This caches the output id in the label, so even a constant label must be writable. */
 static ALWAYS_INLINE void result_label(struct result_row *row, struct label *label)
 {
     result_string(row, label->known, label->known ? result_id(row, label) : 0);

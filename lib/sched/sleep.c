@@ -24,8 +24,8 @@ static bool begins_with(struct value frame, const char *prefix)
            memcmp(frame.bytes, prefix, strlen(prefix)) == 0;
 }
 
-/* sched_switch fires in __schedule, so all that it calls is the tracer. Where that was inlined, the
- * tracepoint's own function is the last of the tracer's. */
+/* sched_switch fires in __schedule, so the frames before that one are the tracer's. If __schedule
+ * was inlined, cut after the tracepoint's own function instead. */
 struct value sleep_read_stack(const struct dialect *dialect, const struct record *record)
 {
     struct value stack = record_value(record, dialect->name), rest = stack, from = stack;

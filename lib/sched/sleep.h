@@ -5,7 +5,7 @@
 #include "sched/dialect.h"
 #include "sched/label.h"
 
-/* A zeroed one is not known. */
+/* Zeroed if the reason is not known. */
 struct sleep_reason {
     struct value io_wait; /* a number, or absent */
     struct label function;

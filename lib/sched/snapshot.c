@@ -175,7 +175,8 @@ static void put_task(const struct state_writer *writer, const struct tracker *tr
                      const struct task *task)
 {
     struct process process = processes_find(&tracker->processes, task->pid);
-    /* The name of a main thread may yet change, and comes with its own record. */
+    /* Leave out a process name that is only its main thread's: that thread has its own record, and
+     * may yet be renamed. */
     if (value_compare(process_name(process), processes_comm(&tracker->processes, process.tgid.i)) ==
         0)
         process.name = NULL;

@@ -6,8 +6,8 @@
 #include "sched/tracker.h"
 #include "stream/writer.h"
 
-/* The tracker must be detailed, follow activations and name holders. `clock` is the hint of `_ts`.
- */
+/* The tracker's hooks must set is_detailed, follows_activations and names_holders. `clock` is the
+ * hint of `_ts`. */
 void snapshot_write(struct tracker *tracker, struct writer *writer, const char *trace,
                     enum hint clock);
 

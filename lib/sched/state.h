@@ -7,7 +7,7 @@
 
 enum { TASK_LIMIT = 1 << 20, CPU_LIMIT = 8192, INTERRUPT_DEPTH = 6, NO_PID = -1, NO_CPU = -1 };
 
-/* Of a time, a priority or a number. */
+/* Stands for an unknown time, priority or number. */
 #define NOT_KNOWN INT64_MIN
 
 /* These numbers, and those of enum departure and enum context, are stored in lead-ins. */
@@ -50,13 +50,13 @@ struct activation {
 };
 
 struct task {
-    int64_t pid, since; /* when the phase began */
+    int64_t pid, since; /* `since` is when the phase began */
     enum phase phase;
     int32_t cpu;   /* on which it runs or is queued, or NO_CPU */
-    int32_t aim;   /* what its sched_waking named, which is only where it ran before; or NO_CPU */
+    int32_t aim;   /* its wake's target_cpu (in sched_waking, only where it last ran), or NO_CPU */
     uint8_t wakes; /* a bit for each kind of wake event of this wait */
     bool woken_early;  /* a sched_waking came during its last run, and no other wake since */
-    bool has_run;      /* in sight of the tracker */
+    bool has_run;      /* the tracker has seen it switch out */
     uint8_t departure; /* enum departure, of its last switch-out */
     int64_t prio;
     struct label comm;
@@ -69,9 +69,9 @@ struct task {
 struct interrupt {
     enum kernel_event event; /* that began it */
     int64_t start, number;
-    int64_t resumed, self; /* when it last became the innermost, and its time as that before */
+    int64_t resumed, self; /* when it last became innermost, and its own time until then */
     struct label name;
-    struct piece piece; /* the analysis's; it begins with the handler */
+    struct piece piece; /* for the analysis to use; its start is set on entry */
 };
 
 /* A softirq that left its CPU with its task, as it can under PREEMPT_RT. */
@@ -83,34 +83,35 @@ struct paused_softirq {
 struct cpu {
     int32_t number;
     bool has_switched;   /* so that `pid`, `since`, `prio` and `comm` are known */
-    bool is_heard;       /* in this trace, of any event */
-    bool has_run_unseen; /* a task that was bound for it, as its next wake shows */
+    bool is_heard;       /* the trace has an event from this CPU */
+    bool has_run_unseen; /* a task woken for it was woken again, with no switch between */
     size_t depth;
     int64_t pid; /* before its first switch, what its events say; or NO_PID */
     int64_t since, prio;
     struct label comm;
-    int64_t previous_pid; /* whose events may still come just after the switch */
+    int64_t previous_pid; /* the task that left; its events may trail the switch */
     int64_t idle_state;   /* or NOT_KNOWN */
     int64_t broken_at;    /* the latest switch that did not follow from the one before */
-    int64_t left_at;      /* the latest end of a wait that was bound for here and ended elsewhere */
+    int64_t left_at;      /* when a task that waited for this CPU last ran on another instead */
     uint64_t left_count;
     struct interrupt interrupts[INTERRUPT_DEPTH];
 };
 
-/* Any may be NULL. The record that brings the change is in the tracker. No hook adds a task. */
+/* Any may be NULL. `tracker->record` is the record that causes the change. A hook must not add a
+ * task. */
 struct tracker_hooks {
     size_t task_size, cpu_size; /* of the analysis's structs, which begin with the tracker's */
     unsigned phases;            /* those for which phase_ends is called */
-    bool is_detailed;           /* names each task, and its state, at its switch-out too */
+    bool is_detailed;           /* updates a task's name and state at every switch-out */
     bool follows_activations;
     bool names_holders;    /* follows interrupts, and gives them and each CPU's task their names */
-    bool forgets_sleepers; /* once there are many */
+    bool forgets_sleepers; /* drops sleeping tasks once there are many, to save memory */
 
     void (*phase_ends)(void *user, struct task *task, int64_t now, enum outcome outcome,
                        enum phase next);
     void (*phase_begins)(void *user, struct task *task);
-    /* A waiting task leaves the queue of `task->cpu`. With `was_never_there`, all that has been
-     * said of this wait's queues is void. */
+    /* A waiting task leaves the queue of `task->cpu`. If `was_never_there`, a later wake event has
+     * corrected the CPU, so discard the queues noted so far for this wait. */
     void (*queue_ends)(void *user, struct task *task, int64_t now, bool was_never_there);
     /* After the end of its phase. `has_died` is false if it is only forgotten. */
     void (*task_ends)(void *user, struct task *task, bool has_died);
@@ -132,7 +133,7 @@ struct tracker {
 
     const struct dialect *dialect; /* of the record at hand */
     const struct record *record;
-    int32_t cpu_at_hand; /* of the latest switch */
+    int32_t cpu_at_hand; /* the CPU of the latest switch */
 
     struct int_map tasks, paused; /* both by pid */
     struct cpu **cpus;            /* by number; NULL until one is named */
@@ -140,8 +141,8 @@ struct tracker {
     struct label_store labels;
     struct processes processes;
     struct meanings meanings;
-    unsigned seen;   /* the events that have come, also before a window */
-    bool has_roamer; /* some task has run both in sight and out of it */
+    unsigned seen;   /* the kinds of event so far, with those before a window */
+    bool has_roamer; /* a task that has been seen to run has also run with no switch recorded */
     bool has_bad_cpu;
 };
 
@@ -172,7 +173,7 @@ static inline struct activation task_activation(const struct task *task, int64_t
     return activation;
 }
 
-/* Gives an innermost handler its time until `now`. */
+/* Adds the time until `now` to `self`. The handler must be the innermost. */
 static inline void interrupt_settle(struct interrupt *interrupt, int64_t now)
 {
     if (now > interrupt->resumed) {

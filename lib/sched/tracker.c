@@ -15,7 +15,7 @@ enum { FIRST_SWEEP = 1 << 15 };
  * to the task that leaves. */
 #define HANDOVER_TIME NS_PER_MS
 
-/* As cpu_idle's state, a u32 of -1. */
+/* cpu_idle's state when a CPU leaves idle: -1 as a u32. */
 #define LEAVES_IDLE UINT32_MAX
 
 void tracker_init(struct tracker *tracker, const struct tracker_hooks *hooks, void *user)
@@ -57,13 +57,15 @@ void tracker_bind(struct tracker *tracker, struct tracking *tracking, const stru
     dialect_bind(dialect, type);
     unsigned bit = EVENT_BIT(dialect->event) & followed & ~tracker->ignored;
     tracker->seen |= bit;
-    /* Then interrupts matter only to a waker whose record does not give its context. */
+    /* Without names_holders, interrupts serve only to find a waker's context, which this format
+     * gives anyway. */
     if (bit & INTERRUPT_EVENTS && !tracker->hooks.names_holders && dialect->tells_all)
         bit = 0;
     if (bit == EVENT_BIT(EVENT_IDLE) && !tracker->hooks.names_holders)
         bit = 0;
     tracking->event = bit ? dialect->event : EVENT_OTHER;
-    /* LTTng's context may be numbered in a pid namespace. In a result, `_pid` is its subject. */
+    /* LTTng's context may be numbered in a pid namespace. In an interval, `_pid` is the task that
+     * it is about, which need not be running. */
     tracking->shows_task = dialect->current.pid && !dialect->is_lttng && !timing_find(type).start &&
                            !(EVENT_BIT(dialect->event) & unseen) && !names_an_owner(type);
     tracking->ts = reader_of(dialect->ts, 0);
@@ -166,7 +168,7 @@ static void remove_task(struct tracker *tracker, struct task *task, bool has_die
     int_map_remove(&tracker->tasks, task->pid);
 }
 
-/* Whatever has had this pid is gone. */
+/* Ends any task that had this pid, since the pid is now free or reused. */
 static void bury(struct tracker *tracker, int64_t pid, int64_t now)
 {
     struct task *task = task_of(tracker, pid);
@@ -182,7 +184,7 @@ static bool runs_on(const struct task *task, const struct cpu *cpu)
            task->cpu == cpu->number;
 }
 
-/* The CPU's task has left it unseen. */
+/* The CPU's task has left it, with no switch recorded. */
 static void lose_holder(struct tracker *tracker, const struct cpu *cpu, int64_t now)
 {
     struct task *task = tracker_find(tracker, cpu->pid);
@@ -234,7 +236,7 @@ static ALWAYS_INLINE int32_t as_cpu(int64_t number)
     return (uint64_t)number < CPU_LIMIT ? (int32_t)number : NO_CPU;
 }
 
-/* After the task that the event is about, which in a switch is the next one. */
+/* Copies the name and priority of the event's task, which in a switch is the next one. */
 static ALWAYS_INLINE void name_task(struct tracker *tracker, const struct tracking *tracking,
                                     const struct record *record, struct task *task)
 {
@@ -370,7 +372,7 @@ static NEVER_INLINE bool may_have_run(struct tracker *tracker, const struct task
     struct cpu *other = bound_for(tracker, task);
     if (cpu->broken_at > task->since || !other || other == cpu)
         return cpu->broken_at > task->since;
-    /* A sched_wakeup that is missing from a trace which has others fired on a silent CPU. */
+    /* If the trace has sched_wakeup but this wait has none, it fired on an unrecorded CPU. */
     bool is_queued = task->cpu != NO_CPU || tracker->seen & EVENT_BIT(EVENT_WAKEUP);
     if (other->broken_at > task->since || (is_queued && !other->is_heard))
         return true;
@@ -384,10 +386,11 @@ static ALWAYS_INLINE void switch_in(struct tracker *tracker, const struct tracki
                                     int64_t now)
 {
     struct task *task = task_of(tracker, pid);
-    /* The recording of its last CPU may have ended. If not, that CPU's next switch is broken. */
+    /* It may seem to be running still, if the recording of its last CPU has ended. Otherwise that
+     * CPU's next switch will count as broken. */
     enum outcome outcome = task->phase == PHASE_RUNNING ? OUTCOME_FALSE : OUTCOME_WHOLE;
     int32_t number = tracker->cpu_at_hand;
-    /* With no other wake, it has been waiting ever since it left the CPU. */
+    /* Its only wake came before it had left the CPU, so it has been waiting ever since. */
     if (UNLIKELY(task->woken_early) && task->phase == PHASE_ASLEEP) {
         task->phase = PHASE_WOKEN;
         task->activation = (struct activation){task->since, task->activation.start, 0, 0, 0};
@@ -405,7 +408,7 @@ static ALWAYS_INLINE void switch_in(struct tracker *tracker, const struct tracki
     report_phase(tracker, task);
 }
 
-/* Returns whether the task that leaves is the one that came. */
+/* Returns whether `prev` is the task that was known to hold the CPU. */
 static ALWAYS_INLINE bool end_turn(struct tracker *tracker, struct cpu *cpu, int64_t prev,
                                    int64_t now)
 {
@@ -465,7 +468,7 @@ static void see_idle(struct tracker *tracker, struct cpu *cpu, int64_t now)
         tracker->hooks.holder_changes(tracker->user, cpu, now);
 }
 
-/* A pid that is given out, or freed, has no task that the tracker may know. */
+/* A fork or a free shows that any task known by this pid has died. */
 static void see_vacancy(struct tracker *tracker, int64_t now)
 {
     int64_t pid = record_int(tracker->record, tracker->dialect->task.pid);
@@ -497,7 +500,8 @@ static void forget_tasks(struct tracker *tracker)
     int_map_free(&tracker->tasks);
 }
 
-/* Whether only some CPUs were recorded. One that is merely silent may be starving its tasks. */
+/* Whether some CPU ran a task but recorded nothing. Silence alone is no proof: one task may be
+ * holding the CPU and starving the rest. */
 static bool lacks_a_cpu(const struct tracker *tracker)
 {
     for (size_t i = 0; i < tracker->cpu_count; i++)

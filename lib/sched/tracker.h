@@ -41,7 +41,7 @@ static ALWAYS_INLINE struct cpu *tracker_cpu(struct tracker *tracker, int64_t nu
     return LIKELY(cpu) ? cpu : tracker_add_cpu(tracker, number);
 }
 
-/* Both hold until a task is added or removed. */
+/* A task's address is valid until any task is added or removed. */
 static inline struct task *tracker_find(const struct tracker *tracker, int64_t pid)
 {
     return int_map_find(&tracker->tasks, pid);
@@ -57,7 +57,8 @@ void tracker_see_wake(struct tracker *tracker, const struct tracking *tracking,
 void tracker_see_event(struct tracker *tracker, enum kernel_event event, struct cpu *cpu,
                        int64_t now);
 
-/* Takes a plain record. False if it lies in a gap, and so was ignored. */
+/* Takes a record whose type `is_plain`. False if it was ignored because it lies in a gap of lost
+ * events. */
 static ALWAYS_INLINE bool tracker_see(struct tracker *tracker, const struct tracking *tracking,
                                       const struct record *record, int64_t now)
 {
@@ -95,8 +96,8 @@ bool tracker_see_loss(struct tracker *tracker, const struct record *record);
  * OUTCOME_OPEN at the end of a trace. */
 void tracker_end_all(struct tracker *tracker, int64_t now, enum outcome outcome);
 
-/* At the end of a trace: false if tasks have moved between its CPUs and some that were not
- * recorded, so that any of their phases may hide a run elsewhere. */
+/* Call it at the end of a trace. False if some CPUs were not recorded and tasks moved between those
+ * and the recorded ones, since any wait or sleep may then hide a run. */
 bool tracker_has_followed_tasks(const struct tracker *tracker);
 
 /* Call it after each frame, to keep memory bounded. False, with an error, past a limit. */

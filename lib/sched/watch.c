@@ -4,7 +4,7 @@
 
 #include "base/mem.h"
 
-/* Of one wait. Further ones become one, whose CPU is not known. */
+/* The most legs kept for one wait. Further ones are merged into the last, with an unknown CPU. */
 enum { LEG_CAP = 256 };
 
 static void end_queue(void *user, struct task *task, int64_t now, bool was_never_there)

@@ -21,10 +21,11 @@ struct watched_task {
 struct watch {
     struct analysis analysis;
     struct cpu_history history;
-    bool has_lead_in; /* which the history has yet to start from */
+    bool has_lead_in; /* a lead-in has been read, and the history must restart after it */
 };
 
-/* Sets the hooks that it needs, among them task_ends to watch_end_task unless there is one. */
+/* Sets the hooks that the history needs. An analysis that has its own task_ends keeps it, and must
+ * call watch_end_task from there. */
 void watch_add_hooks(struct tracker_hooks *hooks);
 void watch_end_task(void *user, struct task *task, bool has_died);
 
@@ -32,8 +33,8 @@ void watch_end_task(void *user, struct task *task, bool has_died);
 bool watch_see_other(struct watch *watch, const struct analysis_binding *binding,
                      const struct record *record);
 
-/* Call it before a plain record, and at the end of the trace. The history begins with the window,
- * since the interrupts before it are gone. */
+/* Call it before a plain record, and at the end of the trace. After a lead-in it restarts the
+ * history at the start of the window, since a lead-in has no past interrupts. */
 static inline void watch_leave_lead_in(struct watch *watch, int64_t now)
 {
     if (UNLIKELY(watch->has_lead_in))

@@ -6,10 +6,11 @@
 
 void cpus_add_hooks(struct tracker_hooks *hooks, unsigned kinds);
 
-/* Ends a piece of all that is open. */
+/* Cuts each open turn and interrupt at `now`. */
 void cpus_cut(struct spans *spans, int64_t now, enum ending ending);
 
-/* At the end of the trace, for a task that has held a CPU throughout, and so has no turn. */
+/* Call it at the end of the trace. A task that has held a CPU throughout has no turn to write, but
+ * counts towards the warning about long open intervals. */
 void cpus_measure_unswitched(struct spans *spans);
 
 #endif

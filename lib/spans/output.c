@@ -44,8 +44,8 @@ bool spans_drop(struct spans *spans, enum span_kind kind, struct piece *piece, i
     return true;
 }
 
-/* Something is open at the end of every trace. It changes the picture if it is longer than all that
- * have ended, and a fair part of the trace. */
+/* Whether to warn of the open intervals that were left out. Every trace has some, so warn only of
+ * one that is longer than all that have ended, and than a tenth of the trace. */
 static bool is_telling(const struct spans *spans, enum span_kind kind)
 {
     enum { FAIR_PART = 10 };

@@ -30,9 +30,9 @@ extern const struct result_kind span_kinds[];
 
 enum ending {
     ENDS_WHOLE,
-    ENDS_OPEN,          /* with its trace */
-    ENDS_AT_CUT,        /* and goes on from there */
-    ENDS_BEFORE_WINDOW, /* at a cut, and so is not written */
+    ENDS_OPEN,          /* the trace ends first */
+    ENDS_AT_CUT,        /* the next piece starts at the cut */
+    ENDS_BEFORE_WINDOW, /* a cut at the window's start; the piece is not written */
 };
 
 /* A self time that is not known stays negative, whatever is added to it. */
@@ -48,20 +48,20 @@ struct spans {
     uint64_t cut_count; /* of intervals that were open at a cut */
 
     /* What the hooks of the nests need to know of their caller. */
-    const struct record *edge_record; /* if its fields are arguments */
+    const struct record *edge_record; /* the track event at hand, for its arguments; or NULL */
     enum ending stretch_ending;
     bool state_is_false;
 
     /* Of the whole input. */
     bool has_events, has_switches, has_sources;
-    unsigned undetermined; /* kinds that were left out for thinning */
+    unsigned undetermined; /* kinds left out because a filter kept only some of their events */
 
     /* Of one trace. */
     unsigned kinds;      /* that are asked for, and that the input determines */
-    unsigned lost_nests; /* a bit for each enum nest that it does not */
+    unsigned lost_nests; /* a bit for each enum nest that a filter has made unreliable */
     bool is_thinned, has_cut_lead_in;
     uint64_t dropped[OUTCOME_COUNT], untimed;
-    int64_t longest[SPAN_KIND_COUNT], longest_open[SPAN_KIND_COUNT]; /* that matter */
+    int64_t longest[SPAN_KIND_COUNT], longest_open[SPAN_KIND_COUNT]; /* see spans_measure */
 };
 
 static inline bool spans_want(const struct spans *spans, enum span_kind kind)
@@ -69,7 +69,7 @@ static inline bool spans_want(const struct spans *spans, enum span_kind kind)
     return spans->kinds & SPAN_BIT(kind);
 }
 
-/* Of a task whose phase has a known start. */
+/* The value of `state`, for a task in one of TIMED_PHASES. */
 static inline struct label *spans_state_of(struct spans *spans, struct task *task)
 {
     return task->phase == PHASE_RUNNING ? &spans->running
@@ -80,8 +80,8 @@ static inline struct label *spans_state_of(struct spans *spans, struct task *tas
 bool spans_drop(struct spans *spans, enum span_kind kind, struct piece *piece, int64_t start,
                 enum outcome outcome);
 
-/* Whether an interval that began at `start` and ends so is written. If not, it is counted, and its
- * earlier pieces are taken back. */
+/* Whether to write an interval with this outcome. If not, it is counted as dropped, and its pieces
+ * that are still held are discarded. */
 static inline bool spans_keep(struct spans *spans, enum span_kind kind, struct piece *piece,
                               int64_t start, enum outcome outcome)
 {
@@ -94,7 +94,8 @@ static inline enum ending ending_of(enum outcome outcome)
     return outcome == OUTCOME_OPEN ? ENDS_OPEN : ENDS_WHOLE;
 }
 
-/* For an interval whose absence from the results would mislead, if it were far the longest. */
+/* Notes an interval's length, so that spans_count can warn if the longest of a kind was left out
+ * because it never ends. */
 static inline void spans_measure(struct spans *spans, enum span_kind kind, int64_t start,
                                  int64_t now, enum outcome outcome)
 {
@@ -156,7 +157,7 @@ static inline void span_amend(struct spans *spans, const struct piece *piece, co
                        (struct amendment){name, HINT_NONE, value});
 }
 
-/* After the last piece: those that are held stand. */
+/* Call it after the last piece, so that the held pieces are written. */
 static inline void span_confirm(struct spans *spans, struct piece *piece)
 {
     if (UNLIKELY(piece->ticket))

@@ -20,7 +20,7 @@ static enum span_kind kind_of(const struct open_slice *slice)
     return slice->nest == NEST_BINDER ? SPAN_BINDER : SPAN_SLICE;
 }
 
-/* A slice's own fields, and those of a track event that they are made from. */
+/* Any field of a track event is an argument, except those that a slice has or is made from. */
 static bool is_argument(const char *name)
 {
     static const char *const taken[] = {"ph",
@@ -73,7 +73,7 @@ static struct value stack_of(struct spans *spans, const struct open_slice *slice
     return value_bytes(VALUE_STRING_ARRAY, stack->data, stack->size);
 }
 
-/* Gives the held pieces what the quick form of a record has no room for. */
+/* Adds the stack and the arguments to the held pieces, since a result_row cannot carry them. */
 static void add_details(struct spans *spans, struct span_slice *slice)
 {
     const struct buffer *arguments = &slice->arguments;

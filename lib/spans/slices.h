@@ -13,7 +13,7 @@ bool slices_see(struct spans *spans, const struct edge_fields *fields,
 /* For --by-state, as the task's phase ends. */
 void slices_end_state(struct spans *spans, struct task *task, int64_t now, enum outcome outcome);
 
-/* Ends a piece of all that is open. */
+/* Cuts each open slice and binder call at `now`. */
 void slices_cut(struct spans *spans, int64_t now, enum ending ending);
 
 void slices_free(struct spans *spans);

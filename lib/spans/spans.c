@@ -14,7 +14,7 @@ enum {
 struct span_binding {
     struct analysis_binding common;
     struct edge_fields edges;
-    bool tells_detail, has_more; /* than the tracker takes */
+    bool tells_detail, has_more; /* has_more: it needs see_more besides the tracker */
 };
 
 /* The kinds of interval that are made from an event, which may be EVERY_EVENT. */
@@ -34,7 +34,8 @@ static unsigned kinds_from(const struct spans *spans, const char *event)
                                             : 0;
 }
 
-/* The nests that the remaining records of such an event do not determine. */
+/* The nests that become unreliable when a filter keeps only some records of such an event. A filter
+ * by task leaves each thread's own slices whole. */
 static unsigned nests_lost(enum edge_source source, unsigned thinning)
 {
     unsigned own = source == EDGES_MARKER        ? 1U << NEST_MARKER
@@ -46,7 +47,8 @@ static unsigned nests_lost(enum edge_source source, unsigned thinning)
     return thinning == LACK_BY_TASK ? shared : own | shared;
 }
 
-/* Later stages are told, so that a check on such intervals does not pass for want of them. */
+/* Later stages are told, so that a check on such intervals does not pass just because there are
+ * none. */
 static void leave_out(struct spans *spans, unsigned kinds, enum lack lack)
 {
     for (enum span_kind kind = 0; kind < SPAN_KIND_COUNT; kind++)
@@ -233,7 +235,8 @@ static bool end_trace(struct stage *stage)
     return analysis_end_trace(stage);
 }
 
-/* False, with an error, if that leaves none of the kinds that were asked for. */
+/* Warns of the kinds that a filter has forced us to leave out. False, with an error, if those are
+ * all that were asked for. */
 static bool tell_of_thinning(const struct spans *spans)
 {
     struct buffer names = {0};

@@ -3,7 +3,8 @@
 #include "sched/sleep.h"
 #include "spans/slices.h"
 
-/* The reason for a sleep comes within microseconds of its end, unless the waker is preempted. */
+/* How long a blocked state is held for its sched_blocked_reason. That comes within microseconds of
+ * the wake, unless the waker is preempted. */
 #define REASON_DELAY (50 * NS_PER_MS)
 
 struct span_thread {
@@ -191,7 +192,7 @@ void threads_see_detail(struct spans *spans, const struct dialect *dialect,
     }
     struct span_thread *thread = (struct span_thread *)tracker_find(
         &spans->analysis.tracker, record_int_or(record, dialect->current.pid, 0));
-    /* The first that a task records after its switch-out is that of the switch. */
+    /* The first stack that a task records after its switch-out is that of the switch. */
     if (spans->options.stacks && thread && thread->task.phase == PHASE_ASLEEP &&
         !thread->stack.size)
         value_pack(&thread->stack, sleep_read_stack(dialect, record));

@@ -10,7 +10,7 @@ void threads_add_hooks(struct tracker_hooks *hooks, const struct spans_options *
 void threads_see_detail(struct spans *spans, const struct dialect *dialect,
                         const struct record *record);
 
-/* Ends a piece of all that is open. */
+/* Cuts each open state and activation at `now`. */
 void threads_cut(struct spans *spans, int64_t now, enum ending ending);
 
 #endif

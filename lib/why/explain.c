@@ -45,7 +45,7 @@ static struct cause unknown_cause(const struct explanation *explanation, size_t 
                           .idle_state = NO_IDLE_STATE};
 }
 
-/* `cause` has the task's state, and becomes what the holding makes of it. */
+/* Fills in the cause from what held the CPU. `cause->state` must be set already. */
 static void judge(struct cause *cause, const struct holding *holding, int64_t pid)
 {
     bool runs = cause->state == STATE_RUNNING;
@@ -68,7 +68,7 @@ static void judge(struct cause *cause, const struct holding *holding, int64_t pi
     }
 }
 
-/* For the time of `whole`, in which the task ran on a CPU or was queued for it. */
+/* Splits `whole`, in which the task ran on a CPU or was queued for it, by what held that CPU. */
 static void add_by_holder(struct explanation *explanation, struct cpu_history *history,
                           struct cause whole, int64_t pid)
 {

@@ -1,4 +1,4 @@
-/* Splits a time of one task into causes that cover it exactly, by the table in tk-why(1). */
+/* Splits an interval of one task into causes that cover it exactly, by the table in tk-why(1). */
 #ifndef TK_WHY_EXPLAIN_H
 #define TK_WHY_EXPLAIN_H
 
@@ -45,7 +45,7 @@ struct subject {
     bool is_wait, is_open;
 };
 
-/* A zeroed one is empty, and can be filled again and again. */
+/* A zeroed one is empty. explain() reuses its arrays. */
 struct explanation {
     struct subject subject;
     struct label *names;  /* the history's, unless this is a copy */
@@ -59,15 +59,16 @@ struct explanation {
     /* Only a copy has these. */
     char *trace;
     enum hint clock;
-    bool starts_at_zero; /* its trace does */
+    bool starts_at_zero; /* the trace's times begin at 0, as after --relative */
     struct label_store labels;
 };
 
-/* For the subject that has been set. `latest` is the number of its task's last entry. */
+/* Explains `explanation->subject`, which the caller has set. `latest` is the number of its task's
+ * last entry in `phases`. */
 void explain(struct explanation *explanation, const struct phases *phases,
              struct cpu_history *history, uint64_t latest);
 
-/* One that outlives the history. */
+/* A copy with its own names, which outlives the history. */
 struct explanation explanation_copy(const struct explanation *explanation, const char *trace);
 
 static inline int64_t explanation_length(const struct explanation *explanation)

@@ -90,7 +90,8 @@ void phases_enter_woken(struct phases *phases, struct cpu_history *history,
         sleep->by = cpu_history_number(history, &interrupt->name);
 }
 
-/* The kernel tells it just after the wake, or from Linux 6.1 on as the task leaves its CPU. */
+/* sched_blocked_reason comes just after the wake, or from Linux 6.1 on as the task leaves its
+ * CPU. */
 void phases_see_reason(struct phases *phases, struct cpu_history *history,
                        const struct dialect *dialect, const struct record *record)
 {

@@ -5,7 +5,7 @@
 
 #include "sched/watch.h"
 
-/* A finished part of a phase. Names are numbers of the CPUs' history. */
+/* A finished part of a phase. Names are numbers from cpu_history_number. */
 struct past_phase {
     int64_t start, end, pid;
     uint32_t previous; /* how far back its task's entry before it is; 0 if there is none */
@@ -32,8 +32,8 @@ struct phases {
 struct traced_task {
     struct watched_task watched;
     uint64_t latest, sleep; /* its latest entry, and that of its latest sleep */
-    int64_t entered_until;  /* where the present phase has entries already */
-    int8_t io_wait;         /* one more than that of the present sleep, if it is told early */
+    int64_t entered_until;  /* the present phase is already entered up to this time */
+    int8_t io_wait;         /* the present sleep's io_wait plus 1; 0 until it is told */
     struct label function;
 };
 
@@ -49,14 +49,15 @@ static inline struct past_phase *phases_at(const struct phases *phases, uint64_t
     return number >= phases->oldest ? &phases->ring[number & (phases->capacity - 1)] : NULL;
 }
 
-/* The number that a link of that entry leads to. */
+/* Turns `previous` or `waker` of the entry `number` into an entry's number; 0 for none. */
 static inline uint64_t phases_follow(uint64_t number, uint32_t link)
 {
     return link ? number - link : 0;
 }
 
-/* Enters the task's present phase up to `now`, and returns the number of its last entry. Unless
- * `stands`, the task will enter that time again, once more is known of it. */
+/* Enters the task's present phase up to `now`, and returns the number of its last entry. If
+ * `stands` is false the entries are provisional: the task does not link to them, and that time will
+ * be entered again. */
 uint64_t phases_enter(struct phases *phases, struct cpu_history *history, struct traced_task *task,
                       int64_t now, bool stands);
 
@@ -68,7 +69,7 @@ void phases_enter_woken(struct phases *phases, struct cpu_history *history,
 void phases_see_reason(struct phases *phases, struct cpu_history *history,
                        const struct dialect *dialect, const struct record *record);
 
-/* Every entry is gone, as the names are after a restart of the history. */
+/* Drops every entry. Call it when the history restarts, since their names are then invalid. */
 static inline void phases_forget(struct phases *phases)
 {
     phases->oldest = phases->latest + 1;

@@ -103,7 +103,8 @@ static void print_advice(const struct screen *screen, unsigned recorded)
                      FAINT);
 }
 
-/* A name that a terminal would not show as it is could not be pasted either. */
+/* Quotes a file name for the shell. One that cannot be pasted, such as `-` or a name with control
+ * characters, becomes the placeholder TRACE. */
 static void add_shell_word(struct buffer *out, const char *word)
 {
     static const char plain[] =

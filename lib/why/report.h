@@ -10,7 +10,7 @@ struct cause_report {
     uint64_t count;
     int64_t time;
     struct map totals;     /* by kind of cause and name */
-    struct int_map recent; /* the same totals, by the numbers of one generation of the history */
+    struct int_map recent; /* a cache of `totals` by name number, valid for `generation` */
     unsigned generation;
     bool is_of_waits;
     size_t trace_count;

@@ -7,8 +7,8 @@
 #include "base/mem.h"
 #include "write/print.h"
 
-/* A story is short: it has a line only for what took a fiftieth of the time, and for so many parts
- * of each task's. Tasks further down the chain than this stand side by side. */
+/* To stay short, a story shows at most PART_CAP parts for each task, and beyond the first only
+ * those that took 1/LEAST_SHARE of the time. Tasks deeper than STORY_DEPTH_CAP become siblings. */
 enum { LEAST_SHARE = 50, PART_CAP = 5, STORY_DEPTH_CAP = 8 };
 
 /* A task on the chain, or a cause of one, with all the time that went there. */

@@ -5,7 +5,7 @@
 #include "draw/screen.h"
 #include "why/explain.h"
 
-/* Of a copy. */
+/* `explanation` must come from explanation_copy. */
 void story_print(const struct screen *screen, const struct explanation *explanation);
 
 /* Appends the name, escaped, or `otherwise`. */

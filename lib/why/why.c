@@ -11,10 +11,12 @@
 #include "why/records.h"
 #include "why/report.h"
 
-/* A wait comes right after its switch, and needs no chain. */
+/* Sizes of the ring of phases. A small one does for waits: each is explained right after the switch
+ * that ends it, and has no chain of wakers. */
 enum { PHASE_LIMIT = 1 << 18, WAIT_PHASE_LIMIT = 1 << 12, USUAL_STORIES = 3 };
 
-/* Of tasks that have died; an interval may end with its task. */
+/* How many dead tasks are remembered, since an interval may be explained after its task has
+ * died. */
 enum { GRAVE_CAP = 4096 };
 
 struct why_binding {
@@ -40,7 +42,7 @@ struct why {
     struct heap least_first; /* of the worst, by length */
 
     struct output *output;  /* of the report, or NULL */
-    struct writer *nowhere; /* then takes the place of the stream */
+    struct writer *nowhere; /* with a report, discards what would have been the stream */
     struct cause_report report;
     enum hint clock;
 

@@ -34,8 +34,8 @@ struct around {
     bool has_head, is_open;
     int64_t head_time, latest;
     int64_t to;       /* the first time after the open window */
-    uint64_t through; /* the number of its latest match, which is in it whatever its time */
-    struct loss gap;  /* of those outside any window, the one that ends last */
+    uint64_t through; /* records up to its latest match are in it, whatever their time */
+    struct loss gap;  /* of the losses so far, the one that ends last */
 };
 
 static const struct around_binding *bind(struct type_cache *bindings, const struct type *type)
@@ -89,8 +89,8 @@ static void note_gap(struct around *around)
         around->gap = loss;
 }
 
-/* Passes on what belongs to the open window, and lets go of what is before `from`. Unless it has to
- * be exact, it leaves the newest frame in the queue alone. */
+/* Passes on what belongs to the open window, and lets go of what is before `from`. Unless
+ * `is_exact`, it stops at the frame that the queue is still filling. */
 static bool drain(struct around *around, int64_t from, bool is_exact)
 {
     for (; around->taken < around->added; around->taken++, around->has_head = false) {
@@ -122,7 +122,7 @@ static bool see_match(struct around *around, int64_t now)
     if (around->matches == around->options.head)
         return true;
     if (!around->is_open || from > around->to) {
-        /* The match itself stays, whatever its time. */
+        /* Hide the match from drain, so that it stays queued whatever its time. */
         around->added--;
         bool ok = drain(around, from, true);
         around->added++;

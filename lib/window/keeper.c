@@ -19,7 +19,7 @@ static uint32_t new_id(struct keeper *keeper)
 
 void keeper_set(struct keeper *keeper, uint32_t *id, const struct record *record, int64_t ts)
 {
-    enum { USUAL_ROW = 48 }; /* a fixed size needs no call, and both sides have PADDING */
+    enum { USUAL_ROW = 48 }; /* a fixed-size memcpy is inlined; both sides have PADDING */
     if (UNLIKELY(!*id))
         *id = new_id(keeper);
     struct kept_record *kept = &keeper->records[*id - 1];

@@ -1,5 +1,5 @@
-/* Copies of single records, each of which a later one soon replaces. A copy is only its row for as
- * long as the input's types and strings last, so that keeping one costs next to nothing. */
+/* Keeps the latest record under each id, for a lead-in. Most are soon replaced, so only the raw row
+ * is copied. Its type and strings are copied only when the input is about to reset them. */
 #ifndef TK_WINDOW_KEEPER_H
 #define TK_WINDOW_KEEPER_H
 
@@ -30,13 +30,13 @@ struct keeper {
     uint32_t first_free;
     uint64_t order; /* raise it for each record of the input */
     const struct string_table *strings;
-    struct buffer rows; /* the ids of those that are still rows */
+    struct buffer rows; /* the ids of the records that are still raw rows */
     struct buffer choices;
 };
 
 /* Keeps the record under `*id`, in place of what was there, or under a new id. */
 void keeper_set(struct keeper *keeper, uint32_t *id, const struct record *record, int64_t ts);
-/* Accepts 0, and leaves that. */
+/* Drops the record and sets `*id` to 0. Does nothing if it is 0 already. */
 void keeper_drop(struct keeper *keeper, uint32_t *id);
 
 /* Whether there is such a record, and it has that time or a later one. */
@@ -50,7 +50,7 @@ void keeper_copy_rows(struct keeper *keeper);
 
 /* Its `order` is filled in. An id of 0 is ignored. */
 void keeper_choose(struct keeper *keeper, struct kept_choice choice);
-/* Writes what has been chosen as a lead-in, in its first order and each once. */
+/* Writes what has been chosen as a lead-in, in order of arrival and each record once. */
 void keeper_write(struct keeper *keeper, struct writer *writer);
 
 /* Leaves it empty. */

@@ -36,8 +36,8 @@ struct lead_in_binding {
     const struct field *key[COUNTER_KEY_SIZE];
 };
 
-/* The ids of the latest records about a task, or a CPU, by the event that each is. A task's switch
- * is its switch-out. */
+/* The keeper's ids of the latest records about a task or a CPU, indexed by enum kernel_event. For a
+ * task, EVENT_SWITCH is its switch-out. */
 struct kept_task {
     struct task task;
     uint32_t ids[EVENT_BLOCKED_REASON + 1], stack;
@@ -172,7 +172,7 @@ static void keep_for_kernel(struct lead_in *lead_in, const struct dialect *diale
 static void see_loss(struct lead_in *lead_in, const struct record *record)
 {
     struct tracker *tracker = &lead_in->tracker;
-    tracker_see_loss(tracker, record); /* no wait from before the window is written */
+    tracker_see_loss(tracker, record); /* its error is about waits, and we write none */
     nests_end_all(&lead_in->nests, NO_VALUE, OUTCOME_LOST);
     keeper_free(&lead_in->keeper);
     map_free(&lead_in->counters);

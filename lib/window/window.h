@@ -9,7 +9,7 @@
 struct window_options {
     struct optional_time from, to; /* `to` is the first time outside */
     bool clips;       /* intervals that overlap it are clipped; otherwise all goes by `_ts` */
-    bool is_relative; /* times count from the start of the trace, so a miss needs no such hint */
+    bool is_relative; /* times count from the trace's start: no need to suggest --relative */
 };
 
 /* The options are copied; the writer outlives the stage. */
