@@ -7,7 +7,8 @@ from pathlib import Path
 from kernel import CPUS, Kernel, ns
 from pipeline import outcome, records, rounds
 
-SOURCES = ["tk-read t.txt", "tk-read t.txt", "gzip < t.txt | tk-read", "tk-read t.txt -o t.tk && tk-read t.tk"]
+SOURCES = ["tk-read t.txt", "tk-read t.txt", "gzip < t.txt | tk-read",
+           "tk-read t.txt -o t.tk && tk-read t.tk"]
 # These cannot say that events were lost.
 WHOLE_SOURCES = ["tk-read t.txt | tk-print --csv | tk-read", "tk-read t.txt | tk-writepf | tk-read"]
 HARMLESS = ["tk-read", "tk-sort _ts", "tk-latency --pass", "tk-spans --pass", "tk-select true",
@@ -76,7 +77,8 @@ class Truth(unittest.TestCase):
             rng, kernel = random.Random(seed), Kernel(seed)
             for _ in range(8):
                 start = rng.randrange(kernel.now * 3 // 4)
-                lose = (rng.randrange(CPUS), start, start + rng.randrange(300)) if rng.random() < 0.3 else None
+                gap = start, start + rng.randrange(300)
+                lose = (rng.randrange(CPUS), *gap) if rng.random() < 0.3 else None
                 Path("t.txt").write_bytes(kernel.text(lose))
                 stages, low, high = [rng.choice(SOURCES + WHOLE_SOURCES * (not lose))], 0, 2**63
                 is_whole = True
@@ -119,8 +121,8 @@ class Truth(unittest.TestCase):
             Path("t.txt").write_bytes(Kernel(seed).text())
             low, high = ns(2000), ns(4000)
             for options in "--by-state", "--open --cut 100us":
-                command = f"tk-spans -e '*' {options} | tk-select '_ts > {low} && _ts < {high - 100000}' -f " \
-                          "_event,_ts,start,pid,name,state,self,run"
+                command = f"tk-spans -e '*' {options} | tk-select '_ts > {low} && _ts < {high - 100000}'" \
+                          " -f _event,_ts,start,pid,name,state,self,run"
                 whole, part = (sorted(map(str, records(f"tk-read {cut} t.txt | {command}")))
                                for cut in ("", f"--from {low} --to {high}"))
                 self.assertEqual(part, whole, options)
@@ -137,7 +139,8 @@ class Truth(unittest.TestCase):
                 covered[cause["of"]] = cause["_ts"]
                 found = tuple(cause.get(name) for name in ("depth", "pid", "state", "cause", "by"))
                 for time in cause["start"], cause["_ts"] - 1000:
-                    self.assertEqual(found, kernel.cause(kernel.owners[cause["of_name"]], (time - ns(0)) // 1000))
+                    owner = kernel.owners[cause["of_name"]]
+                    self.assertEqual(found, kernel.cause(owner, (time - ns(0)) // 1000))
             self.assertEqual(sorted(covered.values()), sorted(s[3] for s in kernel.slices))
             deepest = max(deepest, *(cause["depth"] for cause in causes))
         self.assertGreater(deepest, 1)
@@ -157,7 +160,8 @@ class Truth(unittest.TestCase):
 
     def test_blame_in_a_long_queue(self):
         for seed in rounds(3):
-            rng, lines, turns, now = random.Random(seed), ["_ts,_cpu,_event,pid,prev_pid,prev_state,next_pid"], [], 0
+            rng, turns, now = random.Random(seed), [], 0
+            lines = ["_ts,_cpu,_event,pid,prev_pid,prev_state,next_pid"]
             pids = [rng.choice([5, 6, rng.randrange(10, 400)]) for _ in range(3000)]
             for prev, pid in zip([0] + pids, pids):
                 now += rng.randrange(1, 4) * (50 if prev > 6 else 1)

@@ -100,7 +100,8 @@ class Waits(unittest.TestCase):
         for seed in rounds(8):
             steps = schedule(seed, lossy=True)
             for option, wakes in ("waking", WAKES), ("wakeup", WAKES[1:]):
-                got = [w for w in run(steps, f"tk-latency --preempt --wake-event {option}") if "open" not in w]
+                got = [w for w in run(steps, f"tk-latency --preempt --wake-event {option}")
+                       if "open" not in w]
                 self.assertGreater(len(got), 50)
                 self.assertEqual([(w["pid"], w["kind"], w["start"], w["_ts"]) for w in got],
                                  list(model_waits(steps, wakes)))

@@ -39,7 +39,8 @@ class Kernel:
         self.running, self.turn_start = [None] * CPUS, [None] * CPUS
         self.handlers = [[] for _ in range(CPUS)]  # [kind, irq, start, time in those within]
         self.holders = [[(0, "idle", None)] for _ in range(CPUS)]
-        self.waits, self.states, self.turns, self.slices, self.irqs, self.activations = (set() for _ in range(6))
+        self.waits, self.states, self.turns = set(), set(), set()
+        self.slices, self.irqs, self.activations = set(), set(), set()
         self.owners = {}  # of each slice, by its name
         for cpu in range(CPUS):
             self.wake(cpu, self.tasks[cpu], cpu)
@@ -70,7 +71,9 @@ class Kernel:
 
     def hold(self, cpu):
         task, handlers = self.running[cpu], self.handlers[cpu]
-        holder = (handlers[-1][0], handlers[-1][1][3]) if handlers else ("task", f"t{task.pid}") if task else ("idle", None)
+        holder = ("task", f"t{task.pid}") if task else ("idle", None)
+        if handlers:
+            holder = handlers[-1][0], handlers[-1][1][3]
         self.holders[cpu].append((self.now, *holder))
 
     def wake(self, cpu, task, target):
@@ -163,7 +166,7 @@ class Kernel:
             task = waker
 
     def text(self, lose=None):
-        """With `lose`, a CPU and two times, that CPU's events between them are lost, as trace_pipe tells it."""
+        """`lose` is a CPU and two times: its events between them are lost, as trace_pipe tells it."""
         lines, lost = [], 0
         for time, cpu, line in self.lines:
             if lose and cpu == lose[0] and lose[1] <= time < lose[2]:
