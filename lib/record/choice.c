@@ -102,7 +102,7 @@ bool choice_make(struct choice *choice, const struct tracefs *top, const struct 
     return ok;
 }
 
-/* The tracers' own events, such as markers, have no switch, and old kernels lack some. */
+/* The tracers' own events, such as markers, have no `enable` file, and old kernels lack some. */
 static bool add_event(struct choice *choice, const struct tracefs *instance, const char *event,
                       enum catalogue_role role)
 {

@@ -9,7 +9,7 @@ struct cpu_ring {
     const struct tracefs *folder;
     int fd; /* -1 while it is closed */
     struct page_reader reader;
-    bool is_shared; /* with other readers, whose gaps its statistics count too */
+    bool is_shared; /* other readers use the buffer, so its count of overruns is not ours alone */
     uint64_t lost;  /* the events that its gaps have told of */
     /* The first is being filled, and the merge has the second. */
     struct page_batch batches[2];

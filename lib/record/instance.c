@@ -15,8 +15,8 @@
 
 #define COPY_OPTION "options/copy_trace_marker"
 
-/* A name is the prefix and a pid. A borrower's goes on with a loan, such as "+0+local": what the
- * top level had in tracing_on and as its clock. */
+/* An instance's name is the prefix and a pid. If it borrows the top-level buffer, a "loan" follows,
+ * such as "+0+local": the top level's earlier tracing_on and clock. */
 static const char *loan_in(const char *name)
 {
     return strchr(name, '+');

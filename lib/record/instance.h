@@ -22,8 +22,8 @@ struct instance {
     char *name;
     bool borrows_top;
 
-    int hold;     /* an open file, for which the kernel refuses to remove the instance */
-    int lifeline; /* a pipe, whose end wakes the child */
+    int hold;     /* a file kept open, so that the kernel refuses to remove the instance */
+    int lifeline; /* a pipe to the child, which cleans up when it closes */
     pid_t cleaner;
 };
 

@@ -6,10 +6,11 @@
 #include "base/mem.h"
 #include "record/tracefs.h"
 
-/* The kernel fixes the number of the first namespace of pids, which its events go by. */
+/* The fixed inode number of the initial pid namespace, whose pids trace events use. */
 #define FIRST_PID_NAMESPACE 0xeffffffc
 
-/* /proc gives the whole name of a kernel thread, and adds to a worker's what it is working on. */
+/* The name as trace events give it. /proc does not truncate a kernel thread's name, and appends a
+ * kworker's current work. */
 static struct span name_in_events(const char *text, size_t size)
 {
     struct span name = {text, text + size};

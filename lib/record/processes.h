@@ -4,7 +4,7 @@
 
 #include "read/tracepoint/events.h"
 
-/* Teaches nothing where /proc is missing, or has the pids of a container. */
+/* Adds those tasks to `events`. Adds none if /proc is missing, or shows a container's pids. */
 void processes_teach(struct tracepoints *events);
 
 #endif

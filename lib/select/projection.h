@@ -7,8 +7,8 @@
 
 struct projection;
 
-/* With `fields`, a table of just those; with none, the type's own and the definitions that apply.
- * It can be used while the type and the code last. */
+/* With `fields` it writes a table of just those. With none it writes the type's own fields, and the
+ * computed ones that apply. The type and the code must outlive it. */
 struct projection *projection_new(const struct type *type, const struct list *fields,
                                   const struct expr *expr,
                                   const struct expr_code *code) RETURNS_NONNULL;
@@ -19,7 +19,7 @@ void projection_free(struct projection *projection);
 bool projection_changes_nothing(const struct projection *projection);
 
 void projection_declare(struct projection *projection, struct writer *writer);
-/* After expr_test on that record. */
+/* Call expr_test on the record first. */
 void projection_put(struct projection *projection, struct writer *writer,
                     const struct record *record);
 

@@ -41,8 +41,8 @@ struct select {
 
     /* By event, for the whole input, since types outlast traces. */
     struct facts removed, earlier; /* by this stage, and by those before it */
-    struct map kept, announced;    /* the second were declared without values */
-    struct int_map verdicts; /* of one trace, by such a pid: a bit for kept, and one for dropped */
+    struct map kept, announced;    /* events that may pass; events declared without values */
+    struct int_map verdicts; /* per trace, by named_task's pid: bit 1 if kept, bit 0 if dropped */
     bool in_trace;
     int64_t first; /* of the input's extent */
 
@@ -106,7 +106,8 @@ static void tell_selection(struct select *select, const struct type *type,
                       ? LACK_BY_TASK
                   : selects_by_time(select, code) ? LACK_BY_OTHER | LACK_BY_TIME
                                                   : LACK_BY_OTHER);
-    /* It may be never true of just one of the event's types, which lacks a field that it reads. */
+    /* The condition may be always false for just one of the event's types, which lacks a field that
+     * it reads. Then the event is thinned, not left out. */
     const unsigned *lack = map_find(&select->removed.lacks, type->event, size);
     if (lack && *lack & LACK_LEFT_OUT && map_find(&select->kept, type->event, size))
         tell_lack(select, type->event,
@@ -154,7 +155,8 @@ static bool declare(struct stage *stage, const struct type *type)
     struct route *route = &select->routes[type->id];
     struct gate *gate = &select->gates[type->id];
     release(route);
-    /* A lead-in's copies of events are filtered like those, and its own records are not. */
+    /* A lead-in's copies of events are filtered like the events. Its own records, whose names begin
+     * with `_`, always pass. */
     bool is_marker = type->flags & TYPE_LEAD_IN
                          ? *type->event == '_'
                          : type->flags & TYPE_MARKER && !select->copier.unmarks;
@@ -165,7 +167,8 @@ static bool declare(struct stage *stage, const struct type *type)
         tell_lack(select, type->event, LACK_LEFT_OUT);
     else if (!bind_data(select, route, gate, type))
         return false;
-    /* A gap that is no longer told, or is told on another clock, may hide any event. */
+    /* If a loss is filtered out, or `_ts` is redefined, later stages cannot tell where events are
+     * missing, so every event counts as thinned. */
     bool is_kept = is_marker || select->match || (route->code && expr_is_always(route->code));
     if ((is_marker || type_is_loss(type)) && type_has_values(type) &&
         (select->sets_time || !is_kept))
@@ -183,7 +186,8 @@ static bool learn(struct stage *stage, struct fact *fact)
     return true;
 }
 
-/* A name stands for whole tasks until one is renamed, and so is both kept and dropped. */
+/* A filter on `_comm` keeps or drops whole tasks, unless one is renamed. If a task is both kept and
+ * dropped, tell later stages that its slices are incomplete. */
 static void follow_name(struct select *select, const struct route *route,
                         const struct record *record, bool matches)
 {
@@ -307,8 +311,8 @@ static bool takes_all_of(const struct select *select, const char *event)
     return does;
 }
 
-/* Whether -e or the expression asks for an event of which the input has no record. A glob that
- * finds others is content with those. */
+/* Whether -e or the expression asks for an event of which the input has no record. A glob that also
+ * matches an event that is there does not count. */
 static bool asks_for(const struct select *select, const char *event)
 {
     const struct list *patterns = &select->options.events;

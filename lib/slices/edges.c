@@ -87,7 +87,7 @@ static bool read_phased(const struct edge_fields *fields, const struct record *r
     bool is_on_named_track = letter == 'G' || letter == 'H';
     bool is_async = is_on_named_track || strchr("SFbe", letter);
     bool is_marker = fields->source == EDGES_MARKER;
-    /* A thread's own track has no name; those under it nest apart from it. */
+    /* A thread's own track has no name. A named track under the thread nests separately. */
     struct value track_name = record_value(record, fields->track_name);
     int64_t process = record_int_or(record, fields->tgid, edge->tgid.i);
     edge->track = thread_track(is_marker ? NEST_MARKER : NEST_THREAD_TRACK, edge);

@@ -5,10 +5,10 @@
 
 #include "sched/dialect.h"
 
-/* The first three are a thread's. */
+/* The kinds of track on which slices nest. The first three belong to a thread. */
 enum nest { NEST_MARKER, NEST_FUNCTION, NEST_THREAD_TRACK, NEST_TRACK, NEST_ASYNC, NEST_BINDER };
 
-/* Which slices nest in each other. Of a thread's, `id` is its pid. */
+/* Slices nest in each other if they have the same track. On a thread's track, `id` is its pid. */
 struct slice_track {
     enum nest nest;
     int64_t id, extra;
@@ -29,9 +29,10 @@ struct edge {
     struct value ts, cpu, pid, tgid, comm, name, category;
     /* A function's depth or a reply's number: an end matches only a slice with the same one. */
     struct value mark;
-    /* On a begin, that it ends by itself after so long. On an end, the kernel's own measure. */
+    /* On a begin: the slice ends by itself after this long. On an end: the duration that the kernel
+     * measured. */
     struct value dur;
-    /* In a lead-in, those of struct open_slice. */
+    /* Only in a lead-in: the values that struct open_slice had reached. */
     struct value self, resumed, children;
 };
 

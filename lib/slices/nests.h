@@ -12,8 +12,8 @@ struct open_slice {
     struct open_slice *below;
     bool is_timed;
     int64_t start, depth;
-    int64_t resumed, self; /* when it last became the innermost, and its time as that before */
-    int64_t children;      /* their time by the kernel's own measure */
+    int64_t resumed, self; /* when it last became innermost, and its own time until then */
+    int64_t children;      /* the total time of its children, as the kernel measured it */
     struct value cpu, pid, tgid, mark, deadline;
     struct buffer
         texts;       /* packed: comm, name, category; after a reply the server's pid, tgid, comm */
@@ -57,7 +57,7 @@ void nests_expire(struct nests *nests, int64_t now);
 /* The innermost of a thread's own slices of that kind, or NULL. */
 struct open_slice *nests_top(struct nests *nests, enum nest nest, int64_t pid);
 
-/* Gives an innermost slice its time until `now`. */
+/* Adds the time until `now` to `self`. The slice must be the innermost, or NULL. */
 void nests_settle(struct nests *nests, struct open_slice *slice, int64_t now);
 
 /* These end slices that will get no end of their own. `now` may be absent. */

@@ -9,7 +9,8 @@
 #include "base/number.h"
 #include "sql/syntax.h"
 
-/* Names that are tried as the cause. A message holds few, unless it quotes the statement. */
+/* The most names to try as the cause of an error. A message has few, unless it quotes the
+ * statement. */
 enum { SUSPECT_LIMIT = 32 };
 
 static void suggest(struct buffer *text, const char *name, const struct list *known)
@@ -106,7 +107,7 @@ static void blame_name(sqlite3 *database, const struct vtables *vtables,
     const struct sql_token *end = sql_skip_qualified(token);
     char *source = sql_source(token, end), *name = sql_unquote(end - 1);
     int qualifier = (int)(end[-1].at - token->at);
-    /* A name that is no name at all fails alike in any place. */
+    /* Rule out a keyword or the like, which fails with the same message wherever it stands. */
     bool is_valid = !fails_alike(database, message, "select 1 as ", source);
     if (is_valid && fails_alike(database, message, "select ", source)) {
         buffer_format(text, "no such column: %.*s%s%s", qualifier, source, name,

@@ -6,7 +6,7 @@
 #include "sql/tokens.h"
 #include "sql/vtable.h"
 
-/* Sets the error from the database's, with what the user may have meant, and is false. */
+/* Sets the error from the database's, with what the user may have meant, and returns false. */
 bool advise(sqlite3 *database, const struct vtables *vtables, const struct sql_library *library,
             const struct sql_tokens *tokens);
 

@@ -9,7 +9,8 @@ enum sql_analysis {
     ANALYSIS_NONE,
     ANALYSIS_LATENCY,
     ANALYSIS_SPANS,
-    /* Under Perfetto's tables. The first comes before the others. */
+    /* These make Perfetto's tables. ANALYSIS_THREADS runs first, since the others need its
+     * utids. */
     ANALYSIS_THREADS,
     ANALYSIS_SCHED,
     ANALYSIS_STATES,
@@ -25,13 +26,13 @@ struct result_table {
 /* Ends with {0}. */
 extern const struct result_table result_tables[];
 
-/* The analysis whose result this is. An event that merely has a result's name, such as a
- * trace_printk that begins "latency:", is none. */
+/* The analysis that writes this type. ANALYSIS_NONE for an event that merely has a result's name,
+ * such as a trace_printk that begins "latency:". */
 enum sql_analysis analysis_of(const struct type *type);
 
 struct analysis_options {
     bool blames, open;
-    bool uses_thread; /* a second one, since cores are to spare */
+    bool uses_thread; /* it may use a second thread, since there are spare cores */
 };
 
 /* One analysis of one trace. */

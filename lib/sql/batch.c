@@ -21,7 +21,7 @@ struct job {
     struct counters *counters;     /* one for each trace, so that "first in" is the first given */
 };
 
-/* Ends the making of a stream, and takes over the catalog of it. */
+/* Finishes a stream, made or failed: merges its catalog `own` into the batch's, and frees `own`. */
 static void settle(struct sql_batch *batch, size_t index, struct kept_stream *stream,
                    struct sql_catalog *own, bool ok)
 {
@@ -181,7 +181,8 @@ bool batch_open(struct sql_batch *batch, const struct list *paths, struct batch_
     for (size_t i = 0; i < batch->table_count; i++) {
         struct sql_table *table = batch->tables[i];
         *(struct sql_table **)sql_put_name(&batch->by_name, table->name, NULL) = table;
-        /* A stored result's fields are the table's too, and cannot be merged a second time. */
+        /* A stored `latency` has put its fields in the table, and batch_expect would lose them by
+         * clearing it. So blame from the start. */
         batch->options.blames |= table->analysis == ANALYSIS_LATENCY && table->fields.count;
     }
     return (batch->count || error_set("no trace could be read")) &&

@@ -24,8 +24,8 @@ struct batch_trace {
     struct kept_stream streams[ANALYSIS_COUNT];
     struct pid_reuses reuses; /* with `perfetto` */
     struct list warnings;
-    bool holds_several; /* traces, which only `_trace` tells apart */
-    bool is_incomplete; /* thinned or reordered, so an analysis that fails lacks no events */
+    bool holds_several; /* the file holds several traces, which only `_trace` tells apart */
+    bool is_incomplete; /* thinned or reordered, so a failed analysis is a real error */
 };
 
 struct batch_options {

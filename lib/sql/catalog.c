@@ -24,7 +24,7 @@ struct sql_table *sql_catalog_table(struct sql_catalog *catalog, const char *eve
     return table;
 }
 
-/* Roughly, beside its name. */
+/* Roughly the memory that a field takes, without its name. */
 enum { FIELD_SIZE = 128 };
 
 static struct sql_field *put_field(struct sql_table *table, const char *name)
@@ -168,7 +168,7 @@ static int fields_by_rank(const void *a, const void *b)
     return compare_ranks(column_rank(a), column_rank(b));
 }
 
-/* A task or a slice that is called 1.10 keeps that name. */
+/* Such fields are never read as decimals, so a task or a slice called 1.10 keeps that name. */
 static bool holds_names(const char *field)
 {
     static const char *const patterns[] = {"%comm", "%name", "%process", "buf", "msg", "tag"};

@@ -47,11 +47,11 @@ struct sql_column {
 struct sql_table {
     const char *event;
     bool is_every_event;
-    bool has_wide;    /* some field has */
+    bool has_wide;    /* some field has a value past 2^63 */
     bool is_left_out; /* in the catalog of one stream: an analysis could not give it */
     enum sql_analysis analysis;
     uint64_t rank, rows;
-    size_t traces;     /* that have rows of it */
+    size_t traces;     /* how many traces have rows of it */
     struct map fields; /* name to struct sql_field */
 
     char *name; /* from sql_catalog_name_tables */
@@ -64,7 +64,7 @@ struct sql_table {
 struct sql_catalog {
     struct map tables; /* of struct sql_table */
     size_t field_bytes;
-    bool holds_several;               /* traces */
+    bool holds_several;               /* the stream holds several traces */
     bool is_incomplete;               /* the stream says that it was thinned or reordered */
     const struct sql_table *too_wide; /* the first with more fields than SQL has room for */
 };

@@ -81,7 +81,7 @@ static bool begins_command(char *line, bool is_unfinished)
                sql_is(&token, "select with values create drop insert update delete replace pragma "
                               "explain include begin commit rollback savepoint release alter "
                               "analyze vacuum reindex attach detach");
-    /* Or it is a column that is called count, or a window's ROWS. */
+    /* In unfinished SQL the verb may really be a column called count, or a window's ROWS. */
     if (verb < VERB_SELECT)
         return !is_unfinished || sql_is(&token, "select with");
     return !is_unfinished ||

@@ -1,6 +1,6 @@
-/* The shell's commands, from its lines. SQL goes on over several lines up to a semicolon, and yet a
- * line by itself needs none: it ends its command unless it is plainly unfinished, or a line that
- * begins no command follows at once, as in a paste or a pipe. */
+/* Gathers the shell's lines into commands. SQL may run over several lines, up to a semicolon.
+ * Without one a line still ends its command, unless it is plainly unfinished, or a line that begins
+ * no new command follows at once, as in a paste or a pipe. */
 #ifndef TK_SQL_COMMAND_H
 #define TK_SQL_COMMAND_H
 

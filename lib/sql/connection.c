@@ -18,7 +18,8 @@ bool connection_open(struct connection *connection, struct sql_batch *batch,
     sqlite3 *database = database_open();
     *connection =
         (struct connection){.database = database, .percentiles.interpolates = batch->is_perfetto};
-    /* With these, a misspelt "name" is a string. Perfetto's own examples write strings so. */
+    /* These let "name" be a string if no column has that name, which hides misspellings. Only
+     * Perfetto's SQL gets them, since its own examples write strings so. */
     sqlite3_db_config(database, SQLITE_DBCONFIG_DQS_DML, batch->is_perfetto, NULL);
     sqlite3_db_config(database, SQLITE_DBCONFIG_DQS_DDL, batch->is_perfetto, NULL);
     /* A file would be shared by all traces, in no order. */

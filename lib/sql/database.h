@@ -15,7 +15,7 @@ void database_configure(void);
  * its statements on Ctrl-C. */
 sqlite3 *database_open(void) RETURNS_NONNULL;
 
-/* Sets the error from the database's, and is false. */
+/* Sets the error from the database's, and returns false. */
 bool database_fail(sqlite3 *database);
 
 /* For a virtual table's method: hands SQLite the current error, and returns its code. */
@@ -28,8 +28,9 @@ int database_checked(int code);
 void database_add_function(sqlite3 *database, const char *name, int argument_count,
                            void (*call)(sqlite3_context *, int, sqlite3_value **), void *context);
 
-/* A number past 2^63 is a blob of this many digits, which sorts after all integers and rightly
- * among its kind, and which no affinity changes. */
+/* SQLite has no unsigned integers, so a number past 2^63 becomes a blob of this many decimal
+ * digits. Such blobs sort after all integers and correctly among themselves, and no affinity
+ * converts them. */
 enum { WIDE_DIGITS = 20 };
 
 /* Text and other blobs are borrowed strings. */

@@ -12,8 +12,8 @@
 #include "sql/result.h"
 #include "sql/syntax.h"
 
-/* It is made without types, and gets them when all its values have been seen: DuckDB refuses a
- * value that is not of its column's type. */
+/* A table is created without column types, and gets them once all its values have been seen,
+ * because DuckDB refuses a value that is not of its column's type. */
 struct exported_table {
     struct list columns;
     unsigned *kinds; /* by column, a bit for each enum value_kind */

@@ -10,7 +10,8 @@
 #include "sql/operand.h"
 
 #define EQUALITY "= == != <> is"
-/* What comes before brackets and hands a value on as it is, or is no function. */
+/* Words before a bracket that need no check for wide values: functions that do not compute with
+ * their argument, and keywords. */
 #define PASSING                                                                                    \
     "min max count coalesce ifnull nullif iif typeof percentile median lead lag first_value "      \
     "last_value nth_value using over filter conflict"
@@ -113,7 +114,7 @@ static void compare(struct sql_tokens *tokens, struct sql_operand value, struct 
     if (is_quoted_number(value.first))
         unquote_for(tokens, value.first, copy = sql_source(other.first, other.end), orders);
     else if (value.first->kind == SQL_NUMBER && sql_is(other.first, "cast"))
-        sql_replace(tokens, value.first, NULL); /* bits meet bits */
+        sql_replace(tokens, value.first, NULL); /* undo widen(): a cast gives signed bits too */
     free(copy);
 }
 
@@ -217,7 +218,7 @@ static void see_argument(struct sql_tokens *tokens, struct sql_operand operand)
 
 bool guard_statement(struct sql_tokens *tokens, bool reads_unsigned, bool *has_wide)
 {
-    /* Before that, brackets hold names and types. */
+    /* Skip to the first expression: in what comes before, brackets hold names and types. */
     const struct sql_token *first = tokens->first;
     while (first->kind && !sql_is(first, "select values set where"))
         first = sql_is(first + 1, "select with values") ? first + 1 : sql_skip(first);

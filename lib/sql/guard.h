@@ -15,8 +15,8 @@
 /* Adds the functions that rewritten statements call. */
 void guard_install(sqlite3 *database);
 
-/* `*has_wide` says whether the statement may meet a wide value. With `reads_unsigned`, an integer
- * past 2^63 in the statement is one, and sets that. */
+/* `*has_wide` says whether the statement may meet a wide value. With `reads_unsigned`, a literal
+ * past 2^63 becomes a wide value, and sets `*has_wide`. */
 bool guard_statement(struct sql_tokens *tokens, bool reads_unsigned, bool *has_wide);
 
 #endif

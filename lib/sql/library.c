@@ -15,7 +15,8 @@ struct sql_definition {
     bool is_table;
 };
 
-/* `*skips` says whether the latest table was there already, for the statements that follow it. */
+/* `*skips` is set if the latest table was defined already, so that its INSERTs and indexes are
+ * skipped too. */
 static void define(struct sql_library *library, const char *sql, bool *skips)
 {
     struct sql_token token = sql_first_token(sql);

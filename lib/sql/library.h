@@ -13,7 +13,8 @@ struct sql_library {
 };
 
 /* Adds share/tk/NAME.sql, where `folder` is "" or ends with a slash. What is defined already stays.
- * If there is no such file, the error says that of a `kind`, and lists those that there are. */
+ * If there is no such file, the error calls it a `kind`, such as "module", and lists the files that
+ * exist. */
 bool library_add(struct sql_library *library, const char *folder, const char *name,
                  const char *kind);
 

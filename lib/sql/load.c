@@ -54,8 +54,8 @@ struct reception {
     int64_t relay_at; /* 0 until an interrupt is seen */
 };
 
-/* Ctrl-C reaches tk-read too, and a second would kill it; kill(1) reaches only us. So it is passed
- * on to a reader that is still there a second later. */
+/* Ctrl-C reaches tk-read too, and a second SIGINT would kill it. But a signal from kill(1) reaches
+ * only us. So pass it on only if tk-read is still running a second later. */
 static bool relay_interrupt(void *context)
 {
     struct reception *reception = context;

@@ -28,8 +28,8 @@ static void give_number(sqlite3_context *context, int count, sqlite3_value **arg
     sqlite3_result_value(context, arguments[0]);
 }
 
-/* loose(X) is the same for all that may be equal in a column with text, where a numeral may become
- * a number, or a number text of 15 digits. */
+/* loose(X) is the key for a column with text, where SQLite may compare a numeral as a number, or a
+ * number as text of 15 digits. All values that might compare equal get the same key. */
 static void give_loose(sqlite3_context *context, int count, sqlite3_value **arguments)
 {
     (void)count;
@@ -94,7 +94,7 @@ static bool copy(struct lookup *lookup, const struct table_part *part)
         buffer_format(&create, "%sc%zu", place > 1 ? "," : "", i);
         buffer_add_text(&values, place > 1 ? ",?" : "?");
     }
-    /* A loose key is there a second time, in that form. */
+    /* A loose key gets a second column, which holds loose() of it. */
     for (int i = 0; i < lookup->plan.key_count; i++) {
         int column = lookup->plan.keys[i].column;
         if (!plan_is_loose(lookup->table, column))

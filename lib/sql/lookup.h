@@ -11,7 +11,7 @@ struct lookup;
 
 /* NULL on failure. */
 struct lookup *lookup_new(const struct table_part *part, const struct sql_plan *plan);
-/* Accepts NULL. All searches have been given back. */
+/* Accepts NULL. Give back all searches first. */
 void lookup_free(struct lookup *lookup);
 
 /* A statement that steps through the rows with these keys, and perhaps others. Its first column is
@@ -19,7 +19,7 @@ void lookup_free(struct lookup *lookup);
 sqlite3_stmt *lookup_search(struct lookup *lookup, sqlite3_value **keys);
 void lookup_give_back(struct lookup *lookup, sqlite3_stmt *search);
 
-/* Where a search has that column of the table. */
+/* The index, in a search's result, of that column of the table. */
 int lookup_place(const struct lookup *lookup, size_t column);
 
 #endif

@@ -16,7 +16,7 @@ struct sql_operand {
 const struct sql_token *skip_term(const struct sql_token *token);
 
 struct sql_operand operand_at(const struct sql_token *first);
-/* The same for any token: there is none unless what comes before lets an operand begin. */
+/* operand_at, but empty unless the token before allows an operand to begin here. */
 struct sql_operand operand_from(const struct sql_token *token);
 
 #endif

@@ -5,7 +5,8 @@
 
 #include "base/mem.h"
 
-/* What a comparison is worth: one with another table's column narrows each of many searches. */
+/* How useful a comparison is as a key. One with another table's column is worth most, since it
+ * narrows each of a join's many searches. */
 enum worth { USELESS = 0, CONSTANT = 1, VARYING = 3 };
 
 /* One of SQLite's constraints. */
@@ -53,7 +54,8 @@ static bool is_field(const struct sql_table *table, int column, const char *fiel
            strcmp(table->columns[column].field, field) == 0;
 }
 
-/* For a call as in sums.h on a start, with its twin on `dur`: the bound on their sum's column. */
+/* The constraint's column and operator. A pair of sums.h's calls, on a start and on `dur`, becomes
+ * a bound on the hidden column that holds their sum. */
 static struct plan_key key_of(const sqlite3_index_info *info, const struct sql_table *table, int i)
 {
     struct plan_key key = {info->aConstraint[i].iColumn, info->aConstraint[i].op};
@@ -143,8 +145,8 @@ static void add_key(struct sql_plan *plan, const struct plan_question *question,
 }
 
 /* Our sort of integers is much faster than SQLite's, and the tables that are joined by that column
- * are then searched in order. But it comes before any filter, and all but bounds tend to leave few
- * rows. */
+ * are then searched in order. But it sorts before SQLite filters, so it is not worth it under an
+ * equality or the like, which tends to leave few rows. */
 static bool is_worth_grouping(const struct plan_question *question)
 {
 #if SQLITE_VERSION_NUMBER >= 3038000

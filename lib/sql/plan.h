@@ -10,7 +10,7 @@ enum { PLAN_KEY_LIMIT = 12 };
 
 /* Has no padding, so that equal plans have equal bytes. */
 struct sql_plan {
-    uint64_t used; /* a bit for each column that is read; the last stands for all from there on */
+    uint64_t used; /* a bit for each column that is read; bit 63 stands for all later ones too */
     /* Equalities, then bounds. Each takes one of SQLite's arguments. */
     struct plan_key {
         int32_t column, op;

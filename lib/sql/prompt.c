@@ -118,7 +118,8 @@ static void read_ctrl_c_as_a_key(EditLine *editor)
     el_wset(editor, EL_ADDFN, L"abandon", L"Abandon the line", abandon);
     el_set(editor, EL_BIND, "^C", "abandon", NULL);
     el_set(editor, EL_BIND, "-a", "^C", "abandon", NULL); /* vi's command mode */
-    /* The second word holds now, and the first whenever libedit reads the settings again. */
+    /* "intr=" disables the key now, and "-intr" whenever libedit rereads the terminal's
+     * settings. */
     el_set(editor, EL_SETTY, "-d", "-intr", "intr=", NULL);
 }
 
@@ -190,7 +191,7 @@ static enum prompt_outcome read_edited(struct prompt *prompt, struct buffer *com
     do
         line = el_gets(prompt->editor, &size);
     while (!line && size < 0 && errno == EINTR && !interrupt_seen());
-    /* A whole line stands: a signal seen by now was meant for the query before it. */
+    /* If a whole line was read, ignore any signal: it was meant for the query before. */
     if (!line) {
         bool interrupted = prompt->is_abandoned || (size < 0 && interrupt_seen());
         fputs("\n", stderr);

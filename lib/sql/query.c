@@ -137,7 +137,7 @@ static bool execute(struct attempt *attempt, const struct list *statements)
     return true;
 }
 
-/* In its turn. */
+/* Call it only in the trace's turn. */
 static void conclude(struct attempt *attempt, bool ok)
 {
     struct query_work *run = attempt->run;

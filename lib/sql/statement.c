@@ -7,7 +7,7 @@
 #include "sql/sums.h"
 #include "sql/vtable.h"
 
-/* With its replacements. NULL if SQLite refuses it. */
+/* Prepares the statement with its replacements. NULL if SQLite refuses it. */
 static sqlite3_stmt *prepare_again(sqlite3 *database, const struct sql_tokens *tokens)
 {
     char *sql = sql_render(tokens);
@@ -28,7 +28,8 @@ static bool keeps_unit(const struct sql_token *token)
 }
 
 /* SQLite tells a column's declared type, and so its unit, through views and subqueries but not
- * through an aggregate. So it is asked about the statement without those that keep a unit. */
+ * through an aggregate. So we strip the aggregates that keep their argument's unit, and ask about
+ * that statement. */
 static void find_hints(sqlite3 *database, const char *sql, struct sql_statement *statement)
 {
     struct sql_tokens tokens;

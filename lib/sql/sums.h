@@ -1,7 +1,9 @@
-/* SQLite tells a virtual table of bounds on its columns, but not on a sum of two, such as the end
- * of an interval. It does tell of calls that have a column as their first argument, even through
- * views. So `a + b > X` gains `and _sumN(a, X) and _sumN(b, X)`, which are always true, and a table
- * that is told of both knows of the bound. N is even for a bound from below. */
+/* Lets a join search by the end of an interval, as in `start + dur > X`.
+ *
+ * SQLite tells a virtual table of bounds on a column, but not on a sum of two. It does tell of
+ * function calls whose first argument is a column, even through views. So `a + b > X` gains `and
+ * _sumN(a, X) and _sumN(b, X)`. These are always true, but a table that is told of both can infer
+ * the bound. N is even for a lower bound and odd for an upper one. */
 #ifndef TK_SQL_SUMS_H
 #define TK_SQL_SUMS_H
 

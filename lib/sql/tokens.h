@@ -28,7 +28,7 @@ struct sql_token {
 /* The first token of the text, after any space and comments. */
 struct sql_token sql_first_token(const char *text);
 
-/* Any token has this many of SQL_NOTHING, at least, on either side. */
+/* The array has this many SQL_NOTHING at each end, so that looking a few tokens away is safe. */
 enum { SQL_MARGIN = 8 };
 
 struct sql_tokens {

@@ -38,7 +38,7 @@ struct vtable_search {
 struct vtable {
     sqlite3_vtab base;
     struct table_part part;
-    char *failure;               /* why this trace has no such part */
+    char *failure;               /* why the table cannot be made for this trace, or NULL */
     char *name;                  /* NULL once it is dropped */
     struct sql_table *selection; /* if it has one */
     struct vtable_search **searches;
@@ -46,8 +46,8 @@ struct vtable {
     bool uses_thread;
 };
 
-/* It reads through `found` or `row` if there is one, else through `scan`, which is its own or on
- * loan. */
+/* Rows come from `found` (an index) or `row` (the sorter) if either is set. Otherwise they come
+ * from `scan`, which is `own_scan` or the search's `parked`. */
 struct vcursor {
     sqlite3_vtab_cursor base;
     sqlite3_stmt *found;
@@ -58,9 +58,9 @@ struct vcursor {
     struct value *row; /* the sorter's latest: its number, then its columns */
 };
 
-/* It only tells SQLite how to compare: the values are given as they are. Text among numbers is
- * mostly numbers too, such as the 45.5 of a trace in text. Integers among floats get none, since a
- * copy that a query makes would change one kind into the other, and with it the meaning of `/`. */
+/* The affinity only tells SQLite how to compare; values are given as they are. A column of text and
+ * numbers is numeric, since such text is mostly like 45.5. One of integers and floats gets none: a
+ * copy made by a query would convert one into the other, and so change what `/` does. */
 static const char *affinity_of(const struct sql_column *column)
 {
     if (!column->kinds || column->kinds == (1U << VALUE_INT | 1U << VALUE_FLOAT))
@@ -141,7 +141,7 @@ static int connect_selection(sqlite3 *database, void *context, int count, const 
     return SQLITE_OK;
 }
 
-/* Were it the same function, `tk_event` would be a table too. */
+/* If xCreate and xConnect were one function, SQLite would make `tk_event` itself a table. */
 static int create_selection(sqlite3 *database, void *context, int count, const char *const *words,
                             sqlite3_vtab **result, char **message)
 {

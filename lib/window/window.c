@@ -28,7 +28,7 @@ struct window {
     /* Of one trace. */
     struct lead_in lead_in;
     bool is_open;        /* the lead-in has been written */
-    struct extent reach; /* of the input */
+    struct extent reach; /* the times that the input covers, inside the window or not */
     char *trace;
 
     /* Of the whole input. */
@@ -45,7 +45,7 @@ static struct window_binding *bind(struct window *window, const struct type *typ
 {
     struct window_binding *binding = type_cache_add(&window->bindings, type, sizeof *binding);
     binding->timing = timing_find(type);
-    /* The return from a function is the kernel's event, from which its slice has yet to be made. */
+    /* funcgraph_exit has a duration, but goes by `_ts`: tk-spans has yet to make its slice. */
     if (!window->options.clips || edges_source(type->event) == EDGES_RETURN)
         binding->timing.start = binding->timing.dur = NULL;
     binding->self = type_find_int(type, "self");
@@ -67,7 +67,7 @@ static void open_window(struct window *window)
     lead_in_write(&window->lead_in, writer, window->from);
 }
 
-/* Its stamp moves into the window, to stay in order; `since` and `until` tell the truth. */
+/* Its `_ts` is moved into the window to keep the order; `since` and `until` stay as they are. */
 static void pass_loss(struct window *window, const struct record *record)
 {
     struct loss loss = loss_read(record);

@@ -6,7 +6,7 @@ enum { BINDER_ONE_WAY = 1, TRANSACTION_LIMIT = 1 << 18 };
 
 enum transaction_kind { TRANSACTION_CALL, TRANSACTION_ONE_WAY, TRANSACTION_REPLY };
 
-/* With the fields that are `name` and `number` in each. */
+/* For each source: its event, and the fields that mark_fields calls `name` and `number`. */
 static const struct {
     const char *event, *name, *number;
 } sources[] = {
@@ -213,7 +213,7 @@ struct slice_mark mark_read(struct mark_reader *reader, const struct mark_fields
         .track_type = "thread_execution",
         .owner_id = record_int_or(record, fields->pid, 0),
         .is_kernel = true};
-    /* From there on, each source that begins is followed by the one that ends. */
+    /* From MARKS_WORK_START on, the sources alternate between begin and end. */
     if (source >= MARKS_WORK_START)
         mark.action = (source - MARKS_WORK_START) % 2 ? MARK_END : MARK_BEGIN;
     if (source <= MARKS_TRACK_EVENT) {

@@ -61,7 +61,7 @@ struct slice_mark {
     /* From 1, where the depth is known: slices that are open at this level or deeper must have
      * ended unseen. */
     int64_t level;
-    bool is_kernel; /* an end closes only a slice that is alike in this */
+    bool is_kernel; /* an end closes only a slice with the same is_kernel */
 };
 
 /* A zeroed one is empty. */

@@ -57,7 +57,8 @@ struct slice_table {
     struct buffer key;
     size_t open_count;
     int64_t record_count, slice_count, blind_until;
-    /* By id: each slice's durations, if it has ended, and then the rest of it. */
+    /* Two entries for each slice, sorted by id: its durations at 2 * id, if it has ended, and its
+     * other fields at 2 * id + 1. */
     struct sorter halves;
 };
 

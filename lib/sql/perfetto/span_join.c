@@ -58,8 +58,8 @@ static bool check_sides(const struct join_side *a, const struct join_side *b)
     return a->has_dur || b->has_dur || error_set("a span join needs the column dur on one side");
 }
 
-/* In a copy, `stop` is ts + dur, and `until` the same but never before ts, as it is where dur is
- * -1. A row with no partition is left out. */
+/* In a copy, `stop` is ts + dur, and `until` is the same but at least ts, since dur may be -1. A
+ * row with no partition is left out. */
 static void add_copy(struct buffer *sql, const struct join_side *side)
 {
     const char *dur = side->has_dur ? "ifnull(dur, 0)" : "0";

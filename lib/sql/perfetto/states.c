@@ -8,8 +8,8 @@
 #include "sched/dialect.h"
 #include "stream/type_cache.h"
 
-/* What is sorted by time: one of these, then the packed name of the state. What bears on a
- * waker has no state, and comes before the state that it begins. */
+/* An entry of the sorter is one of these, then the packed state and blocked function. Wakes and
+ * preemptions are entries too, with no state, and sort before the state that they begin. */
 struct state_item {
     int64_t pid, dur, cpu;
     int64_t number; /* a slice's priority, a state's io_wait, or a waker's pid */

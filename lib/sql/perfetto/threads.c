@@ -58,7 +58,7 @@ struct numbered_thread {
     int64_t utid;
     struct value start, end, upid, parent;
     struct label name, process;
-    bool is_named_by_event; /* which tells its name at the time, as the envelope may not */
+    bool is_named_by_event; /* by an event's fields; the envelope's name may be of another time */
     bool has_run, is_dead;
 };
 
@@ -178,7 +178,7 @@ static void see_envelope(struct thread_table *table, const struct thread_binding
         struct numbered_thread *thread = find_thread(table, pid);
         thread->has_run = true;
         name_thread(table, thread, record, current->comm, false);
-        /* A marker's writer may be in a pid namespace, so its word comes last. */
+        /* A marker's writer may be in a pid namespace, so its tgid is the last resort. */
         if (!tgid && !thread->upid.kind)
             tgid = record_int_or(record, binding->marker_tgid, 0);
     }
