@@ -66,7 +66,8 @@ static bool add_edge(struct bins *bins, const struct bounds *bounds, double x)
     return true;
 }
 
-/* Rungs in a decade, as tenths: the finest ladder that gives few enough bins is used. */
+/* Each ladder lists the edges in one decade, in tenths. Uses the finest that gives few enough
+ * bins. */
 static void add_ladder(struct bins *bins, const struct bounds *bounds, double low, double high)
 {
     static const int ladders[][11] = {{10, 12, 15, 20, 25, 30, 40, 50, 60, 80},

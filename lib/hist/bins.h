@@ -5,7 +5,7 @@
 #include "agg/series.h"
 #include "draw/axis.h"
 
-/* Of some finite numbers, as keys. Start from NO_BOUNDS. */
+/* The extremes of some finite numbers, as keys. Start from NO_BOUNDS. */
 struct bounds {
     uint64_t least, most, least_positive;
 };

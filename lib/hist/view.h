@@ -28,7 +28,8 @@ void view_init(struct view *view, const struct hist_settings *settings, struct i
 /* Heads the drawings of a period. */
 void view_period(struct view *view, const struct period *period);
 
-/* A picture holds the largest groups. Offer it the total of each, and then ask once for each. */
+/* An SVG has room only for the largest groups. First offer every group's total, and then ask once
+ * for each group whether it is drawn. */
 void view_offer(struct view *view, uint64_t total);
 bool view_admits(struct view *view, uint64_t total);
 

@@ -61,8 +61,8 @@ static ALWAYS_INLINE struct witness_plan witness_plan_of(const struct witnesses 
                                  witnesses->recent};
 }
 
-/* False unless the origin is among the recent. Then the tag holds only the time, and `missing`, if
- * it is not NULL, says what to add. */
+/* Makes the tag from the cache of recent origins. On a miss it returns false: the tag then holds
+ * only the time, and `missing`, unless NULL, is the origin to pass to witnesses_add. */
 static ALWAYS_INLINE bool witness_plan_tag(const struct witness_plan *plan,
                                            const struct record *record, uint64_t *tag,
                                            struct recent_origin *missing)

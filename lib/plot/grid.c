@@ -5,7 +5,8 @@
 
 #include "base/mem.h"
 
-/* Cells lie at their parts' numbers modulo these. One more row holds what has no logarithm. */
+/* A cell's index is its part's number modulo COLUMNS or ROWS. One more row holds the values of 0 or
+ * less on a log scale. */
 enum { COLUMNS = 1024, ROWS = 256, SHOWN_COLUMNS = 160, SHOWN_ROWS = 48 };
 
 #define LEVEL_LIMIT 1e15

@@ -22,7 +22,7 @@ static inline int64_t ruler_part(const struct ruler *ruler, int64_t x)
     return floor_divide(x, ruler->length);
 }
 
-/* The number of the last part less that of the first, with parts of that length. */
+/* How many parts of that length the range touches, less one. */
 static inline uint64_t ruler_span(const struct ruler *ruler, int64_t length)
 {
     return (uint64_t)floor_divide(ruler->most, length) -

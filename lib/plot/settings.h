@@ -20,7 +20,8 @@ struct plot_settings {
 /* Fails if the settings do not go together. */
 bool plot_check(const struct plot_settings *settings);
 
-/* These return escaped text, which they add to `texts`: "a, b", and that or the user's title. */
+/* plot_names gives "a, b"; plot_title gives the user's title, or else the same. Both return escaped
+ * text that `texts` owns. */
 const char *plot_names(const struct list *names, struct list *texts);
 const char *plot_title(const struct plot_settings *settings, const struct list *names,
                        struct list *texts);

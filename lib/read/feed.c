@@ -46,7 +46,7 @@ void feed_tell_failure(struct feed *feed, const char *message)
     free(cause);
 }
 
-/* x * multiplier / divisor, rounded down or up. The product of the two is below 2^63. */
+/* x * multiplier / divisor, rounded down or up. multiplier * divisor must be below 2^63. */
 static int64_t scale(int64_t x, int64_t multiplier, int64_t divisor, bool rounds_up)
 {
     int64_t whole = x / divisor - (x % divisor < 0), rest = x % divisor, result;
@@ -81,7 +81,7 @@ static void put_loss(struct feed *feed, struct loss loss)
         if ((loss.since.kind ? MIN(loss.since.i, loss.ts.i) : loss.ts.i) > feed->last)
             return;
         is_in_window = (loss.until.kind ? MAX(loss.until.i, loss.ts.i) : loss.ts.i) >= feed->from;
-        /* The marker stays in order; `since` and `until` tell the truth. */
+        /* Move the marker's `_ts` to keep the order; `since` and `until` stay as they are. */
         loss.ts.i = feed->admitted = MAX(MIN(loss.ts.i, feed->last), feed->admitted);
     }
     loss.ts = shifted(feed, loss.ts);

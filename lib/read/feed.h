@@ -46,7 +46,7 @@ struct feed {
     enum status status; /* the worst that the source has noted */
 
     struct facts left_out;      /* by -e, in all traces of the file */
-    struct buffer early_losses; /* that wait for the first event */
+    struct buffer early_losses; /* losses that wait for the first event */
 };
 
 struct feed feed_new(struct writer *writer, const struct read_options *options, const char *trace,
@@ -101,9 +101,9 @@ static inline int64_t feed_time(const struct feed *feed, int64_t ts)
     return time_subtract(ts, feed->origin);
 }
 
-/* For a source that writes many rows in a loop of its own. feed_admit would take any events that
- * come in order between `least` and `most`, and would only take `origin` off their times, without
- * overflow. Afterwards, feed_admit_run takes the time of the last. */
+/* Lets a source's hot loop skip feed_admit. For events that come in order between `least` and
+ * `most`, feed_admit would only subtract `origin`, which cannot overflow, so the source may do that
+ * itself. Afterwards it calls feed_admit_run with the time of the last one. */
 struct plain_times {
     int64_t least, most, origin;
 };
@@ -170,7 +170,7 @@ void feed_end_trace(struct feed *feed);
 void feed_free(struct feed *feed);
 
 /* Counts something that the source had to skip, at a place such as "trace.txt:12". With --strict it
- * is an error instead, and this is false. */
+ * is an error instead, and this returns false. */
 bool feed_skip(struct feed *feed, const struct counter_kind *kind, const char *format, ...)
     PRINTF_LIKE(3);
 

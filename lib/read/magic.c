@@ -32,7 +32,8 @@ enum probe probe_zip(const char *head, size_t size, bool whole)
     return probe_magic(head, size, ZIP_MAGIC);
 }
 
-/* The usual window at the usual, the best and the fastest level. The fourth level reads as text. */
+/* zlib's header for a 32 KiB window at the default, best and fastest levels. The fourth such
+ * header, "x^", is left out because text may begin so. */
 enum probe probe_zlib(const char *head, size_t size, bool whole)
 {
     (void)whole;

@@ -41,10 +41,10 @@ struct cpu_driver {
     uint64_t switches;
 };
 
-/* Of one CPU by one lane. */
+/* What one lane has had on one CPU. */
 struct cpu_use {
     bool has_events, has_switches;
-    uint64_t switches_seen; /* by its latest event */
+    uint64_t switches_seen; /* cpu_driver.switches at its latest event */
     const struct merge_lane *rival;
 };
 
@@ -198,7 +198,7 @@ static bool check_lead_in(struct merge *merge, struct merge_lane *lane)
     const struct type *type = lane->record.type;
     if (LIKELY(!(type->flags & TYPE_LEAD_IN)) || *type->event != '_')
         return true;
-    /* Analyses must know at once which parts of it will never be ended. */
+    /* Analyses must know now what was left out: no event will end those parts of the lead-in. */
     tell_left_out(merge, lane);
     const struct merge_lane *other = merge->windowed;
     merge->windowed = lane;

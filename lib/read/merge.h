@@ -4,7 +4,7 @@
 
 #include "read/source.h"
 
-/* Equal times keep the order of `paths`. `*live` tells whether any of them is. */
+/* Equal times keep the order of `paths`. `*live` is set if any of them is live. */
 struct source *merge_open(const struct list *paths, struct feed *feed, struct idle_hook idle,
                           bool *live);
 

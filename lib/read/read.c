@@ -111,7 +111,7 @@ static bool read_one(struct file_run *run, const char *name, const struct list *
     return ok;
 }
 
-/* So that a later stage which stops early does not hide it. */
+/* Tells later stages of a missing file now, in case they stop reading before we reach it. */
 static void tell_of_missing(const struct file_run *run, const struct list *paths)
 {
     for (size_t i = 1; i < paths->count; i++) {

@@ -97,7 +97,7 @@ static void put_moved(const struct feed *feed, struct refeed_binding *binding,
         if (feed->rate && values[i].kind != VALUE_FLOAT && hint_counts_ticks(field->hint))
             shape_set_hint(binding->shape, i, field->hint == HINT_TICK ? HINT_TIME : HINT_DURATION);
     }
-    /* Its times are rounded each by itself, and must still add up. */
+    /* `start` and `_ts` are rounded separately, so `dur` must be their difference. */
     struct timing timing = feed->rate ? timing_find(record->type) : (struct timing){0};
     struct interval when;
     if (timing_read(&timing, record, &when) == MOMENT_INTERVAL)

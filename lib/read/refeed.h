@@ -10,7 +10,7 @@ struct refeed {
     struct copier copier;
     struct type_cache bindings;
     bool recounts_losses;
-    struct value first; /* of the extent; it waits for a record, which shows the clock */
+    struct value first; /* the extent's start, held until a record shows which clock it is on */
 };
 
 void refeed_init(struct refeed *refeed, struct feed *feed);

@@ -18,7 +18,8 @@ struct source {
     enum step (*step)(struct source *source);
     /* May come at any time. It also adds the source's last counts to the feed. */
     void (*close)(struct source *source);
-    /* It calls feed_next_trace for each trace that it holds, the first as well. */
+    /* Set if the source itself calls feed_next_trace for each trace that it holds, the first
+     * too. */
     bool begins_traces;
 };
 
@@ -50,8 +51,8 @@ struct format {
      * On failure it returns NULL and leaves the input to the caller. */
     struct input *(*unwrap)(struct input *input, struct counters *counters);
 
-    /* Judges a folder. The first format that says YES gets it, or else the first that is UNSURE, as
-     * one without this is. */
+    /* Judges a folder. The first format that says YES gets it, or else the first that says UNSURE.
+     * A format with open_folder but no probe_folder counts as UNSURE. */
     enum probe (*probe_folder)(const char *path);
     struct source *(*open_folder)(const char *path, struct feed *feed);
 };

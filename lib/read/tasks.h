@@ -17,7 +17,7 @@ enum name_rank {
     NAME_LISTED,
     /* True from now on: a scheduler event, perf's COMM record, a list at the time it was made. */
     NAME_CURRENT,
-    /* From the saved command lines of a finished trace, by which the kernel's text goes. */
+    /* From a finished trace's saved_cmdlines, which the kernel's own text output uses. */
     NAME_SAVED,
 };
 
@@ -94,9 +94,9 @@ void tasks_remove(struct task_table *table, int64_t key);
 /* Frees what it holds. */
 void tasks_free(struct task_table *table);
 
-/* Whether the event teaches names. It then names a task with each pair of `tasks_naming_fields`
- * that it has, which is two at the most, before its own `_comm` is looked up. A task_rename without
- * `pid`, as some kernels have, is about the task that it happened in. */
+/* Whether the event names tasks in its fields. If so, learn a name from each pair of
+ * `tasks_naming_fields` that it has, two at most, before looking up its own `_comm`. On some
+ * kernels task_rename has no `pid`, and is then about the current task. */
 bool tasks_event_names(struct span event);
 
 /* Ends with NULL. */

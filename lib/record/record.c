@@ -236,7 +236,7 @@ static bool run_round(struct recorder *recorder, int64_t until)
         return false;
     feed_observe(feed, recorder->until);
     writer_tick(feed->writer, recorder->until);
-    /* After many new tasks, the table forgets those that have slept. */
+    /* After many new tasks the table forgets those that slept meanwhile, so read /proc again. */
     uint16_t generation = tracepoints_tasks(recorder->events)->generation;
     if (generation != recorder->generation)
         processes_teach(recorder->events);

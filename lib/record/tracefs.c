@@ -104,7 +104,7 @@ void tracefs_unlock(int lock)
     close(lock);
 }
 
-/* A folder that may not be looked into counts, so that the error is about that. */
+/* A folder that we may not look into counts as mounted, so that the error is about permission. */
 static bool is_mounted(const char *path)
 {
     struct statfs system;

@@ -123,7 +123,7 @@ void ctf_class_complete(const struct ctf_class *class, struct value *values,
                         char room[TASK_STATE_ROOM])
 {
     const struct ctf_kernel *kernel = &class->trace->kernel;
-    /* The time's place stands in for what the event does not have. */
+    /* A missing field has place 0, which is the time's, so make that absent before copying. */
     values[ENVELOPE_TS] = NO_VALUE;
 #pragma GCC unroll 8
     for (size_t i = ENVELOPE_CPU; i < ENVELOPE_COUNT; i++)

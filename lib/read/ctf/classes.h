@@ -19,7 +19,7 @@ void *ctf_keep(struct ctf_trace *trace, const void *bytes, size_t size) RETURNS_
 char *ctf_keep_text(struct ctf_trace *trace, const char *text) RETURNS_NONNULL;
 struct ctf_field *ctf_field_new(struct ctf_trace *trace, enum ctf_kind kind) RETURNS_NONNULL;
 
-/* In the order of a record's fields, and of their claims to a name. */
+/* In the order of a record's fields. Where two have one name, the earlier scope keeps it. */
 enum ctf_scope { CTF_PAYLOAD, CTF_SPECIFIC, CTF_COMMON, CTF_PACKET, CTF_SCOPE_COUNT };
 
 /* Fields of the scheduler's events that tk acts on. */
@@ -46,7 +46,7 @@ struct ctf_class {
     uint16_t envelope[ENVELOPE_COUNT], meanings[CTF_MEANING_COUNT];
     bool concerns_cpus;
     bool has_virtual_tid;    /* a kernel event whose `_pid` would be its `vtid` */
-    struct ctf_plain *plain; /* see direct/plain.h; NULL if its events are not */
+    struct ctf_plain *plain; /* see direct/plain.h; NULL if its events are not plain */
 
     /* Set by its first record. */
     bool is_wanted;
@@ -61,9 +61,9 @@ bool ctf_class_prepare(struct ctf_class *class);
 void ctf_class_complete(const struct ctf_class *class, struct value *values,
                         char room[TASK_STATE_ROOM]);
 
-/* Gives an event the task that runs on its CPU, unless its contexts know better. A `vtid` does not:
- * it may be a container's number for the task. But a task of another name is
- * a sign that switches were filtered out. */
+/* Gives an event the task that runs on its CPU, where its own contexts give none. That task also
+ * replaces a `vtid`, which may be a container's number for it, but only if the names agree: another
+ * name means that switches were filtered out. */
 static inline void ctf_fill_task(const struct ctf_class *class, struct value *values,
                                  struct value tid, struct value comm)
 {

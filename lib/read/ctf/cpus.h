@@ -15,8 +15,8 @@ void ctf_cpus_add_stream(struct ctf_trace *trace, const char *path, uint64_t cha
  * for each CPU, if the event shows that a stream file is missing. */
 bool ctf_cpus_follow(const struct ctf_class *class, struct value *values);
 
-/* Whether the last switch gave the CPU to that task. An event whose `vtid` it is need not be
- * followed for that alone. */
+/* Whether the last switch gave the CPU to that task. If that is the event's `vtid`, then
+ * `has_virtual_tid` alone is no reason to call ctf_cpus_follow. */
 bool ctf_cpus_is_running(const struct ctf_trace *trace, int64_t number, int64_t tid);
 
 void ctf_cpus_lose(struct ctf_trace *trace, const struct loss *loss);

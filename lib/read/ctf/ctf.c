@@ -17,7 +17,7 @@ struct ctf {
     char *refusal;          /* why it is not ours */
 };
 
-/* Only single files come here, and are told that their folder is the trace. */
+/* Recognises a single file of a trace, so that the error can say to name its folder instead. */
 static enum probe probe(const char *head, size_t size, bool whole)
 {
     /* Plain metadata of both versions; then packets of metadata and of events, in both byte orders.

@@ -43,8 +43,8 @@ struct ctf_field {
     struct ctf_encoding {
         uint8_t bits, order;
         bool moves_clock, is_boolean, is_character, had_underscore;
-        bool is_plain;       /* an integer whose value is just its number */
-        uint16_t note;       /* where an integer is noted, or a length or a selector is found */
+        bool is_plain; /* an integer whose value is just its number */
+        uint16_t note; /* the slot where an integer is saved, or a length or selector is read */
         uint32_t alignment;  /* in bits */
         uint64_t mask, sign; /* a number's bits, and its sign bit if it has one */
         uint64_t length;     /* unless there is a path to it */

@@ -61,8 +61,8 @@ struct value ctf_prev_state(const struct ctf_kernel *kernel, int64_t state,
                             char room[TASK_STATE_ROOM])
 {
     int version = ctf_kernel_version(kernel);
-    /* Release candidates and backports belie the version, so a value that only one of the two
-     * ways can give speaks for itself. */
+    /* Release candidates and backports make the version unreliable, so trust the value itself if
+     * only one of the two encodings can give it. */
     bool is_raw = state > REPORTED_PREEMPTED
                       ? state < 2 * RAW_PREEMPTED
                       : records_raw_state(kernel) && state >= 0 && state != REPORTED_PREEMPTED;

@@ -6,8 +6,8 @@
 
 /* What a trace's environment tells of the kernel and its tracer. A zeroed one knows nothing. */
 struct ctf_kernel {
-    bool is_lttng, is_perf;          /* the first means lttng-modules */
-    int lttng_version, perf_version; /* the kernel's, as each names it */
+    bool is_lttng, is_perf;          /* is_lttng means lttng-modules, not user space */
+    int lttng_version, perf_version; /* the kernel's version, as each tracer reports it */
     int64_t major, minor, patch;     /* the tracer's version */
 };
 

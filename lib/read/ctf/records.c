@@ -68,8 +68,8 @@ void ctf_records_add_stream(struct ctf_records *records, struct ctf_trace *trace
     records->starts[records->start_count++] = (struct ctf_start){trace, cpu, time};
 }
 
-/* LTTng opens a kernel stream's first packet before it records anything. So one that begins later
- * than other streams' events is all that overwriting has left. */
+/* LTTng opens a kernel stream's first packet before it records anything. So if a stream begins
+ * after the trace's first event, its earlier packets were overwritten: that is a loss. */
 static void begin(struct ctf_records *records, struct value first)
 {
     records->has_event = true;

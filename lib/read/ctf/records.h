@@ -7,7 +7,7 @@
 
 struct ctf_records {
     struct feed *feed;
-    char *failure; /* the first one that reading has gone on from; NULL if none */
+    char *failure; /* the first error after which reading went on; NULL if none */
 
     bool has_event;
     struct ctf_start {
@@ -32,8 +32,8 @@ void ctf_records_add_stream(struct ctf_records *records, struct ctf_trace *trace
 /* The values are complete, and the time may be absent; this may change them. False if a name is
  * past its limit, which leaves the writer usable. */
 bool ctf_records_put(struct ctf_records *records, struct ctf_class *class, struct value *values);
-/* The last part of that, for a class that has had a record and values that ctf_cpus_follow has
- * seen. Returns whether the record was wanted, and in the window. */
+/* The last step of ctf_records_put, for a class that has already had a record, and values that
+ * ctf_cpus_follow has seen. Returns whether the record was wanted and in the window. */
 bool ctf_records_write(struct ctf_records *records, struct ctf_class *class, struct value *values);
 
 void ctf_records_lose(struct ctf_records *records, struct ctf_trace *trace, struct loss loss);

@@ -79,7 +79,7 @@ struct dat_file {
 
 /* Whether the instance's times are in ticks of unknown length. */
 bool dat_counts_ticks(const struct dat_file *file, const struct dat_instance *instance);
-/* Clocks that agree have one name here. */
+/* The clock's name. "global" and "perf" give "local", since their times can be merged with it. */
 const char *dat_clock_name(const struct dat_file *file, const struct dat_instance *instance);
 
 /* Fails unless the file has those bytes. */
@@ -87,11 +87,11 @@ bool dat_holds(const struct dat_file *file, uint64_t offset, uint64_t size);
 /* Fails if a section of metadata is past its limit. */
 bool dat_is_small_enough(const struct dat_file *file, uint64_t offset, uint64_t size);
 
-/* Sets the error "FILE: damaged at offset N: what", and is false. */
+/* Sets the error "FILE: damaged at offset N: what", and returns false. */
 #define dat_damage(file, offset, ...)                                                              \
     (error_store(__VA_ARGS__), dat_blame(file, offset), error_false())
 void dat_blame(const struct dat_file *file, uint64_t offset);
-/* Sets the error for a block that is past one of the limits, and is false. */
+/* Sets the error for a block that is past one of the limits, and returns false. */
 bool dat_refuse_block(const struct dat_file *file, uint64_t offset, size_t size, size_t limit);
 
 #endif

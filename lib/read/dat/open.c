@@ -44,8 +44,8 @@ static bool read_start(struct dat_walk *walk)
     return order <= 1 || dat_damage(file, DAT_MAGIC_SIZE + 2, "the byte order is unknown");
 }
 
-/* Offsets lead only to the first of several files that cat(1) has joined. Little but options can
- * follow its pages, so the second begins soon after them. */
+/* Fails if cat(1) has joined several files, since the offsets would lead only to the first. Little
+ * but options can follow a file's pages, so a second one would begin soon after them. */
 static bool check_alone(struct dat_walk *walk)
 {
     enum { SEARCHED = 1 << 20 };

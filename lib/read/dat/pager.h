@@ -7,7 +7,7 @@
 /* A zeroed one is ready to be filled. */
 struct dat_batch {
     struct page_batch events;
-    uint64_t file_bytes; /* that it was made from */
+    uint64_t file_bytes; /* how much of the file it came from, for progress */
     char *failure;       /* why no more can be read, unless the buffer has simply ended */
 };
 

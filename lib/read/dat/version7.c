@@ -93,9 +93,9 @@ static bool read_option_section(struct dat_walk *walk, struct dat_region section
     return ok;
 }
 
-/* Only the sections' descriptions follow the last options. They are not needed, but a file that
- * ends inside them has been cut. So has one whose writer was stopped before it listed its pages;
- * a whole recording of no events has no such list either, but it has the descriptions. */
+/* Detects a file that is cut short. Only the strings section follows the last options; we do not
+ * need it, but it must be whole. A file with no list of buffers was cut too, unless it has that
+ * section: then it is a whole recording of no events. */
 static bool check_tail(struct dat_walk *walk, uint64_t offset)
 {
     uint64_t id = OPTION_DONE;

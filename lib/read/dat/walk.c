@@ -90,7 +90,7 @@ bool walk_add_buffer(struct dat_walk *walk, struct cpu_buffer buffer)
     return true;
 }
 
-/* Those of the top instance come first, and an option with its name comes before any other's. */
+/* The top instance's statistics come first. Each other's follow an option that names it. */
 static bool read_statistics(struct dat_walk *walk, const char *text)
 {
     struct span rest = span_of(text);

@@ -19,7 +19,7 @@ static bool take_cookie(struct span *chain, bool big_endian, int64_t *cookie)
     return true;
 }
 
-/* An item is a sample's time, or else a longer body of a record. */
+/* Under its cookie, a sample adds its time (8 bytes) and a deferred chain its body (longer). */
 void perf_chains_see(struct perf_chains *chains, const struct perf_record *record, bool big_endian)
 {
     struct cursor body = perf_body(record);
@@ -95,7 +95,7 @@ void perf_add_frame(struct buffer *out, struct perf_location location)
     out->size += (size_t)(put_hex(at, location.offset) - at);
 }
 
-/* Among the addresses, the highest numbers say whose the next ones are. */
+/* A value from PERF_CONTEXT_MAX up is no address: it says whose the addresses after it are. */
 static void spell(struct perf_chains *chains, struct perf_maps *maps, struct span chain,
                   unsigned mode, int32_t pid, bool big_endian)
 {

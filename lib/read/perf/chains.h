@@ -9,7 +9,7 @@
 
 /* A zeroed one is empty. */
 struct perf_chains {
-    struct sorter cookies;   /* in the scan: the samples and the later parts that have each */
+    struct sorter cookies;   /* in the scan: samples and later parts, sorted by cookie */
     struct int_map deferred; /* in the merge: the later parts that samples still need */
     size_t deferred_size;
 

@@ -8,7 +8,7 @@ enum { MISC_FILTERED = 1 << 15 };
 struct perf_ring {
     struct value last;       /* the time of its last sample */
     struct value kept_since; /* that of its earliest, if it is overwritten */
-    uint64_t told, total;    /* of lost records: where they were lost, and at the end */
+    uint64_t told, total;    /* lost records: reported in place, and in perf's final totals */
     uint64_t breaks;         /* as at its last sample */
 };
 
@@ -48,7 +48,7 @@ static bool see_loss(struct perf_gaps *gaps, const struct perf_layout *layout,
     struct loss loss = {.count = value_uint(count), .until = time_value(record->time)};
     if (!is_of_ring && record->misc & MISC_FILTERED)
         return true;
-    /* Without a time it is a total, which perf adds at the end. With one, the hardware's. */
+    /* Without a time it is a total that perf adds at the end. With one, the hardware lost them. */
     if (!is_of_ring && !loss.until.kind) {
         ring->total += count;
         return true;

@@ -9,7 +9,7 @@
 struct perf_gaps {
     struct int_map rings;
     struct buffer note;
-    uint64_t breaks; /* add one where the records of any ring may be missing */
+    uint64_t breaks; /* the caller increments it wherever any ring may be missing records */
 };
 
 /* Takes any record of the kernel's. These fail only as the order does. */

@@ -233,7 +233,7 @@ static bool read_feature(struct perf_header *header, const struct input *input, 
     return ok;
 }
 
-/* No cut passes unseen, though it may have taken only what is not needed. */
+/* Checks that the last section is whole, so that a cut is reported even if we need none of it. */
 static bool check_last_feature(struct perf_header *header, const struct input *input,
                                uint64_t features)
 {
@@ -246,7 +246,8 @@ static bool check_last_feature(struct perf_header *header, const struct input *i
     return ok && is_in_file(input, last.offset, last.size);
 }
 
-/* The bits are in longs, of a size that is not told; but every file has the host's name. */
+/* The feature bits are in longs, whose size the file does not tell. Every file has
+ * FEATURE_HOSTNAME, so that bit shows which size is right. */
 static uint64_t take_features(const struct perf_header *header, struct cursor bytes)
 {
     struct cursor narrow = bytes;

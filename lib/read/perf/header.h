@@ -12,7 +12,7 @@ enum { PERF_SECTION_LIMIT = 128 << 20 };
 struct perf_header {
     const char *name; /* of the file */
     struct perf_layout layout;
-    /* Where the records lie in a file. The end is UINT64_MAX where the input's is. */
+    /* Where the records lie in a file. `end` is UINT64_MAX if they run to the end of the input. */
     uint64_t start, end;
     bool is_pipe_form;
     bool is_of_some_tasks; /* rather than of all that ran on its CPUs */
@@ -23,7 +23,7 @@ struct perf_header {
     struct buffer tracing_data;
     struct span tables[2]; /* by enum kernel_table */
 
-    char *failure; /* the first, which waits until the events that can be found have been given */
+    char *failure; /* the first error, held back until all readable events have been given */
 };
 
 /* Fills a zeroed header, which must then stay where it is. The form for a pipe is left at its first

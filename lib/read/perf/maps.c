@@ -31,7 +31,7 @@ struct perf_space {
 
 struct perf_process {
     struct perf_space *space; /* may be NULL */
-    int64_t more_threads;     /* than one */
+    int64_t more_threads;     /* live threads less one; negative once the process has ended */
     bool is_idle;             /* since the last sweep */
 };
 
@@ -131,7 +131,7 @@ static bool take_mmap(struct perf_maps *maps, const struct perf_record *record, 
     if (body.overrun || mapping.start == mapping.end || record->misc & PERF_RECORD_MISC_MMAP_DATA ||
         mode >= PERF_RECORD_MISC_HYPERVISOR)
         return true;
-    /* The name of the symbol at which the kernel begins follows. */
+    /* Drop the suffix, which names the symbol at which the kernel begins. */
     if (span_begins(name, KERNEL_DSO)) {
         name = span_of(KERNEL_DSO);
         mapping.kind = MAPS_KERNEL;

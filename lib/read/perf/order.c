@@ -63,7 +63,8 @@ struct perf_order *perf_order_new(const struct perf_layout *layout, int fd, cons
 {
     struct perf_order *order = NEW(struct perf_order);
     *order = (struct perf_order){layout, name, fd, -1, .lanes = INT_MAP_OF(struct perf_lane)};
-    /* The usual chunk would be the most of our memory, for a list that is mostly short. */
+    /* The list of runs is mostly short, and the sorter's default chunk would be most of our
+     * memory. */
     order->runs.chunk_limit = 1 << 20;
     return order;
 }
@@ -147,7 +148,7 @@ static bool fail_as_changed(const struct perf_order *order)
                      order->name);
 }
 
-/* Makes `size` bytes of the run follow the record, which is then lost. */
+/* Reads on until `rest` has `size` bytes. This invalidates the lane's current record. */
 static NEVER_INLINE bool fill(struct perf_order *order, struct perf_lane *lane, size_t size)
 {
     struct perf_run *run = &lane->unread;
@@ -254,9 +255,9 @@ static ALWAYS_INLINE struct perf_lane *first_lane(const struct perf_order *order
     return lane;
 }
 
-/* Now and then perf copies the end of a ring buffer's data again in its next round, which begins a
- * run. Under a coarse clock real samples may be alike, but then their time is seldom theirs alone.
- */
+/* perf sometimes copies the end of a ring buffer's data again in its next round, so a sample comes
+ * twice, in two runs. Under a coarse clock two real samples may be identical too, so a repeat
+ * counts only if no other sample has that time. */
 static ALWAYS_INLINE bool is_repeat(struct perf_order *order, struct span bytes)
 {
     struct heap_entry first = *order->heap.entries;
@@ -269,7 +270,7 @@ static ALWAYS_INLINE bool is_repeat(struct perf_order *order, struct span bytes)
     return false;
 }
 
-/* Before its lane moves on to another block. */
+/* Copies the latest sample's bytes, before its lane overwrites them with another block. */
 static void keep_latest(struct perf_order *order)
 {
     size_t size = span_size(order->latest_bytes);

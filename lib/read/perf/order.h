@@ -1,7 +1,7 @@
-/* Puts records in order of time, and then of arrival, in bounded memory. It keeps only where each
- * run of records that are in order lies, and merges those from there. Records that lie in no file
- * are first copied to a scratch file. One without a time stays after the one before it. A sample
- * that perf copied out of its ring buffer twice comes once. */
+/* Sorts records by time, and then by arrival, in bounded memory. It notes only where each run of
+ * ordered records lies in the file, and then merges the runs from there. Records that lie in no
+ * file are first copied to a scratch file. A record without a time stays after the one before it. A
+ * sample that perf stored twice is given once. */
 #ifndef TK_READ_PERF_ORDER_H
 #define TK_READ_PERF_ORDER_H
 
@@ -28,7 +28,7 @@ bool perf_order_seal(struct perf_order *order);
 
 enum { PERF_PLAIN_COUNT = 256 };
 
-/* Some plain samples, or else one record of any kind, or only repeats. At the end, no bytes. */
+/* One of: some plain samples, one record of any kind, or only repeats. `size` is 0 at the end. */
 struct perf_next {
     size_t size;    /* of their bytes */
     size_t repeats; /* samples that were passed over */

@@ -22,7 +22,7 @@ static uint8_t place(struct perf_places *places, uint64_t is_there)
     return is_there ? (uint8_t)(places->end - 8) : 0;
 }
 
-/* Both count as if a head came before them. */
+/* The places in a sample, or in another record's trailer. Both count from a head before them. */
 static struct perf_places find_places(uint64_t type, bool is_sample)
 {
     struct perf_places at = {.end = PERF_HEAD_SIZE};
@@ -172,8 +172,8 @@ static ALWAYS_INLINE bool parse_arrays(struct perf_record *record, bool big_endi
             take_counted(&rest, 4, 0, 1, &record->raw, big_endian));
 }
 
-/* Every event has its id in the same place, though its other words may differ. What perf made up
- * itself has the id 0, and so here has a record that is too short for one. */
+/* Every event has its id in the same place, though its other words may differ. Records that perf
+ * synthesizes have the id 0, and we give 0 for one too short to have an id. */
 static ALWAYS_INLINE uint64_t id_of(const struct perf_attr *first, struct span bytes,
                                     bool is_sample, bool big_endian)
 {

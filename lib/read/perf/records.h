@@ -24,8 +24,8 @@ enum perf_type {
     PERF_FEATURE = 80,
     PERF_COMPRESSED = 81,
     PERF_COMPRESSED2 = 83,
-    /* Ours, which the scan leaves for the time at which they are needed. The body is a struct loss,
-     * or that of a PERF_DEFERRED_CHAIN. */
+    /* Our own "notes", which the scan adds to the order so that the merge meets them at the right
+     * time. The body is a struct loss, or that of a PERF_DEFERRED_CHAIN. */
     PERF_NOTE_LOSS = 0x10000,
     PERF_NOTE_CHAIN,
 };
@@ -92,7 +92,7 @@ static inline size_t perf_size_at(const struct perf_layout *layout, const char *
     return (size_t)order_load(head + 6, 2, layout->big_endian);
 }
 
-/* What follows the head, and the time of a note. */
+/* The bytes after the head, and in a note after its time too. */
 static inline struct cursor perf_body(const struct perf_record *record)
 {
     size_t skipped = record->type >= PERF_NOTE_LOSS ? 2 * PERF_HEAD_SIZE : PERF_HEAD_SIZE;

@@ -18,7 +18,8 @@ void perf_samples_free(struct perf_samples *samples);
 /* On failure the error names the file. */
 bool perf_samples_put(struct perf_samples *samples, const struct perf_record *record);
 
-/* The same for at least one plain sample, if it takes them so. */
+/* perf_samples_put_plain takes one or more plain samples, but only if the first of these is
+ * true. */
 bool perf_samples_takes_plain(const struct perf_samples *samples);
 bool perf_samples_put_plain(struct perf_samples *samples, const struct perf_next *next);
 

@@ -58,7 +58,8 @@ static uint64_t offset_of(const struct perf_scan *scan)
     return scan->base + input_offset(scan->input);
 }
 
-/* STEP_MORE, unless the records are compressed: each of those depends on all before it. */
+/* Notes damage; the scan then skips to the next sample. It must stop instead if the records are
+ * compressed, since each of those depends on all before it. */
 static enum step go_astray(struct perf_scan *scan, const char *fault)
 {
     if (!scan->header->failure)
@@ -290,7 +291,7 @@ static enum step take_records(struct perf_scan *scan, const char *end)
     return step;
 }
 
-/* Where the records stop short, so may those of every CPU that perf had yet to copy out. */
+/* If the input was cut, any CPU may be missing records that perf had yet to copy out. */
 static enum step finish(struct perf_scan *scan)
 {
     struct input *input = scan->input;
