@@ -53,7 +53,7 @@ static void on_hangup_or_term(int number)
     interrupt_raise();
 }
 
-/* One that the caller ignores, as under nohup, stays ignored. */
+/* A signal that the caller ignores, as under nohup, stays ignored. */
 static void end_on(int number)
 {
     struct sigaction old, ending = {.sa_handler = on_hangup_or_term, .sa_flags = SA_RESTART};

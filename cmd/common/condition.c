@@ -14,7 +14,8 @@ void condition_refuse(struct expr *expr)
     tool_refuse(error_text());
 }
 
-/* A file may happen to have a field's name, so one that parses counts only if no input is left. */
+/* Catches a file given in place of the expression. But a file may happen to have a field's name, so
+ * a plain name that parses is refused only if there is no other input. */
 void condition_take(struct expr *expr, struct arguments *arguments)
 {
     if (!arguments->count)

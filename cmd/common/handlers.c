@@ -31,7 +31,7 @@ void handlers_die_by(int number)
     _exit(128 + number);
 }
 
-/* timeout(1) signals its command and then its group. No hand is that quick, so it counts once. */
+/* timeout(1) signals its command and then its group, so two signals within ECHO_MS count as one. */
 static void on_interrupt(int number)
 {
     enum { ECHO_MS = 50 };
@@ -66,7 +66,7 @@ static void on_crash(int number)
     handlers_die_by(number);
 }
 
-/* What the caller ignores, as under nohup, stays ignored, and a sanitizer keeps its own. */
+/* Replaces only a default action, so that nohup's SIG_IGN and a sanitizer's handlers stay. */
 static void handle(int number, void (*handler)(int))
 {
     struct sigaction action;
@@ -84,7 +84,7 @@ bool handlers_catch_signals(void)
         handle(fatal[i], handlers_die_by);
     handle(SIGSEGV, on_crash);
     handle(SIGABRT, on_crash);
-    /* As errors from write, these two go the ordinary way. */
+    /* Ignored, these two become errors from write, which are handled like any other. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     return true;

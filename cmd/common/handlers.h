@@ -9,7 +9,7 @@
  * and a file past its limit become errors from write. */
 bool handlers_catch_signals(void);
 
-/* While there is no input for it to end, the first Ctrl-C kills too. */
+/* While set, the first Ctrl-C kills too. Use it when no input is being read that it could end. */
 void handlers_set_impatient(bool impatient);
 
 /* Both are safe in a signal handler. */

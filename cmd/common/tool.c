@@ -26,7 +26,7 @@ static struct {
     struct writer *writer;
     struct stage_link terminal; /* prints the stream, when there is a stage in it */
     const char *upstream_cause; /* why an earlier stage failed */
-    bool stored; /* some input was a file, of whose troubles no earlier stage has told */
+    bool stored; /* some input was a file, so no earlier stage has warned of its troubles */
 } tool;
 
 /* If one of the three standard descriptors is closed, no file of ours may take its number. */
@@ -42,7 +42,7 @@ static bool writes_stream(void)
     return tool.command->writes_stream && *tool.command->writes_stream;
 }
 
-/* Inside { a; b; } | c, silence would look like success. */
+/* Writes a failed stream, since inside { a; b; } | c an empty one would look like success. */
 void tool_refuse(const char *message)
 {
     struct output *output =
@@ -167,7 +167,8 @@ int tool_run(struct stage *stage, char **files, size_t count)
         tool_spare(count ? files[i] : "-");
     for (size_t i = 0; ok && i < MAX(count, 1) && !stage->done; i++)
         ok = read_file(stage, count ? files[i] : "-");
-    /* A sort may have far to go. The end of a live source may come just ahead of its Ctrl-C. */
+    /* Finishing can take long, as in a sort, so Ctrl-C now kills. Not after live input, though: its
+     * end may arrive just before the Ctrl-C that ended it. */
     handlers_set_impatient(!stage->saw_live && stage->status != STATUS_INTERRUPTED);
     if (stage->status == STATUS_MATCHED && tool.writer)
         writer_tell_match(tool.writer);

@@ -67,7 +67,8 @@ static bool add_value(struct diff *diff, struct run_value value)
     return true;
 }
 
-/* Of few records, a high percentile is just their maximum, which grows with their number. */
+/* Whether a percentile has too few records. It is then just their maximum or minimum, which depends
+ * on how many there are. */
 static bool is_thin(const struct aggregate *aggregate, uint64_t records)
 {
     double tail = MIN(aggregate->percent, 100 - aggregate->percent);

@@ -6,11 +6,13 @@
 #include "base/mem.h"
 #include "diff/ranks.h"
 
-/* All splits are tried if there are no more than SPLIT_CAP, and otherwise that many at random. One
- * in RARE may match a difference; where splits are few, the real one alone of more than FEWEST. */
+/* All splits are tried if there are at most SPLIT_CAP, and otherwise that many at random. A
+ * difference stands out if at most one split in RARE is as strong. With few splits it is enough
+ * that only the real one and its twin are, if those are fewer than one in FEWEST. */
 enum { SPLIT_CAP = 1000, RARE = 40, FEWEST = 20 };
 
-/* With sides of one size, a split and its mirror image show the same. */
+/* How many splits are sure to be equally strong: with sides of one size, each has a mirror
+ * image. */
 static size_t twins(size_t base_count, size_t new_count)
 {
     return base_count == new_count ? 2 : 1;
@@ -22,7 +24,8 @@ bool permutation_can_tell(size_t base_count, size_t new_count)
            (double)(FEWEST * twins(base_count, new_count));
 }
 
-/* To a mean of 0 and a variance of 1, on a log scale where that exists: times vary by factors. */
+/* Scales to a mean of 0 and a variance of 1. Takes logarithms first if all are positive, since
+ * times vary by factors. */
 static void standardize(struct scored_group *group)
 {
     struct run_score *end = group->scores + group->count;
@@ -55,7 +58,7 @@ static double strength(const struct scored_group *group, const bool *is_new)
     return some > 0 && some < all ? sum * sum * (all - 1) / (some * (all - some)) : 0;
 }
 
-/* From all new runs last to all new runs first. False after that. */
+/* Steps through the splits, from all new runs last to all new runs first. False after the last. */
 static bool next_split(bool *is_new, size_t count)
 {
     size_t at = count, moved = 0;

@@ -25,7 +25,7 @@ void label_count(struct buffer *out, uint64_t count);
 
 /* A count, or a sum of weights in their unit. */
 void label_amount(struct buffer *out, uint64_t amount, enum hint unit);
-/* Neither a few nor nearly all read as none or all: <0.1%, 12.5%, 100%. */
+/* A percentage: <0.1%, 12.5%, 100%. It never rounds to 0% or to 100%. */
 void label_share(struct buffer *out, uint64_t part, uint64_t whole);
 /* Moves the text to the list, and returns it. */
 const char *label_keep(struct list *texts, struct buffer *text);
@@ -49,8 +49,8 @@ void axis_over(struct axis *axis, double low, double high, bool is_log, enum hin
 /* The same, widened to round ends. */
 void axis_around(struct axis *axis, double low, double high, bool is_log, enum hint hint,
                  size_t most);
-/* Times, with labels that fit side by side in that many characters. Places on it are those of
- * the distance from `from`. */
+/* Times, with labels that fit side by side in that many characters. To place a time on it, give
+ * axis_place its time_distance from `from`. */
 void axis_of_time(struct axis *axis, int64_t from, int64_t to, enum hint clock, size_t characters);
 
 /* From 0 to 1; what lies outside is put at the nearer end. */

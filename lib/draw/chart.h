@@ -12,7 +12,7 @@ enum { CURVE_LIMIT = 10, TEXT_CURVE_LIMIT = 6 };
 struct point {
     int64_t ts;
     double y;
-    bool ends; /* an interval, so its value does not hold until the next point */
+    bool ends; /* it ends an interval, so its value does not hold until the next point */
 };
 
 static inline bool is_gap(struct point from, struct point to)

@@ -140,7 +140,7 @@ void chart_draw_text(const struct chart *chart, const struct screen *screen)
     margin += 4;
     size_t columns = MIN(MAX(screen->columns, margin + 8) - margin, MOST_COLUMNS);
     axis_of_time(&x_axis, chart->from, chart->to, chart->clock, columns);
-    /* As many rows between any two labels. */
+    /* A height that puts the same number of rows between each two labels. */
     int gaps = (int)MAX(y_axis.count, 2) - 1, rows = MAX(ROWS_WANTED / gaps, 1) * gaps + 1;
     struct canvas canvas = {.chart = chart,
                             .x_axis = &x_axis,

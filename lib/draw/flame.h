@@ -8,7 +8,7 @@ struct flame_graph {
     uint64_t total, done; /* the weights of all stacks, and of those so far */
     enum hint unit;
     struct list open; /* the frames of the latest stack */
-    uint64_t *starts; /* what was done when each of them began */
+    uint64_t *starts; /* the value of `done` when each of them began */
     size_t capacity, levels, wide_levels;
     struct buffer boxes;
 };

@@ -7,7 +7,7 @@
 
 enum { LONGEST_NAME = 32, MOST_COLUMNS = 240, WIDE_PIXELS = 2 };
 
-/* In columns: what rounding may add, and a share that makes an interval of no length show. */
+/* Both in columns. SLACK allows for rounding; LEAST_SHARE makes an interval of no length show. */
 #define SLACK 1e-9
 #define LEAST_SHARE 1e-30F
 

@@ -1,6 +1,6 @@
 /* A timeline: lanes of intervals, coloured by kind. All its text has been through text_escape.
  *
- * Time is cut into columns, a character or a pixel wide, that keep how much of them each kind
+ * Time is cut into columns, a character or a pixel wide. Each keeps the share of it that each kind
  * covers. An interval that overlaps others of its lane goes in a row below them, so add those that
  * enclose others first. */
 #ifndef TK_DRAW_LANES_H
@@ -45,12 +45,12 @@ struct lane_chart {
 
     size_t name_width, columns, row_count;
     bool is_picture;
-    struct buffer wide; /* the intervals that a picture draws one by one, and no share holds */
+    struct buffer wide; /* intervals wide enough for a box of their own; not in `shares` */
 };
 
 /* Call it once the members above `name_width` are set. `screen` is NULL for a picture. */
 void lane_chart_begin(struct lane_chart *chart, const struct screen *screen);
-/* Sets its row itself. False if there is no more room for a row. */
+/* Chooses the interval's row. False if it needs a new row and there is no room for one. */
 bool lane_chart_add(struct lane_chart *chart, struct lane_interval interval);
 
 void lane_chart_draw_text(const struct lane_chart *chart, const struct screen *screen);

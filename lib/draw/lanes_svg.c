@@ -4,7 +4,7 @@
 
 enum { LANE_GAP = 6, LEGEND_COLUMNS = 3, LEGEND_ROW_HEIGHT = 19, LEGEND_NAME_LENGTH = 28 };
 
-/* Of a row's height: what a column takes that has any interval, however short. */
+/* The least height of a column that has any interval, as a share of the row's. */
 #define LEAST_BAR 0.2
 
 static const char *colour_of(size_t kind)

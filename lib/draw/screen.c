@@ -12,7 +12,8 @@ static const char *setting(const char *name)
     return text && *text ? text : NULL;
 }
 
-/* By its name: the terminal may be on another machine, and loading a locale takes time. */
+/* Goes by the locale's name alone: the terminal may be on another machine, and loading a locale
+ * takes time. */
 static bool locale_is_utf8(void)
 {
     const char *name = setting("LC_ALL");

@@ -18,8 +18,7 @@ void perf_samples_free(struct perf_samples *samples);
 /* On failure the error names the file. */
 bool perf_samples_put(struct perf_samples *samples, const struct perf_record *record);
 
-/* perf_samples_put_plain takes one or more plain samples, but only if the first of these is
- * true. */
+/* Like perf_samples_put, for one or more plain samples. Ask perf_samples_takes_plain first. */
 bool perf_samples_takes_plain(const struct perf_samples *samples);
 bool perf_samples_put_plain(struct perf_samples *samples, const struct perf_next *next);
 

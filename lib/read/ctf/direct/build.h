@@ -14,7 +14,7 @@ void ctf_refuse(struct ctf_metadata *metadata, const char *format, ...) PRINTF_L
 /* Counts work against the budget. False once anything is refused. */
 bool ctf_spend(struct ctf_metadata *metadata, size_t amount);
 
-/* For each use of a named class, since a field knows its place. */
+/* A deep copy. Each use of a named class needs its own, since a field holds its own place. */
 struct ctf_field *ctf_build_copy(struct ctf_metadata *metadata, const struct ctf_field *field);
 
 /* Raises the field's alignment. */

@@ -5,7 +5,7 @@
 /* What the functions below return in place of the position after their field. */
 #define STOPPED UINT64_MAX
 
-/* Elements of no size cost time, but none of the file. */
+/* Elements of no size take time but no bytes, so the file's size does not bound them. */
 enum { EMPTY_ELEMENT_LIMIT = 4096 };
 
 static uint64_t stop(struct ctf_decoder *decoder, enum ctf_outcome outcome)

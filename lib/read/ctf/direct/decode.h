@@ -4,7 +4,7 @@
 
 #include "read/ctf/direct/metadata.h"
 
-/* After any but the first, start again from the event's beginning, if at all. */
+/* After any outcome but CTF_DECODED, decoding can only start again from the event's beginning. */
 enum ctf_outcome {
     CTF_DECODED,
     CTF_NEEDS_BYTES,

@@ -14,7 +14,8 @@
 enum {
     /* A step ends after so many bytes of items. */
     STEP_SIZE = 1 << 20,
-    /* All streams' windows together, and their batches. One of either stays within the next two. */
+    /* The budget for all streams' windows, and again for their batches. Each stream's share is kept
+     * between LEAST_PIECE and MOST_PIECE. */
     STREAMS_MEMORY = 4 << 20,
     LEAST_PIECE = 1024,
     MOST_PIECE = 128 * 1024,

@@ -8,8 +8,8 @@
 #include "read/source.h"
 
 /* Reads the metadata of every trace. If it does not understand all, or `only_checks`, this succeeds
- * with `*source` NULL, and any `*refusal` says for free() what stood in the way. The folders and
- * the records must outlive the source. */
+ * with `*source` NULL, and `*refusal`, unless NULL, says what it did not understand; the caller
+ * frees that. The folders and the records must outlive the source. */
 bool ctf_direct_open(const struct ctf_folders *folders, struct ctf_records *records,
                      bool only_checks, struct source **source, char **refusal);
 

@@ -40,7 +40,7 @@ struct ctf_range {
 struct ctf_path {
     const char *origin;    /* CTF 2's name of the scope that it starts at; NULL if it is relative */
     size_t climb;          /* how many structures a relative one first leaves */
-    bool searches_outward; /* TSDL's leave as many as it takes to find the first name */
+    bool searches_outward; /* in TSDL: leave structures until the first name is found */
     const char *names, *end; /* each with its NUL */
 };
 
@@ -71,7 +71,7 @@ struct ctf_metadata {
     bool has_clock_field; /* an event has an integer that is mapped to the clock */
 
     enum ctf_order order;
-    size_t budget; /* against aliases that multiply */
+    size_t budget; /* the work still allowed, since nested aliases can expand without bound */
 };
 
 /* The bytes that the field takes in a run; 0 if it cannot be in one. */

@@ -94,7 +94,7 @@ static struct number_copy plan_number(struct ctf_place place, bool is_id, const 
                                 to->offset};
 }
 
-/* After these values have been put. */
+/* Call it just after the general path has written these values: it copies that row's layout. */
 static void make_plan(const struct ctf_class *class, const struct value *values, unsigned epoch)
 {
     struct ctf_plain *plain = class->plain;

@@ -1,6 +1,6 @@
 /* The quick way for plain events, whose fields are integers of whole bytes and short texts at fixed
  * places, as most of a kernel's are. Such an event is never decoded: its bytes wait for the merge,
- * and go from there straight into a row. The records are those of the general way. */
+ * and go from there straight into a row. The records are the same as the general path gives. */
 #ifndef TK_READ_CTF_DIRECT_PLAIN_H
 #define TK_READ_CTF_DIRECT_PLAIN_H
 

@@ -7,7 +7,7 @@
 #include "base/map.h"
 #include "read/ctf/records.h"
 
-/* The library's classes must outlive its use. It lasts as long as the process. */
+/* It is never freed. Use it only while the library's classes exist. */
 struct ctf_events {
     struct ctf_records *records;
     struct map traces;      /* by the address of the library's */

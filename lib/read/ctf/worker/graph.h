@@ -19,8 +19,8 @@ bool ctf_graph_run(const struct ctf_folders *folders, const char *refusal,
  * numbered by trace, then by channel and CPU. */
 bt_message_iterator *ctf_graph_iterate(struct ctf_graph *graph, size_t index);
 
-/* Makes the library's error ours, and is false. If a cause names a file in `folder`, which may be
- * NULL, that is added. */
+/* Makes the library's error ours, and returns false. If a cause names a file in `folder`, which may
+ * be NULL, that is added. */
 bool ctf_library_error(const char *folder);
 
 #endif

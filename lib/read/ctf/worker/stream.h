@@ -33,7 +33,7 @@ struct library_stream {
 bool library_stream_open(struct library_stream *stream, struct ctf_graph *graph, size_t port,
                          struct ctf_events *events);
 
-/* The event before is gone. The error of a failure does not name the stream. */
+/* Frees the previous event. The error of a failure does not name the stream. */
 enum step library_stream_advance(struct library_stream *stream);
 
 /* Closes its file. Accepts a zeroed or closed one. */

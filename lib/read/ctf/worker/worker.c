@@ -37,7 +37,7 @@ static struct {
     sigjmp_buf crash;
 } worker;
 
-/* Adds the place to the error. Is false. */
+/* Adds the place to the error. Returns false. */
 static bool blame_stream(void)
 {
     const struct library_stream *stream = worker.busy;
