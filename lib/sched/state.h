@@ -97,8 +97,8 @@ struct cpu {
     struct interrupt interrupts[INTERRUPT_DEPTH];
 };
 
-/* Any may be NULL. `tracker->record` is the record that causes the change. A hook must not add a
- * task. */
+/* Any may be NULL. `tracker->record` is the record that causes the change, or NULL if there is
+ * none, as in tracker_end_all. A hook must not add a task. */
 struct tracker_hooks {
     size_t task_size, cpu_size; /* of the analysis's structs, which begin with the tracker's */
     unsigned phases;            /* those for which phase_ends is called */
