@@ -169,7 +169,8 @@ class Kernel:
         """`lose` is a CPU and two times: its events between them are lost, as trace_pipe tells it."""
         lines, lost = [], 0
         for time, cpu, line in self.lines:
-            if lose and cpu == lose[0] and lose[1] <= time < lose[2]:
+            # A sched_wakeup goes with its sched_waking. Alone, it starts the wait by the first rule.
+            if lose and cpu == lose[0] and (lose[1] <= time < lose[2] or lost and "sched_wakeup:" in line):
                 lost += 1
                 continue
             if lost and cpu == lose[0]:
