@@ -23,7 +23,7 @@ static const struct option_spec options[] = {
     {"file-list", 0, "FILE", "also read the traces named in FILE, one a line", .text = &path_list},
     {"format", 0, "FORMAT", "read this format instead of telling it by content",
      .text = &settings.format},
-    {"tasks", 0, NULL, "also give the entries of Perfetto's lists of processes",
+    {"tasks", 0, NULL, "also give Perfetto's lists of processes and sampled counters",
      .flag = &settings.tasks},
     {"strict", 0, NULL, "fail on anything that would be skipped", .flag = &settings.strict},
     {"jobs", 'j', "N", "work on N cores (default: all)", .number = &settings.jobs, .least = 1,

@@ -82,6 +82,46 @@ mem.lmk,0,0,android_lmk,42,a
 IRQ (LocalTimer),2000,0,cpu_irq,,a
 dma_fence_wait,1000,0,thread_execution,,a
 
+## a fence lasts until its signal, from its emission or making, or from the signal before
+$ fence() { echo "$1 dma_fence_$2 timeline=gfx context=$3 seqno=$4"; }
+$ story "$(fence 1 init 7 5)" "$(fence 2 init 7 6)" "$(fence 3 signaled 7 4)" "$(fence 4 signaled 7 5)" "$(fence 5 init 7 7)" \
+$     "$(fence 9 signaled 7 7)" "$(fence 10 init 8 1)" "$(fence 11 emit 8 1)" "$(fence 12 init 8 2)" "$(fence 15 signaled 8 1)" \
+$     "$(fence 16 init 7 8)" lost "$(fence 20 init 7 9)" "$(fence 22 signaled 7 9)" > a
+$ tk-sql -q --perfetto -c "select t.name, ts % 1000000 / 1000, dur, extract_arg(arg_set_id, 'seqno')
+$     from slice join track t on t.id = track_id order by ts" a | sed 1d
+fence-gfx-7,1,3000,5,a
+fence-gfx-7,4,5000,,a
+fence-gfx-8,10,1000,1,a
+fence-gfx-8,11,4000,1,a
+fence-gfx-7,16,-1,8,a
+fence-gfx-7,20,2000,9,a
+
+## frames and asynchronous slices that overlap get a track each, unless they nest
+$ ask() { tk-sql --perfetto -c "select s.name, dense_rank() over (order by t.id), t.name, upid
+$     from slice s join process_track t on t.id = track_id order by ts" $1 | sed '1d; s/,[^,]*$//' | xargs; }
+$ printf '%s\n' _ts,_event,_tgid,start,dur,kind,token 4,frame,7,2,2,actual,2 6,frame,7,4,2,actual,3 9,frame,7,1,8,actual,1 \
+$     12,frame,7,10,2,actual,4 > a.csv; ask a.csv
+$ mark() { echo "$1 tracing_mark_write $2"; }
+$ story "$(mark 1 'G|90|io|a|1')" "$(mark 2 'G|90|io|b|2')" "$(mark 3 'H|90|io|1')" "$(mark 4 'G|90|io|inner|2')" \
+$     "$(mark 5 'G|90|io|c|3')" "$(mark 6 'G|90|io|d|4')" > a; ask a
+1,1,Actual Timeline,7 2,2,Actual Timeline,7 3,2,Actual Timeline,7 4,1,Actual Timeline,7
+a,1,io,90 b,2,io,90 inner,2,io,90 c,1,io,90 d,3,io,90
+
+## the counters of threads, samples and interrupts, and the dimensions of tracks
+$ printf '%s\n' _ts,_event,_cpu,_pid,_tgid,name,value,session,ph,thread_time,member,size 1,rss_stat,0,5,,,,,,,1,100 \
+$     2,track_event,,8,7,work,,,I,40,, 3,counter,0,,,cpu-clock,10,1,,,, 4,counter,0,,,cpu-clock,3,2,,,, \
+$     '5,counter,,,,num_irq (id: 9),6,,,,,' '6,counter,,,,num_irq (id: 11),2,,,,,' 7,counter,,,,num_forks,1,,,,, > a.csv
+$ ask() { tk-sql --perfetto -c "$1" a.csv | sed '1d; s/,a.csv$//' | xargs; }
+$ ask 'select name, type, utid, value from counter join thread_counter_track t on t.id = track_id order by ts'
+$ ask 'select name, cpu, perf_session_id, value from counter join perf_counter_track t on t.id = track_id order by ts'
+$ ask "select name, extract_arg(d, 'utid'), extract_arg(d, 'cpu'), extract_arg(d, 'irq')
+$     from (select *, dimension_arg_set_id d from track) where d notnull order by id"
+$ ask 'select name from track where dimension_arg_set_id is null'
+mem.rss.anon,process_memory_thread_fallback,5,100 thread_time,thread_counter_track_event,8,40
+cpu-clock,0,1,10 cpu-clock,0,2,3
+,8,, mem.rss.anon,5,, thread_time,8,, cpu-clock,,0, cpu-clock,,0, num_irq,,,9 num_irq,,,11
+num_forks
+
 ## a slice is not ended by what follows a gap
 $ story '1 tracing_mark_write B|90|one' lost '5 tracing_mark_write E|90' > a
 $ tk-sql -q --perfetto -c 'select name, dur from slice' a | sed 1d

@@ -317,6 +317,11 @@ class OtherSources(unittest.TestCase):
                      *samples),
                 [(*first, None, 10), ("callchain", None, ["libc.so+0xff", "main"], 10)])
 
+    def test_every_sample_gives_its_counters_reading_on_request(self):
+        samples = [{TIME: 3, 66: {1: 1, 2: 9, 3: 10, 6: 70}}, {TIME: 2, 66: {1: 0, 6: 50, 18: 1}}]
+        self.assertEqual(read("_ts,_cpu,_tgid,name,value", *samples, options="--tasks -e counter"),
+                         [(2, 0, None, "cpu-clock", 50), (3, 1, None, "cpu-clock", 70)])
+
     def test_pids_in_a_namespace_become_the_hosts(self):
         tree = {TREE: {1: {1: 400, 3: "app", 6: 1}, 2: [{1: 401, 3: 400, 4: 2}, {1: 2, 2: "kthreadd", 3: 2}]}}
         own = [{79: 400, TRACK: {1: 5, 4: {1: 1, 2: 2, 5: "worker"}}},

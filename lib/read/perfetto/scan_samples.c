@@ -80,6 +80,18 @@ static void put_callchain(struct scan *scan, struct record_head head, uint64_t i
     scan_end(scan, true);
 }
 
+/* The counter's own reading, which a skipped sample has too. */
+static void put_reading(struct scan *scan, struct record_head head, struct value name,
+                        int64_t count)
+{
+    head.pid = head.tgid = NO_VALUE;
+    struct buffer *item = scan_begin_record(scan, SORTED_RECORD, value_text(COUNTER_EVENT), head);
+    item_add_field(item, "name", name);
+    item_add_field(item, "value", value_int(count));
+    item_add_field(item, "session", value_int(scan->sequence->id));
+    scan_end(scan, true);
+}
+
 void scan_sample(struct scan *scan, const Pf__PerfSample *sample, struct stamp stamp)
 {
     static const struct counter_kind lost = {"perfetto_samples_lost",
@@ -97,7 +109,10 @@ void scan_sample(struct scan *scan, const Pf__PerfSample *sample, struct stamp s
     struct record_head head = {stamp, value_int(sample->cpu), value_int(sample->tid),
                                sample->pid > 0 ? value_int(sample->pid) : NO_VALUE,
                                (int64_t)((uint64_t)sequence->id << 32 | sample->cpu)};
-    name = is_skipped ? NO_VALUE : name.kind ? name : value_text("cpu-clock");
+    name = name.kind ? name : value_text("cpu-clock");
+    if (scan->feed->options->tasks && sample->has_timebase_count)
+        put_reading(scan, head, name, sample->timebase_count);
+    name = is_skipped ? NO_VALUE : name;
     /* Where the period varies, a skipped sample still tells where the next one began. */
     bool is_fixed = sequence->sample_period > 0;
     if (is_fixed && is_skipped)

@@ -1,5 +1,7 @@
 #include "sql/perfetto/marks.h"
 
+#include <inttypes.h>
+
 #include "base/number.h"
 
 enum { BINDER_ONE_WAY = 1, TRANSACTION_LIMIT = 1 << 18 };
@@ -18,6 +20,9 @@ static const struct {
     [MARKS_BINDER_RECEIVED] = {"binder_transaction_received", "", "debug_id"},
     [MARKS_SIGNAL_SENT] = {"signal_generate", "", "pid"},
     [MARKS_SIGNAL_RECEIVED] = {"signal_deliver", "", ""},
+    [MARKS_FENCE_MADE] = {"dma_fence_init", "timeline", "seqno"},
+    [MARKS_FENCE_EMITTED] = {"dma_fence_emit", "timeline", "seqno"},
+    [MARKS_FENCE_SIGNALED] = {"dma_fence_signaled", "timeline", "seqno"},
     [MARKS_WORK_START] = {"workqueue_execute_start", "function", ""},
     [MARKS_WORK_END] = {"workqueue_execute_end", "", ""},
     [MARKS_FENCE_START] = {"dma_fence_wait_start", "", ""},
@@ -36,7 +41,9 @@ enum mark_source mark_source_of(const char *event)
 {
     /* As perf and LTTng name them. */
     static const char *const prefixes[] = {
-        "", "irq:", "irq_", "workqueue:", "binder:", "signal:", "irq_vectors:", "x86_irq_vectors_"};
+        "",          "irq:",    "irq_",         "workqueue:",
+        "binder:",   "signal:", "irq_vectors:", "x86_irq_vectors_",
+        "dma_fence:"};
     if (strcmp(event, "unfinished_frame") == 0)
         return MARKS_FRAME;
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
@@ -69,6 +76,7 @@ void mark_bind(struct mark_fields *fields, const struct type *type)
         .reply = type_find_int(type, "reply"),
         .flags = type_find_int(type, "flags"),
         .value = type_find_int(type, "value"),
+        .context = type_find_int(type, "context"),
     };
 }
 
@@ -121,10 +129,12 @@ static void read_phased(struct mark_reader *reader, struct slice_mark *mark,
     mark->dur = *phase.bytes == 'X' ? MAX(record_int_or(record, fields->dur, 0), 0) : 0;
     if (strchr("GHN", *phase.bytes)) {
         mark->cookie = record_int_or(record, fields->number, INT64_MIN);
+        mark->has_lanes = true;
         put_on_track(mark, "atrace_async_slice_for_track", OWNER_PROCESS, tgid,
                      as_text(&reader->track_name, "", track_name, ""));
     } else if (is_async && !fields->track) {
         mark->cookie = record_int_or(record, fields->number, 0);
+        mark->has_lanes = true;
         put_on_track(mark, "atrace_async_slice", OWNER_PROCESS, tgid, mark->name);
     } else if (fields->track && (is_async || track_name.kind || !fields->pid)) {
         enum track_owner owner = fields->pid && !is_async ? OWNER_THREAD
@@ -179,9 +189,57 @@ static void read_frame(struct mark_reader *reader, struct slice_mark *mark,
                  OWNER_PROCESS, record_int_or(record, fields->tgid, 0),
                  value_text(is_actual ? "Actual Timeline" : "Expected Timeline"));
     mark->action = !fields->start ? MARK_NOTHING : fields->dur ? MARK_WHOLE : MARK_BEGIN;
+    mark->has_lanes = true;
     mark->time = record_int_or(record, fields->start, 0);
     mark->dur = record_int_or(record, fields->dur, 0);
     mark->name = as_text(&reader->name, "", record_value(record, fields->number), "");
+}
+
+struct fence_timeline {
+    uint64_t first, last; /* the numbers of the fences that are pending */
+    int64_t gap_count;
+    bool is_busy, has_emits;
+};
+
+/* A context's fences are signaled in order, and the slice is that of the oldest pending one. It is
+ * pending from its emission or, where the driver tells of none, from its making. */
+static void read_fence(struct mark_reader *reader, struct slice_mark *mark,
+                       const struct mark_fields *fields, const struct record *record)
+{
+    if (!fields->context || !fields->number || value_is(mark->name, "unbound"))
+        return;
+    int64_t context = record_int(record, fields->context);
+    uint64_t number = (uint64_t)record_int(record, fields->number);
+    bool is_signal = fields->source == MARKS_FENCE_SIGNALED;
+    bool is_emit = fields->source == MARKS_FENCE_EMITTED;
+    reader->timelines.value_size = sizeof(struct fence_timeline);
+    struct fence_timeline *line = is_signal ? int_map_find(&reader->timelines, context)
+                                            : int_map_put(&reader->timelines, context);
+    if (!line || (is_signal ? number < line->first : line->has_emits && !is_emit))
+        return;
+    line->is_busy &= line->gap_count == reader->gap_count;
+    if (is_signal) {
+        mark->action = MARK_END;
+        mark->begins_next = line->is_busy = line->is_busy && number < line->last;
+        mark->has_args = false;
+        line->first = number + 1;
+    } else if (line->is_busy && line->has_emits == is_emit) {
+        line->last = MAX(line->last, number);
+    } else {
+        mark->action = line->is_busy ? MARK_END : MARK_BEGIN;
+        mark->begins_next = line->is_busy;
+        *line = (struct fence_timeline){number, number, reader->gap_count, true, is_emit};
+    }
+    struct buffer *text = &reader->track_name;
+    text->size = 0;
+    buffer_add_text(text, "fence-");
+    buffer_add(text, mark->name.bytes, mark->name.size);
+    size_t tail = text->size;
+    buffer_format(text, "-%" PRIu64, (uint64_t)context);
+    put_on_track(mark, "drm_fence", OWNER_NONE, 0, value_string(text->data, text->size));
+    /* As text, it is the number of no track event's track. */
+    mark->track_number = value_string(text->data + tail, text->size - tail);
+    mark->name = value_text("fence");
 }
 
 static void read_interrupt(struct mark_reader *reader, struct slice_mark *mark,
@@ -226,6 +284,8 @@ struct slice_mark mark_read(struct mark_reader *reader, const struct mark_fields
         mark.action = MARK_WHOLE;
         mark.name = value_text(sources[source].event);
         mark.owner_id = record_int_or(record, fields->number, mark.owner_id);
+    } else if (source <= MARKS_FENCE_SIGNALED) {
+        read_fence(reader, &mark, fields, record);
     } else if (source <= MARKS_WORK_END) {
         mark.category = value_text("workqueue");
     } else if (source <= MARKS_FENCE_END) {
@@ -271,6 +331,7 @@ struct slice_mark mark_read_kill(const struct slice_mark *mark, const struct mar
 
 void mark_reader_free(struct mark_reader *reader)
 {
+    int_map_free(&reader->timelines);
     int_map_free(&reader->transactions);
     buffer_free(&reader->name);
     buffer_free(&reader->track_name);

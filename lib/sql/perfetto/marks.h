@@ -15,6 +15,9 @@ enum mark_source {
     MARKS_BINDER_RECEIVED,
     MARKS_SIGNAL_SENT,
     MARKS_SIGNAL_RECEIVED,
+    MARKS_FENCE_MADE,
+    MARKS_FENCE_EMITTED,
+    MARKS_FENCE_SIGNALED,
     MARKS_WORK_START,
     MARKS_WORK_END,
     MARKS_FENCE_START,
@@ -36,7 +39,7 @@ struct mark_fields {
     enum mark_source source;
     const struct field *ts, *cpu, *pid, *tgid;
     const struct field *name, *phase, *category, *track, *track_name, *thread_time;
-    const struct field *number, *start, *dur, *reply, *flags, *value;
+    const struct field *number, *start, *dur, *reply, *flags, *value, *context;
 };
 
 void mark_bind(struct mark_fields *fields, const struct type *type);
@@ -57,7 +60,11 @@ struct slice_mark {
     int64_t owner_id; /* a pid, a tgid or a CPU */
     struct value track_number, track_name;
 
-    int64_t cookie; /* slices nest on a track if they have the same */
+    /* Slices nest if they have the same cookie. If there are lanes, others that overlap get a
+     * track each. */
+    int64_t cookie;
+    bool has_lanes;
+    bool begins_next; /* an end is also the beginning of a slice that is like it */
     /* From 1, where the depth is known: slices that are open at this level or deeper must have
      * ended unseen. */
     int64_t level;
@@ -67,6 +74,8 @@ struct slice_mark {
 /* A zeroed one is empty. */
 struct mark_reader {
     struct int_map transactions; /* of binder, sent and not yet received */
+    struct int_map timelines;    /* of fences, by context */
+    int64_t gap_count;           /* which the caller keeps */
     struct buffer name, track_name;
 };
 

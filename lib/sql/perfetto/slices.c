@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "base/heap.h"
 #include "base/mem.h"
 #include "base/number.h"
 #include "base/sorter.h"
@@ -41,6 +42,11 @@ struct slice_stack {
     size_t count, capacity;
 };
 
+/* The tracks over which one track's slices are spread, so that only those that nest overlap. */
+struct lanes {
+    struct heap busy, idle; /* of tracks' ids; the first is by when they come free */
+};
+
 struct slice_binding {
     struct mark_fields fields;
     bool is_loss, is_lead_in;
@@ -54,6 +60,10 @@ struct slice_table {
     struct type_cache bindings;
     struct mark_reader reader;
     struct map tracks, stacks;
+    struct int_map lanes;         /* by the id of the first */
+    struct int_map lane_of_stack; /* by the id of its outermost slice */
+    struct int_map stack_of_lane;
+    size_t track_count;
     struct buffer key;
     size_t open_count;
     int64_t record_count, slice_count, blind_until;
@@ -74,11 +84,11 @@ static int64_t find_track(struct slice_table *table, const struct slice_mark *ma
     buffer_add_u64(key, mark->track_number.kind ? 0 : (uint64_t)owner);
     value_pack(key, mark->track_number.kind ? mark->track_number : mark->track_name);
     int64_t *id = map_find(&table->tracks, key->data, key->size);
-    if (id || mark->action == MARK_END)
+    if (id || (mark->action == MARK_END && !mark->begins_next))
         return id ? *id : -1;
-    struct value values[3 + OWNER_NONE + 1] = {value_int(2 * (int64_t)table->tracks.count),
+    struct value values[3 + OWNER_NONE + 1] = {value_int(2 * (int64_t)table->track_count++),
                                                mark->track_name, value_text(mark->track_type)};
-    values[3 + mark->owner] = value_int(owner);
+    values[3 + mark->owner] = mark->owner == OWNER_NONE ? NO_VALUE : value_int(owner);
     shape_put(table->track_shape, table->writer, values);
     return *(int64_t *)map_put(&table->tracks, key->data, key->size, NULL) = values[0].i;
 }
@@ -142,6 +152,8 @@ static void begin_slice(struct slice_table *table, struct slice_stack *stack,
     struct buffer *bytes = sorter_begin(&table->halves);
     for (size_t i = 0; i < SLICE_FIELD_COUNT; i++)
         value_pack(bytes, values[i]);
+    value_pack(bytes,
+               mark->has_lanes ? value_int(stack->count ? stack->slices[0].id : id) : NO_VALUE);
     sorter_end(&table->halves, 0, 2 * id + 1);
     bool is_whole = mark->action == MARK_WHOLE;
     if (is_whole)
@@ -167,7 +179,7 @@ static void see_mark(struct slice_table *table, const struct slice_mark *mark, b
     pop_stale(table, stack, mark);
     if (mark->action == MARK_END)
         end_slice(table, stack, mark);
-    else
+    if (mark->action != MARK_END || mark->begins_next)
         begin_slice(table, stack, mark, key[0], nests);
     if (!stack->count) {
         free(stack->slices);
@@ -181,6 +193,12 @@ static void forget_open_slices(struct slice_table *table)
         free(stack->slices);
     map_free(&table->stacks);
     table->open_count = 0;
+}
+
+static bool check_track_count(const struct slice_table *table)
+{
+    return table->track_count <= SLICE_TRACK_LIMIT ||
+           error_set("more tracks than the limit of %d", SLICE_TRACK_LIMIT);
 }
 
 static bool take(struct stage *stage, struct rows *rows)
@@ -198,6 +216,7 @@ static bool take(struct stage *stage, struct rows *rows)
         if (binding->is_loss) {
             struct value until = loss_read(&record).until;
             table->blind_until = until.kind ? MAX(table->blind_until, until.i) : table->blind_until;
+            table->reader.gap_count++;
             forget_open_slices(table);
         } else if (binding->fields.source) {
             struct slice_mark mark = mark_read(&table->reader, &binding->fields, &record);
@@ -211,13 +230,11 @@ static bool take(struct stage *stage, struct rows *rows)
                 see_mark(table, &mark, false);
         }
     }
-    if (table->tracks.count > SLICE_TRACK_LIMIT)
-        return error_set("more tracks than the limit of %d", SLICE_TRACK_LIMIT);
     if (table->open_count > OPEN_SLICE_LIMIT)
         return error_set(
             "more slices are open at once than the limit of %d; are their ends missing?",
             OPEN_SLICE_LIMIT);
-    return !table->halves.has_failed && writer_ok(table->writer);
+    return check_track_count(table) && !table->halves.has_failed && writer_ok(table->writer);
 }
 
 static bool learn(struct stage *stage, struct fact *fact)
@@ -250,6 +267,32 @@ static bool sort_by_start(struct sorter *halves, struct sorter *by_start)
     return !halves->has_failed && sorter_seal(by_start);
 }
 
+/* That of the slice's stack, or else the first that is free. Slices must come by their starts. */
+static int64_t find_lane(struct slice_table *table, const struct value *slice, int64_t outermost)
+{
+    const int64_t *taken = int_map_find(&table->lane_of_stack, outermost);
+    if (taken)
+        return *taken;
+    struct lanes *lanes = int_map_put(&table->lanes, slice[SLICE_TRACK].i);
+    int64_t lane = slice[SLICE_TRACK].i, start = slice[SLICE_TS].i, dur = slice[SLICE_DUR].i;
+    for (; lanes->busy.count && lanes->busy.entries[0].time <= start; heap_pop(&lanes->busy))
+        heap_push(&lanes->idle, (struct heap_entry){0, lanes->busy.entries[0].index});
+    if (lanes->idle.count) {
+        lane = (int64_t)lanes->idle.entries[0].index;
+        heap_pop(&lanes->idle);
+        int_map_remove(&table->lane_of_stack, *(int64_t *)int_map_put(&table->stack_of_lane, lane));
+    } else if (lanes->busy.count) {
+        lane = 2 * (int64_t)table->track_count++;
+        struct value values[3 + OWNER_NONE + 1] = {value_int(lane),
+                                                   [3 + OWNER_NONE] = slice[SLICE_TRACK]};
+        shape_put(table->track_shape, table->writer, values);
+    }
+    heap_push(&lanes->busy,
+              (struct heap_entry){dur < 0 ? INT64_MAX : time_add(start, dur), (size_t)lane});
+    *(int64_t *)int_map_put(&table->stack_of_lane, lane) = outermost;
+    return *(int64_t *)int_map_add(&table->lane_of_stack, outermost) = lane;
+}
+
 static bool finish(struct stage *stage)
 {
     struct slice_table *table = (struct slice_table *)stage;
@@ -264,7 +307,11 @@ static bool finish(struct stage *stage)
             values[i] = value_unpack(&at);
         values[SLICE_DUR] = dur;
         values[SLICE_THREAD_DUR] = thread_dur;
+        struct value outermost = value_unpack(&at);
+        if (outermost.kind)
+            values[SLICE_TRACK] = value_int(find_lane(table, values, outermost.i));
         shape_put(table->slice_shape, table->writer, values);
+        ok = check_track_count(table);
     }
     ok = ok && !by_start.has_failed && writer_ok(table->writer);
     sorter_free(&by_start);
@@ -280,6 +327,14 @@ static void close_table(struct stage *stage)
     type_cache_free(&table->bindings);
     mark_reader_free(&table->reader);
     map_free(&table->tracks);
+    for (size_t i = 0; i < table->lanes.count; i++) {
+        struct lanes *lanes = int_map_at(&table->lanes, i);
+        heap_free(&lanes->busy);
+        heap_free(&lanes->idle);
+    }
+    int_map_free(&table->lanes);
+    int_map_free(&table->lane_of_stack);
+    int_map_free(&table->stack_of_lane);
     buffer_free(&table->key);
     sorter_free(&table->halves);
     free(table);
@@ -294,10 +349,13 @@ struct stage *slice_table_new(struct writer *writer, const struct pid_reuses *re
         .slice_shape = perfetto_shape(
             writer, SLICE_EVENT,
             "id,ts,dur,track_id,category,name,depth,parent_id,arg_set_id,thread_ts,thread_dur"),
-        .track_shape = perfetto_shape(writer, TRACK_EVENT, "id,name,type,utid,upid,cpu"),
+        .track_shape = perfetto_shape(writer, TRACK_EVENT, "id,name,type,utid,upid,cpu,lane_of"),
         .reuses = reuses,
         .tracks = MAP_OF(int64_t),
         .stacks = MAP_OF(struct slice_stack),
+        .lanes = INT_MAP_OF(struct lanes),
+        .lane_of_stack = INT_MAP_OF(int64_t),
+        .stack_of_lane = INT_MAP_OF(int64_t),
         .blind_until = INT64_MIN};
     return &table->stage;
 }

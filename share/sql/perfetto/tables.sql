@@ -86,21 +86,36 @@ AS WITH RECURSIVE below(id) AS (
 SELECT id, ts, dur, track_id, category, name, depth, parent_id, arg_set_id, thread_ts, thread_dur
 FROM below CROSS JOIN slice USING (id) ORDER BY id;
 
-CREATE VIRTUAL TABLE _track_records USING tk_event('perfetto:track', id, name, type, utid, upid, cpu);
+CREATE VIRTUAL TABLE _track_records
+USING tk_event('perfetto:track', id, name, type, utid, upid, cpu, lane_of);
 
-CREATE TABLE _slice_tracks(id INTEGER PRIMARY KEY, name TEXT, type TEXT, utid INT, upid INT, cpu INT);
-INSERT INTO _slice_tracks SELECT * FROM _track_records;
+-- A track's dimension_arg_set_id is negative and holds its one argument, a key's place in this list
+-- and a value, so that extract_arg need not make the tracks.
+CREATE PERFETTO FUNCTION _dimension(key STRING, value LONG) RETURNS LONG AS
+SELECT -32 * $value - nullif(instr(' utid upid cpu gpu irq ', ' ' || $key || ' '), 0) - 1 WHERE $value >= 0;
+
+CREATE TABLE _slice_tracks(
+    id INTEGER PRIMARY KEY, name TEXT, type TEXT, dimension_arg_set_id INT, machine_id INT,
+    utid INT, upid INT, cpu INT);
+INSERT INTO _slice_tracks
+SELECT id, name, type, coalesce(_dimension('utid', utid), _dimension('upid', upid), _dimension('cpu', cpu), -1),
+    NULL, utid, upid, cpu
+FROM _track_records WHERE lane_of ISNULL;
+INSERT INTO _slice_tracks
+SELECT r.id, t.name, t.type, dimension_arg_set_id, NULL, t.utid, t.upid, t.cpu
+FROM _track_records r CROSS JOIN _slice_tracks t ON t.id = r.lane_of;
 
 CREATE VIEW thread_track AS
-SELECT id, name, type, NULL AS machine_id, utid FROM _slice_tracks WHERE utid NOTNULL;
+SELECT id, name, type, dimension_arg_set_id, machine_id, utid FROM _slice_tracks WHERE utid NOTNULL;
 CREATE VIEW process_track AS
-SELECT id, name, type, NULL AS machine_id, upid FROM _slice_tracks WHERE upid NOTNULL;
+SELECT id, name, type, dimension_arg_set_id, machine_id, upid FROM _slice_tracks WHERE upid NOTNULL;
 CREATE VIEW cpu_track AS
-SELECT id, name, type, NULL AS machine_id, cpu FROM _slice_tracks WHERE cpu NOTNULL;
+SELECT id, name, type, dimension_arg_set_id, machine_id, cpu FROM _slice_tracks WHERE cpu NOTNULL;
 
-CREATE TABLE track(id INTEGER PRIMARY KEY, name TEXT, type TEXT, machine_id INT);
+CREATE TABLE track(id INTEGER PRIMARY KEY, name TEXT, type TEXT, dimension_arg_set_id INT, machine_id INT);
 INSERT INTO track
-SELECT id, name, type, NULL FROM _slice_tracks UNION ALL SELECT id, name, type, NULL FROM _counter_tracks;
+SELECT id, name, type, dimension_arg_set_id, machine_id FROM _slice_tracks
+UNION ALL SELECT * FROM counter_track;
 
 -- The frame timelines.
 
@@ -150,8 +165,9 @@ CREATE VIRTUAL TABLE _clock_rates USING tk_event('clock_set_rate', _ts, name, st
 CREATE VIRTUAL TABLE _oom_scores USING tk_event('oom_score_adj_update', _ts, pid, oom_score_adj);
 CREATE VIRTUAL TABLE _rss USING tk_event('rss_stat', rowid AS id, _ts, _pid, member, size, curr, mm_id);
 CREATE VIRTUAL TABLE _markers USING tk_event('tracing_mark_write', _ts, ph, tgid, name, value);
-CREATE VIRTUAL TABLE _track_events USING tk_event('track_event', _ts, _pid, _tgid, ph, name, value);
-CREATE VIRTUAL TABLE _counter_records USING tk_event('counter', _ts, _cpu, _tgid, name, value);
+CREATE VIRTUAL TABLE _track_events
+USING tk_event('track_event', _ts, _pid, _tgid, ph, name, value, thread_time);
+CREATE VIRTUAL TABLE _counter_records USING tk_event('counter', _ts, _cpu, _tgid, name, value, session);
 
 -- One task may change another's memory. Then the owner is the task that last ran with that mm_id,
 -- unless it has let go of it since, as it does in exit and exec: the id may be given out again.
@@ -166,60 +182,84 @@ SELECT _ts, member, size, iif(ifnull(curr, 1), _utid(_pid, _ts), (
     ) AS utid
 FROM _rss a WHERE size >= 0;
 
--- `cpu` is a GPU's number in that type.
-CREATE TABLE _samples(ts INT, value REAL, name TEXT, type TEXT, cpu INT, upid INT);
-INSERT INTO _samples
-SELECT _ts, state, 'cpufreq', 'cpu_frequency', cpu_id, NULL FROM (
-    SELECT * FROM _frequency UNION ALL SELECT * FROM _perf_frequency UNION ALL SELECT * FROM _lttng_frequency)
-UNION ALL SELECT _ts, state, 'cpuidle', 'cpu_idle', cpu_id, NULL FROM (
-    SELECT * FROM _idle UNION ALL SELECT * FROM _perf_idle UNION ALL SELECT * FROM _lttng_idle)
-UNION ALL SELECT _ts, max_freq, 'Cpu ' || cpu_id || ' Max Freq Limit', 'cpu_max_frequency_limit', cpu_id, NULL
-    FROM _limits
-UNION ALL SELECT _ts, min_freq, 'Cpu ' || cpu_id || ' Min Freq Limit', 'cpu_min_frequency_limit', cpu_id, NULL
-    FROM _limits
-UNION ALL SELECT _ts, state, 'gpufreq', 'gpu_frequency', gpu_id, NULL FROM _gpu
-UNION ALL SELECT _ts, state, name || ' Frequency', 'clock_frequency', NULL, NULL FROM _clock_rates
-UNION ALL SELECT _ts, oom_score_adj, 'oom_score_adj', 'oom_score_adj', NULL, upid
-    FROM _oom_scores CROSS JOIN thread ON utid = _utid(pid, _ts) WHERE upid NOTNULL
+-- What the kernel tells of a process by way of a thread.
+CREATE VIEW _task_samples AS
+SELECT _ts, oom_score_adj AS value, 'oom_score_adj' AS name, 'oom_score_adj' AS type, utid, upid
+FROM _oom_scores CROSS JOIN thread ON utid = _utid(pid, _ts)
 UNION ALL SELECT _ts, size,
     CASE WHEN member IN (0, 'MM_FILEPAGES') THEN 'mem.rss.file'
         WHEN member IN (1, 'MM_ANONPAGES') THEN 'mem.rss.anon'
         WHEN member IN (2, 'MM_SWAPENTS') THEN 'mem.swap'
         WHEN member IN (3, 'MM_SHMEMPAGES') THEN 'mem.rss.shmem' END,
-    'process_memory', NULL, upid
-    FROM _rss_owned CROSS JOIN thread USING (utid) WHERE upid NOTNULL AND _ts < ifnull(end_ts, _ts + 1)
-UNION ALL SELECT _ts, value, name, 'atrace_counter', NULL, _utid(tgid, _ts) FROM _markers WHERE ph = 'C'
-UNION ALL SELECT _ts, value, name, iif(_tgid, 'process', 'global') || '_counter_track_event', NULL,
-    _utid(_tgid, _ts) FROM _track_events WHERE ph = 'C'
-UNION ALL SELECT _ts, value, name,
-    CASE WHEN name GLOB 'mem.*' AND _tgid THEN 'process_memory' WHEN name = 'oom_score_adj' THEN name
+    'process_memory', utid, upid
+FROM _rss_owned CROSS JOIN thread USING (utid) WHERE _ts < ifnull(end_ts, _ts + 1);
+
+-- `key` says what `owner` is the number of. Two recorders may sample one counter, in a session each.
+CREATE TABLE _samples(ts INT, value REAL, name TEXT, type TEXT, key TEXT, owner INT, session INT);
+INSERT INTO _samples(ts, value, name, type, key, owner)
+SELECT _ts, state, 'cpufreq', 'cpu_frequency', 'cpu', cpu_id FROM (
+    SELECT * FROM _frequency UNION ALL SELECT * FROM _perf_frequency UNION ALL SELECT * FROM _lttng_frequency)
+UNION ALL SELECT _ts, state, 'cpuidle', 'cpu_idle', 'cpu', cpu_id FROM (
+    SELECT * FROM _idle UNION ALL SELECT * FROM _perf_idle UNION ALL SELECT * FROM _lttng_idle)
+UNION ALL SELECT _ts, max_freq, 'Cpu ' || cpu_id || ' Max Freq Limit', 'cpu_max_frequency_limit', 'cpu', cpu_id
+    FROM _limits
+UNION ALL SELECT _ts, min_freq, 'Cpu ' || cpu_id || ' Min Freq Limit', 'cpu_min_frequency_limit', 'cpu', cpu_id
+    FROM _limits
+UNION ALL SELECT _ts, state, 'gpufreq', 'gpu_frequency', 'gpu', gpu_id FROM _gpu
+UNION ALL SELECT _ts, state, name || ' Frequency', 'clock_frequency', NULL, NULL FROM _clock_rates
+UNION ALL SELECT _ts, value, name, iif(upid ISNULL, type || '_thread_fallback', type),
+    iif(upid ISNULL, 'utid', 'upid'), ifnull(upid, utid) FROM _task_samples
+UNION ALL SELECT _ts, value, name, 'atrace_counter', 'upid', _utid(tgid, _ts) FROM _markers WHERE ph = 'C'
+UNION ALL SELECT _ts, value, name, iif(_tgid, 'process', 'global') || '_counter_track_event',
+    iif(_tgid NOTNULL, 'upid', NULL), _utid(_tgid, _ts) FROM _track_events WHERE ph = 'C'
+UNION ALL SELECT _ts, thread_time, 'thread_time', 'thread_counter_track_event', 'utid', _utid(_pid, _ts)
+    FROM _track_events WHERE thread_time NOTNULL AND _pid NOTNULL;
+INSERT INTO _samples
+SELECT _ts, value, iif(irq ISNULL, name, str_split(name, ' ', 0)),
+    CASE WHEN session NOTNULL THEN 'perf_counter'
+        WHEN name GLOB 'mem.*' AND _tgid THEN 'process_memory'
+        WHEN irq NOTNULL THEN str_split(name, ' ', 0)
+        WHEN name IN ('oom_score_adj', 'num_forks', 'num_irq_total', 'num_softirq_total') THEN name
         WHEN name = 'cpufreq' THEN 'cpu_frequency' WHEN name GLOB 'cpu.times.*' THEN 'cpustat'
         WHEN name GLOB 'batt.*' THEN 'battery_counter' WHEN name GLOB 'power.*' THEN 'power_rails'
         ELSE 'counter' END,
-    _cpu, _utid(_tgid, _ts) FROM _counter_records;
+    CASE WHEN _tgid NOTNULL THEN 'upid' WHEN _cpu NOTNULL THEN 'cpu' WHEN irq NOTNULL THEN 'irq' END,
+    coalesce(_utid(_tgid, _ts), _cpu, irq), session
+FROM (
+    SELECT *, iif(name GLOB 'num_*irq (id: *)', CAST(str_split(name, ' ', 2) AS INT), NULL) AS irq
+    FROM _counter_records);
 
 -- The tracks of slices have the even numbers.
-CREATE TABLE _counter_tracks(id INTEGER PRIMARY KEY, name TEXT, type TEXT, cpu INT, upid INT);
+CREATE TABLE _counter_tracks(
+    id INTEGER PRIMARY KEY, name TEXT, type TEXT, key TEXT, owner INT, session INT, dimension_arg_set_id INT,
+    machine_id INT);
 INSERT INTO _counter_tracks
-SELECT 2 * row_number() OVER (ORDER BY min(ts), name, cpu, upid) - 1, name, min(type), cpu, upid
-FROM _samples WHERE name NOTNULL AND value NOTNULL GROUP BY name, cpu, upid;
-CREATE INDEX _counter_track_keys ON _counter_tracks(name, cpu, upid);
+SELECT 2 * row_number() OVER (ORDER BY min(ts), name, key, owner, session) - 1, name, min(type), key, owner,
+    session, ifnull(_dimension(key, owner), iif(min(type) GLOB 'num_*', NULL, -1)), NULL
+FROM _samples WHERE name NOTNULL AND value NOTNULL GROUP BY name, key, owner, session;
+CREATE INDEX _counter_track_keys ON _counter_tracks(name, key, owner, session);
 
 CREATE TABLE counter(id INTEGER PRIMARY KEY, ts time INT, track_id INT, value REAL, arg_set_id INT);
 INSERT INTO counter
 SELECT NULL, ts, t.id, value, NULL
-FROM _samples s CROSS JOIN _counter_tracks t ON t.name = s.name AND t.cpu IS s.cpu AND t.upid IS s.upid
+FROM _samples s CROSS JOIN _counter_tracks t
+    ON t.name = s.name AND t.key IS s.key AND t.owner IS s.owner AND t.session IS s.session
 WHERE value NOTNULL ORDER BY ts, s.rowid;
 CREATE INDEX _counter_order ON counter(track_id, ts);
 
-CREATE VIEW counter_track AS SELECT id, name, type, NULL AS machine_id FROM _counter_tracks;
+CREATE VIEW counter_track AS SELECT id, name, type, dimension_arg_set_id, machine_id FROM _counter_tracks;
 CREATE VIEW cpu_counter_track AS
-SELECT id, name, type, NULL AS machine_id, cpu FROM _counter_tracks
-WHERE cpu NOTNULL AND type != 'gpu_frequency';
+SELECT id, name, type, dimension_arg_set_id, machine_id, owner AS cpu FROM _counter_tracks
+WHERE key = 'cpu';
 CREATE VIEW gpu_counter_track AS
-SELECT id, name, type, NULL AS machine_id, cpu AS gpu_id FROM _counter_tracks WHERE type = 'gpu_frequency';
+SELECT id, name, type, dimension_arg_set_id, machine_id, owner AS gpu_id FROM _counter_tracks WHERE key = 'gpu';
 CREATE VIEW process_counter_track AS
-SELECT id, name, type, NULL AS machine_id, upid FROM _counter_tracks WHERE upid NOTNULL;
+SELECT id, name, type, dimension_arg_set_id, machine_id, owner AS upid FROM _counter_tracks WHERE key = 'upid';
+CREATE VIEW thread_counter_track AS
+SELECT id, name, type, dimension_arg_set_id, machine_id, owner AS utid FROM _counter_tracks WHERE key = 'utid';
+CREATE VIEW perf_counter_track AS
+SELECT id, name, type, dimension_arg_set_id, machine_id, session AS perf_session_id, owner AS cpu
+FROM _counter_tracks WHERE session NOTNULL;
 CREATE VIEW counters AS
 SELECT c.*, t.name FROM counter c CROSS JOIN _counter_tracks t ON t.id = c.track_id;
 
@@ -261,8 +301,9 @@ FROM _args;
 
 -- The reader joins nested names with _, where Perfetto has a dot.
 CREATE PERFETTO FUNCTION extract_arg(id LONG, key STRING) RETURNS ANY AS
-SELECT value FROM _args
-WHERE arg_set_id = $id AND (field = $key OR replace(key, '.', '_') = replace($key, '.', '_')) LIMIT 1;
+SELECT CASE WHEN $id < 0 THEN iif(_dimension($key, -$id / 32) = $id, -$id / 32, NULL) ELSE (
+    SELECT value FROM _args
+    WHERE arg_set_id = $id AND (field = $key OR replace(key, '.', '_') = replace($key, '.', '_'))) END;
 
 CREATE VIRTUAL TABLE _logs USING tk_event('log', rowid AS id, _ts, _pid, prio, tag, msg);
 
