@@ -122,6 +122,16 @@ cpu-clock,0,1,10 cpu-clock,0,2,3
 ,8,, mem.rss.anon,5,, thread_time,8,, cpu-clock,,0, cpu-clock,,0, num_irq,,,9 num_irq,,,11
 num_forks
 
+## a system call is ended by its own exit, and leaves markers alone
+$ printf '%s\n' _ts,_event,_pid,id,ph,name 1,sys_enter,5,1,, 2,sys_enter_write,5,,, 3,tracing_mark_write,5,,B,work 5,sys_exit_write,5,,, \
+$     6,sys_exit,5,1,, 7,sys_enter_read,5,,, 8,sys_exit_poll,5,,, 9,tracing_mark_write,5,,E, 10,syscall_entry_read,6,,, 12,syscall_exit_read,6,,, > a.csv
+$ tk-sql --perfetto -c 'select s.name, dur, depth, t.name, utid from slice s join thread_track t on t.id = track_id order by ts' a.csv | sed 1d
+sys_1,5,0,Raw syscalls,5,a.csv
+sys_write,3,0,Syscalls,5,a.csv
+work,6,0,,5,a.csv
+sys_read,-1,0,Syscalls,5,a.csv
+sys_read,2,0,Syscalls,6,a.csv
+
 ## a slice is not ended by what follows a gap
 $ story '1 tracing_mark_write B|90|one' lost '5 tracing_mark_write E|90' > a
 $ tk-sql -q --perfetto -c 'select name, dur from slice' a | sed 1d

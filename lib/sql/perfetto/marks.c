@@ -29,6 +29,8 @@ static const struct {
     [MARKS_FENCE_END] = {"dma_fence_wait_end", "", ""},
     [MARKS_CALL] = {"funcgraph_entry", "func", "depth"},
     [MARKS_RETURN] = {"funcgraph_exit", "func", "depth"},
+    [MARKS_SYSCALL_ENTRY] = {"sys_enter", "", "id"},
+    [MARKS_SYSCALL_EXIT] = {"sys_exit", "", "id"},
     [MARKS_IRQ_ENTRY] = {"irq_handler_entry", "name", ""},
     [MARKS_IRQ_EXIT] = {"irq_handler_exit", "", ""},
     [MARKS_TIMER_ENTRY] = {"local_timer_entry", "", ""},
@@ -37,15 +39,32 @@ static const struct {
     [MARKS_SOFTIRQ_EXIT] = {"softirq_exit", "", "vec"},
 };
 
+/* The name of the system call, if the event is that of just one. */
+static const char *syscall_of(const char *event, bool *is_exit)
+{
+    static const char *const prefixes[] = {"sys_enter_",          "sys_exit_",
+                                           "syscalls:sys_enter_", "syscalls:sys_exit_",
+                                           "syscall_entry_",      "syscall_exit_"};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
+        *is_exit = i % 2;
+        if (strncmp(event, prefixes[i], strlen(prefixes[i])) == 0)
+            return event + strlen(prefixes[i]);
+    }
+    return NULL;
+}
+
 enum mark_source mark_source_of(const char *event)
 {
     /* As perf and LTTng name them. */
     static const char *const prefixes[] = {
-        "",          "irq:",    "irq_",         "workqueue:",
-        "binder:",   "signal:", "irq_vectors:", "x86_irq_vectors_",
-        "dma_fence:"};
+        "",           "irq:",         "irq_",         "workqueue:",
+        "binder:",    "signal:",      "irq_vectors:", "x86_irq_vectors_",
+        "dma_fence:", "raw_syscalls:"};
     if (strcmp(event, "unfinished_frame") == 0)
         return MARKS_FRAME;
+    bool is_exit;
+    if (syscall_of(event, &is_exit))
+        return is_exit ? MARKS_SYSCALL_EXIT : MARKS_SYSCALL_ENTRY;
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
         for (size_t source = 1; source < COUNT_OF(sources); source++)
             if (strncmp(event, prefixes[i], strlen(prefixes[i])) == 0 &&
@@ -242,6 +261,24 @@ static void read_fence(struct mark_reader *reader, struct slice_mark *mark,
     mark->name = value_text("fence");
 }
 
+/* Not on the thread's main track: markers and binder calls begin in one system call and end in
+ * another. A trace may have each call both by name and by number. */
+static void read_syscall(struct mark_reader *reader, struct slice_mark *mark,
+                         const struct mark_fields *fields, const struct record *record)
+{
+    bool is_exit;
+    const char *name = syscall_of(record->type->event, &is_exit);
+    put_on_track(mark, "thread_syscall", OWNER_THREAD, mark->owner_id,
+                 value_text(name ? "Syscalls" : "Raw syscalls"));
+    mark->name = as_text(&reader->name, "sys_",
+                         name ? value_text(name) : record_value(record, fields->number), "");
+    /* Only its own exit ends a call, since those of some may not be recorded. */
+    mark->cookie = name ? hash_bytes(name, strlen(name)) : record_int_or(record, fields->number, 0);
+    mark->level = 1;
+    if (!fields->pid || !mark->name.kind)
+        mark->action = MARK_NOTHING;
+}
+
 static void read_interrupt(struct mark_reader *reader, struct slice_mark *mark,
                            const struct mark_fields *fields, const struct record *record)
 {
@@ -299,6 +336,8 @@ struct slice_mark mark_read(struct mark_reader *reader, const struct mark_fields
             put_on_track(&mark, "cpu_funcgraph", OWNER_CPU, record_int_or(record, fields->cpu, 0),
                          value_text("Funcgraph"));
         mark.level = time_add(record_int_or(record, fields->number, -1), 1);
+    } else if (source <= MARKS_SYSCALL_EXIT) {
+        read_syscall(reader, &mark, fields, record);
     } else {
         read_interrupt(reader, &mark, fields, record);
     }
