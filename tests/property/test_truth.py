@@ -89,7 +89,7 @@ class Truth(unittest.TestCase):
                     else:
                         stage = rng.choice(HARMLESS if roll < 0.75 else HARMFUL)
                     is_whole &= roll < 0.75
-                    stages.append(stage)
+                    stages.append(stage.replace("s.tk", f"s{len(stages)}.tk"))
                 for analysis in "tk-latency", "tk-spans -e '*'":
                     self.check(kernel, " | ".join([*stages, analysis]), (low, high), is_whole, bool(lose))
 
