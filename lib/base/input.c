@@ -12,7 +12,6 @@
 #include "base/interrupt.h"
 #include "base/mem.h"
 #include "base/number.h"
-#include "base/pipe.h"
 
 /* Small enough that the bytes are still in the cache when they are parsed. */
 enum { READ_SIZE = 128 * 1024, IDLE_PERIOD_MS = 250 };
@@ -29,14 +28,12 @@ static struct input *input_new(const char *name)
 struct input *input_from_fd(int fd, const char *name)
 {
     struct input *input = input_new(name);
-    struct stat status = {0};
+    struct stat status;
     input->fd = fd;
     /* tracefs files are regular, but claim to be empty. */
     input->live = fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0;
     input->seekable = !input->live && lseek(fd, 0, SEEK_CUR) == 0;
     input->size = input->live ? 0 : (uint64_t)status.st_size;
-    if (S_ISFIFO(status.st_mode))
-        pipe_promise_to_copy(fd);
     return input;
 }
 

@@ -168,9 +168,7 @@ static bool send(struct output *output, const void *bytes, size_t size)
     if (output->failure)
         return error_set("%s", output->failure);
     output->has_written |= size > 0;
-    size_t lent = pipe_lend(&output->ring, output->fd, bytes, size);
-    if (lent == size ||
-        file_write(output->fd, output->name, (const char *)bytes + lent, size - lent))
+    if (file_write(output->fd, output->name, bytes, size))
         return true;
     return fail(output);
 }
@@ -257,7 +255,6 @@ bool output_close(struct output *output, bool keep)
     if (output->temporary && !settle(output, keep && ok))
         ok = false;
     buffer_free(&output->buffer);
-    pipe_ring_free(&output->ring);
     free(output->name);
     free(output->failure);
     free(output->path);

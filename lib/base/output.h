@@ -6,7 +6,6 @@
 #define TK_BASE_OUTPUT_H
 
 #include "base/buffer.h"
-#include "base/pipe.h"
 
 struct output {
     struct buffer buffer;
@@ -17,7 +16,6 @@ struct output {
     char *failure;
 
     bool has_written;
-    struct pipe_ring ring;
     char *path, *temporary; /* a path alone: `fd` is a scratch file, to be copied there */
     struct output *next_pending;
 };
