@@ -60,6 +60,8 @@ struct spans {
     unsigned kinds;      /* that are asked for, and that the input determines */
     unsigned lost_nests; /* a bit for each enum nest that a filter has made unreliable */
     bool is_thinned, has_cut_lead_in;
+    bool has_reasons;    /* a sched_blocked_reason has come */
+    uint64_t reasonless; /* sleeps in state D that have ended with none told yet */
     uint64_t dropped[OUTCOME_COUNT], untimed;
     int64_t longest[SPAN_KIND_COUNT], longest_open[SPAN_KIND_COUNT]; /* see spans_measure */
 };

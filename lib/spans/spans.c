@@ -195,7 +195,8 @@ static bool begin_trace(struct stage *stage, struct segment segment)
     struct spans *spans = (struct spans *)stage;
     spans->kinds = spans->options.kinds;
     spans->lost_nests = 0;
-    spans->is_thinned = spans->has_cut_lead_in = false;
+    spans->is_thinned = spans->has_cut_lead_in = spans->has_reasons = false;
+    spans->reasonless = 0;
     return analysis_begin_trace(stage, segment);
 }
 

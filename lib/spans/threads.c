@@ -7,6 +7,10 @@
  * the wake, unless the waker is preempted. */
 #define REASON_DELAY (50 * NS_PER_MS)
 
+/* Waiting for reasons slows all results. A kernel that records them gives one for each sleep in
+ * state D, so after this many with none they are awaited only once one has come. */
+enum { REASONLESS_CAP = 256 };
+
 struct span_thread {
     struct task task;
     struct piece state, activation;
@@ -55,6 +59,14 @@ static void write_state(struct spans *spans, struct span_thread *thread, int64_t
     span_confirm(spans, &thread->state);
 }
 
+static bool awaits_a_reason(struct spans *spans, const struct span_thread *thread)
+{
+    if (thread->task.departure != DEPARTS_BLOCKED || thread->reason.io_wait.kind)
+        return false;
+    spans->reasonless += *label_value(&thread->task.state).bytes == 'D';
+    return spans->has_reasons || spans->reasonless <= REASONLESS_CAP;
+}
+
 static void end_state(struct spans *spans, struct span_thread *thread, int64_t now,
                       enum outcome outcome, enum phase next)
 {
@@ -63,8 +75,7 @@ static void end_state(struct spans *spans, struct span_thread *thread, int64_t n
         spans_measure(spans, SPAN_STATE, task->since, now, outcome);
     if (spans_keep(spans, SPAN_STATE, &thread->state, task->since, outcome))
         write_state(spans, thread, now, ending_of(outcome),
-                    next == PHASE_WOKEN && task->departure == DEPARTS_BLOCKED &&
-                        !thread->reason.io_wait.kind);
+                    next == PHASE_WOKEN && awaits_a_reason(spans, thread));
 }
 
 static int64_t total_since(int64_t total, int64_t at_cut)
@@ -175,6 +186,7 @@ static void see_reason(struct spans *spans, const struct dialect *dialect,
     struct span_thread *thread =
         (struct span_thread *)tracker_task(tracker, record_int(record, dialect->task.pid));
     struct sleep_reason reason = sleep_read_reason(&tracker->labels, dialect, record);
+    spans->has_reasons = true;
     struct amendment told[] = {{"io_wait", HINT_NONE, reason.io_wait},
                                {"blocked_function", HINT_NONE, label_value(&reason.function)}};
     if (!holdback_keep(&spans->analysis.results.holdback, thread->reason_ticket, told,

@@ -229,3 +229,11 @@ new,0
 ## a slice keeps the arguments of its track events
 $ printf '_ts,_event,_pid,ph,name,url,bytes\n1,track_event,5,B,load,a.png,\n9,track_event,5,E,,,12\n' | tk-read | tk-spans | cells name,dur,url,bytes
 load,8,a.png,12
+
+## reasons are awaited for as long as they come, however many sleeps there are
+$ sleeps() { for i in $(seq 400); do t=$((10 * i))
+$   printf '%s\n' "$t switch 7 D 99" "$((t + 1)) waking 7" "$((t + 2)) $1 pid=7 iowait=1 caller=f" "$((t + 3)) switch 99 R 7"; done; }
+$ reasons() { sleeps "$1" | tr '\n' '\0' | xargs -0 story | tk-read | tk-spans -e thread_state | tk-select 'state == "D"' | cells state,io_wait | uniq -c | xargs; }
+$ reasons sched_blocked_reason; reasons other
+400 D,1
+400 D,
