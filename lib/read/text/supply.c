@@ -177,8 +177,14 @@ static bool look_further(struct supply *supply, const struct chunk *oldest)
         return true;
     }
     int64_t deadline = MAX(oldest->origin.arrival, supply->flowed_at) + SILENT_CPU_WAIT;
+    /* A live source may be so busy that it is never waited for. Then the survey's time counts. */
+    bool is_flooded =
+        input->live && !supply->reader->gaps.is_recording && supply->backlog.file_size;
+    if (is_flooded && supply->waited >= deadline)
+        return false;
     if (!input_available(input) && !input->ended && !await_input(supply, deadline))
         return false;
+    int64_t began = clock_now();
     struct chunk_origin origin = in_stream(supply);
     if (!origin.size) {
         gaps_end(&supply->reader->gaps);
@@ -191,6 +197,7 @@ static bool look_further(struct supply *supply, const struct chunk *oldest)
         return false;
     survey(supply, chunks_glance(supply->chunks, origin));
     input->at += origin.size;
+    supply->waited += is_flooded ? clock_now() - began : 0;
     return true;
 }
 
