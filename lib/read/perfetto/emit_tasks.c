@@ -2,7 +2,7 @@
 #include "read/perfetto/emit.h"
 
 /* Saved names are never forgotten, so past this many tasks they count as ordinary ones. */
-enum { SAVED_TASK_LIMIT = 3 * TASKS_GENERATION_SIZE };
+enum { SAVED_TASK_LIMIT = 3 * TASKS_GENERATION_SIZE / 2 };
 
 static struct known_task *find(struct emitter *emitter, int32_t pid, bool is_process)
 {
@@ -73,8 +73,10 @@ void emit_take_task(struct emitter *emitter, struct cursor item)
     enum name_rank rank = (enum name_rank)varint_take(&item);
     bool is_process = varint_take(&item);
     int32_t pid = (int32_t)varint_take(&item), tgid = (int32_t)varint_take(&item);
-    if (emitter->catalog->tasks.map.count > SAVED_TASK_LIMIT && !find(emitter, pid, is_process))
-        rank = NAME_CURRENT;
+    const struct known_task *known = find(emitter, pid, is_process);
+    if (emitter->catalog->tasks.map.count > SAVED_TASK_LIMIT &&
+        (!known || known->rank != NAME_SAVED))
+        rank = MIN(rank, NAME_CURRENT);
     struct known_task *task =
         learn(emitter, pid, is_process, rank, value_string(item.at, cursor_left(&item)));
     emitter->version += is_process || (tgid && tgid != task->tgid);
