@@ -63,8 +63,8 @@ static ALWAYS_INLINE bool tracker_see(struct tracker *tracker, const struct trac
                                       const struct record *record, int64_t now)
 {
     const struct dialect *dialect = &tracking->dialect;
-    if (UNLIKELY(tracker->processes.told | dialect->tells_process) && tracking->names_tasks)
-        processes_learn(&tracker->processes, dialect, record);
+    if (tracking->names_tasks)
+        processes_see(&tracker->processes, dialect, record);
     if (UNLIKELY(timeline_is_blind(&tracker->timeline, now)))
         return false;
     uint64_t number = (uint64_t)int_read(&tracking->cpu, record);
