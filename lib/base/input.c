@@ -14,7 +14,7 @@
 #include "base/number.h"
 
 /* Small enough that the bytes are still in the cache when they are parsed. */
-enum { READ_SIZE = 128 * 1024, IDLE_PERIOD_MS = 250 };
+enum { READ_SIZE = 128 * 1024, READ_BEYOND = 256, IDLE_PERIOD_MS = 250 };
 
 static struct input *input_new(const char *name)
 {
@@ -157,14 +157,19 @@ bool input_need(struct input *input, size_t size)
 {
     struct buffer *store = &input->store;
     while (input_available(input) < size && !input->ended) {
-        store->size = input_available(input);
-        if (input->at != store->data)
-            memmove(store->data, input->at, store->size);
+        size_t kept = input_available(input), start = (size_t)(input->at - store->data);
         /* Grow by what arrives, not by what is asked for, which may be a lie in the file. */
-        size_t room = MAX(READ_SIZE, MIN(size - store->size, store->size));
-        char *into = buffer_room(store, room);
-        input->at = store->data;
-        input->end = into;
+        size_t room = MAX(READ_SIZE, MIN(size - kept, kept));
+        /* Reading far past a large piece would leave much to be moved before the next. */
+        if (size >= READ_SIZE / 2)
+            room = MIN(room, size - kept + READ_BEYOND);
+        char *base = buffer_room(store, CACHE_LINE + kept + room);
+        /* Some processors copy four times as slowly to just past the start of a page, which is
+         * where a large allocation begins. */
+        input->at = base + -(uintptr_t)base % CACHE_LINE;
+        if (input->at != base + start)
+            memmove(input->at, base + start, kept);
+        char *into = input->end = input->at + kept;
         ssize_t got =
             input->layer ? pull_from_layer(input, into, room) : pull_from_fd(input, into, room);
         if (input->layer)
