@@ -310,7 +310,7 @@ bool perf_samples_put_plain(struct perf_samples *samples, const struct perf_next
     for (size_t i = 0; i < next->count; i++) {
         int32_t pid = (int32_t)load_u32(next->events[i].data + COMMON_PID);
         const struct task_slot *slot = task_slot(cache, (uint32_t)pid, next->events[i].cpu);
-        if (LIKELY((int32_t)slot->tag == pid && slot->tgid == next->tgids[i]) ||
+        if (LIKELY(slot->pid == (uint32_t)pid && slot->tgid == next->tgids[i]) ||
             !is_new_tgid(samples, pid, next->tgids[i]))
             continue;
         if (i > done && !tracepoints_put(samples->events, next->events + done, i - done))

@@ -31,7 +31,7 @@ bool page_layout_parse(struct page_layout *layout, const char *text)
 
 /* Adds the events from `at` to `end`, with raw stamps. False where one does not fit. */
 static ALWAYS_INLINE bool walk_events(struct page_batch *batch, size_t at, size_t end,
-                                      uint64_t stamp, bool big_endian)
+                                      uint64_t stamp, bool big_endian, bool *may_step_back)
 {
     const char *bytes = batch->pages.data;
     struct page_entry *entry = batch->entries + batch->count;
@@ -39,12 +39,14 @@ static ALWAYS_INLINE bool walk_events(struct page_batch *batch, size_t at, size_
         uint32_t word = (uint32_t)order_load(bytes + at, 4, big_endian);
         uint32_t kind = big_endian ? word >> DELTA_BITS : word & 31;
         uint32_t delta = big_endian ? word & LOW_BITS : word >> 5;
-        size_t header = 4, size = kind * 4;
+        size_t start = at + 4, size = kind * 4;
         if (UNLIKELY(kind == KIND_LONG || kind > LONGEST_SHORT)) {
             uint64_t extra = order_load(bytes + at + 4, 4, big_endian);
             if (kind > KIND_PADDING) {
+                uint64_t before = stamp;
                 stamp = kind == KIND_TIME_STAMP ? stamp & STAMP_HIGH_BITS : stamp;
                 stamp += (extra << DELTA_BITS) + delta;
+                *may_step_back |= stamp < before || stamp > INT64_MAX;
                 at += 8;
                 continue;
             }
@@ -54,19 +56,18 @@ static ALWAYS_INLINE bool walk_events(struct page_batch *batch, size_t at, size_
             }
             if (extra > end - at || extra < (kind == KIND_LONG ? SMALLEST_EVENT : 4))
                 break;
-            header = 8;
+            start = at + 8;
             size = ((size_t)extra - 1) & ~(size_t)3;
             if (kind == KIND_PADDING) {
                 stamp += delta;
-                at += header + size;
+                at = start + size;
                 continue;
             }
         }
-        if (UNLIKELY(header + size > end - at))
+        if (UNLIKELY((at = start + size) > end))
             break;
         stamp += delta;
-        *entry++ = (struct page_entry){(int64_t)stamp, (uint32_t)(at + header), (uint32_t)size};
-        at += header + size;
+        *entry++ = (struct page_entry){(int64_t)stamp, (uint32_t)start, (uint32_t)size};
     }
     batch->count = (size_t)(entry - batch->entries);
     return at == end;
@@ -140,9 +141,14 @@ const char *page_read(struct page_reader *reader, struct page_batch *batch, size
         batch->entries =
             mem_resize(batch->entries, batch->capacity = 2 * most, sizeof(struct page_entry));
     size_t at = start + reader->layout.start, end = start + MIN(used, size);
-    bool whole = kernel->big_endian ? walk_events(batch, at, end, stamp, true)
-                                    : walk_events(batch, at, end, stamp, false);
-    bool timely = set_times(reader, batch, first);
+    bool may_step_back = stamp > INT64_MAX;
+    bool whole = kernel->big_endian ? walk_events(batch, at, end, stamp, true, &may_step_back)
+                                    : walk_events(batch, at, end, stamp, false, &may_step_back);
+    /* Of raw stamps that only rise, none is out of range unless the last is. */
+    bool is_plain = !kernel->time_of && !may_step_back &&
+                    (batch->count == first ||
+                     (uint64_t)batch->entries[batch->count - 1].time < TOURNAMENT_ENDED);
+    bool timely = is_plain || set_times(reader, batch, first);
     if (batch->count > first) {
         if (reader->in_gap)
             insert_gap(reader, batch, first);

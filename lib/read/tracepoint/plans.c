@@ -36,14 +36,30 @@ struct text_step {
     enum value_kind kind;
 };
 
+/* How many steps of each kind the loop takes. Most events fit one of a few forms, for which it is
+ * unrolled. A plan with fewer steps than its form repeats the last. */
+struct plan_form {
+    size_t ints, names, texts;
+};
+
+enum { FORM_SWITCH, FORM_WAKE, FORM_NUMBERS, FORM_WORD, FORM_ANY, MOST_FORM_STEPS = 5 };
+static const struct plan_form forms[FORM_ANY] = {
+    [FORM_SWITCH] = {5, 2, 1},
+    [FORM_WAKE] = {4, 1, 0},
+    [FORM_NUMBERS] = {3, 0, 0},
+    [FORM_WORD] = {3, 0, 1},
+};
+
 struct row_plan {
+    unsigned form;
     unsigned epoch; /* in which the steps hold; 0 if there are none */
     uint32_t least_size, comm_to;
     uint16_t type_id, row_size;
     /* The first is `_pid`, and the rest are in the order of the fields. */
-    struct int_step *ints, *ints_end;
-    struct name_step *names, *names_end;
-    struct text_step *texts, *texts_end;
+    struct int_step *ints;
+    struct name_step *names;
+    struct text_step *texts;
+    struct plan_form steps;
 
     const char *event;
     const struct description *description;
@@ -64,7 +80,7 @@ void plans_init(struct planner *planner, const struct feed *feed, struct task_ca
 static struct row_plan *new_plan(const char *event, const struct description *description,
                                  bool has_tgid)
 {
-    size_t count = description->count;
+    size_t count = MAX(description->count, MOST_FORM_STEPS);
     struct row_plan *plan = NEW(struct row_plan);
     *plan = (struct row_plan){.least_size = (uint32_t)description->least_size,
                               .ints = mem_alloc(count + 1, sizeof *plan->ints),
@@ -136,7 +152,19 @@ static void add_int_step(struct row_plan *plan, const struct event_field *from,
     uint64_t mask = mask_of(from), excess = mask & ~to->mask;
     if (from->is_signed != (to->sign != 0))
         excess |= mask ^ mask >> 1;
-    *plan->ints_end++ = (struct int_step){excess, from->offset, to->offset};
+    plan->ints[plan->steps.ints++] = (struct int_step){excess, from->offset, to->offset};
+}
+
+static void choose_form(struct row_plan *plan)
+{
+    struct plan_form steps = plan->steps;
+    const struct plan_form *form = forms;
+    while (form < forms + FORM_ANY &&
+           (steps.ints > form->ints || steps.names != form->names || steps.texts != form->texts))
+        form++;
+    plan->form = (unsigned)(form - forms);
+    for (size_t i = steps.ints; i < MOST_FORM_STEPS; i++)
+        plan->ints[i] = plan->ints[i - 1];
 }
 
 static void add_steps(struct row_plan *plan, const struct type *type)
@@ -145,9 +173,7 @@ static void add_steps(struct row_plan *plan, const struct type *type)
     plan->type_id = type->id;
     plan->row_size = type->row_size;
     plan->comm_to = type->fields[ROW_COMM - lacking].offset;
-    plan->ints_end = plan->ints;
-    plan->names_end = plan->names;
-    plan->texts_end = plan->texts;
+    plan->steps = (struct plan_form){0};
     add_int_step(plan, &common_pid_field, &type->fields[ROW_PID]);
     for (size_t i = 0; i < plan->description->count; i++) {
         struct event_field *from = &plan->description->fields[i];
@@ -156,12 +182,14 @@ static void add_steps(struct row_plan *plan, const struct type *type)
         if (from->style == STYLE_NUMBER)
             add_int_step(plan, from, to);
         else if (from->pid && from->place == PLACE_FIXED && from->size == COMM_SIZE)
-            *plan->names_end++ = (struct name_step){from->offset, from->pid->offset, to->offset};
+            plan->names[plan->steps.names++] =
+                (struct name_step){from->offset, from->pid->offset, to->offset};
         else
-            *plan->texts_end++ = (struct text_step){from, is_number ? mask_of(from) : 0,
-                                                    is_number ? from->offset : 0, to->offset,
-                                                    storage_kind(to->storage)};
+            plan->texts[plan->steps.texts++] = (struct text_step){
+                from, is_number ? mask_of(from) : 0, is_number ? from->offset : 0, to->offset,
+                storage_kind(to->storage)};
     }
+    choose_form(plan);
 }
 
 /* The rest of this file is the hot loop, and before it what the loop needs only now and then. */
@@ -233,63 +261,76 @@ static NEVER_INLINE void intern_flags(struct planner *planner, unsigned flags)
 struct row_job {
     struct planner *planner;
     struct task_cache *tasks;
+    const struct occurrence *event;
     const char *data;
     char *row;
     uint32_t cpu;
     unsigned epoch;
+    /* A constant. Without it, the first thing that is not cached ends the job, with no effect. */
+    bool may_learn;
 };
 
 /* Each store is 8 bytes wide, and later ones overwrite the excess. False if one did not fit. */
-static ALWAYS_INLINE bool copy_ints(struct row_job job, const struct row_plan *plan, int64_t ts)
+static ALWAYS_INLINE bool copy_ints(struct row_job job, const struct row_plan *plan, size_t count,
+                                    int64_t ts)
 {
-    const struct int_step *step = plan->ints, *end = plan->ints_end;
-    uint64_t excess = 0;
+    const struct int_step *steps = plan->ints;
     store_u64(job.row + 2, (uint64_t)ts);
     store_u32(job.row + 10, job.cpu);
-    do {
-        uint64_t number = load_u64(job.data + step->from);
-        excess |= number & step->excess;
-        store_u64(job.row + step->to, number);
-    } while (++step < end);
-    return !excess;
-}
-
-static ALWAYS_INLINE void copy_names(struct row_job job, const struct row_plan *plan)
-{
-    for (const struct name_step *step = plan->names, *end = plan->names_end; step < end; step++) {
-        const char *name = job.data + step->from;
-        uint32_t pid = load_u32(job.data + step->pid_from);
-        const struct task_slot *slot = task_slot(job.tasks, pid, job.cpu);
-        if (UNLIKELY(task_slot_difference(slot, name) | (slot->tag ^ task_tag(job.epoch, pid))))
-            task_cache_intern(job.tasks, (int32_t)pid, job.cpu, name, job.planner->writer);
-        store_u16(job.row + step->to, slot->words_id);
+#pragma GCC unroll 5
+    for (size_t i = 0; i < count; i++) {
+        uint64_t number = load_u64(job.data + steps[i].from);
+        if (UNLIKELY(number & steps[i].excess))
+            return false;
+        store_u64(job.row + steps[i].to, number);
     }
+    return true;
 }
 
-static ALWAYS_INLINE bool copy_texts(struct row_job job, const struct row_plan *plan,
-                                     const struct occurrence *event)
+static ALWAYS_INLINE bool copy_names(struct row_job job, const struct name_step *steps,
+                                     size_t count)
 {
-    for (const struct text_step *step = plan->texts, *end = plan->texts_end; step < end; step++) {
+#pragma GCC unroll 2
+    for (size_t i = 0; i < count; i++) {
+        const char *name = job.data + steps[i].from;
+        uint32_t pid = load_u32(job.data + steps[i].pid_from);
+        const struct task_slot *slot = task_slot(job.tasks, pid, job.cpu);
+        if (UNLIKELY(!task_slot_has_ids(slot, job.epoch, pid) || !task_slot_holds(slot, name))) {
+            if (!job.may_learn)
+                return false;
+            task_cache_intern(job.tasks, (int32_t)pid, job.cpu, name, job.planner->writer);
+        }
+        store_u16(job.row + steps[i].to, slot->words_id);
+    }
+    return true;
+}
+
+static ALWAYS_INLINE bool copy_texts(struct row_job job, const struct text_step *steps,
+                                     size_t count)
+{
+    for (const struct text_step *step = steps; step < steps + count; step++) {
         uint64_t number = load_u64(job.data + step->from) & step->mask;
         uint32_t hash = (uint32_t)(number + (uintptr_t)step->field) * UINT32_C(0x9e3779b1);
         struct text_memo *memo = &job.planner->texts[hash >> (32 - MEMO_BITS)];
         if (UNLIKELY(memo->field != step->field || memo->number != number ||
                      memo->epoch != job.epoch) &&
-            !intern_text(step, job.planner, event, memo))
+            !(job.may_learn && intern_text(step, job.planner, job.event, memo)))
             return false;
         store_u16(job.row + step->to, memo->id);
     }
     return true;
 }
 
-/* The task that the event happened in. */
+/* The task that the event happened in, or NULL. */
 static ALWAYS_INLINE const struct task_slot *own_task(struct row_job job)
 {
     uint32_t pid = load_u32(job.data + COMMON_PID);
     const struct task_slot *slot = task_slot(job.tasks, pid, job.cpu);
-    if (UNLIKELY(slot->tag != task_tag(job.epoch, pid)))
+    if (LIKELY(task_slot_has_ids(slot, job.epoch, pid)))
+        return slot;
+    if (job.may_learn)
         task_cache_intern(job.tasks, (int32_t)pid, job.cpu, NULL, job.planner->writer);
-    return slot;
+    return job.may_learn ? slot : NULL;
 }
 
 /* False if the task has no name. */
@@ -299,7 +340,10 @@ static ALWAYS_INLINE bool copy_envelope(struct row_job job, const struct row_pla
     unsigned flags = (uint8_t)job.data[COMMON_FLAGS];
     uint32_t preempt = (uint32_t)trace_preempt_count((uint8_t)job.data[COMMON_PREEMPT]);
     const struct flags_memo *memo = &job.planner->flags[flags];
-    uint16_t comm_id = own_task(job)->comm_id;
+    const struct task_slot *task = own_task(job);
+    if (UNLIKELY(!task || (memo->epoch != job.epoch && !job.may_learn)))
+        return false;
+    uint16_t comm_id = task->comm_id;
     if (UNLIKELY(memo->epoch != job.epoch))
         intern_flags(job.planner, flags);
     char *rest = job.row + plan->comm_to;
@@ -311,47 +355,85 @@ static ALWAYS_INLINE bool copy_envelope(struct row_job job, const struct row_pla
     return comm_id;
 }
 
-static ALWAYS_INLINE const struct occurrence *put_rows(struct planner *planner,
-                                                       const struct occurrence *event,
-                                                       const struct occurrence *end, int64_t origin,
-                                                       bool has_tgids)
+static ALWAYS_INLINE bool copy_fields(struct row_job job, const struct row_plan *plan,
+                                      struct plan_form form, int64_t ts)
 {
-    struct writer *writer = planner->writer;
-    struct row_job job = {planner, planner->tasks, .row = writer_room(writer).at,
-                          .epoch = writer_epoch(writer)};
-    for (; event < end; event++) {
-        job.data = event->data;
-        job.cpu = event->cpu;
-        size_t id = load_u16(job.data + COMMON_TYPE);
-        struct row_plan *plan = LIKELY(id < planner->plan_count) ? planner->plans[id] : NULL;
-        if (UNLIKELY(!plan || event->size < plan->least_size))
+    return copy_ints(job, plan, form.ints, ts) && copy_names(job, plan->names, form.names) &&
+           copy_texts(job, plan->texts, form.texts);
+}
+
+/* NULL if the general way must take the event. */
+static ALWAYS_INLINE struct row_plan *plan_for(struct row_job job, bool has_tgids, int32_t *tgid)
+{
+    size_t id = load_u16(job.data + COMMON_TYPE);
+    struct row_plan *plan = LIKELY(id < job.planner->plan_count) ? job.planner->plans[id] : NULL;
+    if (UNLIKELY(!plan || job.event->size < plan->least_size))
+        return NULL;
+    const struct task_slot *task = has_tgids ? own_task(job) : NULL;
+    *tgid = task ? task->tgid : 0;
+    return *tgid ? plan->with_tgid : plan;
+}
+
+static ALWAYS_INLINE struct row_job start_job(struct planner *planner, bool may_learn)
+{
+    return (struct row_job){planner, planner->tasks, .row = writer_room(planner->writer).at,
+                            .epoch = writer_epoch(planner->writer), .may_learn = may_learn};
+}
+
+static NEVER_INLINE bool put_and_learn(struct planner *planner, const struct occurrence *event,
+                                       int64_t ts)
+{
+    int32_t tgid;
+    writer_prepare(planner->writer);
+    struct row_job job = start_job(planner, true);
+    job.event = event, job.data = event->data, job.cpu = event->cpu;
+    struct row_plan *plan = plan_for(job, planner->symbols->kernel->has_tgids, &tgid);
+    if (!plan ||
+        ((plan->epoch != job.epoch || !copy_ints(job, plan, plan->steps.ints, ts)) &&
+         !(declare(plan, planner, job.data) && copy_ints(job, plan, plan->steps.ints, ts))))
+        return false;
+    if (!copy_names(job, plan->names, plan->steps.names) ||
+        !copy_texts(job, plan->texts, plan->steps.texts) || !copy_envelope(job, plan, tgid))
+        return false;
+    writer_add_rows(planner->writer, job.row + plan->row_size);
+    return true;
+}
+
+/* It makes no call. Returns the first event that needs one. */
+static ALWAYS_INLINE const struct occurrence *put_known(struct planner *planner,
+                                                        const struct occurrence *event,
+                                                        const struct occurrence *end,
+                                                        int64_t origin, bool has_tgids)
+{
+    struct row_job job = start_job(planner, false);
+    const char *limit = writer_room(planner->writer).limit;
+    for (; event < end && job.row < limit; event++) {
+        int32_t tgid;
+        job.event = event, job.data = event->data, job.cpu = event->cpu;
+        const struct row_plan *plan = plan_for(job, has_tgids, &tgid);
+        if (UNLIKELY(!plan || plan->epoch != job.epoch))
             break;
-        /* The limit is read each time, since interning a string may pull it back. */
-        if (UNLIKELY(job.row >= writer_room(writer).limit)) {
-            writer_add_rows(writer, job.row);
-            writer_prepare(writer);
-            job.row = writer_room(writer).at;
-            job.epoch = writer_epoch(writer);
-        }
-        int32_t tgid = has_tgids ? own_task(job)->tgid : 0;
-        if (tgid)
-            plan = plan->with_tgid;
         int64_t ts = event->time - origin;
-        if (UNLIKELY(plan->epoch != job.epoch || !copy_ints(job, plan, ts)) &&
-            !(declare(plan, planner, job.data) && copy_ints(job, plan, ts)))
-            break;
-        copy_names(job, plan);
-        if (UNLIKELY(!copy_texts(job, plan, event) || !copy_envelope(job, plan, tgid)))
+        bool ok = plan->form == FORM_WAKE      ? copy_fields(job, plan, forms[FORM_WAKE], ts)
+                  : plan->form == FORM_SWITCH  ? copy_fields(job, plan, forms[FORM_SWITCH], ts)
+                  : plan->form == FORM_WORD    ? copy_fields(job, plan, forms[FORM_WORD], ts)
+                  : plan->form == FORM_NUMBERS ? copy_fields(job, plan, forms[FORM_NUMBERS], ts)
+                                               : copy_fields(job, plan, plan->steps, ts);
+        if (UNLIKELY(!ok || !copy_envelope(job, plan, tgid)))
             break;
         job.row += plan->row_size;
     }
-    writer_add_rows(writer, job.row);
+    writer_add_rows(planner->writer, job.row);
     return event;
 }
 
 const struct occurrence *plans_put(struct planner *planner, const struct occurrence *event,
                                    const struct occurrence *end, int64_t origin)
 {
-    return planner->symbols->kernel->has_tgids ? put_rows(planner, event, end, origin, true)
-                                               : put_rows(planner, event, end, origin, false);
+    for (;; event++) {
+        event = planner->symbols->kernel->has_tgids ? put_known(planner, event, end, origin, true)
+                                                    : put_known(planner, event, end, origin, false);
+        if (event == end || !put_and_learn(planner, event, event->time - origin))
+            return event;
+    }
 }

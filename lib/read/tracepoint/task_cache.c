@@ -27,10 +27,10 @@ void task_cache_learn(struct task_cache *cache, int32_t pid, int32_t tgid, enum 
 void task_cache_see(struct task_cache *cache, int32_t pid, uint32_t cpu, const char *name)
 {
     struct task_slot *slot = task_slot(cache, (uint32_t)pid, cpu);
-    if ((int32_t)slot->tag == pid && !task_slot_difference(slot, name))
+    if (slot->pid == (uint32_t)pid && task_slot_holds(slot, name))
         return;
     task_cache_learn(cache, pid, 0, NAME_CURRENT, name, COMM_SIZE);
-    *slot = (struct task_slot){{load_u64(name), load_u64(name + 8)}, .tag = (uint32_t)pid};
+    *slot = (struct task_slot){{load_u64(name), load_u64(name + 8)}, .pid = (uint32_t)pid};
 }
 
 void task_cache_intern(struct task_cache *cache, int32_t pid, uint32_t cpu, const char *name,
@@ -46,7 +46,8 @@ void task_cache_intern(struct task_cache *cache, int32_t pid, uint32_t cpu, cons
     uint16_t comm_id = writer_string(writer, comm.bytes, comm.size);
     *task_slot(cache, (uint32_t)pid, cpu) =
         (struct task_slot){{load_u64(name), load_u64(name + 8)},
-                           task_tag(writer_epoch(writer), (uint32_t)pid),
+                           (uint32_t)pid,
+                           writer_epoch(writer),
                            writer_string(writer, name, strnlen(name, COMM_SIZE)),
                            comm_id,
                            tgid};

@@ -9,10 +9,11 @@
 
 enum { TASK_CACHE_SIZE = 4096 };
 
-/* What was last seen of a task. The ids hold if the tag's epoch is the writer's. */
+/* What was last seen of a task. */
 struct task_slot {
     uint64_t words[2]; /* a field that named it, with whatever followed the NUL */
-    uint64_t tag;      /* the epoch above the pid */
+    uint32_t pid;
+    unsigned epoch; /* of the writer, while the ids hold */
     uint16_t words_id;
     uint16_t comm_id; /* 0 if it has no name */
     int32_t tgid;     /* 0 if unknown */
@@ -38,21 +39,21 @@ void task_cache_see(struct task_cache *cache, int32_t pid, uint32_t cpu, const c
 void task_cache_intern(struct task_cache *cache, int32_t pid, uint32_t cpu, const char *name,
                        struct writer *writer);
 
-static inline uint64_t task_tag(unsigned epoch, uint32_t pid)
+static inline bool task_slot_has_ids(const struct task_slot *slot, unsigned epoch, uint32_t pid)
 {
-    return (uint64_t)epoch << 32 | pid;
+    return slot->pid == pid && slot->epoch == epoch;
 }
 
 /* Each CPU has an idle task of its own, with pid 0. */
 static inline struct task_slot *task_slot(struct task_cache *cache, uint32_t pid, uint32_t cpu)
 {
-    return &cache->slots[(pid | (~cpu & -(uint32_t)!pid)) % TASK_CACHE_SIZE];
+    return &cache->slots[(pid ? pid : ~cpu) % TASK_CACHE_SIZE];
 }
 
-/* 0 if the slot holds these COMM_SIZE bytes. */
-static inline uint64_t task_slot_difference(const struct task_slot *slot, const char *name)
+/* Whether it holds these COMM_SIZE bytes. */
+static inline bool task_slot_holds(const struct task_slot *slot, const char *name)
 {
-    return (slot->words[0] ^ load_u64(name)) | (slot->words[1] ^ load_u64(name + 8));
+    return slot->words[0] == load_u64(name) && slot->words[1] == load_u64(name + 8);
 }
 
 #endif
