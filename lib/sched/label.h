@@ -52,13 +52,20 @@ static ALWAYS_INLINE void label_read(struct label *label, struct label_store *st
     label->epoch = record->strings->epoch;
 }
 
-/* A cheap test that the label already has that field's text. It gives false negatives. */
+/* A cheap test that the label already has the text of a STORAGE_STRING. It gives false negatives.
+ */
+static ALWAYS_INLINE bool label_has_id(const struct label *label, const struct record *record,
+                                       const struct field *field)
+{
+    return label->id == record_string_id(record, field) && label->epoch == record->strings->epoch &&
+           label->known;
+}
+
+/* The same for any field, or NULL. */
 static ALWAYS_INLINE bool label_is_current(const struct label *label, const struct record *record,
                                            const struct field *field)
 {
-    return field && field->storage == STORAGE_STRING &&
-           label->id == record_string_id(record, field) && label->epoch == record->strings->epoch &&
-           label->known;
+    return field && field->storage == STORAGE_STRING && label_has_id(label, record, field);
 }
 
 /* label_read, for a label that seldom changes. */

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/mem.h"
 #include "sched/blame.h"
+#include "sched/steps.h"
 
 enum { WITH_BLAME = 1 };
 
@@ -54,6 +55,11 @@ struct waiter {
     uint64_t ticket; /* of a wait that is held until the task's process is told */
 };
 
+struct wait_binding {
+    struct analysis_binding common;
+    size_t usual_size; /* of a row, if take_usual may take it; or else SIZE_MAX */
+};
+
 struct latency {
     struct watch watch;
     struct latency_options options;
@@ -100,8 +106,9 @@ static ALWAYS_INLINE void add_blame(struct latency *latency, struct result_row *
     result_number(row, is_task && blame.culprit.prio != NO_PRIO, blame.culprit.prio);
 }
 
-static NEVER_INLINE void write_wait(struct latency *latency, struct waiter *waiter, int64_t now,
-                                    bool is_open)
+/* `is_usual` is a constant, which lets the compiler lay out most of the row. */
+static ALWAYS_INLINE void put_wait(struct latency *latency, struct waiter *waiter, int64_t now,
+                                   bool is_open, bool is_usual)
 {
     struct analysis *analysis = &latency->watch.analysis;
     struct tracker *tracker = &analysis->tracker;
@@ -113,32 +120,55 @@ static NEVER_INLINE void write_wait(struct latency *latency, struct waiter *wait
     /* Text tells a task's process only in the lines that it writes once it runs. */
     bool awaits_process =
         latency->tells_own_process && !process.tgid.kind && !task->has_run && !is_open;
-    bool is_marked = is_open || latency->options.open, is_woken = task->phase == PHASE_WOKEN;
+    bool is_marked = !is_usual && (is_open || latency->options.open);
+    bool is_woken = is_usual || task->phase == PHASE_WOKEN;
+    int64_t wait = is_usual ? now - task->since : time_subtract(now, task->since);
     struct result_row row;
     result_begin_in(&row, &analysis->results, is_marked ? KIND_MARKED_WAIT : KIND_WAIT,
                     UNLIKELY(awaits_process)
                         ? holdback_ticket_writer(holdback, &waiter->ticket, INT64_MAX)
                         : holdback_writer(holdback));
+    row.is_usual = is_usual;
     result_time(&row, now);
     result_cpu(&row, is_open ? NO_CPU : tracker->cpu_at_hand);
     result_task(&row, task->pid, &task->comm, process.tgid);
     result_if_known(&row, task->prio);
     result_time(&row, task->since);
-    result_number(&row, true, time_subtract(now, task->since));
-    result_number(&row, true, time_subtract(now, task->since));
+    result_number(&row, true, wait);
+    result_number(&row, true, wait);
     result_label(&row, &latency->kind_names[!is_woken]);
     result_number(&row, is_woken && task->waker.pid != NO_PID, task->waker.pid);
     if (is_woken)
         result_label(&row, &task->waker.comm);
     else
         result_absent(&row);
+    row.is_usual = false;
     result_label(&row, &latency->context_names[is_woken ? task->waker.context : CONTEXT_UNKNOWN]);
     result_process(&row, process);
-    if (latency->options.blame)
+    if (!is_usual && latency->options.blame)
         add_blame(latency, &row, waiter, now);
     if (is_marked)
         result_number(&row, true, is_open);
     result_end(&row);
+}
+
+static NEVER_INLINE void write_wait(struct latency *latency, struct waiter *waiter, int64_t now,
+                                    bool is_open)
+{
+    put_wait(latency, waiter, now, is_open, false);
+}
+
+static ALWAYS_INLINE void write_whole_wait(struct latency *latency, struct waiter *waiter,
+                                           int64_t now, int64_t wait)
+{
+    const struct task *task = &waiter->watched.task;
+    int64_t cpu = latency->watch.analysis.tracker.cpu_at_hand;
+    if (LIKELY((uint64_t)(wait | cpu | task->pid | task->prio | task->waker.pid) <= UINT32_MAX &&
+               task->phase == PHASE_WOKEN && task->comm.known && task->waker.comm.known &&
+               !latency->options.blame && !latency->options.open))
+        put_wait(latency, waiter, now, false, true);
+    else
+        write_wait(latency, waiter, now, false);
 }
 
 static NEVER_INLINE void tell_process(struct latency *latency, struct waiter *waiter)
@@ -172,7 +202,7 @@ static void end_phase(void *user, struct task *task, int64_t now, enum outcome o
         int64_t *longest = &latency->longest[prio_slot(task->prio)];
         *longest = MAX(*longest, time_add(wait, 1));
         latency->longest_of_all = MAX(latency->longest_of_all, *longest);
-        write_wait(latency, waiter, now, false);
+        write_whole_wait(latency, waiter, now, wait);
     } else if (outcome == OUTCOME_OPEN && wait >= 0 &&
                (latency->options.open || is_starved(latency, task, wait))) {
         write_wait(latency, waiter, now, true);
@@ -181,11 +211,14 @@ static void end_phase(void *user, struct task *task, int64_t now, enum outcome o
     }
 }
 
-static const struct analysis_binding *bind(struct latency *latency, const struct type *type)
+static const struct wait_binding *bind(struct latency *latency, const struct type *type)
 {
     struct analysis *analysis = &latency->watch.analysis;
-    const struct analysis_binding *binding = analysis_bind(analysis, type, sizeof *binding);
-    const struct dialect *dialect = &binding->tracking.dialect;
+    struct wait_binding *binding = analysis_bind(analysis, type, sizeof *binding);
+    const struct dialect *dialect = &binding->common.tracking.dialect;
+    bool is_usual =
+        binding->common.tracking.is_usual && !binding->common.passes && !latency->options.blame;
+    binding->usual_size = is_usual ? type->row_size : SIZE_MAX;
     if (dialect->event == EVENT_SWITCH && dialect->current.tgid && !dialect->task.tgid) {
         latency->tells_own_process = true;
         analysis->tracker.hooks.phases |= PHASE_BIT(PHASE_RUNNING);
@@ -193,27 +226,64 @@ static const struct analysis_binding *bind(struct latency *latency, const struct
     return binding;
 }
 
+/* Those of a run without --blame. */
+static const struct tracker_hooks plain_hooks = {
+    .task_size = sizeof(struct waiter), .forgets_sleepers = true, .phase_ends = end_phase};
+
+/* Does what `take` would without --blame, for as long as records are usual, in order and not passed
+ * on. One such must just have been taken, outside any gap. */
+static NEVER_INLINE void take_usual(struct analysis *analysis, struct rows *rows)
+{
+    struct tracker *tracker = &analysis->tracker;
+    struct record record = {.strings = rows->strings};
+    const char *at = rows->at, *end = rows->end;
+    tracker->record = &record;
+    while (at != end) {
+        const struct wait_binding *binding = analysis->bindings[load_u16(record.row = at)];
+        if (UNLIKELY(!binding || binding->usual_size > (size_t)(end - at)))
+            break;
+        const struct tracking *tracking = &binding->common.tracking;
+        struct tracker_step step = {tracker,  &plain_hooks,
+                                    tracking, &record,
+                                    true,     (int64_t)load_u64(at + tracking->ts.offset),
+                                    NULL};
+        if (UNLIKELY(step.now < tracker->timeline.latest || !(step.cpu = step_heard_cpu(step))))
+            break;
+        at += binding->usual_size;
+        tracker->timeline.latest = step.now;
+        tracker->dialect = &tracking->dialect;
+        analysis->results.types = binding->common.types;
+        if (UNLIKELY(tracker->processes.told) && tracking->names_tasks)
+            processes_learn(&tracker->processes, &tracking->dialect, &record);
+        step_take(step);
+    }
+    tracker->record = NULL;
+    rows->at = at;
+}
+
 static bool take(struct stage *stage, struct rows *rows)
 {
     struct latency *latency = (struct latency *)stage;
     struct analysis *analysis = &latency->watch.analysis;
-    struct rows left = *rows;
-    analysis->results.strings = rows->strings;
-    for (struct record record; rows_next(&left, &record);) {
-        const struct analysis_binding *binding = type_cache_get(&analysis->bindings, record.type);
+    analysis_begin_frame(analysis, rows);
+    for (struct record record; rows_next(rows, &record);) {
+        const struct wait_binding *binding = analysis->bindings[record.type->id];
         if (UNLIKELY(!binding))
             binding = bind(latency, record.type);
-        analysis_pass(analysis, binding, &record);
-        if (LIKELY(binding->tracking.is_plain)) {
-            int64_t now = int_read(&binding->tracking.ts, &record);
-            timeline_advance(&analysis->tracker.timeline, now);
-            watch_leave_lead_in(&latency->watch, now);
-            tracker_see(&analysis->tracker, &binding->tracking, &record, now);
-        } else if (!watch_see_other(&latency->watch, binding, &record)) {
-            return false;
+        const struct tracking *tracking = &binding->common.tracking;
+        analysis_pass(analysis, &binding->common, &record);
+        if (UNLIKELY(!tracking->is_plain)) {
+            if (!watch_see_other(&latency->watch, &binding->common, &record))
+                return false;
+            continue;
         }
+        int64_t now = int_read(&tracking->ts, &record);
+        timeline_advance(&analysis->tracker.timeline, now);
+        watch_leave_lead_in(&latency->watch, now);
+        if (tracker_see(&analysis->tracker, tracking, &record, now) &&
+            binding->usual_size != SIZE_MAX)
+            take_usual(analysis, rows);
     }
-    *rows = left;
     cpu_history_tidy(&latency->watch.history);
     return analysis_tidy(analysis);
 }
@@ -305,11 +375,8 @@ struct stage *latency_new(struct writer *writer, const struct latency_options *o
 {
     struct latency *latency = NEW(struct latency);
     struct analysis *analysis = &latency->watch.analysis;
-    struct tracker_hooks hooks = {.task_size = sizeof(struct waiter),
-                                  .phases =
-                                      options->preempt ? WAITING_PHASES : PHASE_BIT(PHASE_WOKEN),
-                                  .forgets_sleepers = true,
-                                  .phase_ends = end_phase};
+    struct tracker_hooks hooks = plain_hooks;
+    hooks.phases = options->preempt ? WAITING_PHASES : PHASE_BIT(PHASE_WOKEN);
     if (options->blame)
         watch_add_hooks(&hooks);
     analysis_init(analysis, writer, &hooks, kinds, options->blame ? WITH_BLAME : 0);

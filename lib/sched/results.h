@@ -84,6 +84,9 @@ struct result_row {
     struct copier *copier;
     const struct string_table *strings;
     struct result_types *types;
+    /* The caller may set this while its numbers, other than a tgid, are known and from 0 to
+     * UINT32_MAX, and its labels are known. If it is a constant, their tests are compiled out. */
+    bool is_usual;
 };
 
 /* `writer` is from the holdback. */
@@ -93,8 +96,9 @@ static ALWAYS_INLINE void result_begin_in(struct result_row *row, struct results
     bool is_held = writer != results->holdback.out;
     struct copier *copier = &results->holdback.passed[is_held];
     copier_prepare(copier);
-    *row = (struct result_row){writer_room(writer).at + sizeof(uint16_t), 0, copier,
-                               results->strings, &results->types[2 * kind + is_held]};
+    *row = (struct result_row){
+        writer_room(writer).at + sizeof(uint16_t), 0,    copier, results->strings,
+        &results->types[2 * kind + is_held],       false};
 }
 
 static ALWAYS_INLINE void result_begin(struct result_row *row, struct results *results, size_t kind)
@@ -123,9 +127,9 @@ static ALWAYS_INLINE void result_time(struct result_row *row, int64_t time)
 
 static ALWAYS_INLINE void result_number(struct result_row *row, bool known, int64_t number)
 {
-    if (!known)
+    if (!known && !row->is_usual)
         result_absent(row);
-    else if (LIKELY((uint64_t)number <= UINT32_MAX))
+    else if (row->is_usual || LIKELY((uint64_t)number <= UINT32_MAX))
         result_add(row, FORM_NARROW, sizeof(uint32_t), (uint64_t)number);
     else
         result_time(row, number);
@@ -170,7 +174,8 @@ static ALWAYS_INLINE uint16_t result_id(const struct result_row *row, struct lab
 /* This caches the output id in the label, so even a constant label must be writable. */
 static ALWAYS_INLINE void result_label(struct result_row *row, struct label *label)
 {
-    result_string(row, label->known, label->known ? result_id(row, label) : 0);
+    bool known = row->is_usual || label->known;
+    result_string(row, known, known ? result_id(row, label) : 0);
 }
 
 static ALWAYS_INLINE void result_process(struct result_row *row, struct process process)
@@ -199,9 +204,11 @@ static ALWAYS_INLINE void result_task(struct result_row *row, int64_t pid, struc
                                       struct value tgid)
 {
     uint16_t id = result_id(row, comm);
-    bool has_comm = comm->known;
+    bool is_usual = row->is_usual, has_comm = is_usual || comm->known;
     result_number(row, pid != NO_PID, pid);
+    row->is_usual = false;
     result_number(row, tgid.kind, tgid.i);
+    row->is_usual = is_usual;
     result_string(row, has_comm, id);
     result_number(row, pid != NO_PID, pid);
     result_string(row, has_comm, id);

@@ -144,6 +144,10 @@ struct tracker {
     unsigned seen;   /* the kinds of event so far, with those before a window */
     bool has_roamer; /* a task that has been seen to run has also run with no switch recorded */
     bool has_bad_cpu;
+
+    /* Short cuts, in which any entry may be NULL. */
+    struct task *recent[1024]; /* by the low bits of the pid */
+    struct cpu *heard[1024];   /* by number, of those that are */
 };
 
 static inline struct task task_unknown(int64_t pid)

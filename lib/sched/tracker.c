@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/mem.h"
 #include "base/number.h"
-#include "sched/interrupts.h"
+#include "sched/steps.h"
 #include "stream/interval.h"
 #include "stream/loss.h"
 
@@ -44,6 +44,35 @@ static bool names_an_owner(const struct type *type)
     return false;
 }
 
+static bool is_small_number(const struct field *field)
+{
+    return field && field->storage >= STORAGE_U8 && field->storage <= STORAGE_U32;
+}
+
+static bool is_string(const struct field *field)
+{
+    return field && field->storage == STORAGE_STRING;
+}
+
+static bool is_whole_task(const struct task_fields *task)
+{
+    return is_small_number(task->pid) && is_string(task->comm) && task->prio;
+}
+
+static bool is_usual(const struct dialect *dialect, enum kernel_event event)
+{
+    if (!dialect->ts || dialect->ts->storage != STORAGE_I64 || !is_small_number(dialect->cpu) ||
+        dialect->is_lttng)
+        return false;
+    if (event == EVENT_SWITCH)
+        return is_whole_task(&dialect->prev) && is_whole_task(&dialect->task) &&
+               is_string(dialect->prev_state);
+    return is_small_number(dialect->current.pid) &&
+           (!(EVENT_BIT(event) & WAKE_EVENTS) ||
+            (is_whole_task(&dialect->task) && is_string(dialect->current.comm) &&
+             is_small_number(dialect->target_cpu) && !dialect->success));
+}
+
 void tracker_bind(struct tracker *tracker, struct tracking *tracking, const struct type *type)
 {
     const unsigned followed = EVENT_BIT(EVENT_SWITCH) | WAKE_EVENTS | INTERRUPT_EVENTS |
@@ -73,10 +102,12 @@ void tracker_bind(struct tracker *tracker, struct tracking *tracking, const stru
     tracking->pid = reader_of(dialect->task.pid, 0);
     tracking->prio = reader_of(dialect->task.prio, NOT_KNOWN);
     tracking->prev_pid = reader_of(dialect->prev.pid, NO_PID);
+    tracking->prev_prio = reader_of(dialect->prev.prio, NOT_KNOWN);
     tracking->target_cpu = reader_of(dialect->target_cpu, NO_CPU);
     tracking->current = reader_of(dialect->current.pid, NO_PID);
     tracking->is_plain =
         dialect->ts && !(type->flags & TYPE_MARKER) && dialect->event != EVENT_LOSS;
+    tracking->is_usual = tracking->is_plain && is_usual(dialect, tracking->event);
     tracking->names_tasks = dialect->tells_process || EVENT_BIT(dialect->event) & TASK_EVENTS;
 }
 
@@ -102,25 +133,26 @@ struct cpu *tracker_add_cpu(struct tracker *tracker, int64_t number)
     return tracker->cpus[number] = cpu;
 }
 
-static NEVER_INLINE struct task *add_task(struct tracker *tracker, int64_t pid)
-{
-    struct task *task = int_map_add(&tracker->tasks, pid);
-    *task = task_unknown(pid);
-    return task;
-}
-
-static ALWAYS_INLINE struct task *task_of(struct tracker *tracker, int64_t pid)
+struct task *tracker_find_or_add(struct tracker *tracker, int64_t pid)
 {
     struct task *task = tracker_find(tracker, pid);
-    return LIKELY(task) ? task : add_task(tracker, pid);
+    if (!task) {
+        if (tracker->tasks.count == tracker->tasks.capacity) /* so they are about to move */
+            memset(tracker->recent, 0, sizeof tracker->recent);
+        *(task = int_map_add(&tracker->tasks, pid)) = task_unknown(pid);
+    }
+    return *tracker_recent(tracker, pid) = task;
 }
 
-struct task *tracker_task(struct tracker *tracker, int64_t pid)
+/* The last task moves into its place. */
+static void drop_task(struct tracker *tracker, int64_t pid)
 {
-    return task_of(tracker, pid);
+    *tracker_recent(tracker, tracker->tasks.keys[tracker->tasks.count - 1]) = NULL;
+    *tracker_recent(tracker, pid) = NULL;
+    int_map_remove(&tracker->tasks, pid);
 }
 
-static void follow_activation(struct task *task, int64_t now, enum outcome outcome, enum phase next)
+void task_follow_activation(struct task *task, int64_t now, enum outcome outcome, enum phase next)
 {
     struct activation *activation = &task->activation;
     if (outcome != OUTCOME_WHOLE)
@@ -133,47 +165,34 @@ static void follow_activation(struct task *task, int64_t now, enum outcome outco
         activation->start = activation->previous_start = NOT_KNOWN;
 }
 
-static ALWAYS_INLINE void end_phase(struct tracker *tracker, struct task *task, int64_t now,
-                                    enum outcome outcome, enum phase next)
+/* For a change that is no switch and no wake. */
+static struct tracker_step step_at(struct tracker *tracker, int64_t now)
 {
-    if (UNLIKELY(now < task->since) && outcome == OUTCOME_WHOLE)
-        outcome = OUTCOME_BACKWARD;
-    if (PHASE_BIT(task->phase) & tracker->hooks.phases)
-        tracker->hooks.phase_ends(tracker->user, task, now, outcome, next);
-    if (tracker->hooks.follows_activations)
-        follow_activation(task, now, task->phase < PHASE_ASLEEP ? OUTCOME_BROKEN : outcome, next);
-    task->phase = next;
-    task->since = now;
-}
-
-static ALWAYS_INLINE void report_phase(struct tracker *tracker, struct task *task)
-{
-    if (tracker->hooks.phase_begins)
-        tracker->hooks.phase_begins(tracker->user, task);
+    return (struct tracker_step){tracker, &tracker->hooks, .now = now};
 }
 
 /* For a task whose phase the trace has shown to be wrong. */
 static void lose_phase(struct tracker *tracker, struct task *task, int64_t now,
                        enum outcome outcome, enum phase next)
 {
-    end_phase(tracker, task, now, outcome, next);
+    step_end_phase(step_at(tracker, now), task, outcome, next);
     task->woken_early = false;
-    report_phase(tracker, task);
+    step_report_phase(step_at(tracker, now), task);
 }
 
-static void remove_task(struct tracker *tracker, struct task *task, bool has_died)
+void tracker_remove_task(struct tracker *tracker, struct task *task, bool has_died)
 {
     if (tracker->hooks.task_ends)
         tracker->hooks.task_ends(tracker->user, task, has_died);
-    int_map_remove(&tracker->tasks, task->pid);
+    drop_task(tracker, task->pid);
 }
 
 /* Ends any task that had this pid, since the pid is now free or reused. */
 static void bury(struct tracker *tracker, int64_t pid, int64_t now)
 {
-    struct task *task = task_of(tracker, pid);
-    end_phase(tracker, task, now, OUTCOME_BROKEN, PHASE_UNKNOWN);
-    remove_task(tracker, task, true);
+    struct task *task = tracker_task(tracker, pid);
+    step_end_phase(step_at(tracker, now), task, OUTCOME_BROKEN, PHASE_UNKNOWN);
+    tracker_remove_task(tracker, task, true);
     if (tracker->paused.count)
         interrupts_resume(tracker, NULL, pid, now);
 }
@@ -184,8 +203,7 @@ static bool runs_on(const struct task *task, const struct cpu *cpu)
            task->cpu == cpu->number;
 }
 
-/* The CPU's task has left it, with no switch recorded. */
-static void lose_holder(struct tracker *tracker, const struct cpu *cpu, int64_t now)
+void tracker_lose_holder(struct tracker *tracker, const struct cpu *cpu, int64_t now)
 {
     struct task *task = tracker_find(tracker, cpu->pid);
     if (runs_on(task, cpu))
@@ -197,55 +215,17 @@ void tracker_see_running(struct tracker *tracker, struct cpu *cpu, int64_t pid, 
     if (pid == cpu->previous_pid && time_subtract(now, cpu->since) < HANDOVER_TIME)
         return;
     if (!cpu->has_switched) {
-        lose_holder(tracker, cpu, now);
+        tracker_lose_holder(tracker, cpu, now);
         cpu->pid = pid;
     }
     struct task *task = pid <= 0            ? NULL
                         : cpu->has_switched ? tracker_find(tracker, pid)
-                                            : task_of(tracker, pid);
+                                            : tracker_task(tracker, pid);
     if (!task || !(task_is_waiting(task) || (!cpu->has_switched && task->phase == PHASE_UNKNOWN)))
         return;
     lose_phase(tracker, task, now, OUTCOME_FALSE, PHASE_SEEN);
     task->cpu = cpu->number;
     label_read(&task->comm, &tracker->labels, tracker->record, tracker->dialect->current.comm);
-}
-
-static ALWAYS_INLINE void find_waker(struct tracker *tracker, const struct tracking *tracking,
-                                     const struct record *record, const struct cpu *cpu,
-                                     struct waker *waker)
-{
-    const struct dialect *dialect = &tracking->dialect;
-    waker->pid = int_read(&tracking->current, record);
-    label_update(&waker->comm, &tracker->labels, record, dialect->current.comm);
-    waker->context = dialect_context(dialect, record, &tracker->meanings);
-    if (dialect->tells_all || !cpu)
-        return;
-    /* LTTng's switches, unlike its context, are never numbered in a pid namespace. */
-    if (cpu->has_switched &&
-        (waker->pid == NO_PID || (dialect->is_lttng && waker->pid != cpu->pid) ||
-         (waker->pid == cpu->pid && !waker->comm.known))) {
-        waker->pid = cpu->pid;
-        waker->comm = cpu->comm;
-    }
-    if (!waker->context && cpu->depth)
-        waker->context = interrupt_is_soft(cpu_interrupt(cpu)) ? CONTEXT_SOFTIRQ : CONTEXT_HARDIRQ;
-}
-
-static ALWAYS_INLINE int32_t as_cpu(int64_t number)
-{
-    return (uint64_t)number < CPU_LIMIT ? (int32_t)number : NO_CPU;
-}
-
-/* Copies the name and priority of the event's task, which in a switch is the next one. */
-static ALWAYS_INLINE void name_task(struct tracker *tracker, const struct tracking *tracking,
-                                    const struct record *record, struct task *task)
-{
-    const struct dialect *dialect = &tracking->dialect;
-    if (LIKELY(dialect->task.comm))
-        label_update(&task->comm, &tracker->labels, record, dialect->task.comm);
-    task->prio = int_read(&tracking->prio, record);
-    if (UNLIKELY(dialect->is_lttng) && dialect->task.prio)
-        task->prio = dialect_prio(dialect, record, dialect->task.prio).i;
 }
 
 /* The CPU on which a waiting task is queued, or else where its wake aimed it; or NULL. */
@@ -255,49 +235,12 @@ static struct cpu *bound_for(struct tracker *tracker, const struct task *task)
     return number == NO_CPU ? NULL : tracker_cpu(tracker, number);
 }
 
-static NEVER_INLINE void see_unseen_run(struct tracker *tracker, const struct task *task)
+void tracker_see_unseen_run(struct tracker *tracker, const struct task *task)
 {
     struct cpu *cpu = bound_for(tracker, task);
     if (cpu)
         cpu->has_run_unseen = true;
     tracker->has_roamer |= task->has_run;
-}
-
-void tracker_see_wake(struct tracker *tracker, const struct tracking *tracking,
-                      const struct record *record, struct cpu *cpu, int64_t now)
-{
-    enum kernel_event event = tracking->event;
-    int64_t pid = int_read(&tracking->pid, record);
-    if (UNLIKELY(!pid || !dialect_woke(&tracking->dialect, record)))
-        return;
-    struct task *task = task_of(tracker, pid);
-    uint8_t kind = (uint8_t)(1 << (event - EVENT_WAKING));
-    int32_t target = as_cpu(int_read(&tracking->target_cpu, record));
-    bool is_woken = task->phase == PHASE_WOKEN;
-    if (is_woken && !(task->wakes & kind)) {
-        task->wakes |= kind;
-        if (event == EVENT_WAKING || target == NO_CPU)
-            return;
-        if (tracker->hooks.queue_ends)
-            tracker->hooks.queue_ends(tracker->user, task, now, true);
-        task->cpu = target;
-        return;
-    }
-    task->woken_early = event == EVENT_WAKING && task->phase == PHASE_RUNNING;
-    bool starts = is_woken || task->phase == PHASE_ASLEEP || task->phase == PHASE_UNKNOWN;
-    if (starts || task->woken_early)
-        find_waker(tracker, tracking, record, cpu, &task->waker);
-    if (!starts)
-        return;
-    /* The kernel wakes a task again only once it has run. */
-    if (UNLIKELY(is_woken))
-        see_unseen_run(tracker, task);
-    end_phase(tracker, task, now, is_woken ? OUTCOME_FALSE : OUTCOME_WHOLE, PHASE_WOKEN);
-    name_task(tracker, tracking, record, task);
-    task->wakes = kind;
-    task->aim = target;
-    task->cpu = event == EVENT_WAKING ? NO_CPU : target;
-    report_phase(tracker, task);
 }
 
 static void see_migration(struct tracker *tracker, int64_t now)
@@ -321,53 +264,17 @@ static void see_exec(struct tracker *tracker, struct cpu *cpu, int64_t now)
     if (old_pid == pid || !pid || !tracker_find(tracker, old_pid))
         return;
     bury(tracker, pid, now);
-    struct task *task = add_task(tracker, pid);
+    struct task *task = tracker_task(tracker, pid);
     memcpy(task, tracker_find(tracker, old_pid), tracker->tasks.value_size);
     task->pid = pid;
-    int_map_remove(&tracker->tasks, old_pid);
+    drop_task(tracker, old_pid);
     processes_forget(&tracker->processes, old_pid);
     if (cpu && cpu->pid == old_pid)
         cpu->pid = pid;
 }
 
-static ALWAYS_INLINE void switch_out(struct tracker *tracker, const struct dialect *dialect,
-                                     const struct record *record, const struct cpu *cpu,
-                                     int64_t pid, bool follows, int64_t now)
-{
-    enum departure departure = dialect_departure(dialect, record, &tracker->meanings);
-    struct task *task = task_of(tracker, pid);
-    bool stays = departure == DEPARTS_RUNNABLE, was_running = task->phase == PHASE_RUNNING;
-    task->woken_early &= was_running;
-    task->departure = (uint8_t)departure;
-    bool is_named = stays || tracker->hooks.is_detailed;
-    if (is_named && dialect->prev.comm)
-        label_update(&task->comm, &tracker->labels, record, dialect->prev.comm);
-    if (is_named && dialect->prev.prio)
-        task->prio = dialect_prio(dialect, record, dialect->prev.prio).i;
-    /* A preempted task may have gone on to a CPU whose recording had not begun. */
-    bool ran_unseen =
-        task->phase == PHASE_WOKEN || (task->phase == PHASE_PREEMPTED && cpu && !cpu->has_switched);
-    end_phase(tracker, task, now,
-              LIKELY(was_running && follows) ? OUTCOME_WHOLE
-              : ran_unseen                   ? OUTCOME_FALSE
-                                             : OUTCOME_BROKEN,
-              stays ? PHASE_PREEMPTED : PHASE_ASLEEP);
-    task->cpu = stays && cpu ? cpu->number : NO_CPU;
-    task->aim = NO_CPU;
-    task->has_run = true;
-    if (tracker->hooks.is_detailed)
-        label_update(&task->state, &tracker->labels, record, dialect->prev_state);
-    if (LIKELY(departure != DEPARTS_DEAD)) {
-        report_phase(tracker, task);
-        return;
-    }
-    remove_task(tracker, task, true);
-    processes_forget(&tracker->processes, pid);
-}
-
-/* Whether the task may have run unseen during its wait, on a CPU whose switches are missing. */
-static NEVER_INLINE bool may_have_run(struct tracker *tracker, const struct task *task,
-                                      const struct cpu *cpu, int64_t now)
+bool tracker_may_have_run(struct tracker *tracker, const struct task *task, const struct cpu *cpu,
+                          int64_t now)
 {
     struct cpu *other = bound_for(tracker, task);
     if (cpu->broken_at > task->since || !other || other == cpu)
@@ -379,85 +286,6 @@ static NEVER_INLINE bool may_have_run(struct tracker *tracker, const struct task
     other->left_at = now;
     other->left_count++;
     return false;
-}
-
-static ALWAYS_INLINE void switch_in(struct tracker *tracker, const struct tracking *tracking,
-                                    const struct record *record, const struct cpu *cpu, int64_t pid,
-                                    int64_t now)
-{
-    struct task *task = task_of(tracker, pid);
-    /* It may seem to be running still, if the recording of its last CPU has ended. Otherwise that
-     * CPU's next switch will count as broken. */
-    enum outcome outcome = task->phase == PHASE_RUNNING ? OUTCOME_FALSE : OUTCOME_WHOLE;
-    int32_t number = tracker->cpu_at_hand;
-    /* Its only wake came before it had left the CPU, so it has been waiting ever since. */
-    if (UNLIKELY(task->woken_early) && task->phase == PHASE_ASLEEP) {
-        task->phase = PHASE_WOKEN;
-        task->activation = (struct activation){task->since, task->activation.start, 0, 0, 0};
-    }
-    if (cpu && task_is_waiting(task) &&
-        UNLIKELY(task->cpu != number || cpu->broken_at > task->since) &&
-        may_have_run(tracker, task, cpu, now))
-        outcome = OUTCOME_BROKEN;
-    if (task->cpu == NO_CPU)
-        task->cpu = number;
-    name_task(tracker, tracking, record, task);
-    end_phase(tracker, task, now, outcome, PHASE_RUNNING);
-    task->cpu = number;
-    task->woken_early = false;
-    report_phase(tracker, task);
-}
-
-/* Returns whether `prev` is the task that was known to hold the CPU. */
-static ALWAYS_INLINE bool end_turn(struct tracker *tracker, struct cpu *cpu, int64_t prev,
-                                   int64_t now)
-{
-    bool follows = prev == cpu->pid && prev != NO_PID;
-    if (UNLIKELY(!follows)) {
-        lose_holder(tracker, cpu, now);
-        if (cpu->has_switched && prev != NO_PID)
-            cpu->broken_at = now;
-    }
-    if (UNLIKELY(cpu->depth))
-        interrupts_pause(tracker, cpu, follows || !cpu->has_switched ? prev : NO_PID, now);
-    if (tracker->hooks.turn_ends)
-        tracker->hooks.turn_ends(tracker->user, cpu, now,
-                                 !cpu->has_switched ? OUTCOME_OPEN
-                                 : !follows         ? OUTCOME_BROKEN
-                                 : now < cpu->since ? OUTCOME_BACKWARD
-                                                    : OUTCOME_WHOLE);
-    return follows;
-}
-
-void tracker_see_switch(struct tracker *tracker, const struct tracking *tracking,
-                        const struct record *record, struct cpu *cpu, int64_t now)
-{
-    const struct dialect *dialect = &tracking->dialect;
-    int64_t prev = int_read(&tracking->prev_pid, record), next = int_read(&tracking->pid, record);
-    tracker->cpu_at_hand = cpu ? cpu->number : NO_CPU;
-    bool follows = !cpu || end_turn(tracker, cpu, prev, now);
-    if (prev && prev != NO_PID)
-        switch_out(tracker, dialect, record, cpu, prev, follows, now);
-    if (next)
-        switch_in(tracker, tracking, record, cpu, next, now);
-    if (!cpu)
-        return;
-    cpu->has_switched = true;
-    cpu->previous_pid = prev;
-    cpu->pid = next;
-    cpu->since = now;
-    cpu->idle_state = NOT_KNOWN;
-    if (!tracker->hooks.names_holders && dialect->tells_all) {
-        cpu->comm.known = false;
-    } else {
-        struct value prio = dialect_prio(dialect, record, dialect->task.prio);
-        cpu->prio = prio.kind ? prio.i : NOT_KNOWN;
-        label_read(&cpu->comm, &tracker->labels, record, dialect->task.comm);
-    }
-    if (UNLIKELY(tracker->paused.count))
-        interrupts_resume(tracker, cpu, next, now);
-    if (tracker->hooks.holder_changes)
-        tracker->hooks.holder_changes(tracker->user, cpu, now);
 }
 
 static void see_idle(struct tracker *tracker, struct cpu *cpu, int64_t now)
@@ -493,11 +321,41 @@ void tracker_see_event(struct tracker *tracker, enum kernel_event event, struct 
         interrupts_see(tracker, cpu, now);
 }
 
+static void hear(struct tracker *tracker, struct cpu *cpu)
+{
+    cpu->is_heard = true;
+    if ((size_t)cpu->number < COUNT_OF(tracker->heard))
+        tracker->heard[cpu->number] = cpu;
+}
+
+bool tracker_see(struct tracker *tracker, const struct tracking *tracking,
+                 const struct record *record, int64_t now)
+{
+    const struct dialect *dialect = &tracking->dialect;
+    if (tracking->names_tasks)
+        processes_see(&tracker->processes, dialect, record);
+    if (UNLIKELY(timeline_is_blind(&tracker->timeline, now)))
+        return false;
+    struct tracker_step step = {tracker, &tracker->hooks, tracking, record, true, now, NULL};
+    tracker->dialect = dialect;
+    tracker->record = record;
+    if (LIKELY(tracking->is_usual && (step.cpu = step_heard_cpu(step)))) {
+        step_take(step);
+        return true;
+    }
+    step.is_usual = false;
+    if (dialect->cpu && (step.cpu = tracker_cpu(tracker, int_read(&tracking->cpu, record))))
+        hear(tracker, step.cpu);
+    step_take(step);
+    return true;
+}
+
 static void forget_tasks(struct tracker *tracker)
 {
     for (size_t i = 0; tracker->hooks.task_ends && i < tracker->tasks.count; i++)
         tracker->hooks.task_ends(tracker->user, int_map_at(&tracker->tasks, i), false);
     int_map_free(&tracker->tasks);
+    memset(tracker->recent, 0, sizeof tracker->recent);
 }
 
 /* Whether some CPU ran a task but recorded nothing. Silence alone is no proof: one task may be
@@ -532,7 +390,8 @@ void tracker_end_all(struct tracker *tracker, int64_t now, enum outcome outcome)
         bool is_in_doubt = outcome == OUTCOME_OPEN &&
                            (task_is_waiting(task) || task->phase == PHASE_ASLEEP) &&
                            (is_partial || (cpu && cpu->broken_at > task->since));
-        end_phase(tracker, task, now, is_in_doubt ? OUTCOME_BROKEN : outcome, PHASE_UNKNOWN);
+        step_end_phase(step_at(tracker, now), task, is_in_doubt ? OUTCOME_BROKEN : outcome,
+                       PHASE_UNKNOWN);
     }
     interrupts_end_all(tracker, now, outcome);
     forget_tasks(tracker);
@@ -560,7 +419,7 @@ static void forget_sleepers(struct tracker *tracker)
     for (size_t i = tracker->tasks.count; i-- > 0;) {
         struct task *task = int_map_at(&tracker->tasks, i);
         if (task->phase == PHASE_UNKNOWN || (task->phase == PHASE_ASLEEP && !task->woken_early))
-            remove_task(tracker, task, false);
+            tracker_remove_task(tracker, task, false);
     }
     tracker->sweep_at = MIN(MAX(FIRST_SWEEP, 2 * tracker->tasks.count), TASK_LIMIT);
 }

@@ -22,9 +22,11 @@ static ALWAYS_INLINE int64_t int_read(const struct int_reader *reader, const str
 struct tracking {
     struct dialect dialect;
     enum kernel_event event; /* EVENT_OTHER where the dialect's is ignored */
-    struct int_reader ts, cpu, pid, prio, prev_pid, target_cpu, current;
+    struct int_reader ts, cpu, pid, prio, prev_pid, prev_prio, target_cpu, current;
     bool shows_task; /* `current` is the task that is running */
     bool is_plain;   /* it has a time, and is no marker */
+    /* It is plain, and has all that the kernel gives: names as strings, pids and CPUs unsigned. */
+    bool is_usual;
     bool names_tasks;
 };
 
@@ -47,46 +49,24 @@ static inline struct task *tracker_find(const struct tracker *tracker, int64_t p
     return int_map_find(&tracker->tasks, pid);
 }
 
-struct task *tracker_task(struct tracker *tracker, int64_t pid) RETURNS_NONNULL;
+static ALWAYS_INLINE struct task **tracker_recent(struct tracker *tracker, int64_t pid)
+{
+    return &tracker->recent[(uint64_t)pid % COUNT_OF(tracker->recent)];
+}
 
-void tracker_see_running(struct tracker *tracker, struct cpu *cpu, int64_t pid, int64_t now);
-void tracker_see_switch(struct tracker *tracker, const struct tracking *tracking,
-                        const struct record *record, struct cpu *cpu, int64_t now);
-void tracker_see_wake(struct tracker *tracker, const struct tracking *tracking,
-                      const struct record *record, struct cpu *cpu, int64_t now);
-void tracker_see_event(struct tracker *tracker, enum kernel_event event, struct cpu *cpu,
-                       int64_t now);
+struct task *tracker_find_or_add(struct tracker *tracker, int64_t pid) RETURNS_NONNULL;
+
+/* The same, and quicker for a task that was seen lately. */
+static ALWAYS_INLINE struct task *tracker_task(struct tracker *tracker, int64_t pid)
+{
+    struct task *task = *tracker_recent(tracker, pid);
+    return LIKELY(task && task->pid == pid) ? task : tracker_find_or_add(tracker, pid);
+}
 
 /* Takes a record whose type `is_plain`. False if it was ignored because it lies in a gap of lost
  * events. */
-static ALWAYS_INLINE bool tracker_see(struct tracker *tracker, const struct tracking *tracking,
-                                      const struct record *record, int64_t now)
-{
-    const struct dialect *dialect = &tracking->dialect;
-    if (tracking->names_tasks)
-        processes_see(&tracker->processes, dialect, record);
-    if (UNLIKELY(timeline_is_blind(&tracker->timeline, now)))
-        return false;
-    uint64_t number = (uint64_t)int_read(&tracking->cpu, record);
-    struct cpu *cpu = number < tracker->cpu_count ? tracker->cpus[number] : NULL;
-    if (UNLIKELY(!cpu || !cpu->is_heard) && dialect->cpu &&
-        (cpu = tracker_cpu(tracker, (int64_t)number)))
-        cpu->is_heard = true;
-    tracker->dialect = dialect;
-    tracker->record = record;
-    if (tracking->event == EVENT_SWITCH) {
-        tracker_see_switch(tracker, tracking, record, cpu, now);
-        return true;
-    }
-    int64_t pid = int_read(&tracking->current, record);
-    if (LIKELY(cpu) && UNLIKELY(pid != cpu->pid) && tracking->shows_task)
-        tracker_see_running(tracker, cpu, pid, now);
-    if (EVENT_BIT(tracking->event) & WAKE_EVENTS)
-        tracker_see_wake(tracker, tracking, record, cpu, now);
-    else if (tracking->event)
-        tracker_see_event(tracker, tracking->event, cpu, now);
-    return true;
-}
+bool tracker_see(struct tracker *tracker, const struct tracking *tracking,
+                 const struct record *record, int64_t now);
 
 /* Takes a `_lost` record, and ends all that is open. Fails if the loss is told so late that a wait
  * which has already ended may be false. */

@@ -167,10 +167,10 @@ static bool take(struct stage *stage, struct rows *rows)
 {
     struct spans *spans = (struct spans *)stage;
     struct analysis *analysis = &spans->analysis;
-    analysis->results.strings = rows->strings;
+    analysis_begin_frame(analysis, rows);
     bool ok = true;
     for (struct record record; ok && rows_next(rows, &record);) {
-        const struct span_binding *binding = type_cache_get(&analysis->bindings, record.type);
+        const struct span_binding *binding = analysis->bindings[record.type->id];
         if (UNLIKELY(!binding))
             binding = bind(spans, record.type);
         const struct tracking *tracking = &binding->common.tracking;
