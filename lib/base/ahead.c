@@ -1,6 +1,7 @@
 #include "base/ahead.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <stdbool.h>
 #include <stdlib.h>
 
@@ -88,6 +89,9 @@ static void fill_lane(struct ahead *ahead, struct ahead_lane *lane, size_t threa
 static void *serve(void *context)
 {
     struct ahead *ahead = context;
+    /* So that waking this thread does not take the CPU from the caller, which sets the pace. */
+    if (sched_getscheduler(0) == SCHED_OTHER)
+        sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
     pthread_mutex_lock(&ahead->lock);
     size_t thread = ++ahead->threads_numbered;
     while (!ahead->is_stopping) {
