@@ -25,6 +25,34 @@ static inline void varint_add(struct buffer *out, uint64_t x)
     out->size = (size_t)(end - out->data);
 }
 
+/* The top bit of each byte of a word that would end a varint. */
+static inline uint64_t varint_ends(uint64_t word)
+{
+    return ~word & UINT64_C(0x8080808080808080);
+}
+
+/* These three are of the varint at the start of a word, which has some `ends`. */
+
+static inline size_t varint_span(uint64_t ends)
+{
+    return (unsigned)__builtin_ctzll(ends) / 8 + 1;
+}
+
+static inline uint32_t varint_of_32(uint32_t word, uint32_t ends)
+{
+    word &= ends ^ (ends - 1);
+    word = (word & 0x007f007f) | (word >> 1 & 0x3f803f80);
+    return (word & 0x3fff) | (word >> 2 & 0x0fffc000);
+}
+
+static inline uint64_t varint_of_64(uint64_t word, uint64_t ends)
+{
+    word &= ends ^ (ends - 1);
+    word = (word & UINT64_C(0x007f007f007f007f)) | (word >> 1 & UINT64_C(0x3f803f803f803f80));
+    word = (word & UINT64_C(0x00003fff00003fff)) | (word >> 2 & UINT64_C(0x0fffc0000fffc000));
+    return (word & 0x0fffffff) | (word >> 4 & UINT64_C(0x00fffffff0000000));
+}
+
 /* 0, with `overrun` set, if the bytes end first or it is too long. */
 static ALWAYS_INLINE uint64_t varint_take(struct cursor *cursor)
 {
@@ -32,20 +60,14 @@ static ALWAYS_INLINE uint64_t varint_take(struct cursor *cursor)
         return (uint8_t)*cursor->at++;
     /* Up to eight bytes are taken at once, with no branch on their number. */
     uint64_t x = LIKELY(cursor_left(cursor) >= 8) ? load_u64(cursor->at) : UINT64_MAX;
-    uint32_t early = ~(uint32_t)x & 0x80808080;
-    if (early) { /* as most are, and that takes half the work */
-        cursor->at += (unsigned)__builtin_ctz(early) / 8 + 1;
-        uint32_t y = (uint32_t)x & (early ^ (early - 1));
-        y = (y & 0x007f007f) | (y >> 1 & 0x3f803f80);
-        return (y & 0x3fff) | (y >> 2 & 0x0fffc000);
+    uint64_t ends = varint_ends(x);
+    if ((uint32_t)ends) { /* as most are, and that takes half the work */
+        cursor->at += varint_span(ends);
+        return varint_of_32((uint32_t)x, (uint32_t)ends);
     }
-    uint64_t ends = ~x & UINT64_C(0x8080808080808080);
     if (LIKELY(ends)) {
-        cursor->at += (unsigned)__builtin_ctzll(ends) / 8 + 1;
-        x &= ends ^ (ends - 1);
-        x = (x & UINT64_C(0x007f007f007f007f)) | (x >> 1 & UINT64_C(0x3f803f803f803f80));
-        x = (x & UINT64_C(0x00003fff00003fff)) | (x >> 2 & UINT64_C(0x0fffc0000fffc000));
-        return (x & 0x0fffffff) | (x >> 4 & UINT64_C(0x00fffffff0000000));
+        cursor->at += varint_span(ends);
+        return varint_of_64(x, ends);
     }
     x = 0;
     for (unsigned shift = 0; LIKELY(cursor->at < cursor->end && shift < 64); shift += 7) {

@@ -24,13 +24,6 @@ struct slot {
 
 struct layout {
     const struct type *type;
-    bool takes_cells;
-    uint32_t numbers, strings; /* the masks of the cells that it takes */
-    size_t cell_count;
-    struct cell_step {
-        uint32_t index, offset;
-        uint64_t sign, excess;
-    } * cells; /* for those that are present; they follow the slots */
     struct slot slots[];
 };
 
@@ -153,31 +146,11 @@ static char *name_from(struct value value, char *current)
     return mem_copy(value.bytes, value.size);
 }
 
-static void fit_for_cells(struct layout *layout, size_t count)
-{
-    layout->takes_cells = count <= CELL_LIMIT;
-    layout->cells = (struct cell_step *)(layout->slots + count);
-    for (size_t i = 0; layout->takes_cells && i < count; i++) {
-        struct slot *slot = &layout->slots[i];
-        if (slot->storage == STORAGE_STRING)
-            layout->strings |= UINT32_C(1) << i;
-        else if (storage_is_int(slot->storage) && slot->storage != STORAGE_U64)
-            layout->numbers |= UINT32_C(1) << i;
-        else if (slot->storage)
-            layout->takes_cells = false;
-        if (slot->storage)
-            layout->cells[layout->cell_count++] =
-                (struct cell_step){(uint32_t)i, slot->offset, slot->sign, slot->excess};
-    }
-}
-
 /* With no values, every field is declared absent. NULL if the writer has failed. */
 static struct layout *make_layout(struct shape *shape, struct writer *writer,
                                   const struct value *values)
 {
-    struct layout *layout =
-        mem_alloc(1, sizeof *layout + shape->count * sizeof(struct slot) +
-                         MIN(shape->count, CELL_LIMIT) * sizeof(struct cell_step));
+    struct layout *layout = mem_alloc(1, sizeof *layout + shape->count * sizeof(struct slot));
     struct field_spec *specs = mem_alloc(shape->count, sizeof *specs);
     size_t *owners = mem_alloc(shape->count, sizeof *owners), count = 0;
     char *event = mem_string(shape->event), *trace = mem_string(shape->trace);
@@ -209,7 +182,6 @@ static struct layout *make_layout(struct shape *shape, struct writer *writer,
         free(layout);
         return NULL;
     }
-    fit_for_cells(layout, shape->count);
     return layout;
 }
 
@@ -276,8 +248,7 @@ static void put_in_other_layout(struct shape *shape, struct writer *writer,
     layouts[0] = layout;
 }
 
-static inline void put_values(struct shape *shape, struct writer *writer,
-                              const struct value *values)
+void shape_put_prepared(struct shape *shape, struct writer *writer, const struct value *values)
 {
     if (UNLIKELY(shape->epoch != writer_epoch(writer) || !shape->layouts[0] ||
                  !try_layout(shape, shape->layouts[0], writer, values)))
@@ -287,59 +258,24 @@ static inline void put_values(struct shape *shape, struct writer *writer,
 void shape_put(struct shape *shape, struct writer *writer, const struct value *values)
 {
     writer_prepare(writer);
-    put_values(shape, writer, values);
-}
-
-/* The latest used that takes such cells; NULL if none does. */
-static inline const struct layout *layout_for_cells(const struct shape *shape, struct cells cells)
-{
-    for (size_t i = 0; i < LAYOUT_COUNT && shape->layouts[i]; i++) {
-        const struct layout *layout = shape->layouts[i];
-        if (layout->numbers == cells.numbers && layout->strings == cells.strings &&
-            layout->takes_cells)
-            return layout;
-    }
-    return NULL;
-}
-
-static inline bool try_cells(const struct layout *layout, struct writer *writer,
-                             const int64_t *cells)
-{
-    char *row = writer->row_at;
-    uint64_t excess = 0;
-    for (const struct cell_step *step = layout->cells, *end = step + layout->cell_count; step < end;
-         step++) {
-        uint64_t cell = (uint64_t)cells[step->index];
-        store_u64(row + step->offset, cell);
-        excess |= (cell + step->sign) & step->excess;
-    }
-    return !excess && writer_row(writer, layout->type);
-}
-
-static NEVER_INLINE void put_cells_as_values(struct shape *shape, struct writer *writer,
-                                             struct cells cells)
-{
-    struct value values[CELL_LIMIT] = {0};
-    for (size_t i = 0; i < shape->count; i++) {
-        if (cells.numbers >> i & 1)
-            values[i] = value_int(cells.at[i]);
-        else if (cells.strings >> i & 1)
-            values[i] = string_table_get(&writer->strings, (uint16_t)cells.at[i]);
-    }
-    put_values(shape, writer, values);
-}
-
-void shape_put_cells(struct shape *shape, struct writer *writer, struct cells cells)
-{
-    const struct layout *layout =
-        shape->epoch == writer_epoch(writer) ? layout_for_cells(shape, cells) : NULL;
-    if (UNLIKELY(!layout || !try_cells(layout, writer, cells.at)))
-        put_cells_as_values(shape, writer, cells);
+    shape_put_prepared(shape, writer, values);
 }
 
 const struct type *shape_latest_type(const struct shape *shape)
 {
     return shape->layouts[0]->type;
+}
+
+struct row_slot row_slot_of(const struct field *field, bool is_unsigned)
+{
+    struct row_slot slot = {.offset = field->offset};
+    if (!storage_is_int(field->storage))
+        return slot;
+    slot.bias = is_unsigned ? 0 : field->sign;
+    slot.excess = ~field->mask | (is_unsigned ? field->sign : 0);
+    if (!is_unsigned && field->storage == STORAGE_U64)
+        slot.excess = UINT64_C(1) << 63;
+    return slot;
 }
 
 void shape_declare(struct shape *shape, struct writer *writer)

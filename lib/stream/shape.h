@@ -29,33 +29,29 @@ void shape_set_hint(struct shape *shape, size_t index, enum hint hint);
  * except in a TYPE_TABLE; any other stays declared. Failure is the writer's. */
 void shape_put(struct shape *shape, struct writer *writer, const struct value *values);
 
-/* A quicker form of a record, for a hot producer that keeps the ids of its strings. Each field is
- * a signed integer, the id of a string in the writer, or absent. Start with both masks at 0. */
-enum { CELL_LIMIT = 32 };
-
-struct cells {
-    int64_t *at; /* the caller's, and apart from the masks so that those can stay in registers */
-    uint32_t numbers, strings; /* a bit a field */
-};
-
-static inline void cells_set_number(struct cells *cells, size_t index, bool known, int64_t x)
-{
-    cells->numbers |= known ? UINT32_C(1) << index : 0;
-    cells->at[index] = x;
-}
-
-static inline void cells_set_string(struct cells *cells, size_t index, bool known, uint16_t id)
-{
-    cells->strings |= known ? UINT32_C(1) << index : 0;
-    cells->at[index] = id;
-}
-
-/* Like shape_put, once every field has been set. Call writer_prepare before getting the ids. */
-void shape_put_cells(struct shape *shape, struct writer *writer, struct cells cells);
+/* The same after writer_prepare, so the values may borrow from the writer's strings. */
+void shape_put_prepared(struct shape *shape, struct writer *writer, const struct value *values);
 
 /* The type of the record that was just put, for a producer that goes on to lay out such rows
  * itself. Call it only if the writer has not failed. */
 const struct type *shape_latest_type(const struct shape *shape);
+
+/* Where such a producer stores a number or a string's id. */
+struct row_slot {
+    uint64_t bias, excess; /* it fits if adding `bias` sets no bit of `excess` */
+    size_t offset;
+};
+
+/* An integer is taken as an int64_t, unless `is_unsigned`. */
+struct row_slot row_slot_of(const struct field *field, bool is_unsigned);
+
+/* False if it does not fit. The store is 8 bytes wide, so fill a row in the order of its fields. */
+static ALWAYS_INLINE bool row_slot_put(const struct row_slot *slot, char *row, uint64_t x)
+{
+    bool fits = !((x + slot->bias) & slot->excess);
+    store_u64(row + slot->offset, x);
+    return fits;
+}
 
 /* Declares all the fields without a record, so that later stages know the names even if there are
  * no results. */

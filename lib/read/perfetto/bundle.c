@@ -8,6 +8,24 @@
 /* Bounds memory, since a name of two bytes in the file takes many times that once it is read. */
 enum { COMPACT_NAME_LIMIT = 1 << 20 };
 
+bool plain_event_read_any(struct plain_event *event, struct cursor bytes)
+{
+    bool has_time = false;
+    *event = (struct plain_event){0};
+    for (struct wire_field field; wire_next(&bytes, &field);) {
+        if (field.type == WIRE_BYTES) {
+            event->number = field.number;
+            event->body = wire_body(&field);
+        } else if (field.number == FTRACE_TIMESTAMP) {
+            event->ts = (int64_t)field.value;
+            has_time = true;
+        } else if (field.number == FTRACE_PID) {
+            event->pid = field.value == UNKNOWN_PID ? 0 : (uint32_t)field.value + UINT64_C(1);
+        }
+    }
+    return !bytes.overrun && has_time && event->number;
+}
+
 /* SIZE_MAX if the last is cut short. */
 static size_t count_varints(struct cursor column)
 {
@@ -47,11 +65,15 @@ bool compact_open(struct compact *compact, struct cursor bytes, bool takes_wakin
     compact->columns[COMPACT_PID] = columns[takes_wakings ? WAKING_PIDS : SWITCH_PIDS];
     compact->columns[COMPACT_PRIO] = columns[takes_wakings ? WAKING_PRIOS : SWITCH_PRIOS];
     compact->columns[COMPACT_STATE_OR_CPU] = columns[takes_wakings ? WAKING_CPUS : SWITCH_STATES];
-    bool has_flags =
-        takes_wakings && count_varints(columns[WAKING_FLAGS]) == count_varints(compact->times);
+    compact->ts = 0;
+    compact->left = count_varints(compact->times);
+    bool has_flags = takes_wakings && count_varints(columns[WAKING_FLAGS]) == compact->left;
     compact->columns[COMPACT_FLAGS] = columns[has_flags ? WAKING_FLAGS : 0];
-    compact->event.ts = 0;
-    return !bytes.overrun;
+    for (size_t i = 0; i < COMPACT_FLAGS; i++)
+        if (count_varints(compact->columns[i]) != compact->left)
+            return false;
+    return !bytes.overrun && compact->left != SIZE_MAX &&
+           count_varints(compact->name_indexes) == compact->left;
 }
 
 void compact_free(struct compact *compact)
@@ -60,21 +82,77 @@ void compact_free(struct compact *compact)
     *compact = (struct compact){0};
 }
 
+/* Of a column that has one more. Most are short, and are then taken with no branch on their size.
+ */
+static ALWAYS_INLINE uint64_t take_counted(struct cursor *column)
+{
+    uint32_t word = load_u32(column->at), ends = (uint32_t)varint_ends(word);
+    if (UNLIKELY(!ends))
+        return varint_take(column);
+    column->at += varint_span(ends);
+    return varint_of_32(word, ends);
+}
+
+/* In many a column, each of the numbers that are `left` is one byte. */
+static ALWAYS_INLINE void take_column(struct cursor *shared, size_t left, void *first,
+                                      size_t stride, size_t count)
+{
+    struct cursor column = *shared;
+    char *to = first, *end = to + count * stride;
+    if (cursor_left(&column) == left)
+        for (; to < end; to += stride)
+            *(uint64_t *)(void *)to = (uint8_t)*column.at++;
+    for (; to < end; to += stride)
+        *(uint64_t *)(void *)to = take_counted(&column);
+    *shared = column;
+}
+
+size_t compact_take(struct compact *compact, struct compact_event *events, size_t stride,
+                    size_t most)
+{
+    size_t left = compact->left, count = MIN(most, left);
+    struct cursor times = compact->times, indexes = compact->name_indexes;
+    struct cursor *flags = &compact->columns[COMPACT_FLAGS];
+    bool has_flags = cursor_left(flags);
+    for (size_t i = 0; i < COMPACT_FLAGS + (size_t)has_flags; i++)
+        take_column(&compact->columns[i], left, &events->numbers[i], stride, count);
+    uint64_t time = (uint64_t)compact->ts;
+    for (size_t i = 0; i < count; i++) {
+        struct compact_event *event = (struct compact_event *)(void *)((char *)events + i * stride);
+        uint64_t index = varint_take(&indexes);
+        if (UNLIKELY(index >= compact->name_count)) {
+            left = count = i;
+            break;
+        }
+        event->ts = (int64_t)(time += take_counted(&times));
+        event->name = &compact->names[index];
+        event->numbers[COMPACT_FLAGS] =
+            has_flags ? (uint32_t)event->numbers[COMPACT_FLAGS] + UINT64_C(1) : 0;
+    }
+    compact->times = times;
+    compact->name_indexes = indexes;
+    compact->ts = (int64_t)time;
+    compact->left = left - count;
+    return count;
+}
+
 bool compact_survey(const struct compact *compact, struct event_range *range)
 {
     struct cursor times = compact->times, indexes = compact->name_indexes;
-    struct event_range seen = {0, INT64_MAX, INT64_MIN, true};
-    for (uint64_t time = 0; cursor_left(&times); seen.count++) {
-        time += varint_take(&times);
-        if (varint_take(&indexes) >= compact->name_count || times.overrun || indexes.overrun)
+    struct event_range seen = {compact->left, INT64_MAX, INT64_MIN, true};
+    uint64_t time = 0;
+    for (size_t i = 0; i < seen.count; i++) {
+        time += take_counted(&times);
+        if (UNLIKELY(varint_take(&indexes) >= compact->name_count))
             return false;
-        seen.is_ordered &= (int64_t)time >= seen.last;
+        if (LIKELY(i && (int64_t)time >= seen.last)) {
+            seen.last = (int64_t)time;
+            continue;
+        }
+        seen.is_ordered = !i;
         seen.first = MIN(seen.first, (int64_t)time);
         seen.last = MAX(seen.last, (int64_t)time);
     }
     *range = seen;
-    for (size_t i = 0; i < COMPACT_FLAGS; i++)
-        if (count_varints(compact->columns[i]) != seen.count)
-            return false;
-    return !cursor_left(&indexes);
+    return !times.overrun && !indexes.overrun;
 }

@@ -12,59 +12,56 @@ struct plain_event {
     struct cursor body;
 };
 
-static inline uint64_t plain_pid(uint64_t field)
-{
-    return field == UNKNOWN_PID ? 0 : (uint32_t)field + UINT64_C(1);
-}
+bool plain_event_read_any(struct plain_event *event, struct cursor bytes);
 
-/* Reads an FtraceEvent. False if it is malformed. */
+/* Reads an FtraceEvent, which PADDING follows. False if it is malformed. */
 static ALWAYS_INLINE bool plain_event_read(struct plain_event *event, struct cursor bytes)
 {
-    /* Recorders write the time, the pid and then the event. */
-    if (LIKELY(wire_take_tag(&bytes, FTRACE_TIMESTAMP, WIRE_VARINT))) {
-        struct cursor usual = bytes;
-        int64_t ts = (int64_t)varint_take(&usual);
-        bool has_pid = wire_take_tag(&usual, FTRACE_PID, WIRE_VARINT);
-        uint64_t pid = varint_take(&usual), tag = varint_take(&usual), size = varint_take(&usual);
-        *event = (struct plain_event){ts, plain_pid(pid), (uint32_t)tag >> 3, usual};
-        if (LIKELY(has_pid && (tag & ~UINT64_C(0xfffffff8)) == WIRE_BYTES && event->number &&
-                   size == cursor_left(&usual) && !usual.overrun))
-            return true;
-        bytes.at--;
-    }
-    bool has_time = false;
-    *event = (struct plain_event){0};
-    for (struct wire_field field; wire_next(&bytes, &field);) {
-        if (field.type == WIRE_BYTES) {
-            event->number = field.number;
-            event->body = wire_body(&field);
-        } else if (field.number == FTRACE_TIMESTAMP) {
-            event->ts = (int64_t)field.value;
-            has_time = true;
-        } else if (field.number == FTRACE_PID) {
-            event->pid = plain_pid(field.value);
+    /* Recorders write the time, the pid and then the event. If that ends where the bytes do, all
+     * that was read lay within them. */
+    const char *at = bytes.at;
+    uint64_t time = load_u64(at + 1), time_ends = varint_ends(time);
+    if (LIKELY(*at == (FTRACE_TIMESTAMP << 3 | WIRE_VARINT) && time_ends)) {
+        at += 1 + varint_span(time_ends);
+        uint32_t pid = load_u32(at + 1), pid_ends = (uint32_t)varint_ends(pid);
+        if (LIKELY(*at == (FTRACE_PID << 3 | WIRE_VARINT) && pid_ends)) {
+            at += 1 + varint_span(pid_ends);
+            uint32_t word = load_u32(at), is_long = word >> 7 & 1;
+            uint32_t high = word >> 8 & 0xff & -is_long, number = (word & 0x7f) >> 3 | high << 4;
+            uint32_t size = (uint8_t)at[1 + is_long];
+            at += 2 + is_long;
+            *event = (struct plain_event){(int64_t)varint_of_64(time, time_ends),
+                                          varint_of_32(pid, pid_ends) + 1,
+                                          number,
+                                          {at, bytes.end, false}};
+            if (LIKELY((word & 7) == WIRE_BYTES && (high | size) < 0x80 && number &&
+                       at + size == bytes.end))
+                return true;
         }
     }
-    return !bytes.overrun && has_time && event->number;
+    struct plain_event any; /* so that the caller's can stay in registers */
+    bool ok = plain_event_read_any(&any, bytes);
+    *event = any;
+    return ok;
 }
 
-/* Takes an FtraceEvent if one is next and is short, as most are. */
-static ALWAYS_INLINE bool bundle_take_short_event(struct cursor *bundle, struct cursor *event)
+/* Takes an FtraceEvent if one is next, and is whole. */
+static ALWAYS_INLINE bool bundle_take_event(struct cursor *bundle, struct cursor *event)
 {
-    if (LIKELY(cursor_left(bundle) > INT8_MAX + 2 &&
-               bundle->at[0] == (BUNDLE_EVENT << 3 | WIRE_BYTES) &&
-               (uint8_t)bundle->at[1] <= INT8_MAX)) {
-        *event = (struct cursor){.at = bundle->at + 2, .end = bundle->at + 2 + bundle->at[1]};
-        bundle->at = event->end;
-        return true;
-    }
-    return false;
+    struct cursor rest = *bundle;
+    if (UNLIKELY(!wire_take_tag(&rest, BUNDLE_EVENT, WIRE_BYTES)))
+        return false;
+    uint64_t size = varint_take(&rest);
+    if (UNLIKELY(rest.overrun || size > cursor_left(&rest)))
+        return false;
+    *event = (struct cursor){.at = rest.at, .end = bundle->at = rest.at + size};
+    return true;
 }
 
 /* Takes the next FtraceEvent from the fields of a bundle. */
 static ALWAYS_INLINE bool bundle_next_event(struct cursor *bundle, struct cursor *event)
 {
-    if (LIKELY(bundle_take_short_event(bundle, event)))
+    if (LIKELY(bundle_take_event(bundle, event)))
         return true;
     for (struct wire_field field; wire_next(bundle, &field);) {
         if (field.number == BUNDLE_EVENT && field.type == WIRE_BYTES) {
@@ -96,10 +93,11 @@ struct compact {
     struct cursor times, columns[COMPACT_NUMBER_COUNT], name_indexes;
     struct cached_text *names;
     size_t name_count, name_capacity;
-    struct compact_event event; /* the current one */
+    size_t left; /* events, which each column has */
+    int64_t ts;  /* of the latest event that was taken */
 };
 
-/* It borrows the bytes. False if they are malformed. */
+/* It borrows the bytes, which PADDING follows. False if they are malformed. */
 bool compact_open(struct compact *compact, struct cursor bytes, bool takes_wakings);
 void compact_free(struct compact *compact);
 
@@ -112,24 +110,8 @@ struct event_range {
 /* Of one that has just been opened. False unless every event can be read. */
 bool compact_survey(const struct compact *compact, struct event_range *range);
 
-/* False at the end. */
-static ALWAYS_INLINE bool compact_next(struct compact *compact)
-{
-    struct compact_event *event = &compact->event;
-    if (!cursor_left(&compact->times))
-        return false;
-    event->ts = (int64_t)((uint64_t)event->ts + varint_take(&compact->times));
-#pragma GCC unroll 4
-    for (size_t i = 0; i < COMPACT_FLAGS; i++)
-        event->numbers[i] = varint_take(&compact->columns[i]);
-    struct cursor *flags = &compact->columns[COMPACT_FLAGS];
-    event->numbers[COMPACT_FLAGS] =
-        cursor_left(flags) ? (uint32_t)varint_take(flags) + UINT64_C(1) : 0;
-    uint64_t index = varint_take(&compact->name_indexes);
-    if (UNLIKELY(index >= compact->name_count))
-        return false;
-    event->name = &compact->names[index];
-    return true;
-}
+/* Takes up to `most` events, into structs that lie `stride` bytes apart. Returns how many. */
+size_t compact_take(struct compact *compact, struct compact_event *events, size_t stride,
+                    size_t most);
 
 #endif

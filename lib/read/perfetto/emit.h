@@ -5,8 +5,8 @@
 #include "kernel/task_state.h"
 #include "perfetto/unpack.h"
 #include "read/payload/payload.h"
-#include "read/perfetto/bundle.h"
-#include "read/perfetto/catalog.h"
+#include "read/perfetto/merge.h"
+#include "stream/cells.h"
 
 /* What the table of tasks says of one, with its texts as ids in the writer. */
 struct task_ids {
@@ -32,6 +32,7 @@ struct emitter {
     int64_t cells[CELL_LIMIT];
     struct running_task *cpus;
     size_t cpu_capacity;
+    struct known_body *bodies;
     struct ftrace_kind *kinds[FTRACE_NUMBER_LIMIT];
     struct decoded_state {
         int64_t number;
@@ -65,6 +66,10 @@ void emit_enter_trace(struct emitter *emitter, uint32_t machine);
 
 /* At the end of each trace. */
 void emit_unfinished_frames(struct emitter *emitter);
+
+/* Takes as many decoded items as it quickly can, and returns the first that it leaves. */
+const struct merged_item *emit_usual(struct emitter *emitter, const struct merged_item *first,
+                                     const char *end);
 
 /* An `item` is what follows its kind. */
 void emit_ftrace(struct emitter *emitter, size_t cpu, const struct plain_event *event);
@@ -118,13 +123,18 @@ static inline void emit_prepare(struct emitter *emitter)
     }
 }
 
+static inline bool emit_task_is_cached(const struct emitter *emitter, const struct task_ids *task,
+                                       int32_t pid)
+{
+    return task->pid == pid && task->version == emitter->version &&
+           task->changes == emitter->catalog->tasks.changes[tasks_bucket(pid)];
+}
+
 /* Valid until the next call. */
 static inline struct task_ids *emit_task(struct emitter *emitter, int32_t pid)
 {
-    size_t bucket = tasks_bucket(pid);
-    struct task_ids *task = &emitter->tasks[bucket];
-    if (UNLIKELY(task->pid != pid || task->version != emitter->version ||
-                 task->changes != emitter->catalog->tasks.changes[bucket]))
+    struct task_ids *task = &emitter->tasks[tasks_bucket(pid)];
+    if (UNLIKELY(!emit_task_is_cached(emitter, task, pid)))
         emit_cache_task(emitter, pid, task);
     return task;
 }

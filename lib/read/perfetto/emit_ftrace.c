@@ -3,39 +3,9 @@
 
 #include "base/mem.h"
 #include "kernel/trace_flags.h"
-#include "read/perfetto/emit.h"
+#include "read/perfetto/ftrace_state.h"
 
-/* The places of fields among a record's cells, which are in the order of their numbers. */
-#define AT(number) (ENVELOPE_COUNT - 1 + (number))
 enum { NEW_TASK_PID = 1, NEW_TASK_FLAGS = 3, RENAME_PID = 1, RENAME_NEW_COMM = 3, FREE_PID = 2 };
-/* Not the kernel's. They carry the trace's process lists to the analyses. */
-enum { SWITCH_NEXT_TGID = SWITCH_NEXT_PRIO + 1, SWITCH_NEXT_PROCESS };
-
-/* What the compact form leaves out is inferred from this. */
-struct running_task {
-    bool is_known;
-    int32_t pid, prio;
-    unsigned epoch; /* in which the name has that id */
-    uint16_t id;
-    uint8_t name_size;
-    char name[PADDING];
-};
-
-struct ftrace_kind {
-    struct shape *shape; /* NULL if -e does not take it */
-    size_t count;        /* of its cells */
-    bool is_generic;     /* it has no such row, and always goes the slow way */
-    bool tells_of_tasks;
-    struct ftrace_member {
-        uint8_t index; /* among the cells; 0 if there is no such field */
-        uint8_t type;
-    } members[FTRACE_FIELD_LIMIT];
-    struct {
-        uint8_t name, pid; /* among the cells */
-    } namings[2];
-    size_t naming_count;
-    struct ftrace_event event;
-};
 
 static uint8_t cell_named(const struct ftrace_kind *kind, const char *name)
 {
@@ -164,6 +134,16 @@ static ALWAYS_INLINE bool admit(struct emitter *emitter, const struct ftrace_kin
     return true;
 }
 
+/* `form` has the bits that the envelope does not tell. */
+static inline void put_row(struct emitter *emitter, struct ftrace_kind *kind, struct cells cells,
+                           unsigned form)
+{
+    form |= (has_number(&cells, ENVELOPE_TGID) ? WITH_TGID : 0) |
+            (has_text(&cells, ENVELOPE_COMM) ? WITH_COMM : 0);
+    cells_put(&kind->plans[has_number(&cells, ENVELOPE_PID) ? form : WITHOUT_PID], kind->shape,
+              emitter->feed->writer, cells);
+}
+
 /* The feed may write markers at the first event, so that comes before any id is taken. */
 static ALWAYS_INLINE void begin_row(struct emitter *emitter, int64_t ts)
 {
@@ -173,7 +153,7 @@ static ALWAYS_INLINE void begin_row(struct emitter *emitter, int64_t ts)
 
 static inline uint16_t letters_of(struct emitter *emitter, int64_t number)
 {
-    struct decoded_state *state = &emitter->states[(uint32_t)number % COUNT_OF(emitter->states)];
+    struct decoded_state *state = state_slot(emitter, number);
     if (UNLIKELY(state->number != number || !state->letters.text.kind)) {
         int version = emitter->catalog->machines[emitter->machine].version;
         state->number = number;
@@ -185,9 +165,9 @@ static inline uint16_t letters_of(struct emitter *emitter, int64_t number)
 
 /* The cells have all the kernel's fields that are known, with the state as letters. */
 static ALWAYS_INLINE void put_switch(struct emitter *emitter, size_t cpu, struct cells *cells,
-                                     int64_t ts, bool has_pid, int32_t pid)
+                                     int64_t ts, bool has_pid, int32_t pid, unsigned form)
 {
-    const struct ftrace_kind *kind = kind_of(emitter, FTRACE_SWITCH);
+    struct ftrace_kind *kind = kind_of(emitter, FTRACE_SWITCH);
     struct running_task *running = running_on(emitter, cpu);
     bool has_next = has_number(cells, AT(SWITCH_NEXT_PID));
     running->is_known = has_next && has_number(cells, AT(SWITCH_NEXT_PRIO));
@@ -201,7 +181,8 @@ static ALWAYS_INLINE void put_switch(struct emitter *emitter, size_t cpu, struct
     const struct task_ids *next = emit_task(emitter, has_next ? running->pid : 0);
     cells_set_number(cells, AT(SWITCH_NEXT_TGID), next->tgid, next->tgid);
     cells_set_string(cells, AT(SWITCH_NEXT_PROCESS), next->has_process, next->process);
-    shape_put_cells(kind->shape, emitter->feed->writer, *cells);
+    put_row(emitter, kind, *cells,
+            form | (next->tgid ? WITH_NEXT_TGID : 0) | (next->has_process ? WITH_NEXT_PROCESS : 0));
 }
 
 void emit_switch(struct emitter *emitter, size_t cpu, const struct compact_event *event)
@@ -224,13 +205,13 @@ void emit_switch(struct emitter *emitter, size_t cpu, const struct compact_event
     cells_set_string(&cells, AT(SWITCH_NEXT_COMM), true, name);
     cells_set_number(&cells, AT(SWITCH_NEXT_PID), true, pid);
     cells_set_number(&cells, AT(SWITCH_NEXT_PRIO), true, (int32_t)event->numbers[COMPACT_PRIO]);
-    put_switch(emitter, cpu, &cells, event->ts, prev->is_known, prev->pid);
+    put_switch(emitter, cpu, &cells, event->ts, prev->is_known, prev->pid, IS_COMPACT);
 }
 
 void emit_waking(struct emitter *emitter, size_t cpu, const struct compact_event *event)
 {
     struct cells cells = {.at = emitter->cells};
-    const struct ftrace_kind *kind = kind_of(emitter, FTRACE_WAKING);
+    struct ftrace_kind *kind = kind_of(emitter, FTRACE_WAKING);
     const struct running_task *waker = running_on(emitter, cpu);
     begin_row(emitter, event->ts);
     int32_t pid = (int32_t)event->numbers[COMPACT_PID];
@@ -251,7 +232,7 @@ void emit_waking(struct emitter *emitter, size_t cpu, const struct compact_event
     cells_set_number(&cells, AT(WAKE_PRIO), true, (int32_t)event->numbers[COMPACT_PRIO]);
     cells_set_number(&cells, AT(WAKE_TARGET_CPU), true,
                      (int32_t)event->numbers[COMPACT_STATE_OR_CPU]);
-    shape_put_cells(kind->shape, emitter->feed->writer, cells);
+    put_row(emitter, kind, cells, IS_COMPACT | (event->numbers[COMPACT_FLAGS] ? WITH_FLAGS : 0));
 }
 
 enum decoded { DECODED_MALFORMED, DECODED_ALL, DECODED_SOME };
@@ -315,7 +296,7 @@ static NEVER_INLINE void put_plain_switch(struct emitter *emitter, size_t cpu, s
         cells_set_string(&cells, AT(SWITCH_PREV_STATE), true,
                          letters_of(emitter, cells.at[AT(SWITCH_PREV_STATE)]));
     }
-    put_switch(emitter, cpu, &cells, event->ts, has_pid, (int32_t)(event->pid - 1));
+    put_switch(emitter, cpu, &cells, event->ts, has_pid, (int32_t)(event->pid - 1), 0);
 }
 
 static void note_rename(struct emitter *emitter, const struct cells *cells, int32_t own)
@@ -334,7 +315,7 @@ static ALWAYS_INLINE void note_tasks(struct emitter *emitter, const struct ftrac
                                      const struct plain_event *event, const struct cells *cells)
 {
     for (size_t i = 0; i < kind->naming_count; i++)
-        if (has_text(cells, kind->namings[i].name) && has_number(cells, kind->namings[i].pid))
+        if (names_a_task(kind, i, *cells))
             name_task(emitter, (int32_t)cells->at[kind->namings[i].pid],
                       (uint16_t)cells->at[kind->namings[i].name]);
     if (event->number == FTRACE_RENAME)
@@ -347,9 +328,18 @@ static ALWAYS_INLINE void note_tasks(struct emitter *emitter, const struct ftrac
                         cells->at[AT(NEW_TASK_FLAGS)] & CLONES_THREAD);
 }
 
+static void put_plain(struct emitter *emitter, struct ftrace_kind *kind,
+                      const struct plain_event *event, struct cells cells)
+{
+    put_row(emitter, kind, cells, 0);
+    if (event->number != FTRACE_RENAME && event->number != FTRACE_FREE &&
+        event->number != FTRACE_NEW_TASK)
+        emit_remember_body(emitter, kind, event, cells);
+}
+
 void emit_ftrace(struct emitter *emitter, size_t cpu, const struct plain_event *event)
 {
-    const struct ftrace_kind *kind =
+    struct ftrace_kind *kind =
         kind_of(emitter, LIKELY(event->number < FTRACE_NUMBER_LIMIT) ? event->number : 0);
     if (kind->is_generic) {
         emit_generic(emitter, cpu, event, kind->event.name ? &kind->event : NULL);
@@ -376,7 +366,7 @@ void emit_ftrace(struct emitter *emitter, size_t cpu, const struct plain_event *
     else if (UNLIKELY(decoded == DECODED_SOME))
         emit_generic(emitter, cpu, event, &kind->event);
     else if (admit(emitter, kind, &cells, event->ts, cpu, event->pid, (int32_t)(event->pid - 1)))
-        shape_put_cells(kind->shape, emitter->feed->writer, cells);
+        put_plain(emitter, kind, event, cells);
 }
 
 void emit_init(struct emitter *emitter, struct catalog *catalog, struct feed *feed)
@@ -400,13 +390,17 @@ void emit_enter_trace(struct emitter *emitter, uint32_t machine)
 void emit_free(struct emitter *emitter)
 {
     for (size_t i = 0; i < FTRACE_NUMBER_LIMIT; i++) {
-        if (emitter->kinds[i])
-            shape_free(emitter->kinds[i]->shape);
+        if (!emitter->kinds[i])
+            continue;
+        shape_free(emitter->kinds[i]->shape);
+        for (size_t j = 0; j < COUNT_OF(emitter->kinds[i]->plans); j++)
+            free(emitter->kinds[i]->plans[j]);
         free(emitter->kinds[i]);
     }
     emit_forget_records(emitter);
     emit_forget_tracks(emitter);
     free(emitter->cpus);
+    free(emitter->bodies);
     payloads_free(emitter->payloads);
     fields_free(&emitter->fields);
     buffer_free(&emitter->text);

@@ -273,10 +273,7 @@ struct row_plan {
     struct shape *shape;
     const struct type *type;
     unsigned epoch;
-    struct row_slot {
-        uint64_t sign, excess; /* a cell fits if adding `sign` sets no bit of `excess` */
-        size_t offset;
-    } * slots;
+    struct row_slot *slots;
 };
 
 void emit_forget_tracks(struct emitter *emitter)
@@ -313,17 +310,15 @@ static struct row_plan *find_plan(struct emitter *emitter, const struct track_ev
     return plan;
 }
 
-/* Each store is 8 bytes wide, and the next one overwrites the excess. */
 static bool put_planned(struct writer *writer, const struct row_plan *plan,
                         const struct row_cells *row)
 {
     char *to = writer_room(writer).at;
-    uint64_t excess = 0;
-    for (size_t i = 0; i < row->count; i++) {
-        excess |= (row->cells[i] + plan->slots[i].sign) & plan->slots[i].excess;
-        store_u64(to + plan->slots[i].offset, row->cells[i]);
-    }
-    return !excess && writer_row(writer, plan->type);
+    const struct row_slot *slots = plan->slots;
+    for (size_t i = 0, count = row->count; i < count; i++)
+        if (UNLIKELY(!row_slot_put(&slots[i], to, row->cells[i])))
+            return false;
+    return writer_row(writer, plan->type);
 }
 
 static void learn_plan(struct row_plan *plan, struct writer *writer, const struct value *values)
@@ -337,12 +332,7 @@ static void learn_plan(struct row_plan *plan, struct writer *writer, const struc
             continue;
         while (!values->kind)
             values++;
-        bool is_signed = values++->kind == VALUE_INT;
-        *slot++ = (struct row_slot){field->sign,
-                                    !is_signed                      ? 0
-                                    : field->storage == STORAGE_U64 ? UINT64_C(1) << 63
-                                                                    : ~field->mask,
-                                    field->offset};
+        *slot++ = row_slot_of(field, values++->kind != VALUE_INT);
         if (field > type->fields && hint_is_point(field->hint))
             plan->epoch = 0; /* it needs the feed's origin */
     }

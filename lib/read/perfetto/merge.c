@@ -6,17 +6,27 @@
 #include "base/tournament.h"
 
 enum { BATCH_SIZE = 96 * 1024, BATCH_DEPTH = 8, ENDED_SIZE = 256 * 1024 };
+/* Decoding some events of one run at a time keeps its branches predictable. */
+enum { BLOCK_LENGTH = 64 };
 
 struct event_run {
-    int64_t ts; /* of the current event */
     uint64_t serial;
     enum item_kind kind;
-    size_t cpu;
     struct buffer bytes;
     struct cursor unread; /* of plain events */
-    struct plain_event plain;
     struct compact compact;
     struct event_run *next_ended;
+    size_t block_length;
+    struct merged_item block[]; /* and two more, which are only read */
+};
+
+/* Where an open run stands in its block. */
+struct run_lane {
+    const struct merged_item *next, *end;
+    /* Of the event after the next, if the block has one. Loading it a turn early keeps that out of
+     * the chain of loads from one winner to the next. */
+    int64_t later;
+    struct event_run *run; /* NULL if it has ended */
 };
 
 struct item_merge {
@@ -28,24 +38,32 @@ struct item_merge {
     uint64_t next_serial;
     bool has_next;
     uint32_t group;
-    struct event_run **open; /* in order of arrival, which settles ties; NULL where one has ended */
+    struct run_lane *open; /* in order of arrival, which settles ties */
     size_t count, capacity;
     struct tournament tournament;
     size_t ended_size; /* in this batch */
 };
 
-static ALWAYS_INLINE bool advance(struct event_run *run)
+static size_t take_plain(struct event_run *run)
 {
-    struct cursor bytes;
-    if (run->kind != SORTED_FTRACE) {
-        bool has_more = compact_next(&run->compact);
-        run->ts = run->compact.event.ts;
-        return has_more;
-    }
-    if (!bundle_next_event(&run->unread, &bytes) || !plain_event_read(&run->plain, bytes))
-        return false;
-    run->ts = run->plain.ts;
-    return true;
+    struct merged_item *item = run->block, *end = item + run->block_length;
+    struct cursor unread = run->unread, bytes;
+    while (item < end && bundle_next_event(&unread, &bytes) &&
+           plain_event_read(&item->plain, bytes))
+        item++;
+    run->unread = item < end ? (struct cursor){0} : unread;
+    return (size_t)(item - run->block);
+}
+
+/* False if the run has ended. */
+static NEVER_INLINE bool decode_block(struct run_lane *lane)
+{
+    struct event_run *run = lane->run;
+    size_t count = run->kind == SORTED_FTRACE ? take_plain(run)
+                                              : compact_take(&run->compact, &run->block->compact,
+                                                             sizeof *run->block, run->block_length);
+    *lane = (struct run_lane){run->block, run->block + count, run->block[1].ts, run};
+    return count;
 }
 
 static void free_runs(struct event_run *run)
@@ -58,29 +76,28 @@ static void free_runs(struct event_run *run)
     }
 }
 
-static void insert(struct item_merge *merge, struct event_run *run)
+static void insert(struct item_merge *merge, struct run_lane lane)
 {
     size_t count = 0, before = merge->count;
     GROW(merge->open, merge->capacity, before + 1);
     for (size_t i = 0; i < before; i++)
-        if (merge->open[i])
+        if (merge->open[i].run)
             merge->open[count++] = merge->open[i];
     size_t at = count++;
-    for (; at && merge->open[at - 1]->serial > run->serial; at--)
+    for (; at && merge->open[at - 1].run->serial > lane.run->serial; at--)
         merge->open[at] = merge->open[at - 1];
-    merge->open[at] = run;
+    merge->open[at] = lane;
     merge->count = count;
     tournament_free(merge->tournament);
     merge->tournament = tournament_new(count);
     for (size_t i = 0; i < count; i++)
-        tournament_enter(merge->tournament, i, merge->open[i]->ts);
+        tournament_enter(merge->tournament, i, merge->open[i].next->ts);
 }
 
-static bool read_run(const struct input *input, struct event_run *run, struct cursor item)
+static bool read_run(const struct input *input, struct run_lane *lane, size_t size,
+                     struct cursor item)
 {
-    run->cpu = (size_t)varint_take(&item);
-    run->kind = (enum item_kind)varint_take(&item);
-    size_t size = (size_t)varint_take(&item);
+    struct event_run *run = lane->run;
     uint64_t offset = varint_take(&item);
     char *bytes = buffer_room(&run->bytes, size);
     if (!offset)
@@ -90,27 +107,36 @@ static bool read_run(const struct input *input, struct event_run *run, struct cu
     run->unread = (struct cursor){.at = bytes, .end = bytes + size};
     return ((run->kind == SORTED_FTRACE ||
              compact_open(&run->compact, run->unread, run->kind == SORTED_WAKING)) &&
-            advance(run)) ||
+            decode_block(lane)) ||
            error_set("%s changed while it was being read", input->name);
 }
 
 static bool open_run(struct item_merge *merge, struct cursor item)
 {
-    struct event_run *run = NEW(struct event_run);
+    uint16_t cpu = (uint16_t)varint_take(&item);
+    uint8_t kind = (uint8_t)varint_take(&item);
+    /* With many CPUs runs are short, and their blocks must not outweigh them. */
+    size_t size = (size_t)varint_take(&item), length = MIN(size / 32 + 1, BLOCK_LENGTH);
+    struct event_run *run = mem_alloc(1, sizeof *run + (length + 2) * sizeof *run->block);
     run->serial = merge->next_serial;
-    if (!read_run(merge->input, run, item)) {
+    run->kind = (enum item_kind)kind;
+    run->block_length = length;
+    for (size_t i = 0; i < length; i++)
+        run->block[i] = (struct merged_item){sizeof *run->block, cpu, kind, .is_decoded = true};
+    struct run_lane lane = {.run = run};
+    if (!read_run(merge->input, &lane, size, item)) {
         free_runs(run);
         return false;
     }
-    insert(merge, run);
+    insert(merge, lane);
     return true;
 }
 
 static NEVER_INLINE void end_run(struct item_merge *merge, size_t index, struct merged_batch *batch)
 {
-    struct event_run *run = merge->open[index];
+    struct event_run *run = merge->open[index].run;
     tournament_end(merge->tournament, index);
-    merge->open[index] = NULL;
+    merge->open[index].run = NULL;
     merge->ended_size +=
         run->bytes.capacity + run->compact.name_capacity * sizeof *run->compact.names;
     run->next_ended = batch->ended;
@@ -125,26 +151,29 @@ static bool add_events(struct item_merge *merge, struct merged_batch *batch)
     int64_t ts = is_last ? INT64_MAX : merge->next.ts;
     uint64_t serial = is_last ? UINT64_MAX : merge->next_serial;
     char *at = batch->items.data + batch->items.size, *limit = batch->items.data + BATCH_SIZE;
-    while (at < limit && !tournament_is_over(tournament)) {
-        size_t index = tournament_winner(tournament);
-        struct event_run *run = merge->open[index];
+    struct run_lane *lanes = merge->open;
+    if (tournament_is_over(tournament))
+        return at < limit;
+    for (size_t index = tournament_winner(tournament); at < limit;) {
+        struct run_lane *lane = &lanes[index];
+        const struct merged_item *item = lane->next;
+        int64_t later = lane->later;
         /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a run that has ended never wins */
-        if (UNLIKELY(run->ts >= ts) && (run->ts > ts || run->serial > serial))
+        if (UNLIKELY(item->ts >= ts) && (item->ts > ts || lane->run->serial > serial))
             break;
-        struct merged_item *item = (struct merged_item *)(void *)at;
-        at += item->size = sizeof *item;
-        item->cpu = (uint16_t)run->cpu;
-        item->kind = (uint8_t)run->kind;
-        item->is_decoded = true;
-        if (run->kind == SORTED_FTRACE)
-            item->plain = run->plain;
-        else
-            item->compact = run->compact.event;
-        if (LIKELY(advance(run))) {
-            tournament_enter(tournament, index, run->ts);
+        *(struct merged_item *)(void *)at = *item;
+        at += sizeof *item;
+        lane->later = item[2].ts;
+        if (LIKELY((lane->next = item + 1) != lane->end)) {
+            index = tournament_enter(tournament, index, later);
+        } else if (decode_block(lane)) {
+            index = tournament_enter(tournament, index, lane->next->ts);
         } else {
             end_run(merge, index, batch);
             limit = merge->ended_size < ENDED_SIZE ? limit : at;
+            if (tournament_is_over(tournament))
+                break;
+            index = tournament_winner(tournament);
         }
     }
     batch->items.size = (size_t)(at - batch->items.data);
@@ -231,7 +260,7 @@ void item_merge_free(struct item_merge *merge)
         return;
     ahead_free(merge->ahead);
     for (size_t i = 0; i < merge->count; i++)
-        free_runs(merge->open[i]);
+        free_runs(merge->open[i].run);
     free(merge->open);
     tournament_free(merge->tournament);
     sorter_free(&merge->sorter);

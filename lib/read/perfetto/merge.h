@@ -13,6 +13,7 @@ struct merged_item {
     uint8_t kind;
     bool is_decoded; /* it is an event of a run, from `cpu` */
     union {
+        int64_t ts; /* which each of these begins with */
         struct plain_event plain;
         struct compact_event compact;
         struct {

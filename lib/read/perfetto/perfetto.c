@@ -153,8 +153,11 @@ static enum step step_reader(struct source *source)
         return finish(reader) ? STEP_DONE : STEP_FAILED;
     for (const char *at = batch->items.data, *end = at + batch->items.size; at < end;) {
         const struct merged_item *item = (const struct merged_item *)(const void *)at;
+        if (item->is_decoded &&
+            (const char *)(item = emit_usual(&reader->emitter, item, end)) == end)
+            break;
+        at = (const char *)item + item->size;
         __builtin_prefetch(at + 512);
-        at += item->size;
         if (!item->is_decoded)
             take_item(reader, item);
         else if (item->kind == SORTED_FTRACE)

@@ -80,11 +80,12 @@ static bool take_compact(struct bundle_walk *walk, enum item_kind kind, struct c
         return false;
     if (put_run(walk, kind, bytes, range))
         return true;
-    while (!walk->scan->has_failed && compact_next(compact)) {
-        struct buffer *item = begin_item(walk, kind, compact->event.ts);
+    for (struct compact_event event;
+         !walk->scan->has_failed && compact_take(compact, &event, sizeof event, 1);) {
+        struct buffer *item = begin_item(walk, kind, event.ts);
         for (size_t i = 0; i < COMPACT_NUMBER_COUNT; i++)
-            varint_add(item, compact->event.numbers[i]);
-        buffer_add(item, compact->event.name->text.bytes, compact->event.name->text.size);
+            varint_add(item, event.numbers[i]);
+        buffer_add(item, event.name->text.bytes, event.name->text.size);
         scan_end(walk->scan, true);
     }
     return true;
@@ -227,18 +228,43 @@ static void note_history(const struct bundle_walk *walk, const Pf__Bundle *bundl
     history->has_lost = !is_whole;
 }
 
-/* The events are passed over here, rather than listed. */
-static bool unpack_bundle(struct scan *scan, Pf__Bundle *bundle, struct cursor bytes)
+/* A bundle's plain events, which as a rule are one stretch that is whole and in order. */
+struct plain_survey {
+    struct cursor stretch;
+    struct event_range range;
+};
+
+/* Passes over the events that come next, and adds them to the survey. */
+static void survey_plain(struct plain_survey *survey, struct cursor *bundle)
 {
+    struct cursor rest = *bundle, bytes;
+    struct event_range range = survey->range;
+    for (struct plain_event event; bundle_take_event(&rest, &bytes); range.last = event.ts) {
+        if (UNLIKELY(!plain_event_read(&event, bytes) || event.ts < range.last))
+            range.is_ordered = false;
+        if (UNLIKELY(!range.count++))
+            range.first = event.ts;
+    }
+    survey->stretch.end = range.count > survey->range.count ? rest.at : survey->stretch.end;
+    survey->range = range;
+    *bundle = rest;
+}
+
+/* The events are surveyed here, rather than listed. */
+static bool unpack_bundle(struct scan *scan, Pf__Bundle *bundle, struct cursor bytes,
+                          struct plain_survey *survey)
+{
+    *survey = (struct plain_survey){{.at = bytes.at, .end = bytes.at}, {0, 0, INT64_MIN, true}};
     for (;;) {
-        const char *start = bytes.at;
         struct wire_field field;
-        if (LIKELY(bundle_take_short_event(&bytes, &(struct cursor){0})))
-            continue;
+        survey_plain(survey, &bytes);
+        const char *start = bytes.at;
         if (!wire_next(&bytes, &field))
             return !bytes.overrun;
         ProtobufCBinaryData whole = {(size_t)(bytes.at - start), (uint8_t *)start};
-        if (field.number != BUNDLE_EVENT && !unpack(&scan->unpacker, &bundle->base, whole))
+        if (field.number == BUNDLE_EVENT) /* with a tag that is longer than it need be */
+            survey->range.is_ordered = false;
+        else if (!unpack(&scan->unpacker, &bundle->base, whole))
             return false;
     }
 }
@@ -250,7 +276,8 @@ void scan_bundle(struct scan *scan, struct cursor bytes)
     static const struct counter_kind no_cpu = {
         "perfetto_bad_cpu", "ftrace bundles skipped because they name no CPU below 8192", true};
     Pf__Bundle bundle = PF__BUNDLE__INIT;
-    if (!unpack_bundle(scan, &bundle, bytes)) {
+    struct plain_survey plain;
+    if (!unpack_bundle(scan, &bundle, bytes, &plain)) {
         scan_unreadable(scan, NULL);
         return;
     }
@@ -270,7 +297,11 @@ void scan_bundle(struct scan *scan, struct cursor bytes)
     is_whole &= take_compact(&walk, SORTED_WAKING, cursor_of_bytes(bundle.compact_sched));
     if (!is_whole)
         scan_damage(scan);
-    take_plain(&walk, bytes);
+    if (plain.range.is_ordered && !scan->sequence->has_symbols &&
+        cursor_left(&plain.stretch) <= walk.run_size_limit)
+        put_stretch(&walk, plain.stretch, plain.range);
+    else
+        take_plain(&walk, bytes);
     note_history(&walk, &bundle, is_whole);
 }
 

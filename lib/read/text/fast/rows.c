@@ -2,19 +2,13 @@
 
 #include "base/mem.h"
 
-/* An integer fits if adding `bias` leaves it at most `most`. */
-struct integer_slot {
-    uint64_t bias, most;
-    size_t offset;
-};
-
 /* Where a template's values go in the rows of one type. */
 struct row_binding {
     unsigned epoch;
     struct row_layout layout;
-    struct integer_slot envelope[ENVELOPE_COUNT];
+    struct row_slot envelope[ENVELOPE_COUNT];
     uint16_t string_offsets[TEMPLATE_FIELD_LIMIT];
-    struct integer_slot integers[];
+    struct row_slot integers[];
 };
 
 /* A head with a template always has a time, a CPU and a pid. These come and go. */
@@ -26,12 +20,6 @@ static size_t binding_index(unsigned traits)
     return traits / 2 % BINDING_COUNT;
 }
 
-static struct integer_slot slot_for(const struct field *field, bool is_unsigned)
-{
-    return is_unsigned ? (struct integer_slot){0, field->mask - field->sign, field->offset}
-                       : (struct integer_slot){field->sign, field->mask, field->offset};
-}
-
 static void bind(struct row_binding *binding, const struct template *template,
                  const struct type *type, unsigned epoch)
 {
@@ -40,20 +28,20 @@ static void bind(struct row_binding *binding, const struct template *template,
         const struct field *field = type_find(type, envelope_names[i]);
         if (!field)
             continue;
-        binding->envelope[i] = slot_for(field, false);
+        binding->envelope[i] = row_slot_of(field, false);
         form |= (uint64_t)field->storage << 4 * i;
     }
     const struct field *fields = type->fields + type->field_count - template->field_count;
     binding->epoch = epoch;
     binding->layout =
         (struct row_layout){type, template->field_count ? fields->offset : type->row_size, form,
-                            binding->envelope[ENVELOPE_PID].most == UINT8_MAX};
+                            binding->envelope[ENVELOPE_PID].excess == ~(uint64_t)UINT8_MAX};
     for (size_t i = 0, integers = 0, strings = 0; i < template->field_count; i++) {
         if (template->kinds[i] == CELL_STRING)
             binding->string_offsets[strings++] = fields[i].offset;
         else
             binding->integers[integers++] =
-                slot_for(&fields[i], template->kinds[i] == CELL_UNSIGNED);
+                row_slot_of(&fields[i], template->kinds[i] == CELL_UNSIGNED);
     }
 }
 
@@ -77,7 +65,7 @@ static void put_by_shape(struct writer *writer, const struct body *body, struct 
     struct row_binding **binding = &template->bindings[binding_index(head.traits)];
     if (!*binding)
         *binding =
-            mem_alloc(1, sizeof **binding + template->integer_count * sizeof(struct integer_slot));
+            mem_alloc(1, sizeof **binding + template->integer_count * sizeof(struct row_slot));
     bind(*binding, template, shape_latest_type(template->shape), writer_epoch(writer));
 }
 
@@ -97,38 +85,32 @@ static ALWAYS_INLINE uint16_t short_id(struct writer *writer, struct string_cach
     return slot->id = writer_string(writer, text->bytes, text->size);
 }
 
-/* The store is 8 bytes wide, so integers go in the row's order, and before its strings. */
-static ALWAYS_INLINE bool put_integer(char *row, const struct integer_slot *slot, uint64_t x)
-{
-    store_u64(row + slot->offset, x);
-    return x + slot->bias <= slot->most;
-}
-
+/* Integers are stored wide, so they go before the strings. */
 static bool put_directly(struct writer *writer, struct string_cache *cache,
                          const struct row_binding *binding, const struct head *head,
                          const struct short_text *comm, const struct body *body)
 {
     const struct template *template = body->template;
-    const struct integer_slot *envelope = binding->envelope;
+    const struct row_slot *envelope = binding->envelope;
     unsigned traits = head->traits;
     if (UNLIKELY(cache->epoch != binding->epoch))
         *cache = (struct string_cache){.epoch = binding->epoch};
     char *row = writer_room(writer).at;
     store_u64(row + ROW_TIME_OFFSET, (uint64_t)head->ts);
-    bool fits = put_integer(row, &envelope[ENVELOPE_CPU], head->cpu);
-    fits &= put_integer(row, &envelope[ENVELOPE_PID], (uint64_t)head->pid);
+    bool fits = row_slot_put(&envelope[ENVELOPE_CPU], row, head->cpu);
+    fits &= row_slot_put(&envelope[ENVELOPE_PID], row, (uint64_t)head->pid);
     if (traits & HEAD_HAS_TGID)
-        fits &= put_integer(row, &envelope[ENVELOPE_TGID], (uint64_t)head->tgid);
+        fits &= row_slot_put(&envelope[ENVELOPE_TGID], row, (uint64_t)head->tgid);
     if (traits & HEAD_HAS_FLAGS) {
         store_u16(row + envelope[ENVELOPE_CONTEXT].offset,
                   short_id(writer, cache, &head_context_names[head->context]));
-        fits &= put_integer(row, &envelope[ENVELOPE_IRQS_OFF], head->irqs_off);
+        fits &= row_slot_put(&envelope[ENVELOPE_IRQS_OFF], row, head->irqs_off);
     }
     if (traits & HEAD_HAS_DEPTH)
-        fits &= put_integer(row, &envelope[ENVELOPE_PREEMPT_COUNT], head->preempt_count);
+        fits &= row_slot_put(&envelope[ENVELOPE_PREEMPT_COUNT], row, head->preempt_count);
     size_t integer_count = template->integer_count, string_count = template->string_count;
     for (size_t i = 0; i < integer_count; i++)
-        fits &= put_integer(row, &binding->integers[i], body->integers[i]);
+        fits &= row_slot_put(&binding->integers[i], row, body->integers[i]);
     if (UNLIKELY(!fits))
         return false;
     if (traits & HEAD_HAS_COMM)
