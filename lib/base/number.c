@@ -12,7 +12,7 @@
 #define HUNDRED_MILLION 100000000
 
 /* The eight digits of x, one a byte, the first in the lowest: halves, then pairs, then digits. */
-static uint64_t spread_digits(uint32_t x)
+static ALWAYS_INLINE uint64_t spread_digits(uint32_t x)
 {
     uint64_t halves = x / 10000 | (uint64_t)(x % 10000) << 32;
     uint64_t hundreds = halves * 10486 >> 20 & UINT64_C(0x0000007f0000007f);
@@ -21,13 +21,13 @@ static uint64_t spread_digits(uint32_t x)
     return tens | (pairs - tens * 10) << 8;
 }
 
-static char *put_eight(char *to, uint32_t x)
+static ALWAYS_INLINE char *put_eight(char *to, uint32_t x)
 {
     store_u64(to, spread_digits(x) + EIGHT_ZEROS);
     return to + 8;
 }
 
-static char *put_up_to_eight(char *to, uint32_t x)
+static ALWAYS_INLINE char *put_up_to_eight(char *to, uint32_t x)
 {
     uint64_t digits = spread_digits(x);
     int zeros = __builtin_ctzll(digits | UINT64_C(1) << 56) / 8;

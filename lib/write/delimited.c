@@ -10,17 +10,26 @@
 /* A plan is as wide as the header, so those of many types are not all kept. */
 enum { PLANS_CAP = 4 << 20 };
 
+/* Most cells are numbers below this or strings of at most this size, whose text is ready. */
+enum { SMALL_NUMBERS = 10000, SHORT_TEXT = 32 };
+
+/* A string's note is 1 + its size if it is short and needs no change, or else one of these. */
+enum { LONG = SHORT_TEXT + 2, SPECIAL };
+
 enum piece_kind { PIECE_INT, PIECE_STRING, PIECE_OTHER, PIECE_END };
 
 /* The text that is the same in every row of the type, up to a cell that is not; then that cell. */
 struct row_piece {
+    char start[SHORT_TEXT]; /* of the text */
     enum piece_kind kind;
     size_t text_at, text_size;
+    struct field field;
     struct column column;
 };
 
 struct row_plan {
     struct buffer text;
+    size_t room; /* for a row whose strings are short, and that has no other cell */
     struct row_piece pieces[];
 };
 
@@ -33,7 +42,7 @@ struct delimited {
     bool header_written;
     struct type_cache plans;
     size_t plans_size;
-    struct string_memo plainness;
+    struct string_memo sizes;
     struct buffer scratch;
 };
 
@@ -86,7 +95,8 @@ static struct row_plan *make_plan(struct delimited *csv, const struct record *re
                      HINT_NONE);
             continue;
         }
-        struct row_piece piece = {kind_of(csv, column), start, text.size - start, column};
+        struct row_piece piece = {
+            "", kind_of(csv, column), start, text.size - start, *column.field, column};
         buffer_add(&pieces, &piece, sizeof piece);
         start = text.size;
     }
@@ -97,57 +107,87 @@ static struct row_plan *make_plan(struct delimited *csv, const struct record *re
         type_cache_free(&csv->plans);
         csv->plans_size = 0;
     }
-    csv->plans_size += text.size;
+    csv->plans_size += text.size + pieces.size;
     struct row_plan *plan = type_cache_add(&csv->plans, record->type, sizeof *plan + pieces.size);
     plan->text = text;
     memcpy(plan->pieces, pieces.data, pieces.size);
+    plan->room = text.size;
+    for (size_t i = 0; i < pieces.size / sizeof end; i++, plan->room += SHORT_TEXT + NUMBER_ROOM)
+        memcpy(plan->pieces[i].start, text.data + plan->pieces[i].text_at, SHORT_TEXT);
     buffer_free(&pieces);
     return plan;
 }
 
-/* Short runs go as one fixed-size copy; both sides have PADDING. */
-static inline char *add_padded(struct buffer *out, const char *text, size_t size, size_t then)
+/* Any cell, at `at` in the output. Returns its end, with the plan's room after that. */
+static NEVER_INLINE char *put_any(struct delimited *csv, char *at, const struct row_plan *plan,
+                                  const struct row_piece *piece, struct record record)
 {
-    char *at = buffer_room(out, size + then);
-    memcpy(at, text, 32);
-    if (UNLIKELY(size > 32))
-        memcpy(at + 32, text + 32, size - 32);
-    out->size += size;
+    struct buffer *out = &csv->output->buffer;
+    struct value value = record_column(&record, piece->column);
+    out->size = (size_t)(at - out->data);
+    if (piece->kind == PIECE_STRING) {
+        uint16_t id = record_string_id(&record, &piece->field);
+        uint32_t note = csv->sizes.notes[id];
+        if (!note)
+            note = string_memo_set(&csv->sizes, id,
+                                   !cell_is_plain(csv->style, value.bytes, value.size)
+                                       ? SPECIAL
+                                       : MIN(value.size + 1, LONG));
+        if (note != SPECIAL) {
+            buffer_add(out, value.bytes, value.size);
+            return buffer_room(out, plan->room);
+        }
+    }
+    add_cell(csv, out, value, piece->field.hint);
+    return buffer_room(out, plan->room);
+}
+
+static ALWAYS_INLINE char *put_number(char *at, int64_t x)
+{
+    /* Shared by all printers, which one thread runs. */
+    static struct small_number {
+        char digits[7];
+        uint8_t size; /* 0 until it is needed */
+    } numbers[SMALL_NUMBERS];
+    if ((uint64_t)x >= SMALL_NUMBERS)
+        return put_int(at, x);
+    struct small_number *small = &numbers[x];
+    if (UNLIKELY(!small->size)) {
+        small->size = (uint8_t)(put_int(at, x) - at);
+        memcpy(small->digits, at, sizeof small->digits);
+    }
+    size_t size = small->size;
+    memcpy(at, small, sizeof *small);
     return at + size;
 }
 
-static inline void add_string(struct delimited *csv, struct buffer *out,
-                              const struct record *record, const struct field *field)
-{
-    enum { UNKNOWN, PLAIN, SPECIAL };
-    uint16_t id = record_string_id(record, field);
-    struct value text = string_table_get(record->strings, id);
-    uint32_t note = string_memo_get(&csv->plainness, record->strings, id);
-    if (UNLIKELY(note == UNKNOWN))
-        note = string_memo_set(&csv->plainness, id,
-                               cell_is_plain(csv->style, text.bytes, text.size) ? PLAIN : SPECIAL);
-    if (note == PLAIN)
-        add_padded(out, text.bytes, text.size, 0);
-    else
-        cell_add(out, csv->style, text.bytes, text.size);
-}
-
-static inline void add_row(struct delimited *csv, const struct row_plan *plan,
-                           const struct record *record)
+/* Short texts go as one copy of fixed size; both sides have PADDING. */
+static ALWAYS_INLINE void add_row(struct delimited *csv, const struct row_plan *plan,
+                                  struct record record)
 {
     struct buffer *out = &csv->output->buffer;
+    const uint32_t *sizes = csv->sizes.notes;
+    char *at = buffer_room(out, plan->room);
     for (const struct row_piece *piece = plan->pieces;; piece++) {
-        char *at = add_padded(out, plan->text.data + piece->text_at, piece->text_size, NUMBER_ROOM);
-        const struct field *field = piece->column.field;
-        if (piece->kind == PIECE_INT)
-            out->size += (size_t)(put_int(at, record_int(record, field)) - at);
-        else if (piece->kind == PIECE_STRING)
-            add_string(csv, out, record, field);
-        else if (piece->kind == PIECE_OTHER)
-            add_cell(csv, out, record_column(record, piece->column), field->hint);
-        else
-            return;
+        memcpy(at, piece->start, SHORT_TEXT);
+        if (UNLIKELY(piece->text_size > SHORT_TEXT))
+            memcpy(at, plan->text.data + piece->text_at, piece->text_size);
+        at += piece->text_size;
+        if (piece->kind == PIECE_INT) {
+            at = put_number(at, record_int(&record, &piece->field));
+            continue;
+        }
+        if (piece->kind == PIECE_END)
+            break;
+        uint16_t id = record_string_id(&record, &piece->field);
+        if (LIKELY(piece->kind == PIECE_STRING && sizes[id] - 1 <= SHORT_TEXT)) {
+            memcpy(at, string_table_get(record.strings, id).bytes, SHORT_TEXT);
+            at += sizes[id] - 1;
+        } else {
+            at = put_any(csv, at, plan, piece, record);
+        }
     }
+    out->size = (size_t)(at - out->data);
 }
 
 static bool write_header(struct stage *stage)
@@ -165,11 +205,12 @@ static bool take(struct stage *stage, struct rows *rows)
 {
     struct delimited *csv = (struct delimited *)stage;
     write_header(stage);
+    string_memo_get(&csv->sizes, rows->strings, 0); /* which makes the notes those of this table */
     for (struct record record; rows_next(rows, &record);) {
         if (record.type->flags & TYPE_MARKER)
             continue;
         const struct row_plan *plan = type_cache_get(&csv->plans, record.type);
-        add_row(csv, plan ? plan : make_plan(csv, &record), &record);
+        add_row(csv, plan ? plan : make_plan(csv, &record), record);
         if (!output_drain(csv->output))
             return false;
     }
@@ -185,7 +226,7 @@ static void close_delimited(struct stage *stage)
 {
     struct delimited *csv = (struct delimited *)stage;
     type_cache_free(&csv->plans);
-    string_memo_free(&csv->plainness);
+    string_memo_free(&csv->sizes);
     buffer_free(&csv->scratch);
     free(csv);
 }
