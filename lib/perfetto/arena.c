@@ -15,7 +15,7 @@ struct arena_block {
 static void use_block(struct arena *arena, struct arena_block *block)
 {
     arena->block = block;
-    arena->at = (char *)block->data;
+    arena->start = arena->at = (char *)block->data;
     arena->end = arena->at + block->size;
 }
 
@@ -25,6 +25,7 @@ void arena_grow(struct arena *arena, size_t size)
     struct arena_block *block = mem_resize(NULL, 1, sizeof *block + room);
     block->older = arena->block;
     block->size = room;
+    arena->has_grown = true;
     use_block(arena, block);
 }
 

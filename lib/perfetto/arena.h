@@ -7,8 +7,8 @@
 /* A zeroed one is empty. */
 struct arena {
     struct arena_block *block;
-    char *at, *end;
-    bool is_used; /* since it was cleared */
+    char *start, *at, *end;
+    bool has_grown; /* since it was cleared */
 };
 
 void arena_grow(struct arena *arena, size_t size);
@@ -17,9 +17,8 @@ void arena_grow(struct arena *arena, size_t size);
 static inline RETURNS_NONNULL void *arena_take(struct arena *arena, size_t size)
 {
     size = (size + 7) & ~(size_t)7;
-    if (UNLIKELY(!arena->block || size > (size_t)(arena->end - arena->at)))
+    if (UNLIKELY(size >= (size_t)(arena->end - arena->at)))
         arena_grow(arena, size);
-    arena->is_used = true;
     arena->at += size;
     return arena->at - size;
 }
@@ -29,8 +28,9 @@ void arena_shrink(struct arena *arena);
 /* Keeps one block for the next packet. */
 static inline void arena_clear(struct arena *arena)
 {
-    if (arena->is_used)
+    if (UNLIKELY(arena->has_grown))
         arena_shrink(arena);
+    arena->at = arena->start;
 }
 
 void arena_free(struct arena *arena);

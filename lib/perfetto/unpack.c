@@ -190,7 +190,7 @@ static bool fill(struct proto_unpacker *unpacker, ProtobufCMessage *message,
     struct cursor cursor = {.at = bytes, .end = bytes + size};
     while (cursor.at < cursor.end) {
         const char *start = cursor.at;
-        uint64_t tag = varint_take(&cursor);
+        uint64_t tag = (uint8_t)*start < 0x80 ? (uint8_t)*cursor.at++ : varint_take(&cursor);
         size_t index = LIKELY(tag < TAG_LIMIT) ? layout->places[tag] : 0;
         if (!index && tag - 8 < TAG_LIMIT - 8 && !(tag & 7) && !load_u64(&layout->places[tag])) {
             varint_take(&cursor); /* an unknown number */

@@ -4,6 +4,7 @@
 
 #include "perfetto/schema.h"
 #include "perfetto/wire.h"
+#include "read/perfetto/shared_texts.h"
 
 struct plain_event {
     int64_t ts;
@@ -71,13 +72,6 @@ static ALWAYS_INLINE bool bundle_next_event(struct cursor *bundle, struct cursor
     }
     return false;
 }
-
-/* Text, with its id in the writer for as long as the epoch lasts. */
-struct cached_text {
-    struct value text;
-    unsigned epoch;
-    uint16_t id;
-};
 
 /* The places of a compact event's numbers. Only a waking may have flags, which are plus 1. */
 enum { COMPACT_PID, COMPACT_PRIO, COMPACT_STATE_OR_CPU, COMPACT_FLAGS, COMPACT_NUMBER_COUNT };

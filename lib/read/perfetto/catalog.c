@@ -22,6 +22,7 @@ void catalog_free(struct catalog *catalog)
     int_map_free(&catalog->generics);
     int_map_free(&catalog->host_ids);
     buffer_free(&catalog->texts);
+    shared_texts_free(&catalog->shared);
 }
 
 void catalog_add_trace(struct catalog *catalog, uint32_t machine)

@@ -6,6 +6,7 @@
 #include "base/sorter.h"
 #include "perfetto/wire.h"
 #include "read/perfetto/clocks.h"
+#include "read/perfetto/shared_texts.h"
 #include "read/perfetto/track_table.h"
 #include "read/tasks.h"
 
@@ -22,8 +23,7 @@ enum item_kind {
     SORTED_WAKING,  /* the same */
     SORTED_RUN,     /* CPU, which of those three it holds, its size, and its offset in the file + 1;
                        or 0 and its bytes */
-    SORTED_TRACK,   /* a struct track_head; values: name, category, number, and each argument; then
-                       for each its hint, its kind and the size of its name as bytes, and the name */
+    SORTED_TRACK,   /* see struct track_head */
     SORTED_TASK,    /* enum name_rank, whether it is a process, pid, tgid, name */
     SORTED_LOSS,    /* values: CPU, count, since, until */
     SORTED_LACK,    /* bits of enum lack, an event with a NUL */
@@ -45,19 +45,32 @@ static inline void item_add_field(struct buffer *item, const char *name, struct 
     value_pack(item, value);
 }
 
+/* A SORTED_TRACK has the first TRACK_HEAD_SIZE bytes of this. Then, as shared_pack leaves them,
+ * come its name, its category, its number and each argument. Then each argument has its hint, its
+ * kind and the size of its name as bytes, and the name; or 0 and the place of a shared text. Last
+ * comes the rest of this, if it `has_rest`. */
 struct track_head {
-    uint64_t uuid;  /* 0 if it has none */
+    uint64_t uuid;    /* 0 if it has none */
+    int32_t pid, tid; /* of its sequence or its overrides; 0 if unknown */
+    int32_t writer;   /* the host's pid of the process that wrote it, or 0 */
+    uint16_t names_size;
+    char phase;
+    bool has_rest;
+
     uint64_t async; /* a hash of a legacy async event's id and scope, or 0 */
     uint64_t cookie;
     int64_t dur;
-    int32_t pid, tid; /* of its sequence or its overrides; 0 if unknown */
-    int32_t writer;   /* the host's pid of the process that wrote it, or 0 */
-    int32_t thread;   /* that wrote it to a track of no thread's, or -1 */
-    int32_t cpu;      /* or -1 */
-    uint32_t names_size;
-    char phase;
+    int32_t thread; /* that wrote it to a track of no thread's, or -1 */
+    int32_t cpu;    /* or -1 */
     bool has_cookie, has_dur, is_local;
 };
+
+enum {
+    TRACK_HEAD_SIZE = offsetof(struct track_head, async),
+    TRACK_REST_SIZE = offsetof(struct track_head, is_local) + 1 - TRACK_HEAD_SIZE,
+};
+
+#define BLANK_TRACK_HEAD ((struct track_head){.thread = -1, .cpu = -1})
 
 /* A stretch of `catalog.texts`. */
 struct pooled {
@@ -85,6 +98,7 @@ struct catalog {
     struct int_map host_ids;   /* by catalog_host_key, to an int32_t */
     uint32_t counter_version;  /* changes when a counter is described */
     struct buffer texts;
+    struct shared_texts shared;
     size_t bytes; /* roughly what is taken by all that counts towards STATE_LIMIT */
 };
 

@@ -48,7 +48,7 @@ struct emitter {
     /* For track events. */
     struct track_ids *tracks;
     struct map row_plans;
-    struct row_plan *recent_plans[256];
+    struct row_plan *recent_plans[1024];
     size_t planned_fields;
     struct cached_text phases[128];
     bool has_asked, wants_track_events;

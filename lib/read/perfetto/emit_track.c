@@ -99,22 +99,26 @@ static void add_present(struct fields *fields, const char *name, struct value va
 struct track_event {
     int64_t ts;
     struct track_head head;
-    struct value name, category, number;
+    struct shared_value name, category;
+    struct value number;
     struct cursor values, names; /* of its arguments */
 };
 
 /* An argument that would be taken for one of the record's own fields gives way, as it does when
  * that field is there. */
-static void add_arguments(struct fields *fields, const struct track_event *event)
+static void add_arguments(struct emitter *emitter, const struct track_event *event)
 {
+    const struct shared_texts *shared = &emitter->catalog->shared;
     const char *values = event->values.at;
-    for (const char *at = event->names.at; at < event->names.end; at += 3 + at[2]) {
-        struct span name = {at + 3, at + 3 + at[2]};
+    for (const char *at = event->names.at; at < event->names.end; at += 3 + (at[2] ? at[2] : 4)) {
+        struct value text = at[2] ? value_string(at + 3, (size_t)at[2])
+                                  : shared_text_at(shared, load_u32(at + 3))->text;
+        struct span name = {text.bytes, text.bytes + text.size};
         /* tk-writepf keeps this time of a slice that reaches into a window. */
         enum hint hint = span_is(name, "_resumed") ? HINT_TIME : (enum hint)at[0];
         if (span_is(name, "dur") || span_is(name, "track_name"))
             name = span_of(*name.at == 'd' ? "dur_2" : "track_name_2");
-        fields_add(fields, name, value_unpack(&values))->hint = hint;
+        fields_add(&emitter->fields, name, shared_unpack(shared, &values).value)->hint = hint;
     }
 }
 
@@ -137,15 +141,15 @@ static void spell_out(struct emitter *emitter, const struct track_event *event, 
     fill_envelope(emitter, &place, envelope);
     fields_clear(fields, 0);
     if (is_counter) {
-        add(fields, "name", event->name, HINT_NONE);
+        add(fields, "name", event->name.value, HINT_NONE);
         add(fields, "value", number, HINT_NONE);
         if (place.pid > 0)
             add(fields, "process", process, HINT_NONE);
     } else {
         add(fields, "ph", value_string(&head->phase, 1), HINT_NONE);
-        add(fields, "name", number.kind && place.track_name.size ? place.track_name : event->name,
-            HINT_NONE);
-        add(fields, "category", event->category, HINT_NONE);
+        add(fields, "name",
+            number.kind && place.track_name.size ? place.track_name : event->name.value, HINT_NONE);
+        add(fields, "category", event->category.value, HINT_NONE);
         add(fields, "track", value_uint(place.track), HINT_HEX);
         add_present(fields, "track_name", place.track_name);
         add(fields, "process", process, HINT_NONE);
@@ -156,7 +160,7 @@ static void spell_out(struct emitter *emitter, const struct track_event *event, 
         if (head->has_dur)
             add(fields, "duration", value_int(head->dur), HINT_DURATION);
     }
-    add_arguments(fields, event);
+    add_arguments(emitter, event);
 }
 
 /* A place, with its texts as ids in the writer. */
@@ -178,7 +182,7 @@ static const struct track_ids *find_ids(struct emitter *emitter, const struct tr
     struct track_ids *ids =
         &emitter->tracks[hash_u64(head->uuid + (uint32_t)given[1]) % TRACK_CACHE_SIZE];
     if (LIKELY(ids->version == emitter->version && ids->uuid == head->uuid &&
-               memcmp(ids->given, given, sizeof given) == 0))
+               ids->given[0] == given[0] && ids->given[1] == given[1] && ids->given[2] == given[2]))
         return ids;
     struct writer *writer = emitter->feed->writer;
     struct track_entry entries[2];
@@ -215,9 +219,14 @@ static ALWAYS_INLINE void add_cell(struct row_cells *row, enum value_kind kind, 
     row->count += kind != VALUE_ABSENT;
 }
 
-static ALWAYS_INLINE uint64_t cell_of(struct writer *writer, struct value value)
+static ALWAYS_INLINE uint64_t cell_of(struct emitter *emitter, struct shared_value shared)
 {
-    return value.kind >= VALUE_STRING ? writer_string(writer, value.bytes, value.size) : value.u;
+    struct value value = shared.value;
+    if (shared.kept)
+        return emit_text_id(emitter, shared.kept);
+    return value.kind >= VALUE_STRING
+               ? writer_string(emitter->feed->writer, value.bytes, value.size)
+               : value.u;
 }
 
 static ALWAYS_INLINE enum value_kind kind_if(bool is_present, enum value_kind kind)
@@ -229,7 +238,6 @@ static ALWAYS_INLINE enum value_kind kind_if(bool is_present, enum value_kind ki
 static void make_cells(struct emitter *emitter, const struct track_event *event, int64_t ts,
                        struct row_cells *row)
 {
-    struct writer *writer = emitter->feed->writer;
     const struct track_head *head = &event->head;
     const struct track_ids *ids = find_ids(emitter, head);
     int32_t tid = ids->tid > 0 ? ids->tid : head->thread;
@@ -252,9 +260,9 @@ static void make_cells(struct emitter *emitter, const struct track_event *event,
              is_renamed ? ids->thread_name : task->comm);
     add_cell(row, VALUE_STRING, emit_text_id(emitter, phase));
     phase->text = NO_VALUE; /* only its id outlasts the event */
-    add_cell(row, takes_track_name ? VALUE_STRING : event->name.kind,
-             takes_track_name ? ids->track_name : cell_of(writer, event->name));
-    add_cell(row, event->category.kind, cell_of(writer, event->category));
+    add_cell(row, takes_track_name ? VALUE_STRING : event->name.value.kind,
+             takes_track_name ? ids->track_name : cell_of(emitter, event->name));
+    add_cell(row, event->category.value.kind, cell_of(emitter, event->category));
     add_cell(row, value_uint(track).kind, track);
     add_cell(row, kind_if(has_track_name, VALUE_STRING), ids->track_name);
     add_cell(row, kind_if(ids->has_process, VALUE_STRING), ids->process);
@@ -262,7 +270,7 @@ static void make_cells(struct emitter *emitter, const struct track_event *event,
     add_cell(row, kind_if(head->has_cookie, value_uint(head->cookie).kind), head->cookie);
     add_cell(row, kind_if(head->has_dur, VALUE_INT), (uint64_t)head->dur);
     for (const char *at = event->values.at; at < event->values.end;)
-        row->cells[row->count++] = cell_of(writer, value_unpack(&at));
+        row->cells[row->count++] = cell_of(emitter, shared_unpack(&emitter->catalog->shared, &at));
 }
 
 /* How the cells of one set of fields go into rows, while the writer's epoch lasts. */
@@ -293,8 +301,12 @@ static struct row_plan *find_plan(struct emitter *emitter, const struct track_ev
                                   const struct row_cells *row)
 {
     size_t size = cursor_left(&event->names);
-    struct row_plan **recent =
-        &emitter->recent_plans[hash_u64(row->kinds + size) % COUNT_OF(emitter->recent_plans)];
+    /* Every name takes 4 bytes at least. The first and the last tell most sets apart. */
+    uint64_t ends = size ? load_u32(event->names.at + (size > 6 ? 3 : 0)) * UINT64_C(31) +
+                               load_u32(event->names.end - 4)
+                         : 0;
+    struct row_plan **recent = &emitter->recent_plans[hash_u64(row->kinds + (ends << 8) + size) %
+                                                      COUNT_OF(emitter->recent_plans)];
     if (LIKELY(*recent && (*recent)->kinds == row->kinds && (*recent)->names_size == size &&
                memcmp((*recent)->names, event->names.at, size) == 0))
         return *recent;
@@ -378,14 +390,17 @@ void emit_track_event(struct emitter *emitter, int64_t ts, struct cursor item)
 {
     struct track_event event;
     event.ts = ts;
-    memcpy(&event.head, item.at, sizeof event.head);
-    item.at += sizeof event.head;
-    event.name = value_unpack(&item.at);
-    event.category = value_unpack(&item.at);
+    event.head = BLANK_TRACK_HEAD;
+    memcpy(&event.head, item.at, TRACK_HEAD_SIZE);
+    item.at += TRACK_HEAD_SIZE;
+    if (event.head.has_rest)
+        memcpy((char *)&event.head + TRACK_HEAD_SIZE, item.end -= TRACK_REST_SIZE, TRACK_REST_SIZE);
+    event.name = shared_unpack(&emitter->catalog->shared, &item.at);
+    event.category = shared_unpack(&emitter->catalog->shared, &item.at);
     event.number = value_unpack(&item.at);
     event.names = (struct cursor){.at = item.end - event.head.names_size, .end = item.end};
     event.values = (struct cursor){.at = item.at, .end = event.names.at};
-    if (UNLIKELY(value_is(event.category, COUNTER_CATEGORY))) {
+    if (UNLIKELY(value_is(event.category.value, COUNTER_CATEGORY))) {
         put_counter(emitter, &event);
         return;
     }

@@ -3,21 +3,17 @@
 #include "base/mem.h"
 #include "kernel/trace_flags.h"
 #include "read/perfetto/ftrace_state.h"
+#include "read/perfetto/short_key.h"
 
 /* The same tasks are woken, and the same interrupts taken, over and over. So the cells of short
  * bodies are remembered. */
-enum { BODY_WORDS = 4, BODY_CELLS = 6, BODY_BITS = 11 };
+enum { BODY_CELLS = 6, BODY_BITS = 11 };
 
 /* The kernel's names of tasks are no longer. */
 enum { COMM_ROOM = 16 };
 
-struct body_key {
-    uint64_t words[BODY_WORDS]; /* with zeros after its end */
-    uint64_t tag;               /* the epoch, the event's number and the body's size */
-};
-
 struct known_body {
-    struct body_key key;
+    struct short_key key;
     uint32_t numbers, strings;
     int32_t pid; /* of the task that it names, or 0 */
     uint16_t name;
@@ -26,20 +22,14 @@ struct known_body {
 
 /* NULL if such an event is not remembered. */
 static ALWAYS_INLINE struct known_body *
-find_body(const struct emitter *emitter, const struct plain_event *event, struct body_key *key)
+find_body(const struct emitter *emitter, const struct plain_event *event, struct short_key *key)
 {
-    static const uint64_t masks[2 * BODY_WORDS] = {UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX};
-    size_t size = cursor_left(&event->body);
-    if (UNLIKELY(size > sizeof key->words || event->number >= FTRACE_NUMBER_LIMIT))
+    if (UNLIKELY(cursor_left(&event->body) > SHORT_KEY_LIMIT ||
+                 event->number >= FTRACE_NUMBER_LIMIT))
         return NULL;
-    uint64_t hash = key->tag = (uint64_t)emitter->epoch << 32 | event->number << 8 | size;
-#pragma GCC unroll 4
-    for (size_t i = 0; i < BODY_WORDS; i++) {
-        key->words[i] = load_u64(event->body.at + 8 * i) &
-                        load_u64((const char *)masks + sizeof key->words - size + 8 * i);
-        hash = (hash << 21 | hash >> 43) + key->words[i];
-    }
-    return &emitter->bodies[(hash ^ hash >> 29) * HASH_MULTIPLIER >> (64 - BODY_BITS)];
+    *key =
+        short_key_of(event->body, (uint64_t)emitter->epoch * FTRACE_NUMBER_LIMIT + event->number);
+    return &emitter->bodies[short_key_slot(key, BODY_BITS)];
 }
 
 void emit_remember_body(struct emitter *emitter, const struct ftrace_kind *kind,
@@ -49,7 +39,7 @@ void emit_remember_body(struct emitter *emitter, const struct ftrace_kind *kind,
         return;
     if (!emitter->bodies)
         emitter->bodies = mem_alloc(1 << BODY_BITS, sizeof *emitter->bodies);
-    struct body_key key;
+    struct short_key key;
     struct known_body *body = find_body(emitter, event, &key);
     if (!body)
         return;
@@ -172,15 +162,11 @@ static ALWAYS_INLINE bool put_waking(struct usual_row *row, const struct compact
 
 static ALWAYS_INLINE bool put_plain(struct usual_row *row, const struct plain_event *event)
 {
-    struct body_key key;
+    struct short_key key;
     const struct known_body *body =
         LIKELY(row->emitter->bodies && event->pid) ? find_body(row->emitter, event, &key) : NULL;
-    if (UNLIKELY(!body || body->key.tag != key.tag))
+    if (UNLIKELY(!body || !short_key_equals(&body->key, &key)))
         return false;
-#pragma GCC unroll 4
-    for (size_t i = 0; i < BODY_WORDS; i++)
-        if (UNLIKELY(body->key.words[i] != key.words[i]))
-            return false;
     if ((body->pid && !named_task(row, body->pid, body->name)) ||
         !begin(row, event->number, 0, (int32_t)(event->pid - 1)) ||
         ((row->plan->numbers ^ body->numbers) | (row->plan->strings ^ body->strings)) >>

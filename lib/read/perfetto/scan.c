@@ -18,6 +18,9 @@ const struct counter_kind perfetto_malformed = {
 const struct counter_kind perfetto_untimed = {
     "perfetto_no_time", "events skipped because their time cannot be told", true};
 
+const struct counter_kind perfetto_not_interned = {
+    "perfetto_names_lost", "names and stacks of events that were never interned", true};
+
 static const Pf__Aside no_aside = PF__ASIDE__INIT;
 
 void scan_init(struct scan *scan, struct catalog *catalog, struct feed *feed, const char *name)
@@ -33,6 +36,7 @@ void scan_init(struct scan *scan, struct catalog *catalog, struct feed *feed, co
 
 void scan_skip(struct scan *scan, const struct counter_kind *kind)
 {
+    scan->skipped++;
     if (!scan->has_failed)
         scan->has_failed =
             !feed_skip(scan->feed, kind, "byte %" PRIu64 " of %s", scan->offset, scan->name);
@@ -102,8 +106,10 @@ struct buffer *scan_begin(struct scan *scan, enum item_kind kind, struct stamp s
     scan->stamp = LIKELY(clocks_is_primary(clocks, stamp.clock)) ? (struct stamp){0, stamp.ns}
                                                                  : clocks_convert(clocks, stamp);
     struct buffer *item = sorter_begin(scan->target = scan->stamp.clock ? &scan->waiting : sorter);
-    varint_add(item, scan->stamp.clock ? scan->stamp.clock : sorter->total);
-    buffer_add_byte(item, (int)kind);
+    char *to = buffer_room(item, VARINT_ROOM + 1);
+    to = varint_put(to, scan->stamp.clock ? scan->stamp.clock : sorter->total);
+    *to++ = (char)kind;
+    item->size = (size_t)(to - item->data);
     return item;
 }
 
@@ -158,37 +164,21 @@ void scan_put_loss(struct scan *scan, struct loss loss)
     scan_end(scan, false);
 }
 
-/* Ids are small in practice, though the format allows any. */
-static int64_t interned_key(enum interned_kind kind, uint64_t id)
-{
-    return (int64_t)(id ^ hash_mix(kind));
-}
-
-struct value scan_interned(const struct scan *scan, enum interned_kind kind, uint64_t id)
-{
-    const struct sequence *sequence = scan->sequence;
-    const struct pooled *text = int_map_find(&sequence->interned, interned_key(kind, id));
-    return text ? value_string(sequence->texts.data + text->offset, text->size) : NO_VALUE;
-}
-
-struct value scan_needed(struct scan *scan, enum interned_kind kind, uint64_t id)
-{
-    static const struct counter_kind unknown = {
-        "perfetto_names_lost", "names and stacks of events that were never interned", true};
-    struct value text = scan_interned(scan, kind, id);
-    if (!text.kind)
-        scan_skip(scan, &unknown);
-    return text;
-}
-
 void scan_intern(struct scan *scan, enum interned_kind kind, uint64_t id, struct value text)
 {
     struct sequence *sequence = scan->sequence;
-    if (value_compare(scan_interned(scan, kind, id), text) == 0)
+    struct value known = scan_interned(scan, kind, id);
+    if (value_compare(known, text) == 0)
         return;
-    *(struct pooled *)int_map_put(&sequence->interned, interned_key(kind, id)) =
-        (struct pooled){(uint32_t)sequence->texts.size, text.size};
-    memcpy(buffer_extend(&sequence->texts, text.size), text.bytes, text.size);
+    if (known.kind)
+        scan_change_sequence(scan, sequence);
+    struct value kept =
+        kind < INTERNED_SYMBOL ? shared_text_keep(&scan->catalog->shared, text) : NO_VALUE;
+    *(struct interned_text *)int_map_put(&sequence->interned, interned_key(kind, id)) =
+        (struct interned_text){kept.kind ? kept.bytes : NULL,
+                               {(uint32_t)sequence->texts.size, text.size}};
+    if (!kept.kind)
+        memcpy(buffer_extend(&sequence->texts, text.size), text.bytes, text.size);
     sequence->bytes += text.size + ENTRY_SIZE;
     scan->catalog->bytes += text.size + ENTRY_SIZE;
 }
@@ -247,6 +237,7 @@ static void take_defaults(struct scan *scan, const Pf__PacketDefaults *defaults)
     const Pf__EventDefaults *event =
         defaults->track_event_defaults ? defaults->track_event_defaults : &none;
     struct buffer *tracks = sequence->counter_tracks;
+    scan_change_sequence(scan, sequence);
     sequence->default_clock = defaults->timestamp_clock_id;
     sequence->default_track = event->track_uuid;
     if (defaults->perf_sample_defaults && defaults->perf_sample_defaults->timebase)
@@ -260,6 +251,7 @@ static void take_defaults(struct scan *scan, const Pf__PacketDefaults *defaults)
 
 static void clear_state(struct scan *scan, struct sequence *sequence)
 {
+    scan_change_sequence(scan, sequence);
     scan->catalog->bytes -= sequence->bytes;
     sequence->bytes = 0;
     sequence->default_clock = 0;
@@ -274,7 +266,9 @@ static void clear_state(struct scan *scan, struct sequence *sequence)
 static bool enter_machine(struct scan *scan, uint32_t id)
 {
     struct catalog *catalog = scan->catalog;
-    uint32_t *index = int_map_find(&scan->machine_ids, id);
+    if (LIKELY(scan->sequence && id == scan->machine_id))
+        return true;
+    uint32_t *index = int_map_find(&scan->machine_ids, scan->machine_id = id);
     if (!index) {
         if (catalog->machine_count == MACHINE_LIMIT)
             return error_set("%s: more than the limit of %d machines", scan->name, MACHINE_LIMIT);
@@ -326,8 +320,9 @@ static void enter_sequence(struct scan *scan, const Pf__Packet *packet)
             MAX(scan->sequences.count, SEQUENCE_PATIENCE) / 8)
             forget_silent(scan);
         sequence = int_map_add(&scan->sequences, key);
+        scan_change_sequence(scan, sequence);
         sequence->id = packet->trusted_packet_sequence_id;
-        sequence->interned = INT_MAP_OF(struct pooled);
+        sequence->interned = INT_MAP_OF(struct interned_text);
         sequence->totals = INT_MAP_OF(struct track_counter);
         scan->catalog->bytes += SEQUENCE_SIZE;
     } else if (packet->previous_packet_dropped) {
@@ -344,6 +339,19 @@ static void enter_sequence(struct scan *scan, const Pf__Packet *packet)
         clear_state(scan, sequence);
         sequence->is_valid = true;
     }
+}
+
+/* A message that comes twice is merged, as the format says. */
+static ALWAYS_INLINE struct cursor track_event_of(struct scan *scan, const Pf__Packet *packet)
+{
+    if (LIKELY(packet->n_track_event == 1))
+        return cursor_of_bytes(*packet->track_event);
+    struct buffer *joined = &scan->joined;
+    joined->size = 0;
+    for (size_t i = 0; i < packet->n_track_event; i++)
+        buffer_add(joined, packet->track_event[i].data, packet->track_event[i].len);
+    const char *bytes = buffer_text(joined);
+    return (struct cursor){.at = bytes, .end = bytes + joined->size};
 }
 
 static void take_data(struct scan *scan, const Pf__Packet *packet)
@@ -365,8 +373,9 @@ static void take_data(struct scan *scan, const Pf__Packet *packet)
     bool is_timed =
         is_usable && packet->has_timestamp &&
         clocks_read(&machine->clocks, &sequence->clocks, clock, packet->timestamp, &stamp);
-    if (LIKELY(packet->track_event && is_timed && !packet->track_descriptor && !packet->aside)) {
-        scan_track_event(scan, packet->track_event, &stamp); /* a packet holds one kind of data */
+    if (LIKELY(packet->n_track_event && is_timed && !packet->track_descriptor && !packet->aside)) {
+        /* A packet holds one kind of data. */
+        scan_track_event(scan, track_event_of(scan, packet), &stamp);
         return;
     }
     scan_descriptors(scan, packet, stamp);
@@ -382,10 +391,10 @@ static void take_data(struct scan *scan, const Pf__Packet *packet)
     bool needs_time = packet->sys_stats || packet->process_stats || packet->battery ||
                       packet->gpu_counter_event || packet->gpu_mem_total_event ||
                       packet->frame_timeline_event || packet->perf_sample;
-    if (!is_usable && (needs_time || packet->track_event || packet->streaming_profile_packet))
+    if (!is_usable && (needs_time || packet->n_track_event || packet->streaming_profile_packet))
         scan_skip(scan, &stateless);
-    else if (packet->track_event)
-        scan_track_event(scan, packet->track_event, is_timed ? &stamp : NULL);
+    else if (packet->n_track_event)
+        scan_track_event(scan, track_event_of(scan, packet), is_timed ? &stamp : NULL);
     else if (packet->streaming_profile_packet)
         scan_thread_samples(scan, packet->streaming_profile_packet);
     else if (needs_time && !is_timed)
@@ -472,7 +481,10 @@ void scan_free(struct scan *scan)
     map_free(&scan->remembered);
     sorter_free(&scan->waiting);
     buffer_free(&scan->scratch);
+    buffer_free(&scan->joined);
     buffer_free(&scan->argument_names);
+    free(scan->repeats);
+    scan->repeats = NULL;
     free(scan->damage);
     scan->damage = NULL;
 }

@@ -15,6 +15,7 @@ enum interned_kind {
     INTERNED_STRING,
     INTERNED_LOCATION,
     INTERNED_LOG,
+    /* Those before this are of track events, and are shared where they can be. */
     INTERNED_SYMBOL,
     INTERNED_FUNCTION,
     INTERNED_PATH,
@@ -37,6 +38,12 @@ struct track_counter {
     bool is_incremental;
     uint8_t name_size;
     char name[122];
+    struct value shared_name; /* or absent */
+};
+
+struct interned_text {
+    const char *shared; /* or NULL, if it is in its sequence's `texts` */
+    struct pooled own;
 };
 
 struct sequence {
@@ -49,6 +56,7 @@ struct sequence {
     uint32_t drops; /* how often packets of it were lost */
     uint32_t default_clock;
     int32_t pid, tid;
+    uint64_t version; /* see scan_change_sequence */
     uint64_t default_track;
     int64_t reference_us;
     int64_t sample_period; /* 0 if it varies */
@@ -56,7 +64,7 @@ struct sequence {
     struct own_clocks clocks;
     struct buffer counter_tracks[2]; /* default uuids of extra integer and float values, as u64 */
     struct int_map totals;           /* a counter's uuid to a struct track_counter */
-    struct int_map interned;         /* to a struct pooled, in `texts` */
+    struct int_map interned;         /* to a struct interned_text */
     struct buffer texts;
     size_t bytes; /* its share of catalog.bytes that a clear gives back */
 };
@@ -80,9 +88,11 @@ struct scan {
     bool has_failed;        /* with the error set */
     char *damage;           /* the error to give once all events are out */
     uint32_t unreadable;    /* packets so far, any of which may have held a bundle */
+    uint64_t skipped;       /* calls of scan_skip */
+    uint64_t versions;      /* that sequences have had */
     uint32_t sequences_begun;
-    uint32_t sequences_swept; /* how many had begun when silent ones were last looked for */
-    uint32_t machine;
+    uint32_t sequences_swept;     /* how many had begun when silent ones were last looked for */
+    uint32_t machine, machine_id; /* its index, and what the latest packet called it */
     struct sequence *sequence;
     int64_t sequence_key;
     struct proto_unpacker unpacker;         /* reset for each packet */
@@ -92,8 +102,9 @@ struct scan {
         waiting; /* items that later packets may tell more about: their clock, or their pids */
     struct sorter *target;
     struct stamp stamp; /* of the item being made */
-    struct buffer scratch, argument_names;
+    struct buffer scratch, argument_names, joined;
     struct compact compact;
+    struct track_repeat *repeats;
     struct map remembered; /* to a struct pooled */
     struct recorder_losses recorder_losses;
     uint32_t symbol_fields[FTRACE_NUMBER_LIMIT];
@@ -115,7 +126,7 @@ void scan_free(struct scan *scan);
 
 /* Counts something that had to be left out of the current packet; with --strict, fails. */
 void scan_skip(struct scan *scan, const struct counter_kind *kind);
-extern const struct counter_kind perfetto_malformed, perfetto_untimed;
+extern const struct counter_kind perfetto_malformed, perfetto_untimed, perfetto_not_interned;
 
 /* The rest is for the parts of the scan. */
 
@@ -128,6 +139,12 @@ bool scan_unpack(struct scan *scan, ProtobufCMessage *message, ProtobufCBinaryDa
 static inline struct machine *scan_machine(const struct scan *scan)
 {
     return &scan->catalog->machines[scan->machine];
+}
+
+/* Call it whenever the same track event might give another item than it has before. */
+static inline void scan_change_sequence(struct scan *scan, struct sequence *sequence)
+{
+    sequence->version = ++scan->versions;
 }
 
 /* The trace's time if it can be told yet, else the clock's own. */
@@ -177,11 +194,32 @@ struct value scan_recall(struct scan *scan, enum remembered_kind kind, uint64_t 
 
 void scan_intern(struct scan *scan, enum interned_kind kind, uint64_t id, struct value text);
 
+/* Ids are small in practice, though the format allows any. */
+static inline int64_t interned_key(enum interned_kind kind, uint64_t id)
+{
+    return (int64_t)(id ^ hash_mix(kind));
+}
+
 /* Absent if the sequence has not interned it. */
-struct value scan_interned(const struct scan *scan, enum interned_kind kind, uint64_t id);
+static inline struct value scan_interned(const struct scan *scan, enum interned_kind kind,
+                                         uint64_t id)
+{
+    const struct sequence *sequence = scan->sequence;
+    const struct interned_text *text = int_map_find(&sequence->interned, interned_key(kind, id));
+    return text
+               ? value_string(text->shared ? text->shared : sequence->texts.data + text->own.offset,
+                              text->own.size)
+               : NO_VALUE;
+}
 
 /* The same for one that an event needs, so that its lack is counted. */
-struct value scan_needed(struct scan *scan, enum interned_kind kind, uint64_t id);
+static inline struct value scan_needed(struct scan *scan, enum interned_kind kind, uint64_t id)
+{
+    struct value text = scan_interned(scan, kind, id);
+    if (UNLIKELY(!text.kind))
+        scan_skip(scan, &perfetto_not_interned);
+    return text;
+}
 
 void scan_descriptors(struct scan *scan, const Pf__Packet *packet, struct stamp stamp);
 /* Takes up a SORTED_TASK that has waited for the host's ids. */
@@ -201,7 +239,13 @@ void scan_about(struct scan *scan, const Pf__Packet *packet);
 void scan_count_recorder_losses(struct scan *scan);
 
 /* `stamp` is the packet's, or NULL. */
-void scan_track_event(struct scan *scan, const Pf__TrackEvent *event, const struct stamp *stamp);
+void scan_track_event(struct scan *scan, struct cursor bytes, const struct stamp *stamp);
+/* The same for one that has been unpacked. It gives the item from its head on, and leaves it to be
+ * ended. False if the event makes none. */
+bool scan_put_track(struct scan *scan, const Pf__TrackEvent *event, const struct stamp *stamp,
+                    struct cursor *made);
+/* scan_begin for a SORTED_TRACK, after any gap that it ends. */
+struct buffer *scan_begin_track(struct scan *scan, struct stamp time);
 /* Appends an event's arguments in the form of SORTED_TRACK, and tells the head of them. */
 void scan_arguments(struct scan *scan, const Pf__TrackEvent *event, struct track_head *head,
                     struct buffer *item);

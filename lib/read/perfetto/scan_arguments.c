@@ -4,6 +4,7 @@
 
 /* The record needs room for its own fields, and a name for the suffix that settles a clash. */
 enum { ARGUMENT_LIMIT = PAYLOAD_FIELD_LIMIT - 16, PATH_LIMIT = PAYLOAD_NAME_LIMIT - 8 };
+_Static_assert(ARGUMENT_LIMIT *(3 + PATH_LIMIT) <= UINT16_MAX, "a head has their size");
 enum { ARGUMENT_DEPTH_LIMIT = 16, ARGUMENT_BYTES_LIMIT = 8 << 20 };
 
 /* The arguments of one event being flattened. Nested names join with `_`. */
@@ -36,7 +37,9 @@ static size_t extend_path(struct flat *flat, size_t size, struct value name)
     return (size_t)(end - flat->path);
 }
 
-static void add(struct flat *flat, size_t path_size, struct value value, enum hint hint)
+/* `place` is that of the name, if it is a shared text. */
+static ALWAYS_INLINE void add_as(struct flat *flat, struct value name, uint32_t place,
+                                 struct value value, enum hint hint)
 {
     size_t size = value.kind >= VALUE_STRING ? value.size : 0;
     if (!value.kind)
@@ -46,7 +49,6 @@ static void add(struct flat *flat, size_t path_size, struct value value, enum hi
         flat->has_left_out = true;
         return;
     }
-    struct value name = path_size ? value_string(flat->path, path_size) : value_text("arg");
     /* tk-writepf keeps these two as arguments. */
     if (name.size == 4 && (value_is(name, "_cpu") || value_is(name, "_pid")) &&
         value.kind == VALUE_INT && value.u <= INT32_MAX) {
@@ -54,17 +56,35 @@ static void add(struct flat *flat, size_t path_size, struct value value, enum hi
         return;
     }
     flat->count++;
-    char *to = buffer_extend(&flat->scan->argument_names, 3 + name.size);
+    char *to = buffer_extend(&flat->scan->argument_names, 3 + (place ? sizeof place : name.size));
     to[0] = (char)hint;
     to[1] = (char)value.kind;
-    to[2] = (char)name.size;
-    memcpy(to + 3, name.bytes, name.size);
-    value_pack(flat->item, value);
+    to[2] = (char)(place ? 0 : name.size);
+    if (place)
+        store_u32(to + 3, place);
+    else
+        memcpy(to + 3, name.bytes, name.size);
+    shared_pack(&flat->scan->catalog->shared, flat->item, value);
 }
 
-static void add_named(struct flat *flat, struct value name, struct value value)
+static void add(struct flat *flat, size_t path_size, struct value value, enum hint hint)
 {
-    add(flat, extend_path(flat, 0, name), value, HINT_NONE);
+    add_as(flat, path_size ? value_string(flat->path, path_size) : value_text("arg"), 0, value,
+           hint);
+}
+
+static void add_hinted(struct flat *flat, struct value name, struct value value, enum hint hint)
+{
+    uint32_t place = name.kind ? shared_text_place(&flat->scan->catalog->shared, name) : 0;
+    if (place && name.size <= PATH_LIMIT)
+        add_as(flat, name, place, value, hint);
+    else
+        add(flat, extend_path(flat, 0, name), value, hint);
+}
+
+static void add_named(struct flat *flat, const char *name, struct value value)
+{
+    add_as(flat, value_text(name), 0, value, HINT_NONE);
 }
 
 /* Leaves the node as it is if the bytes are malformed. */
@@ -240,10 +260,10 @@ static void add_extra_counters(struct flat *flat, const Pf__TrackEvent *event, b
         struct track_counter *counter = scan_counter(scan, uuid);
         struct value number = are_floats ? value_float(event->extra_double_counter_values[i])
                                          : value_int(event->extra_counter_values[i]);
-        add_named(flat,
-                  counter->name_size ? value_string(counter->name, counter->name_size)
-                                     : value_text("counter"),
-                  scan_count(counter, number));
+        struct value name = counter->shared_name.kind ? counter->shared_name
+                            : counter->name_size ? value_string(counter->name, counter->name_size)
+                                                 : value_text("counter");
+        add_hinted(flat, name, scan_count(counter, number), HINT_NONE);
     }
 }
 
@@ -338,29 +358,29 @@ void scan_arguments(struct scan *scan, const Pf__TrackEvent *event, struct track
         "track events with arguments left out, as malformed or past a limit", true};
     char path[PATH_LIMIT];
     struct flat flat = {scan, &scan->unpacker, item, head, .start = item->size, .path = path};
-    head->cpu = head->thread = -1;
     scan->argument_names.size = 0;
     for (size_t i = 0; i < event->n_debug_annotations; i++) {
         struct node node = read_annotation(&flat, event->debug_annotations[i]);
-        add_node(&flat, extend_path(&flat, 0, node.name), &node, 0);
+        if (node.entry_count || node.element_count)
+            add_node(&flat, extend_path(&flat, 0, node.name), &node, 0);
+        else
+            add_hinted(&flat, node.name, node.scalar, node.hint);
     }
     if (event->task_execution)
-        add_named(&flat, value_text("posted_from"),
+        add_named(&flat, "posted_from",
                   scan_needed(scan, INTERNED_LOCATION, event->task_execution->posted_from_iid));
     if (event->source_location || event->has_source_location_iid)
-        add_named(&flat, value_text("source"),
+        add_named(&flat, "source",
                   event->source_location
                       ? scan_location(scan, event->source_location)
                       : scan_needed(scan, INTERNED_LOCATION, event->source_location_iid));
     if (event->log_message)
-        add_named(&flat, value_text("message"),
-                  scan_needed(scan, INTERNED_LOG, event->log_message->body_iid));
+        add_named(&flat, "message", scan_needed(scan, INTERNED_LOG, event->log_message->body_iid));
     add_typed_arguments(&flat, &event->base);
     if (event->legacy_event && event->legacy_event->has_bind_id) {
         add(&flat, extend_path(&flat, 0, value_text("bind_id")),
             value_uint(event->legacy_event->bind_id), HINT_HEX);
-        add_named(&flat, value_text("flow_direction"),
-                  value_int(event->legacy_event->flow_direction));
+        add_named(&flat, "flow_direction", value_int(event->legacy_event->flow_direction));
     }
     add_flows(&flat, "flow_ids", event->flow_ids_old, event->n_flow_ids_old);
     add_flows(&flat, "terminating_flow_ids", event->terminating_flow_ids_old,
@@ -373,7 +393,7 @@ void scan_arguments(struct scan *scan, const Pf__TrackEvent *event, struct track
     if (event->n_extra_double_counter_values)
         add_extra_counters(&flat, event, true);
     buffer_add(item, scan->argument_names.data, scan->argument_names.size);
-    head->names_size = (uint32_t)scan->argument_names.size;
+    head->names_size = (uint16_t)scan->argument_names.size;
     if (flat.has_left_out)
         scan_skip(scan, &partial);
 }

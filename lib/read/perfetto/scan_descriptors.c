@@ -165,6 +165,7 @@ static int32_t tid_of(const Pf__Thread *thread)
 static void take_thread(struct scan *scan, const Pf__Thread *thread, struct stamp stamp)
 {
     struct sequence *sequence = scan->sequence;
+    scan_change_sequence(scan, sequence);
     sequence->pid = scan->aside->pid_is_guess ? 0 : thread->pid;
     put_own_task(scan, stamp,
                  (struct task_word){NAME_CURRENT, false, tid_of(thread), sequence->pid,

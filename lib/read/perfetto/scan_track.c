@@ -65,6 +65,8 @@ struct track_counter *scan_counter(struct scan *scan, uint64_t uuid)
     counter->is_incremental = track.is_incremental;
     counter->name_size = (uint8_t)MIN(track.name_size, sizeof counter->name);
     memcpy(counter->name, track.name, counter->name_size);
+    counter->shared_name =
+        shared_text_keep(&scan->catalog->shared, value_string(counter->name, counter->name_size));
     return counter;
 }
 
@@ -173,24 +175,29 @@ static void note_progress(struct scan *scan, int64_t ts)
     sequence->has_lost = false;
 }
 
-void scan_track_event(struct scan *scan, const Pf__TrackEvent *event, const struct stamp *stamp)
+struct buffer *scan_begin_track(struct scan *scan, struct stamp time)
+{
+    time = clocks_convert(&scan_machine(scan)->clocks, time);
+    note_progress(scan, time.ns);
+    return scan_begin(scan, SORTED_TRACK, time);
+}
+
+bool scan_put_track(struct scan *scan, const Pf__TrackEvent *event, const struct stamp *stamp,
+                    struct cursor *made)
 {
     const struct sequence *sequence = scan->sequence;
     struct stamp time;
     if (!find_time(scan, event, stamp, &time)) {
         scan_skip(scan, &perfetto_untimed);
-        return;
+        return false;
     }
     struct value name = name_of(scan, event), category = category_of(scan, event);
     if (value_is(category, LOST_EVENT)) {
         take_drawn_loss(scan, event);
-        return;
+        return false;
     }
-    note_progress(scan, scan_time(scan, time));
 
-    /* Its padding goes to the scratch file too. */
-    struct track_head head;
-    memset(&head, 0, sizeof head);
+    struct track_head head = BLANK_TRACK_HEAD;
     head.uuid = event->has_track_uuid ? event->track_uuid : sequence->default_track;
     head.phase = phase_of(event);
     head.writer = scan->writer;
@@ -206,13 +213,18 @@ void scan_track_event(struct scan *scan, const Pf__TrackEvent *event, const stru
                               ? value_float(event->double_counter_value)
                               : NO_VALUE;
 
-    struct buffer *item = scan_begin(scan, SORTED_TRACK, time);
+    struct buffer *item = scan_begin_track(scan, time);
     size_t start = item->size;
-    buffer_extend(item, sizeof head);
-    value_pack(item, name);
-    value_pack(item, category);
-    value_pack(item, number.kind ? scan_count(scan_counter(scan, head.uuid), number) : number);
+    const struct shared_texts *shared = &scan->catalog->shared;
+    buffer_extend(item, TRACK_HEAD_SIZE);
+    shared_pack(shared, item, name);
+    shared_pack(shared, item, category);
+    shared_pack(shared, item,
+                number.kind ? scan_count(scan_counter(scan, head.uuid), number) : number);
     scan_arguments(scan, event, &head, item);
-    memcpy(item->data + start, &head, sizeof head);
-    scan_end(scan, true);
+    if ((head.has_rest = event->legacy_event || head.cpu >= 0 || head.thread >= 0))
+        buffer_add(item, (const char *)&head + TRACK_HEAD_SIZE, TRACK_REST_SIZE);
+    memcpy(item->data + start, &head, TRACK_HEAD_SIZE);
+    *made = (struct cursor){.at = item->data + start, .end = item->data + item->size};
+    return true;
 }
