@@ -139,6 +139,8 @@ static bool add_field(struct template_draft *draft, const struct template_sample
         return false;
     struct template_step *step = add_step(draft, hole);
     step->cell = (uint16_t)cell;
+    step->is_comm =
+        hole == HOLE_NAME && span_ends((struct span){sample->line->body.at, text.at}, "comm=");
     draft->at = text.end;
     if (hole == HOLE_CONSTANT) {
         struct buffer *constants = &draft->template->constants;

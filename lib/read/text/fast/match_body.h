@@ -167,6 +167,20 @@ static ALWAYS_INLINE const char *take_hole(enum scanner scanner, const struct te
     return hole & 1U << HOLE_NONE ? at : take_rare(template, step, at, cell);
 }
 
+/* A second try, which also checks the literal. A task's name may hold `=`, and if it has no blank
+ * then no key begins within it. */
+static NEVER_INLINE const char *take_comm_with_sign(const struct template_step *step,
+                                                    const char *at, void *cell)
+{
+    size_t size = step->is_comm ? scan_first(scan_at_most(SCAN_BASELINE, at, ' ')) : 0;
+    if (size - 1 >= SHORT_TEXT_LIMIT || *step->literal != ' ' || at[size - 1] == ',' ||
+        at[size - 1] == ']' ||
+        ~scan_same(SCAN_BASELINE, at + size, step->literal) & step->literal_bits)
+        return NULL;
+    set_string(cell, at, size);
+    return at + size;
+}
+
 /* No hole takes a newline, and only the last literal has one. */
 static ALWAYS_INLINE bool match_body(enum scanner scanner, const struct template *template,
                                      const char *at, struct body *body)
@@ -176,8 +190,10 @@ static ALWAYS_INLINE bool match_body(enum scanner scanner, const struct template
     at += template->opening_size;
     for (const struct template_step *step = template->steps, *end = template->steps_end; step < end;
          step++) {
+        const char *start = at;
         at = take_hole(scanner, template, step, at, (char *)body + step->cell);
-        if (UNLIKELY(!at || ~scan_same(scanner, at, step->literal) & step->literal_bits))
+        if (UNLIKELY(!at || ~scan_same(scanner, at, step->literal) & step->literal_bits) &&
+            !(at = take_comm_with_sign(step, start, (char *)body + step->cell)))
             return false;
         at += step->literal_size;
     }

@@ -41,6 +41,7 @@ struct template_step {
     char literal[SCAN_SIZE];
     uint32_t literal_bits; /* one for each of its bytes */
     uint8_t literal_size, hole, back;
+    bool is_comm;  /* a HOLE_NAME after `comm=` */
     uint16_t cell; /* where in a struct body the value goes */
     struct span constant;
 };
