@@ -7,6 +7,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/compiler.h"
+
 struct heap_entry {
     int64_t time;
     size_t index;
@@ -19,7 +21,7 @@ struct heap {
 
 static inline bool heap_is_before(struct heap_entry a, struct heap_entry b)
 {
-    return (a.time < b.time) | ((a.time == b.time) & (a.index < b.index));
+    return UNLIKELY(a.time == b.time) ? a.index < b.index : a.time < b.time;
 }
 
 static inline void heap_replace_top(struct heap *heap, struct heap_entry entry)

@@ -286,8 +286,9 @@ static void take_plain(struct perf_order *order, int64_t until, struct perf_next
 {
     size_t count = 0, size = 0;
     until = order->has_waiting ? MIN(until, order->waiting.ts - 1) : until;
-    for (struct perf_lane *lane; count < PERF_PLAIN_COUNT && (lane = first_lane(order))->is_plain &&
-                                 lane->plain.event.time <= until;) {
+    /* No lane moves meanwhile, so most are found here by the low bits of their numbers. */
+    struct perf_lane *lane = first_lane(order), *lanes[16] = {0};
+    while (count < PERF_PLAIN_COUNT && lane->is_plain && lane->plain.event.time <= until) {
         next->events[count] = lane->plain.event;
         next->tgids[count] = lane->plain.pid;
         if (UNLIKELY(is_repeat(order, lane->record.bytes)))
@@ -300,6 +301,10 @@ static void take_plain(struct perf_order *order, int64_t until, struct perf_next
             break;
         }
         heap_retime_top(&order->heap, lane->plain.event.time);
+        size_t number = order->heap.entries->index;
+        lane = lanes[number % COUNT_OF(lanes)];
+        if (UNLIKELY(!lane || lane->unread.number != number))
+            lane = lanes[number % COUNT_OF(lanes)] = first_lane(order);
     }
     next->count = count;
     next->size = size;

@@ -41,6 +41,14 @@ static struct perf_places find_places(uint64_t type, bool is_sample)
     return at;
 }
 
+static struct perf_id id_of_last_attr(const struct perf_layout *layout, int64_t id)
+{
+    const struct perf_attr *attr = &layout->attrs[layout->attr_count - 1];
+    bool is_plain = attr->is_plain && attr->config <= UINT16_MAX;
+    return (struct perf_id){id, layout->attr_count - 1, PERF_NO_RING,
+                            is_plain ? (int32_t)attr->config : -1};
+}
+
 bool perf_add_attr(struct perf_layout *layout, const char *bytes, size_t size)
 {
     enum { FLAGS_AT = offsetof(struct perf_event_attr, read_format) + 8 };
@@ -82,6 +90,7 @@ bool perf_add_attr(struct perf_layout *layout, const char *bytes, size_t size)
         return error_set("its samples do not say which event they belong to");
     GROW(layout->attrs, layout->attr_capacity, layout->attr_count + 1);
     layout->attrs[layout->attr_count++] = attr;
+    layout->only_id = id_of_last_attr(layout, 0);
     return true;
 }
 
@@ -91,11 +100,14 @@ bool perf_add_ids(struct perf_layout *layout, struct cursor ids)
     if (layout->ids.count + cursor_left(&ids) / 8 > PERF_ID_LIMIT)
         return error_set("its events, on all CPUs and threads, are past the limit of %d",
                          PERF_ID_LIMIT);
+    size_t capacity = layout->ids.capacity;
     while (cursor_left(&ids) >= 8) {
         int64_t id = (int64_t)order_take(&ids, 8, layout->big_endian);
-        *(struct perf_id *)int_map_put(&layout->ids, id) =
-            (struct perf_id){layout->attr_count - 1, PERF_NO_RING};
+        *(struct perf_id *)recent_put(&layout->recent_ids, &layout->ids, id) =
+            id_of_last_attr(layout, id);
     }
+    for (size_t i = 0; capacity != layout->ids.capacity && i < layout->ids.count; i++)
+        recent_put(&layout->recent_ids, &layout->ids, layout->ids.keys[i]);
     return true;
 }
 

@@ -5,7 +5,7 @@
 #include <assert.h>
 #include <linux/perf_event.h>
 
-#include "base/int_map.h"
+#include "base/recent.h"
 #include "base/tournament.h"
 #include "read/span.h"
 #include "read/tracepoint/values.h"
@@ -56,15 +56,19 @@ struct perf_attr {
 
 /* An event as it was opened on one CPU or thread. */
 struct perf_id {
+    int64_t id;
     size_t attr;
-    int64_t ring; /* a CPU, ~tid for the buffer of a thread, or PERF_NO_RING */
+    int64_t ring;       /* a CPU, ~tid for the buffer of a thread, or PERF_NO_RING */
+    int32_t plain_type; /* the id of its tracepoint, if its event `is_plain`; or else -1 */
 };
 
 struct perf_layout {
     bool big_endian;
     struct perf_attr *attrs;
     size_t attr_count, attr_capacity;
-    struct int_map ids; /* of struct perf_id */
+    struct int_map ids;              /* of struct perf_id */
+    struct recent_values recent_ids; /* as many as fit, since ids are mostly consecutive */
+    struct perf_id only_id;          /* for samples that have none */
     /* Those of every plain sample, so that reading its time need not wait for its id's look-up. */
     struct perf_places plain;
 };
@@ -128,31 +132,27 @@ static ALWAYS_INLINE bool perf_parse_plain(const struct perf_layout *layout, str
 {
     /* What is read before the size is checked lies in the bytes or in their padding. */
     static_assert(PADDING >= 8 * 7, "the head and the words up to an id");
-    const struct perf_attr *attr = layout->attrs;
     size_t size = load_u16(bytes.at + 6);
-    if (load_u32(bytes.at) != PERF_RECORD_SAMPLE || size > span_size(bytes))
-        return false;
-    plain->ring = PERF_NO_RING;
-    if (attr->sample.id) {
-        const struct perf_id *id =
-            int_map_find(&layout->ids, (int64_t)load_u64(bytes.at + attr->sample.id));
-        if (!id)
-            return false;
-        attr += id->attr;
-        plain->ring = id->ring;
-    }
     struct perf_places at = layout->plain;
-    if (!attr->is_plain || size < at.end + 4U + COMMON_SIZE)
+    if (UNLIKELY(!at.end || load_u32(bytes.at) != PERF_RECORD_SAMPLE || size > span_size(bytes) ||
+                 size < at.end + 4U + COMMON_SIZE))
         return false;
+    const struct perf_id *id = &layout->only_id;
+    if (LIKELY(at.id)) {
+        int64_t key = (int64_t)load_u64(bytes.at + at.id);
+        if (UNLIKELY(!(id = recent_find(&layout->recent_ids, key))) &&
+            !(id = int_map_find(&layout->ids, key)))
+            return false;
+    }
     struct occurrence event = {(int64_t)load_u64(bytes.at + at.time), bytes.at + at.end + 4,
                                load_u32(bytes.at + at.end), load_u32(bytes.at + at.cpu)};
     plain->event = event;
     plain->pid = (int32_t)load_u32(bytes.at + at.task);
     plain->tid = (int32_t)load_u32(bytes.at + at.task + 4);
-    plain->ring = plain->ring == PERF_NO_RING ? event.cpu : plain->ring;
+    plain->ring = id->ring == PERF_NO_RING ? event.cpu : id->ring;
     return (uint64_t)event.time < TOURNAMENT_ENDED && event.cpu <= PERF_CPU_LIMIT &&
            event.size >= COMMON_SIZE && event.size <= size - at.end - 4 &&
-           load_u16(event.data + COMMON_TYPE) == attr->config;
+           load_u16(event.data + COMMON_TYPE) == id->plain_type;
 }
 
 /* Takes the value and the id of a counter off the `counts` of a sample, which are not empty. */
