@@ -2,13 +2,14 @@
 #ifndef TK_SCHED_PROCESSES_H
 #define TK_SCHED_PROCESSES_H
 
-#include "base/int_map.h"
+#include "base/recent.h"
 #include "sched/dialect.h"
 #include "sched/label.h"
 
 struct processes {
     struct label_store *labels;
     struct int_map tasks;
+    struct recent_values recent;
     bool told; /* some record has had a tgid; until then nothing is kept */
 };
 

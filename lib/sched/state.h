@@ -145,9 +145,8 @@ struct tracker {
     bool has_roamer; /* a task that has been seen to run has also run with no switch recorded */
     bool has_bad_cpu;
 
-    /* Short cuts, in which any entry may be NULL. */
-    struct task *recent[1024]; /* by the low bits of the pid */
-    struct cpu *heard[1024];   /* by number, of those that are */
+    struct recent_values recent; /* of `tasks` */
+    struct cpu *heard[1024];     /* by number, each of `cpus` that is; or NULL */
 };
 
 static inline struct task task_unknown(int64_t pid)

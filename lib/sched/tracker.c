@@ -135,21 +135,11 @@ struct cpu *tracker_add_cpu(struct tracker *tracker, int64_t number)
 
 struct task *tracker_find_or_add(struct tracker *tracker, int64_t pid)
 {
-    struct task *task = tracker_find(tracker, pid);
-    if (!task) {
-        if (tracker->tasks.count == tracker->tasks.capacity) /* so they are about to move */
-            memset(tracker->recent, 0, sizeof tracker->recent);
-        *(task = int_map_add(&tracker->tasks, pid)) = task_unknown(pid);
-    }
-    return *tracker_recent(tracker, pid) = task;
-}
-
-/* The last task moves into its place. */
-static void drop_task(struct tracker *tracker, int64_t pid)
-{
-    *tracker_recent(tracker, tracker->tasks.keys[tracker->tasks.count - 1]) = NULL;
-    *tracker_recent(tracker, pid) = NULL;
-    int_map_remove(&tracker->tasks, pid);
+    size_t count = tracker->tasks.count;
+    struct task *task = recent_put(&tracker->recent, &tracker->tasks, pid);
+    if (tracker->tasks.count > count)
+        *task = task_unknown(pid);
+    return task;
 }
 
 void task_follow_activation(struct task *task, int64_t now, enum outcome outcome, enum phase next)
@@ -184,7 +174,7 @@ void tracker_remove_task(struct tracker *tracker, struct task *task, bool has_di
 {
     if (tracker->hooks.task_ends)
         tracker->hooks.task_ends(tracker->user, task, has_died);
-    drop_task(tracker, task->pid);
+    recent_remove(&tracker->recent, &tracker->tasks, task->pid);
 }
 
 /* Ends any task that had this pid, since the pid is now free or reused. */
@@ -267,7 +257,7 @@ static void see_exec(struct tracker *tracker, struct cpu *cpu, int64_t now)
     struct task *task = tracker_task(tracker, pid);
     memcpy(task, tracker_find(tracker, old_pid), tracker->tasks.value_size);
     task->pid = pid;
-    drop_task(tracker, old_pid);
+    recent_remove(&tracker->recent, &tracker->tasks, old_pid);
     processes_forget(&tracker->processes, old_pid);
     if (cpu && cpu->pid == old_pid)
         cpu->pid = pid;
@@ -354,8 +344,7 @@ static void forget_tasks(struct tracker *tracker)
 {
     for (size_t i = 0; tracker->hooks.task_ends && i < tracker->tasks.count; i++)
         tracker->hooks.task_ends(tracker->user, int_map_at(&tracker->tasks, i), false);
-    int_map_free(&tracker->tasks);
-    memset(tracker->recent, 0, sizeof tracker->recent);
+    recent_free(&tracker->recent, &tracker->tasks);
 }
 
 /* Whether some CPU ran a task but recorded nothing. Silence alone is no proof: one task may be

@@ -49,18 +49,13 @@ static inline struct task *tracker_find(const struct tracker *tracker, int64_t p
     return int_map_find(&tracker->tasks, pid);
 }
 
-static ALWAYS_INLINE struct task **tracker_recent(struct tracker *tracker, int64_t pid)
-{
-    return &tracker->recent[(uint64_t)pid % COUNT_OF(tracker->recent)];
-}
-
 struct task *tracker_find_or_add(struct tracker *tracker, int64_t pid) RETURNS_NONNULL;
 
 /* The same, and quicker for a task that was seen lately. */
 static ALWAYS_INLINE struct task *tracker_task(struct tracker *tracker, int64_t pid)
 {
-    struct task *task = *tracker_recent(tracker, pid);
-    return LIKELY(task && task->pid == pid) ? task : tracker_find_or_add(tracker, pid);
+    struct task *task = recent_find(&tracker->recent, pid);
+    return LIKELY(task) ? task : tracker_find_or_add(tracker, pid);
 }
 
 /* Takes a record whose type `is_plain`. False if it was ignored because it lies in a gap of lost
