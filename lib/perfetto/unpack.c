@@ -16,6 +16,8 @@ struct message_layout {
         uint16_t offset, quantifier;
         uint8_t size, wire_type;
         bool is_list;
+        bool is_number;     /* a lone varint, as most are */
+        uint16_t low, high; /* where its halves go; the same place if it has only the low one */
         const struct message_layout *inner; /* of a message */
     } members[];
 };
@@ -32,6 +34,7 @@ void proto_unpacker_free(struct proto_unpacker *unpacker)
     for (size_t i = 0; i < unpacker->layouts.count; i++)
         free(*(struct message_layout **)int_map_at(&unpacker->layouts, i));
     int_map_free(&unpacker->layouts);
+    memset(unpacker->latest, 0, sizeof unpacker->latest);
     arena_free(&unpacker->arena);
 }
 
@@ -59,12 +62,18 @@ static struct message_layout *add_layout(struct proto_unpacker *unpacker,
     layout->descriptor = message;
     for (size_t i = 0; i < message->n_fields; i++) {
         const ProtobufCFieldDescriptor *field = &message->fields[i];
+        bool is_list = field->label == PROTOBUF_C_LABEL_REPEATED;
+        bool is_big_endian = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__;
+        size_t half = forms[field->type][1] == 8 ? 4 : 0;
         layout->members[i] = (struct message_member){
             (uint16_t)field->offset,
             (uint16_t)field->quantifier_offset,
             forms[field->type][1],
             forms[field->type][0],
-            field->label == PROTOBUF_C_LABEL_REPEATED,
+            is_list,
+            !is_list && forms[field->type][0] == WIRE_VARINT,
+            (uint16_t)(field->offset + (is_big_endian ? half : 0)),
+            (uint16_t)(field->offset + (is_big_endian ? 0 : half)),
             field->type == PROTOBUF_C_TYPE_MESSAGE ? layout_of(unpacker, field->descriptor) : NULL};
         layout->places[field->id << 3 | forms[field->type][0]] = (uint8_t)(i + 1);
     }
@@ -77,8 +86,13 @@ static struct message_layout *add_layout(struct proto_unpacker *unpacker,
 static inline const struct message_layout *layout_of(struct proto_unpacker *unpacker,
                                                      const ProtobufCMessageDescriptor *message)
 {
+    const struct message_layout **latest =
+        &unpacker->latest[message->n_fields % COUNT_OF(unpacker->latest)];
+    if (LIKELY(*latest && (*latest)->descriptor == message))
+        return *latest;
     struct message_layout **known = int_map_find(&unpacker->layouts, (int64_t)(uintptr_t)message);
-    return LIKELY(known) ? *known : add_layout(unpacker, message);
+    const struct message_layout *layout = known ? *known : add_layout(unpacker, message);
+    return *latest = layout;
 }
 
 static inline void *take(struct proto_unpacker *unpacker, size_t size)
@@ -192,6 +206,14 @@ static bool fill(struct proto_unpacker *unpacker, ProtobufCMessage *message,
         const char *start = cursor.at;
         uint64_t tag = (uint8_t)*start < 0x80 ? (uint8_t)*cursor.at++ : varint_take(&cursor);
         size_t index = LIKELY(tag < TAG_LIMIT) ? layout->places[tag] : 0;
+        const struct message_member *member = &layout->members[index - !!index];
+        if (LIKELY(index && member->is_number)) {
+            uint64_t x = varint_take(&cursor);
+            store_number((char *)message + member->high, 4, x >> 32);
+            store_number((char *)message + member->low, 4, x);
+            *(protobuf_c_boolean *)(void *)((char *)message + member->quantifier) = true;
+            continue;
+        }
         if (!index && tag - 8 < TAG_LIMIT - 8 && !(tag & 7) && !load_u64(&layout->places[tag])) {
             varint_take(&cursor); /* an unknown number */
             continue;
@@ -204,7 +226,6 @@ static bool fill(struct proto_unpacker *unpacker, ProtobufCMessage *message,
             cursor.at = rest.at;
             continue;
         }
-        const struct message_member *member = &layout->members[index - 1];
         uint64_t x = varint_take(&cursor);
         void *place = place_in(unpacker, message, member);
         if (UNLIKELY(!place))

@@ -19,6 +19,7 @@ struct proto_unpacker {
     size_t room;
     bool is_full;           /* since the reset, something has not been unpacked for want of room */
     struct int_map layouts; /* by a descriptor's address */
+    const struct message_layout *latest[64]; /* of those, by their number of fields */
 };
 
 /* Gives up all that was unpacked, and allows for `size` more bytes of input. */

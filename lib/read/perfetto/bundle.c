@@ -8,8 +8,9 @@
 /* Bounds memory, since a name of two bytes in the file takes many times that once it is read. */
 enum { COMPACT_NAME_LIMIT = 1 << 20 };
 
-bool plain_event_read_any(struct plain_event *event, struct cursor bytes)
+bool plain_event_read_any(struct plain_event *event, const char *at, const char *end)
 {
+    struct cursor bytes = {at, end, false};
     bool has_time = false;
     *event = (struct plain_event){0};
     for (struct wire_field field; wire_next(&bytes, &field);) {
@@ -82,57 +83,63 @@ void compact_free(struct compact *compact)
     *compact = (struct compact){0};
 }
 
-/* Of a column that has one more. Most are short, and are then taken with no branch on their size.
- */
-static ALWAYS_INLINE uint64_t take_counted(struct cursor *column)
+static NEVER_INLINE uint64_t take_long(struct cursor *column, const char *at)
 {
-    uint32_t word = load_u32(column->at), ends = (uint32_t)varint_ends(word);
-    if (UNLIKELY(!ends))
-        return varint_take(column);
-    column->at += varint_span(ends);
-    return varint_of_32(word, ends);
+    column->at = at;
+    return varint_take(column);
 }
 
-/* In many a column, each of the numbers that are `left` is one byte. */
-static ALWAYS_INLINE void take_column(struct cursor *shared, size_t left, void *first,
-                                      size_t stride, size_t count)
+/* Of a column that has one more at `*at`. Most are short, and are then taken with no branch on
+ * their size. */
+static ALWAYS_INLINE uint64_t take_counted(struct cursor *column, const char **at)
 {
-    struct cursor column = *shared;
-    char *to = first, *end = to + count * stride;
-    if (cursor_left(&column) == left)
-        for (; to < end; to += stride)
-            *(uint64_t *)(void *)to = (uint8_t)*column.at++;
-    for (; to < end; to += stride)
-        *(uint64_t *)(void *)to = take_counted(&column);
-    *shared = column;
+    uint32_t word = load_u32(*at), ends = (uint32_t)varint_ends(word);
+    if (LIKELY(ends)) {
+        *at += varint_span(ends);
+        return varint_of_32(word, ends);
+    }
+    uint64_t x = take_long(column, *at);
+    *at = column->at;
+    return x;
 }
 
-size_t compact_take(struct compact *compact, struct compact_event *events, size_t stride,
+/* The same where most are one byte. */
+static ALWAYS_INLINE uint64_t take_small(struct cursor *column, const char **at)
+{
+    return LIKELY((uint8_t) * *at < 0x80) ? (uint8_t) * (*at)++ : take_counted(column, at);
+}
+
+/* One loop takes all columns, so that the processor can overlap their chains of loads. */
+size_t compact_take(struct compact *compact, struct compact_event *event, size_t stride,
                     size_t most)
 {
-    size_t left = compact->left, count = MIN(most, left);
-    struct cursor times = compact->times, indexes = compact->name_indexes;
-    struct cursor *flags = &compact->columns[COMPACT_FLAGS];
-    bool has_flags = cursor_left(flags);
-    for (size_t i = 0; i < COMPACT_FLAGS + (size_t)has_flags; i++)
-        take_column(&compact->columns[i], left, &events->numbers[i], stride, count);
+    struct cursor *columns = compact->columns;
+    const char *times = compact->times.at, *indexes = compact->name_indexes.at;
+    const char *pids = columns[COMPACT_PID].at, *prios = columns[COMPACT_PRIO].at;
+    const char *states = columns[COMPACT_STATE_OR_CPU].at, *flags = columns[COMPACT_FLAGS].at;
+    bool has_flags = cursor_left(&columns[COMPACT_FLAGS]);
+    size_t count = MIN(most, compact->left);
     uint64_t time = (uint64_t)compact->ts;
-    for (size_t i = 0; i < count; i++) {
-        struct compact_event *event = (struct compact_event *)(void *)((char *)events + i * stride);
-        uint64_t index = varint_take(&indexes);
+    compact->left -= count;
+    for (size_t i = 0; i < count; i++, event = (void *)((char *)event + stride)) {
+        uint64_t index = take_small(&compact->name_indexes, &indexes);
         if (UNLIKELY(index >= compact->name_count)) {
-            left = count = i;
-            break;
+            compact->left = 0;
+            return i;
         }
-        event->ts = (int64_t)(time += take_counted(&times));
         event->name = &compact->names[index];
+        event->ts = (int64_t)(time += take_counted(&compact->times, &times));
+        event->numbers[COMPACT_PID] = take_counted(&columns[COMPACT_PID], &pids);
+        event->numbers[COMPACT_PRIO] = take_small(&columns[COMPACT_PRIO], &prios);
+        event->numbers[COMPACT_STATE_OR_CPU] =
+            take_counted(&columns[COMPACT_STATE_OR_CPU], &states);
         event->numbers[COMPACT_FLAGS] =
-            has_flags ? (uint32_t)event->numbers[COMPACT_FLAGS] + UINT64_C(1) : 0;
+            has_flags ? (uint32_t)take_small(&columns[COMPACT_FLAGS], &flags) + UINT64_C(1) : 0;
     }
-    compact->times = times;
-    compact->name_indexes = indexes;
     compact->ts = (int64_t)time;
-    compact->left = left - count;
+    compact->times.at = times, compact->name_indexes.at = indexes;
+    columns[COMPACT_PID].at = pids, columns[COMPACT_PRIO].at = prios;
+    columns[COMPACT_STATE_OR_CPU].at = states, columns[COMPACT_FLAGS].at = flags;
     return count;
 }
 
@@ -140,10 +147,11 @@ bool compact_survey(const struct compact *compact, struct event_range *range)
 {
     struct cursor times = compact->times, indexes = compact->name_indexes;
     struct event_range seen = {compact->left, INT64_MAX, INT64_MIN, true};
+    const char *time_at = times.at, *index_at = indexes.at;
     uint64_t time = 0;
     for (size_t i = 0; i < seen.count; i++) {
-        time += take_counted(&times);
-        if (UNLIKELY(varint_take(&indexes) >= compact->name_count))
+        time += take_counted(&times, &time_at);
+        if (UNLIKELY(take_small(&indexes, &index_at) >= compact->name_count))
             return false;
         if (LIKELY(i && (int64_t)time >= seen.last)) {
             seen.last = (int64_t)time;

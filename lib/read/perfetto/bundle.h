@@ -13,7 +13,7 @@ struct plain_event {
     struct cursor body;
 };
 
-bool plain_event_read_any(struct plain_event *event, struct cursor bytes);
+bool plain_event_read_any(struct plain_event *event, const char *at, const char *end);
 
 /* Reads an FtraceEvent, which PADDING follows. False if it is malformed. */
 static ALWAYS_INLINE bool plain_event_read(struct plain_event *event, struct cursor bytes)
@@ -41,7 +41,7 @@ static ALWAYS_INLINE bool plain_event_read(struct plain_event *event, struct cur
         }
     }
     struct plain_event any; /* so that the caller's can stay in registers */
-    bool ok = plain_event_read_any(&any, bytes);
+    bool ok = plain_event_read_any(&any, bytes.at, bytes.end);
     *event = any;
     return ok;
 }
@@ -104,8 +104,9 @@ struct event_range {
 /* Of one that has just been opened. False unless every event can be read. */
 bool compact_survey(const struct compact *compact, struct event_range *range);
 
-/* Takes up to `most` events, into structs that lie `stride` bytes apart. Returns how many. */
-size_t compact_take(struct compact *compact, struct compact_event *events, size_t stride,
+/* Takes up to `most` events, into `event` and structs every `stride` bytes after it. Returns how
+ * many. */
+size_t compact_take(struct compact *compact, struct compact_event *event, size_t stride,
                     size_t most);
 
 #endif

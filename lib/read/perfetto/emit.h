@@ -10,11 +10,12 @@
 
 /* What the table of tasks says of one, with its texts as ids in the writer. */
 struct task_ids {
-    int32_t pid, tgid;
-    uint32_t version, changes; /* the emitter's and the table's, while it holds */
-    uint32_t learned;          /* 1 + the id of the name that an event last gave it, or 0 */
+    uint64_t key; /* its pid, below the emitter's `version` while it holds; or 0 */
+    int32_t tgid;
+    uint32_t learned; /* 1 + the id of the name that an event last gave it, or 0 */
     uint16_t comm, process;
     bool has_comm, has_process;
+    uint8_t form, form_as_next; /* see ftrace_state.h */
 };
 
 struct emitter {
@@ -38,7 +39,7 @@ struct emitter {
         int64_t number;
         struct cached_text letters;
         char room[TASK_STATE_ROOM];
-    } states[31];
+    } states[65];
     struct cached_text contexts[256]; /* by an event's flags */
 
     unsigned epoch;   /* the writer's */
@@ -75,7 +76,7 @@ const struct merged_item *emit_usual(struct emitter *emitter, const struct merge
 void emit_ftrace(struct emitter *emitter, size_t cpu, const struct plain_event *event);
 void emit_switch(struct emitter *emitter, size_t cpu, const struct compact_event *event);
 void emit_waking(struct emitter *emitter, size_t cpu, const struct compact_event *event);
-void emit_track_event(struct emitter *emitter, int64_t ts, struct cursor item);
+void emit_track_event(struct emitter *emitter, int64_t ts, struct span item);
 void emit_record(struct emitter *emitter, enum item_kind kind, int64_t ts, struct cursor item);
 void emit_take_task(struct emitter *emitter, struct cursor item);
 
@@ -123,18 +124,16 @@ static inline void emit_prepare(struct emitter *emitter)
     }
 }
 
-static inline bool emit_task_is_cached(const struct emitter *emitter, const struct task_ids *task,
-                                       int32_t pid)
+static inline uint64_t emit_task_key(const struct emitter *emitter, int32_t pid)
 {
-    return task->pid == pid && task->version == emitter->version &&
-           task->changes == emitter->catalog->tasks.changes[tasks_bucket(pid)];
+    return (uint64_t)emitter->version << 32 | (uint32_t)pid;
 }
 
 /* Valid until the next call. */
 static inline struct task_ids *emit_task(struct emitter *emitter, int32_t pid)
 {
     struct task_ids *task = &emitter->tasks[tasks_bucket(pid)];
-    if (UNLIKELY(!emit_task_is_cached(emitter, task, pid)))
+    if (UNLIKELY(task->key != emit_task_key(emitter, pid)))
         emit_cache_task(emitter, pid, task);
     return task;
 }

@@ -181,8 +181,7 @@ static ALWAYS_INLINE void put_switch(struct emitter *emitter, size_t cpu, struct
     const struct task_ids *next = emit_task(emitter, has_next ? running->pid : 0);
     cells_set_number(cells, AT(SWITCH_NEXT_TGID), next->tgid, next->tgid);
     cells_set_string(cells, AT(SWITCH_NEXT_PROCESS), next->has_process, next->process);
-    put_row(emitter, kind, *cells,
-            form | (next->tgid ? WITH_NEXT_TGID : 0) | (next->has_process ? WITH_NEXT_PROCESS : 0));
+    put_row(emitter, kind, *cells, form | next->form_as_next);
 }
 
 void emit_switch(struct emitter *emitter, size_t cpu, const struct compact_event *event)

@@ -1,5 +1,5 @@
 /* The names and processes of tasks, as the second pass learns them. */
-#include "read/perfetto/emit.h"
+#include "read/perfetto/ftrace_state.h"
 
 /* Saved names are never forgotten, so past this many tasks they count as ordinary ones. */
 enum { SAVED_TASK_LIMIT = 3 * TASKS_GENERATION_SIZE / 2 };
@@ -9,11 +9,23 @@ static struct known_task *find(struct emitter *emitter, int32_t pid, bool is_pro
     return tasks_get(&emitter->catalog->tasks, tasks_key(emitter->machine, pid, is_process));
 }
 
+static void forget_ids(struct emitter *emitter, int32_t pid)
+{
+    emitter->tasks[tasks_bucket(pid)].key = 0;
+}
+
 static struct known_task *learn(struct emitter *emitter, int32_t pid, bool is_process,
                                 enum name_rank rank, struct value name)
 {
-    return tasks_learn(&emitter->catalog->tasks, tasks_key(emitter->machine, pid, is_process), rank,
-                       name.bytes, name.size);
+    struct task_table *table = &emitter->catalog->tasks;
+    uint32_t changes = table->changes[tasks_bucket(pid)];
+    uint16_t generation = table->generation;
+    struct known_task *task = tasks_learn(table, tasks_key(emitter->machine, pid, is_process), rank,
+                                          name.bytes, name.size);
+    emitter->version += generation != table->generation;
+    if (changes != table->changes[tasks_bucket(pid)])
+        forget_ids(emitter, pid);
+    return task;
 }
 
 struct value emit_process_name(struct emitter *emitter, int32_t tgid)
@@ -52,14 +64,15 @@ void emit_cache_task(struct emitter *emitter, int32_t pid, struct task_ids *task
     int32_t tgid = (int32_t)envelope[ENVELOPE_TGID].i;
     struct value comm = envelope[ENVELOPE_COMM];
     struct value process = tgid ? emit_process_name(emitter, tgid) : NO_VALUE;
-    *task = (struct task_ids){.pid = pid,
+    *task = (struct task_ids){.key = emit_task_key(emitter, pid),
                               .tgid = tgid,
-                              .version = emitter->version,
-                              .changes = emitter->catalog->tasks.changes[tasks_bucket(pid)],
                               .comm = writer_string(writer, comm.bytes, comm.size),
                               .process = writer_string(writer, process.bytes, process.size),
                               .has_comm = comm.kind,
-                              .has_process = process.kind};
+                              .has_process = process.kind,
+                              .form = (tgid ? WITH_TGID : 0) | (comm.kind ? WITH_COMM : 0),
+                              .form_as_next = (tgid ? WITH_NEXT_TGID : 0) |
+                                              (process.kind ? WITH_NEXT_PROCESS : 0)};
 }
 
 void emit_learn_name(struct emitter *emitter, int32_t pid, struct value name)
@@ -89,7 +102,7 @@ void emit_note_birth(struct emitter *emitter, int32_t pid, int32_t creator, bool
     int32_t tgid = !is_thread ? pid : parent ? parent->tgid : 0;
     if (pid && tgid)
         learn(emitter, pid, false, NAME_CURRENT, NO_VALUE)->tgid = tgid;
-    emitter->tasks[tasks_bucket(pid)].version = 0;
+    forget_ids(emitter, pid);
 }
 
 /* The writer says when a name that it has saved no longer holds. */
@@ -103,4 +116,5 @@ void emit_note_death(struct emitter *emitter, int32_t pid)
         tasks_remove(tasks, tasks_key(emitter->machine, pid, false));
     emitter->version += find(emitter, pid, true) != NULL;
     tasks_remove(tasks, tasks_key(emitter->machine, pid, true));
+    forget_ids(emitter, pid);
 }

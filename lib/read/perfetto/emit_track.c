@@ -208,8 +208,8 @@ static const struct track_ids *find_ids(struct emitter *emitter, const struct tr
  * beside its arguments. */
 struct row_cells {
     size_t count;
-    uint64_t kinds; /* four bits each */
-    uint64_t cells[OWN_FIELD_LIMIT + PAYLOAD_FIELD_LIMIT];
+    uint64_t kinds;  /* four bits each */
+    uint64_t *cells; /* apart, so that the other two can stay in registers */
 };
 
 static ALWAYS_INLINE void add_cell(struct row_cells *row, enum value_kind kind, uint64_t cell)
@@ -251,7 +251,6 @@ static void make_cells(struct emitter *emitter, const struct track_event *event,
     uint64_t track = head->async ? async_track(head, ids->pid) : ids->track;
     struct cached_text *phase = &emitter->phases[head->phase & INT8_MAX];
     phase->text = value_string(&head->phase, 1);
-    row->kinds = row->count = 0;
     add_cell(row, VALUE_INT, (uint64_t)ts);
     add_cell(row, kind_if(head->cpu >= 0, VALUE_INT), (uint64_t)head->cpu);
     add_cell(row, kind_if(tid >= 0, VALUE_INT), (uint64_t)tid);
@@ -386,7 +385,7 @@ static NEVER_INLINE void put_counter(struct emitter *emitter, const struct track
     payloads_put(emitter->payloads, envelope, span_of(COUNTER_EVENT), &emitter->fields);
 }
 
-void emit_track_event(struct emitter *emitter, int64_t ts, struct cursor item)
+void emit_track_event(struct emitter *emitter, int64_t ts, struct span item)
 {
     struct track_event event;
     event.ts = ts;
@@ -413,7 +412,8 @@ void emit_track_event(struct emitter *emitter, int64_t ts, struct cursor item)
     }
     if (UNLIKELY(emitter->planned_fields > PLANNED_FIELD_LIMIT))
         emit_forget_tracks(emitter);
-    struct row_cells row;
+    uint64_t cells[OWN_FIELD_LIMIT + PAYLOAD_FIELD_LIMIT];
+    struct row_cells row = {.cells = cells};
     bool is_admitted = feed_admit(emitter->feed, &ts);
     emit_prepare(emitter);
     make_cells(emitter, &event, ts, &row);

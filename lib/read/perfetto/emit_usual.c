@@ -56,6 +56,7 @@ struct usual_row {
     struct emitter *emitter;
     char *at;
     size_t cpu;
+    uint64_t version; /* the key of a task with pid 0 */
     const struct cell_plan *plan;
 };
 
@@ -63,7 +64,7 @@ struct usual_row {
 static ALWAYS_INLINE const struct task_ids *cached_task(const struct usual_row *row, int32_t pid)
 {
     const struct task_ids *task = &row->emitter->tasks[tasks_bucket(pid)];
-    return LIKELY(emit_task_is_cached(row->emitter, task, pid)) ? task : NULL;
+    return LIKELY(task->key == (row->version | (uint32_t)pid)) ? task : NULL;
 }
 
 /* The same, and NULL if the name is news. */
@@ -98,10 +99,11 @@ static ALWAYS_INLINE bool begin(struct usual_row *row, uint32_t number, unsigned
     const struct task_ids *own = cached_task(row, task_or_idle(pid, row->cpu));
     if (UNLIKELY(!kind || !own))
         return false;
-    row->plan = kind->plans[form | (own->tgid ? WITH_TGID : 0) | own->has_comm * WITH_COMM];
+    row->plan = kind->plans[form | own->form];
     return LIKELY(row->plan && row->plan->epoch == row->emitter->epoch) &&
            put_number(row, ENVELOPE_CPU, (int64_t)row->cpu) && put_number(row, ENVELOPE_PID, pid) &&
-           put_number(row, ENVELOPE_TGID, own->tgid) && put_id(row, ENVELOPE_COMM, own->comm);
+           (!own->tgid || put_number(row, ENVELOPE_TGID, own->tgid)) &&
+           put_id(row, ENVELOPE_COMM, own->comm);
 }
 
 static ALWAYS_INLINE struct running_task *running_on(const struct usual_row *row)
@@ -125,17 +127,15 @@ static ALWAYS_INLINE bool put_switch(struct usual_row *row, const struct compact
                  (uint64_t)state->number != event->numbers[COMPACT_STATE_OR_CPU] ||
                  name->text.size > COMM_ROOM))
         return false;
-    unsigned form =
-        IS_COMPACT | (next->tgid ? WITH_NEXT_TGID : 0) | next->has_process * WITH_NEXT_PROCESS;
-    if (!(begin(row, FTRACE_SWITCH, form, running->pid) &&
+    if (!(begin(row, FTRACE_SWITCH, IS_COMPACT | next->form_as_next, running->pid) &&
           put_id(row, AT(SWITCH_PREV_COMM), running->id) &&
           put_number(row, AT(SWITCH_PREV_PID), running->pid) &&
           put_number(row, AT(SWITCH_PREV_PRIO), running->prio) &&
           put_text(row, AT(SWITCH_PREV_STATE), &state->letters) &&
           put_text(row, AT(SWITCH_NEXT_COMM), name) && put_number(row, AT(SWITCH_NEXT_PID), pid) &&
           put_number(row, AT(SWITCH_NEXT_PRIO), prio) &&
-          put_number(row, AT(SWITCH_NEXT_TGID), next->tgid) &&
-          put_id(row, AT(SWITCH_NEXT_PROCESS), next->process)))
+          (!next->tgid || (put_number(row, AT(SWITCH_NEXT_TGID), next->tgid) &&
+                           put_id(row, AT(SWITCH_NEXT_PROCESS), next->process)))))
         return false;
     running->pid = pid;
     running->prio = prio;
@@ -187,7 +187,7 @@ const struct merged_item *emit_usual(struct emitter *emitter, const struct merge
     const struct row_room room = writer_room(writer);
     const struct plain_times times = feed_plain_times(emitter->feed);
     const struct merged_item *item = first;
-    struct usual_row row = {emitter, .at = room.at};
+    struct usual_row row = {emitter, room.at, .version = emit_task_key(emitter, 0)};
     if (emitter->epoch != writer_epoch(writer))
         return first;
     for (int64_t least = times.least; (const char *)item < end && item->is_decoded;
@@ -198,9 +198,8 @@ const struct merged_item *emit_usual(struct emitter *emitter, const struct merge
               : item->kind == SORTED_SWITCH ? put_switch(&row, &item->compact)
                                             : put_waking(&row, &item->compact)))
             break;
-        store_u16(row.at, row.plan->id);
-        store_u64(row.at + row.plan->slots[ENVELOPE_TS].offset,
-                  (uint64_t)(item->ts - times.origin));
+        store_u16(row.at, row.plan->id); /* and the time is the first field */
+        store_u64(row.at + sizeof row.plan->id, (uint64_t)(item->ts - times.origin));
         row.at += row.plan->row_size;
     }
     writer_add_rows(writer, row.at);

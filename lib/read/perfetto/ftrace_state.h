@@ -54,9 +54,10 @@ static inline bool names_a_task(const struct ftrace_kind *kind, size_t naming, s
            cells.numbers >> kind->namings[naming].pid & 1;
 }
 
+/* A state is mostly one bit, and this de Bruijn sequence gives each bit a slot of its own. */
 static inline struct decoded_state *state_slot(struct emitter *emitter, int64_t number)
 {
-    return &emitter->states[(uint32_t)number % COUNT_OF(emitter->states)];
+    return &emitter->states[((uint32_t)number * UINT32_C(0x077cb531) >> 26) + !!number];
 }
 
 /* For an event that has just been written, and that tells nothing of tasks but their names. */

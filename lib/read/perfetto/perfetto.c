@@ -107,7 +107,7 @@ static void take_item(struct reader *reader, const struct merged_item *merged)
     if (UNLIKELY(!reader->is_in_trace) && kind != SORTED_TASK)
         begin_trace(reader);
     if (kind == SORTED_TRACK)
-        emit_track_event(emitter, item.ts, item.bytes);
+        emit_track_event(emitter, item.ts, (struct span){item.bytes.at, item.bytes.end});
     else if (kind == SORTED_TASK)
         emit_take_task(emitter, item.bytes);
     else if (kind == SORTED_LOSS)

@@ -342,16 +342,17 @@ static void enter_sequence(struct scan *scan, const Pf__Packet *packet)
 }
 
 /* A message that comes twice is merged, as the format says. */
-static ALWAYS_INLINE struct cursor track_event_of(struct scan *scan, const Pf__Packet *packet)
+static ALWAYS_INLINE struct span track_event_of(struct scan *scan, const Pf__Packet *packet)
 {
+    struct cursor first = cursor_of_bytes(*packet->track_event);
     if (LIKELY(packet->n_track_event == 1))
-        return cursor_of_bytes(*packet->track_event);
+        return (struct span){first.at, first.end};
     struct buffer *joined = &scan->joined;
     joined->size = 0;
     for (size_t i = 0; i < packet->n_track_event; i++)
         buffer_add(joined, packet->track_event[i].data, packet->track_event[i].len);
     const char *bytes = buffer_text(joined);
-    return (struct cursor){.at = bytes, .end = bytes + joined->size};
+    return (struct span){bytes, bytes + joined->size};
 }
 
 static void take_data(struct scan *scan, const Pf__Packet *packet)

@@ -239,7 +239,7 @@ void scan_about(struct scan *scan, const Pf__Packet *packet);
 void scan_count_recorder_losses(struct scan *scan);
 
 /* `stamp` is the packet's, or NULL. */
-void scan_track_event(struct scan *scan, struct cursor bytes, const struct stamp *stamp);
+void scan_track_event(struct scan *scan, struct span bytes, const struct stamp *stamp);
 /* The same for one that has been unpacked. It gives the item from its head on, and leaves it to be
  * ended. False if the event makes none. */
 bool scan_put_track(struct scan *scan, const Pf__TrackEvent *event, const struct stamp *stamp,

@@ -61,9 +61,9 @@ static ALWAYS_INLINE bool put_repeat(struct scan *scan, const struct track_repea
     return true;
 }
 
-void scan_track_event(struct scan *scan, struct cursor bytes, const struct stamp *stamp)
+void scan_track_event(struct scan *scan, struct span bytes, const struct stamp *stamp)
 {
-    struct cursor rest = bytes, item;
+    struct cursor rest = {bytes.at, bytes.end, false}, item;
     bool has_counter = wire_take_tag(&rest, EXTRA_COUNTER_VALUES, WIRE_VARINT);
     int64_t count = has_counter ? (int64_t)varint_take(&rest) : 0;
     struct track_repeat *repeat = NULL;
@@ -80,7 +80,7 @@ void scan_track_event(struct scan *scan, struct cursor bytes, const struct stamp
     uint64_t skipped = scan->skipped;
     unpack_clear(&event.base, &pf__track_event__descriptor);
     if (!unpack(&scan->unpacker, &event.base,
-                (ProtobufCBinaryData){cursor_left(&bytes), (uint8_t *)bytes.at})) {
+                (ProtobufCBinaryData){span_size(bytes), (uint8_t *)bytes.at})) {
         scan_unreadable(scan, NULL);
     } else if (scan_put_track(scan, &event, stamp, &item)) {
         if (repeat && scan->skipped == skipped && remember(scan, repeat, &event, has_counter, item))
