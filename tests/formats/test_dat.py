@@ -165,6 +165,15 @@ class Container(Case):
         buffer.body += buffer.header(datfile.PADDING, 0) + b"\xff" * 20
         self.assertEqual([r["_ts"] - 2**60 for r in self.read(dat)], [5, 9])
 
+    def test_a_time_out_of_range_is_refused_though_the_page_ends_within_it(self):
+        dat = ticks([(0, 2**63 - 100)])
+        buffer = dat.buffer(0)
+        buffer.add(2**63 - 2, dat.encode("tick", [1]))
+        buffer.add(2**63 - 50, dat.encode("tick", [2]), absolute=True)
+        status, records, messages = run(dat)
+        self.assertEqual((status, len(records)), (1, 1))
+        self.assertRegex(messages, "out of range")
+
     def test_time_that_steps_back_is_kept_and_warned_about(self):
         status, records, messages = run(ticks([(0, 10), (0, 30), (0, 20), (0, 40)]))
         self.assertEqual((status, [r["_ts"] for r in records]), (0, [10, 30, 20, 40]))

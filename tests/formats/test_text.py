@@ -11,6 +11,7 @@ from pipeline import rounds
 NAMES = [
     "bash", "kworker/1:2", "swapper/0", "Render Thread", "x pid=1 y", "a b=c", "pool [2]-a-9", "123",
     "0x1f", "q[1]", "tâche-日本", "a:1 [2] R", "=", "a,", "{1 2}", "123456789012345", "b: c", "-", "é",
+    "a=b", "pid=1", "a=b,", "[a=1]", "ARRAY[a=", "a=b c",
 ]
 VALUES = [
     "0", "7", "-3", "010", "300", "70000", "4294967295", "-2147483649", "123456789012345", "0x0", "0xff",

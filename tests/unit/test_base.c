@@ -7,6 +7,7 @@
 #include "base/int_map.h"
 #include "base/map.h"
 #include "base/number.h"
+#include "base/recent.h"
 #include "base/text.h"
 #include "kernel/task_state.h"
 #include "unit.h"
@@ -111,6 +112,27 @@ TEST(maps_agree_with_an_array)
     int_map_free(&ints);
 }
 
+TEST(a_recent_value_is_the_one_in_the_map)
+{
+    static struct recent_values recent;
+    struct int_map map = INT_MAP_OF(int64_t[2]);
+    uint64_t seed = 4, hits = 0;
+    for (int step = 1; step < 50000; step++) {
+        int64_t key = (int64_t)(next_random(&seed) % 3000) - 1000;
+        void *found = recent_find(&recent, key);
+        assert_true(!found || found == int_map_find(&map, key));
+        hits += found != NULL;
+        if (step % 20000 == 0)
+            recent_free(&recent, &map);
+        else if (step % 3 == 0)
+            recent_remove(&recent, &map, key);
+        else
+            assert_true(*(int64_t *)recent_put(&recent, &map, key) == key);
+    }
+    assert_true(hits > 5000);
+    recent_free(&recent, &map);
+}
+
 TEST(the_heap_gives_times_in_order_and_ties_by_index)
 {
     struct heap heap = {0};
@@ -165,6 +187,7 @@ int main(void)
         cmocka_unit_test(times_print_exactly_and_durations_with_units),
         cmocka_unit_test(times_parse_exactly_or_not_at_all),
         cmocka_unit_test(maps_agree_with_an_array),
+        cmocka_unit_test(a_recent_value_is_the_one_in_the_map),
         cmocka_unit_test(the_heap_gives_times_in_order_and_ties_by_index),
         cmocka_unit_test(escaping_leaves_only_harmless_utf8),
         cmocka_unit_test(task_states_follow_the_kernel_version),

@@ -228,7 +228,8 @@ static void note_history(const struct bundle_walk *walk, const Pf__Bundle *bundl
     history->has_lost = !is_whole;
 }
 
-/* A bundle's plain events, which as a rule are one stretch that is whole and in order. */
+/* A bundle's plain events. They count as in order if they can go as one stretch: none is damaged,
+ * out of order, or may have symbols. */
 struct plain_survey {
     struct cursor stretch;
     struct event_range range;
@@ -239,11 +240,13 @@ static void survey_plain(struct plain_survey *survey, struct cursor *bundle)
 {
     struct cursor rest = *bundle, bytes;
     struct event_range range = survey->range;
-    for (struct plain_event event; bundle_take_event(&rest, &bytes); range.last = event.ts) {
-        if (UNLIKELY(!plain_event_read(&event, bytes) || event.ts < range.last))
-            range.is_ordered = false;
+    for (struct plain_event event; bundle_take_event(&rest, &bytes);) {
+        if (!range.is_ordered ||
+            !(range.is_ordered = plain_event_read(&event, bytes) && event.ts >= range.last))
+            continue;
         if (UNLIKELY(!range.count++))
             range.first = event.ts;
+        range.last = event.ts;
     }
     survey->stretch.end = range.count > survey->range.count ? rest.at : survey->stretch.end;
     survey->range = range;
@@ -254,7 +257,8 @@ static void survey_plain(struct plain_survey *survey, struct cursor *bundle)
 static bool unpack_bundle(struct scan *scan, Pf__Bundle *bundle, struct cursor bytes,
                           struct plain_survey *survey)
 {
-    *survey = (struct plain_survey){{.at = bytes.at, .end = bytes.at}, {0, 0, INT64_MIN, true}};
+    *survey = (struct plain_survey){{.at = bytes.at, .end = bytes.at},
+                                    {0, 0, INT64_MIN, !scan->sequence->has_symbols}};
     for (;;) {
         struct wire_field field;
         survey_plain(survey, &bytes);
@@ -297,8 +301,7 @@ void scan_bundle(struct scan *scan, struct cursor bytes)
     is_whole &= take_compact(&walk, SORTED_WAKING, cursor_of_bytes(bundle.compact_sched));
     if (!is_whole)
         scan_damage(scan);
-    if (plain.range.is_ordered && !scan->sequence->has_symbols &&
-        cursor_left(&plain.stretch) <= walk.run_size_limit)
+    if (plain.range.is_ordered && cursor_left(&plain.stretch) <= walk.run_size_limit)
         put_stretch(&walk, plain.stretch, plain.range);
     else
         take_plain(&walk, bytes);
