@@ -88,6 +88,17 @@ class Ftrace(unittest.TestCase):
             [(10, None, None, None, "R", None), (20, 5, None, "t5", "R+", None),
              (25, 7, "hardirq", None, None, -1), (30, 7, None, "renamed", "I", None)])
 
+    def test_a_name_holds_from_a_rename_until_a_death(self):
+        def event(time, pid, body):
+            return {1: time, 2: pid, **body}
+
+        work = {24: {1: 1}}
+        events = [event(1, 7, work), event(2, 8, {236: {1: 7, 3: "first"}}), event(3, 7, work),
+                  event(4, 8, {236: {1: 7, 3: "second"}}), event(5, 7, work), event(6, 8, {240: {2: 7}}),
+                  event(7, 7, work)]
+        self.assertEqual(read("_comm", bundle(0, *events), options="-e softirq_entry"),
+                         [(None,), ("first",), ("second",), (None,)])
+
     def test_a_loss_stands_where_its_gap_begins_and_breaks_the_chain(self):
         for sign in ({3: 1}, {10: 40}):
             self.assertEqual(

@@ -2,7 +2,7 @@
 import random
 import unittest
 
-from pipeline import output, records, rounds
+from pipeline import records, rounds
 from protowire import encode, packed, trace
 
 BUNDLE, TREE, TIME, SEQUENCE, EVENT, INTERNED, FLAGS, DROPPED = 1, 2, 8, 10, 11, 12, 13, 42
@@ -21,9 +21,9 @@ class Same(unittest.TestCase):
         self.assertGreater(len(got), least)
 
 
-def scheduler_text(rng):
+def scheduler_text(rng, first_cpu):
     """Mostly sound, but with broken chains, steps back in time, deaths, new names and a loss."""
-    running, now, lines = [0] * CPUS, 10**6, []
+    running, now, lines = [0] * (first_cpu + CPUS), 10**6, []
     has_flags, has_tgids = rng.random() < 0.5, rng.random() < 0.5
 
     def task(pid, prefix=""):
@@ -31,8 +31,9 @@ def scheduler_text(rng):
         return f"{prefix}comm={name} {prefix}pid={pid} {prefix}prio={rng.choice([120, 120, 9])}"
 
     for step in range(4000):
-        now += rng.choice([0, 1, 7, 90]) - (rng.random() < 0.003) * 200 + (step == 3000) * 5 * 10**6
-        cpu, roll, pid = rng.randrange(CPUS), rng.random(), rng.choice(PIDS)
+        now += rng.choice([0, 1, 7, 90]) + (step == 3000) * 5 * 10**6
+        now -= (rng.random() < 0.003 or step == 3999) * 200
+        cpu, roll, pid = first_cpu + rng.randrange(CPUS), rng.random(), rng.choice(PIDS)
         own = running[cpu] if rng.random() < 0.99 else rng.choice(PIDS)
         if roll < 0.45:
             state = rng.choices(["S", "R", "R+", "D", "X"], [50, 20, 10, 10, 1])[0]
@@ -40,11 +41,11 @@ def scheduler_text(rng):
             running[cpu] = pid
         elif roll < 0.9:
             kind = rng.choice(["waking", "waking", "wakeup", "wakeup_new"])
-            what = f"sched_{kind}: {task(pid)} target_cpu={rng.randrange(CPUS)}"
+            what = f"sched_{kind}: {task(pid)} target_cpu={first_cpu + rng.randrange(CPUS)}"
         else:
-            what = rng.choice([f"sched_migrate_task: {task(pid)} orig_cpu=0 dest_cpu={cpu}", "work: n=1",
+            what = rng.choice([f"sched_migrate_task: {task(pid)} orig_cpu={first_cpu} dest_cpu={cpu}",
                                "softirq_entry: vec=1 [action=TIMER]", "softirq_exit: vec=1 [action=TIMER]",
-                               f"sched_process_exec: filename=x pid={pid} old_pid={own}"])
+                               f"sched_process_exec: filename=x pid={pid} old_pid={own}", "work: n=1"])
         tgid = f"({own // 2 * 2:7}) " if has_tgids else ""
         lines.append(f"t{own}-{own} {tgid}[{cpu:03}] {'d.h2. ' * has_flags}{now / 1e6:.6f}: {what}\n")
         lines += [f"CPU:{cpu} [LOST 4 EVENTS]\n"] * (step == 2000)
@@ -53,14 +54,15 @@ def scheduler_text(rng):
 
 class Tracker(Same):
     def test_usual_records_are_taken_like_any_others(self):
+        def results(command, seed, first_cpu):
+            found = records(f"tk-read -q | {command} -q", scheduler_text(random.Random(seed), first_cpu))
+            return [{**each, "_cpu": each.get("_cpu", -1) % 2000} for each in found]
+
         for seed in rounds(9):
-            stream = output("tk-read -q", scheduler_text(random.Random(seed)))
-            # A CPU that is stored in 64 bits is not usual.
-            widened = output("tk-select -q -s '_cpu=_cpu + 0'", stream)
-            for command in ("tk-latency -q", "tk-latency -q --preempt --open", "tk-latency -q --blame",
-                            "tk-spans -q"):
+            for command in "tk-latency", "tk-latency --preempt --open", "tk-latency --blame", "tk-spans":
                 with self.subTest(seed=seed, command=command):
-                    self.assert_same(records(command, stream), records(command, widened), 20)
+                    # The records of so high a CPU are never taken as usual.
+                    self.assert_same(results(command, seed, 0), results(command, seed, 2000), 20)
 
 
 def kernel_events(rng):
@@ -113,7 +115,7 @@ def track_packets(rng):
                 {FLAGS: 1, DROPPED: 1, INTERNED: interned()},
                 {DEFAULTS: {11: {11: rng.choice([0, 3, 4]), 31: rng.choice([7, 8])}}},
                 {DEFAULTS: {11: {31: rng.choice([7, 8])}}}, {THREAD: {1: 20, 2: rng.choice([21, 22])}},
-                {TREE: {1: {1: 9, 3: "host", 7: 20}}},
+                {TREE: {1: {1: 9, 3: "host", 6: 20}}},
                 {TRACK: {1: rng.choice([7, 8]), 2: rng.choice(["thread_time", "other", "_cpu", ""]),
                          8: {4: rng.choice([1, 1000]), 5: rng.randrange(2)}}},
             ])}
@@ -136,8 +138,8 @@ class Perfetto(Same):
             longs = [bundle(cpu, [event for event in events[at:at + 1500] if event[1] == cpu], has_flags)
                      for at in range(0, len(events), 1500) for cpu in range(CPUS)]
             with self.subTest(seed=seed):
-                self.assert_same(*(records("tk-read -q", trace(*trees, *each)) for each in (longs, singles)),
-                                 5000)
+                command = "TK_TABLE_CAP=7 " * (seed % 3 == 1) + "tk-read -q"
+                self.assert_same(*(records(command, trace(*trees, *each)) for each in (longs, singles)), 5000)
 
     def test_repeated_track_events_give_what_unique_ones_do(self):
         for seed in rounds(6):
