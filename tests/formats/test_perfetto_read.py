@@ -269,6 +269,13 @@ class TrackEvents(unittest.TestCase):
         self.assertEqual(read("v", *(instant("e", 1, more={4: {10: "v", **each}}) for each in values)),
                          [tuple(each.values()) for each in values])
 
+    def test_an_extra_counter_may_be_the_cpu_of_events_that_repeat(self):
+        for name in "_cpu", "\0cpu":
+            start = [{SEQUENCE: 1, FLAGS: 1, DEFAULTS: {11: {11: 3, 31: 7}}}, {TRACK: {1: 7, 2: name, 8: {}}}]
+            events = [{TIME: n, SEQUENCE: 1, EVENT: encode({12: n}) + encode({9: INSTANT, 23: "abc"})}
+                      for n in (1, 2, 3)]
+            self.assertEqual(read("name,_cpu", *start, *events), [("abc", 1), ("abc", 2), ("abc", 3)])
+
     def test_counters_add_up_and_are_scaled(self):
         def count(time, value):
             return {TIME: time, SEQUENCE: 1, EVENT: {9: COUNTER, 11: 3, 30: value}}
@@ -386,6 +393,21 @@ class Damage(unittest.TestCase):
             status, found, messages = outcome("tk-read", data=data)
             self.assertEqual((status, [each["_ts"] for each in found]), (1, [9]))
             self.assertIn("at 0.000000005s is damaged", messages)
+
+    def test_a_number_too_long_for_64_bits_is_damage_wherever_it_stands(self):
+        def status_with(before, size):
+            columns = compact_switches(*[(time, 1, 5) for time in range(1, 21)])
+            columns[4][3] = packed([5] * before) + b"\x85" * (size - 1) + b"\1" + packed([5] * (19 - before))
+            return run("tk-read", trace(bundle(0, more=columns))).returncode
+
+        for before in *range(9), 19:
+            self.assertEqual([status_with(before, size) for size in (10, 11, 20)], [0, 1, 1], before)
+
+    def test_a_malformed_event_is_damage_even_where_its_state_is_lost(self):
+        data = trace(instant("a", 1), {TIME: 2, SEQUENCE: 2, FLAGS: 2, EVENT: b"\n\x7f"})
+        status, _, messages = outcome("tk-read", data=data)
+        self.assertEqual(status, 1)
+        self.assertIn("is damaged", messages)
 
     def test_limits_are_refusals(self):
         for data in (trace({50: zlib.compress(bytes(65 << 20), 1)}), b"\n\x02P\x01\n" + packed([1 << 40])):

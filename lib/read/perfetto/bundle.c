@@ -27,17 +27,25 @@ bool plain_event_read_any(struct plain_event *event, const char *at, const char 
     return !bytes.overrun && has_time && event->number;
 }
 
-/* SIZE_MAX if the last is cut short. */
+/* SIZE_MAX if one is too long, or the last is cut short. */
 static size_t count_varints(struct cursor column)
 {
+    enum { LONGEST = 10 };
     const uint64_t ones = UINT64_C(0x0101010101010101);
     const char *at = column.at;
-    size_t count = 0;
-    for (; column.end - at >= 8; at += 8)
-        count += (size_t)((~load_u64(at) >> 7 & ones) * ones >> 56);
-    for (; at < column.end; at++)
+    size_t count = 0, begun = 0; /* bytes of a number that has yet to end */
+    for (; column.end - at >= 8; at += 8) {
+        uint64_t ends = varint_ends(load_u64(at));
+        if (UNLIKELY(begun + (ends ? varint_span(ends) : 9) > LONGEST))
+            return SIZE_MAX;
+        count += (size_t)((ends >> 7) * ones >> 56);
+        begun = ends ? (size_t)__builtin_clzll(ends) / 8 : begun + 8;
+    }
+    for (; at < column.end && begun < LONGEST; at++) {
         count += (uint8_t)*at < 0x80;
-    return cursor_left(&column) && (uint8_t)column.end[-1] >= 0x80 ? SIZE_MAX : count;
+        begun = (uint8_t)*at < 0x80 ? 0 : begun + 1;
+    }
+    return begun ? SIZE_MAX : count;
 }
 
 bool compact_open(struct compact *compact, struct cursor bytes, bool takes_wakings)

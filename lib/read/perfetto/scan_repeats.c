@@ -27,8 +27,9 @@ static bool remember(struct scan *scan, struct track_repeat *repeat, const Pf__T
         return false;
     uint64_t uuid = has_counter ? load_u64(counters->data) : 0;
     const struct track_counter *counter = has_counter ? scan_counter(scan, uuid) : NULL;
-    /* Whether `_cpu` or `_pid` is an argument depends on its value. */
-    if (counter && (counter->total.kind == VALUE_FLOAT || *counter->name == '_'))
+    /* Whether `_cpu` or `_pid` is an argument depends on its value. A NUL becomes a `_`. */
+    if (counter && (counter->total.kind == VALUE_FLOAT ||
+                    (counter->name_size && (*counter->name == '_' || !*counter->name))))
         return false;
     struct track_head head;
     memcpy(&head, item.at, TRACK_HEAD_SIZE);
