@@ -156,12 +156,14 @@ static ssize_t pull_from_layer(struct input *input, char *into, size_t room)
 bool input_need(struct input *input, size_t size)
 {
     struct buffer *store = &input->store;
+    /* Reading far past a large piece would leave much to be moved before the next. But where most
+     * of it is here already, the caller is looking ahead, and will soon ask again. */
+    bool stops_there = size >= READ_SIZE / 2 && input_available(input) < size / 2;
     while (input_available(input) < size && !input->ended) {
         size_t kept = input_available(input), start = (size_t)(input->at - store->data);
         /* Grow by what arrives, not by what is asked for, which may be a lie in the file. */
         size_t room = MAX(READ_SIZE, MIN(size - kept, kept));
-        /* Reading far past a large piece would leave much to be moved before the next. */
-        if (size >= READ_SIZE / 2)
+        if (stops_there)
             room = MIN(room, size - kept + READ_BEYOND);
         char *base = buffer_room(store, CACHE_LINE + kept + room);
         /* Some processors copy four times as slowly to just past the start of a page, which is

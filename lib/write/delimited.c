@@ -8,7 +8,7 @@
 #include "write/cell.h"
 
 /* A plan is as wide as the header, so those of many types are not all kept. */
-enum { PLANS_CAP = 4 << 20 };
+enum { PLANS_CAP = 16 << 20 };
 
 /* Most cells are numbers below this or strings of at most this size, whose text is ready. */
 enum { SMALL_NUMBERS = 10000, SHORT_TEXT = 32 };
