@@ -195,6 +195,12 @@ b,,1,0,
 3000000,2,1.25
 9
 
+## regexp refuses a string on which it could take quadratic time
+$ waits 1 > a
+$ for size in 4096 4097; do tk-sql --perfetto -c "select printf('%.${size}c', 'a') regexp 'a.*z'" a 2>&1 | grep -o -e '^0' -e 'limit of 4096 bytes'; done
+0
+limit of 4096 bytes
+
 ## what is not offered is refused by name
 $ waits 1 > a
 $ for q in 'include perfetto module android.startup.startups' 'create perfetto macro m() returns Expr as 1' 'select * from sched_switch' \

@@ -50,7 +50,10 @@ static void call_regexp(sqlite3_context *context, int count, sqlite3_value **arg
         return;
     struct pattern *known = sqlite3_get_auxdata(context, 0);
     struct pattern *pattern = known ? known : pattern_new(PATTERN_REGEX, source);
-    if (pattern)
+    if (pattern && (pattern_takes(pattern, text) ||
+                    error_set("regexp met a string past the limit of %d bytes for an expression "
+                              "with *, + or {}; use glob, or test length() first",
+                              REPEATED_SEARCH_LIMIT)))
         sqlite3_result_int(context, pattern_matches(pattern, text));
     else
         sqlite3_result_error(context, error_text(), -1);
