@@ -305,6 +305,8 @@ static void count_trace(struct latency *latency)
     static const struct counter_kind elsewhere = {
         "waits_from_silent_cpus",
         "waits of tasks that had last run on a CPU of which the trace has no event", true};
+    static const struct counter_kind unused = {
+        "waits_events_in_gap", "events not used for waits because others were being lost", true};
     struct analysis *analysis = &latency->watch.analysis;
     struct counters *counters = &analysis->stage.counters;
     const struct tracker *tracker = &analysis->tracker;
@@ -320,6 +322,7 @@ static void count_trace(struct latency *latency)
             counters_add(counters, &elsewhere, tracker->cpus[i]->left_count);
     for (size_t i = OUTCOME_WHOLE + 1; i < OUTCOME_COUNT; i++)
         counters_add(counters, &drop_kinds[i], latency->dropped[i]);
+    counters_add(counters, &unused, tracker->unused_count);
     counters_add(counters, &unblamed_kind, latency->unblamed);
 }
 

@@ -51,6 +51,7 @@ static const struct state_part cpu_parts[] = {
     PART(struct cpu, "previous", previous_pid, HINT_NONE),
     PART(struct cpu, "idle_state", idle_state, HINT_NONE),
     PART(struct cpu, "broken_at", broken_at, HINT_TIME),
+    PART(struct cpu, "keeps_breaking", keeps_breaking, HINT_NONE),
     {0},
 };
 

@@ -85,6 +85,7 @@ struct cpu {
     bool has_switched;   /* so that `pid`, `since`, `prio` and `comm` are known */
     bool is_heard;       /* the trace has an event from this CPU */
     bool has_run_unseen; /* a task woken for it was woken again, with no switch between */
+    bool keeps_breaking; /* more than one switch did not follow from the one before */
     size_t depth;
     int64_t pid; /* before its first switch, what its events say; or NO_PID */
     int64_t since, prio;
@@ -144,6 +145,7 @@ struct tracker {
     unsigned seen;   /* the kinds of event so far, with those before a window */
     bool has_roamer; /* a task that has been seen to run has also run with no switch recorded */
     bool has_bad_cpu;
+    uint64_t unused_count; /* of records in gaps of lost events */
 
     struct recent_values recent; /* of `tasks` */
     struct cpu *heard[1024];     /* by number, each of `cpus` that is; or NULL */

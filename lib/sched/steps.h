@@ -215,8 +215,10 @@ static ALWAYS_INLINE bool step_end_turn(struct tracker_step step, int64_t prev)
     bool follows = prev == cpu->pid && (step.is_usual || prev != NO_PID);
     if (UNLIKELY(!follows)) {
         tracker_lose_holder(step.tracker, cpu, step.now);
-        if (cpu->has_switched && prev != NO_PID)
+        if (cpu->has_switched && prev != NO_PID) {
+            cpu->keeps_breaking = cpu->broken_at != NOT_KNOWN;
             cpu->broken_at = step.now;
+        }
     }
     if (UNLIKELY(cpu->depth))
         interrupts_pause(step.tracker, cpu, follows || !cpu->has_switched ? prev : NO_PID,

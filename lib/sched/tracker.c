@@ -113,7 +113,7 @@ void tracker_bind(struct tracker *tracker, struct tracking *tracking, const stru
 
 static void forget_holder(struct cpu *cpu)
 {
-    cpu->has_switched = false;
+    cpu->has_switched = cpu->keeps_breaking = false;
     cpu->pid = cpu->previous_pid = NO_PID;
     cpu->since = cpu->prio = cpu->idle_state = cpu->broken_at = NOT_KNOWN;
     cpu->comm.known = false;
@@ -324,8 +324,10 @@ bool tracker_see(struct tracker *tracker, const struct tracking *tracking,
     const struct dialect *dialect = &tracking->dialect;
     if (tracking->names_tasks)
         processes_see(&tracker->processes, dialect, record);
-    if (UNLIKELY(timeline_is_blind(&tracker->timeline, now)))
+    if (UNLIKELY(timeline_is_blind(&tracker->timeline, now))) {
+        tracker->unused_count++;
         return false;
+    }
     struct tracker_step step = {tracker, &tracker->hooks, tracking, record, true, now, NULL};
     tracker->dialect = dialect;
     tracker->record = record;
@@ -376,9 +378,11 @@ void tracker_end_all(struct tracker *tracker, int64_t now, enum outcome outcome)
     for (size_t i = 0; i < tracker->tasks.count; i++) {
         struct task *task = int_map_at(&tracker->tasks, i);
         const struct cpu *cpu = task_is_waiting(task) ? bound_for(tracker, task) : NULL;
+        /* No later switch will tell whether more of them are missing. */
+        bool lacks_switches = cpu && (cpu->broken_at > task->since || cpu->keeps_breaking);
         bool is_in_doubt = outcome == OUTCOME_OPEN &&
                            (task_is_waiting(task) || task->phase == PHASE_ASLEEP) &&
-                           (is_partial || (cpu && cpu->broken_at > task->since));
+                           (is_partial || lacks_switches);
         step_end_phase(step_at(tracker, now), task, is_in_doubt ? OUTCOME_BROKEN : outcome,
                        PHASE_UNKNOWN);
     }

@@ -74,6 +74,8 @@ void spans_count(struct spans *spans)
     };
     static const struct counter_kind
         unbegun = {"spans_unbegun", "slices that began before the trace or in a gap", false},
+        unused = {"spans_events_in_gap",
+                  "events not used for intervals because others were being lost", true},
         untimed = {"spans_untimed",
                    "function calls left out because the trace has no times to split them by", true},
         telling = {"spans_longest_open",
@@ -83,6 +85,7 @@ void spans_count(struct spans *spans)
     struct counters *counters = &spans->analysis.stage.counters;
     for (size_t i = OUTCOME_WHOLE + 1; i < OUTCOME_COUNT; i++)
         counters_add(counters, &drops[i], spans->dropped[i]);
+    counters_add(counters, &unused, spans->analysis.tracker.unused_count);
     counters_add(counters, &unbegun, spans->nests.unbegun);
     counters_add(counters, &untimed, spans->untimed);
     for (enum span_kind kind = 0; kind < SPAN_KIND_COUNT; kind++)

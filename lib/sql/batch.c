@@ -277,6 +277,9 @@ static void analyse_one(void *context, size_t index)
     stream->lacks_events = work.lacks_events && !trace->is_incomplete;
     if (stream->lacks_events && !strstr(error_text(), trace->path))
         error_store_context("%s", trace->path);
+    /* These two pass over the same events. */
+    if (trace->streams[ANALYSIS_SCHED].is_made || trace->streams[ANALYSIS_STATES].is_made)
+        counters_remove(&work.counters, &(struct counter_kind){.name = "spans_events_in_gap"});
     if (ok)
         take_counters(&job->counters[index], &work.counters, trace->path);
 

@@ -169,6 +169,29 @@ $ tk-read -e 'sched_*' t | tk-latency | tk-select --fail 'latency > 50us' > out;
 5,10000,0 7,80000,1 8,5000,1
 3
 
+## no task is starved on a CPU whose switches keep going missing, also behind a window
+$ starve() { story "$@" '20 wakeup 7' '100 work n=1' > t; for from in 0 15us; do tk-read --from $from t | tk-latency -q --open | cells pid,latency | wc -l; done | xargs; }
+$ starve '1 switch 0 R 5' '2 switch 6 S 5'
+$ starve '1 switch 0 R 5' '2 switch 6 S 5' '3 switch 6 S 5'
+1 1
+0 0
+
+## events that a gap leaves unused are counted
+$ cat > gap.csv <<'END'
+$ _ts,_event,_cpu,pid,target_cpu,prev_pid,next_pid,since,until
+$ 1,sched_switch,0,,,0,5,,
+$ 2,_lost,1,,,,,2,60
+$ 3,sched_wakeup,0,7,0,,,,
+$ 50,sched_switch,0,,,5,7,,
+$ 70,sched_wakeup,0,5,0,,,,
+$ END
+$ for tool in tk-latency tk-spans 'tk-why true'; do tk-read -q gap.csv | $tool 2>&1 > out | grep 'not used'; done
+$ tk-sql --perfetto -c 'select count(*) from sched, thread_state' gap.csv 2>&1 > out | grep 'not used'
+tk-latency: warning: events not used for waits because others were being lost: 2
+tk-spans: warning: events not used for intervals because others were being lost: 2
+tk-why: warning: events not used for waits because others were being lost: 2
+tk-sql: warning: events not used for intervals because others were being lost: 2 (first at gap.csv)
+
 ## a thread that calls exec takes its state with it, and a new task inherits none
 $ story '0 switch 0 R 10' '0 switch 0 R 11 @1' '5 switch 10 Z 0' '6 sched_process_exec filename=/x pid=10 old_pid=11 @1' \
 $   '7 waking 10' '7 wakeup 10' '50 switch 10 S 0 @1' '60 sched_process_fork parent_pid=99 child_pid=11' '61 wakeup_new 11' \
