@@ -155,3 +155,12 @@ left out:  work
 $ story '0 switch 0 R 5' '1 waking 7' lost '50 switch 5 R 7' | tk-read -q -e 'sched_*,_lost' > t.tk
 $ tk-read -e 'sched_*' t.tk | tk-latency | tk-stats count | cells count
 0
+
+## --relative moves the fields that are times, and no integer of the kernel's
+$ echo 'a-5 [000] 5.000001: irq_noise: local_timer:236 start 5.000000007 duration 900 ns' > t
+$ tk-read --relative t | cells _ts,start; tk-read t | tk-info | grep -o 'start:[a-z]*'
+$ waits 3 | tk-read | tk-latency > w.tk; tk-read --relative w.tk | cells start; tk-info w.tk | grep -o 'start:[a-z]*'
+0,5000000007
+start:int
+10000
+start:time
