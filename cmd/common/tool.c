@@ -175,7 +175,7 @@ int tool_run(struct stage *stage, char **files, size_t count)
     ok = stage_finish(stage, ok);
     tool.upstream_cause = stage->upstream_cause;
     if (ok && tool.stored)
-        loss_warn(&stage->upstream);
+        loss_warn(&stage->upstream, false);
     int status = tool_end(ok, stage->status, &stage->counters, &stage->upstream);
     status = stage->misused ? 2 : status;
     stage_close(stage);
@@ -225,7 +225,7 @@ int tool_end(bool ok, enum status status, const struct counters *own,
     /* Warnings come before the end frame, and so before what the last stage prints. */
     if (own && !quiet) {
         counters_warn(own);
-        loss_warn(own);
+        loss_warn(own, !ok);
     }
     if (status == STATUS_FAILED && !only_relays_failure())
         report_error("%s", failure);

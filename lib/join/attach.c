@@ -383,7 +383,7 @@ bool attach_load(struct stage *stage, const char *path)
     else if (ok)
         ok = check_loaded(&attach->latest, input->name);
     if (ok && !input->live)
-        loss_warn(&loader.stage.upstream);
+        loss_warn(&loader.stage.upstream, false);
     input_close(input);
     stage_close(&loader.stage);
     return ok;

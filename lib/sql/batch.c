@@ -120,7 +120,7 @@ static void report_and_drop_broken(struct sql_batch *batch)
     report_warning("%zu more traces have warnings, which tk-read gives; totals follow",
                    warned - WARNED_TRACES);
     counters_warn(&batch->counters);
-    loss_warn(&batch->counters);
+    loss_warn(&batch->counters, batch->broken_count > 0);
 }
 
 /* These are there whatever the traces hold. Coming first, they keep their names. */

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 
-static const struct counter_kind gaps = {"lost_gaps", "gaps where the recorder lost events", false};
+static const struct counter_kind gaps = {"lost_gaps", "gaps where events are missing", false};
 static const struct counter_kind events = {"lost_events", "events known to be lost", false};
 static const struct counter_kind uncounted = {"lost_gaps_uncounted", "gaps of unknown size", false};
 
@@ -66,19 +66,21 @@ void loss_uncount(struct counters *counters)
     counters_remove(counters, &uncounted);
 }
 
-void loss_warn(const struct counters *counters)
+void loss_warn(const struct counters *counters, bool has_failed)
 {
     const struct counter *gap = counters_find(counters, &gaps);
     const struct counter *lost = counters_find(counters, &events);
     if (!gap)
         return;
+    bool has_uncounted = counters_find(counters, &uncounted);
+    bool may_be_damage = has_failed && has_uncounted;
     struct buffer text = {0};
     if (lost)
-        buffer_format(&text, "%s%" PRIu64 " ",
-                      counters_find(counters, &uncounted) ? "at least " : "", lost->value);
-    report_warning("the recorder lost %sevents in %" PRIu64 " gap%s (first in %s); record with a "
-                   "larger buffer, or list the gaps with tk-read -e _lost",
-                   buffer_text(&text), gap->value, gap->value == 1 ? "" : "s",
-                   gap->place ? gap->place : "the input");
+        buffer_format(&text, "%s%" PRIu64 " ", has_uncounted ? "at least " : "", lost->value);
+    report_warning("the %s %sevents in %" PRIu64 " gap%s (first in %s); %slist the gaps with "
+                   "tk-read -e _lost",
+                   may_be_damage ? "input lacks" : "recorder lost", buffer_text(&text), gap->value,
+                   gap->value == 1 ? "" : "s", gap->place ? gap->place : "the input",
+                   may_be_damage ? "" : "record with a larger buffer, or ");
     buffer_free(&text);
 }

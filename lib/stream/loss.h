@@ -22,7 +22,8 @@ struct loss loss_read(const struct record *record);
 
 void loss_count(struct counters *counters, const char *trace, const struct loss *loss);
 void loss_uncount(struct counters *counters);
-/* Warns if the counters hold any loss. */
-void loss_warn(const struct counters *counters);
+/* Warns if the counters hold any loss. Damage leaves gaps too, of unknown size, and makes the
+ * reading fail; so with `has_failed` such gaps are not blamed on the recorder. */
+void loss_warn(const struct counters *counters, bool has_failed);
 
 #endif

@@ -129,3 +129,12 @@ tk-read: ctf-kernel: ctf-kernel/kernel/channel0_3 is cut short at offset 262144 
 1
 tk-read: ctf-kernel: the stream file ctf-kernel/kernel/channel0_2 is missing, though its index is there; copy the whole trace
 tk-read: ctf-kernel: a stream file of CPU 2 is missing from ctf-kernel/kernel; copy the whole trace
+
+## the gap that a cut leaves is not blamed on the recorder
+$ tar xf $DATA/ctf-kernel.tar.xz; truncate -s -5000 "$(find ctf-kernel -type f -name '*_0' | head -1)"
+$ tk-read ctf-kernel 2> err > out; echo $?; grep -c 'input lacks events in' err; grep -c 'recorder\|buffer' err
+$ story '1 e a=1' lost '2 e a=1' > t; tk-read t none 2>&1 > out | grep -c 'recorder lost 40 .* larger buffer'
+1
+1
+0
+1

@@ -16,7 +16,7 @@ row                 1  x:float y:hex
 envelope: _ts:time _cpu:int _pid:int _comm:string _context:string _irqs_off:int _preempt_count:int
 
 counter        value  meaning
-lost_gaps          1  gaps where the recorder lost events (first at a)
+lost_gaps          1  gaps where events are missing (first at a)
 lost_events       40  events known to be lost
 skipped_lines      1  lines that are not events (first at a:6)
 
