@@ -112,3 +112,13 @@ activityResume in app-700 (prio 120) took 43.9ms, from 10.000100000s
   39.96ms  91.0%    ran on CPU 1
 app,40060000,system_server
 400000,2000000 2000000,2000000
+
+## behind an analysis without --pass, the recording is not blamed
+$ waits 3 | tk-read > t.tk; tk-latency t.tk | tk-why --report 2>&1; echo $?
+$ tk-spans -q t.tk | tk-why --report 2>&1 | grep -c -- --pass; tk-latency --pass t.tk | tk-why | cells dur
+$ story '1 e a=1' | tk-read | tk-why --report 2>&1 | grep -c 'record with'
+tk-why: the input has no sched_switch events beside its intervals; tk-why finds the waits itself, so drop tk-latency or tk-spans, or give it --pass
+1
+1
+3000
+1
