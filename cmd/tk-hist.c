@@ -39,6 +39,7 @@ int main(int argc, char **argv)
     struct arguments arguments = tool_start(&command, argc, argv);
     if (!arguments.count)
         usage_error("name the field to draw, as in 'tk-hist latency'");
+    tool_check_order(&arguments, "FIELD");
     if (linear + decades + octaves > 1)
         usage_error("choose one of --linear, --log and --log2");
     settings.field = arguments.operands[0];

@@ -45,6 +45,8 @@ int main(int argc, char **argv)
         usage_error("choose one of --heatmap, --lanes and --flame");
     if (arguments.count < has_operand)
         usage_error("name the field to draw, as in 'tk-plot latency'");
+    if (has_operand)
+        tool_check_order(&arguments, "FIELDS");
     if (linear && decades)
         usage_error("choose one of --linear and --log");
     settings.kind = heatmap       ? PLOT_HEATMAP

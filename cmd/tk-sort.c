@@ -31,6 +31,7 @@ int main(int argc, char **argv)
     struct arguments arguments = tool_start(&command, argc, argv);
     if (!arguments.count)
         usage_error("name the fields to sort by, such as _ts");
+    tool_check_order(&arguments, "FIELDS");
     if (!list_split(&fields, arguments.operands[0]))
         usage_error("%s", error_text());
     if (fields.count > SORT_KEY_LIMIT)

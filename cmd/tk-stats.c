@@ -28,6 +28,7 @@ int main(int argc, char **argv)
     struct arguments arguments = tool_start(&command, argc, argv);
     if (!arguments.count)
         usage_error("say what to compute, as in 'count,p99(latency)'");
+    tool_check_order(&arguments, "AGGREGATES");
     if (!aggregates_parse(&settings.aggregates, arguments.operands[0]) || !stats_check(&settings))
         usage_error("%s", error_text());
     return tool_run(stats_new(&settings, tool_writer()), arguments.operands + 1,

@@ -1,8 +1,6 @@
 #include "common/condition.h"
 
 #include <stdio.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/error.h"
 #include "common/tool.h"
@@ -22,11 +20,8 @@ void condition_take(struct expr *expr, struct arguments *arguments)
         return;
     const char *text = *arguments->operands++;
     bool has_files = --arguments->count;
-    struct stat status;
-    bool is_file = strcmp(text, "-") == 0 || (stat(text, &status) == 0 && !S_ISDIR(status.st_mode));
     bool parses = expr_set_condition(expr, text);
-    bool is_piped = fstat(STDIN_FILENO, &status) == 0 && !S_ISCHR(status.st_mode);
-    if (is_file && (!parses || strchr(text, '/') || (!has_files && !is_piped)))
+    if (tool_is_file(text) && (!parses || strchr(text, '/') || (!has_files && !tool_is_piped())))
         usage_error("%s is a file, but the expression comes first; to keep every record, write "
                     "'%s true %s'",
                     text, report_program(), text);

@@ -158,6 +158,28 @@ static bool read_file(struct stage *stage, const char *path)
     return ok;
 }
 
+bool tool_is_file(const char *text)
+{
+    struct stat status;
+    return strcmp(text, "-") == 0 || (stat(text, &status) == 0 && !S_ISDIR(status.st_mode));
+}
+
+bool tool_is_piped(void)
+{
+    struct stat status;
+    return fstat(STDIN_FILENO, &status) == 0 && !S_ISCHR(status.st_mode);
+}
+
+void tool_check_order(const struct arguments *arguments, const char *name)
+{
+    const char *first = arguments->operands[0], *last = arguments->operands[arguments->count - 1];
+    bool has_more = arguments->count > 1;
+    if (tool_is_file(first) &&
+        (has_more ? !tool_is_file(last) && access(last, F_OK) != 0 : !tool_is_piped()))
+        usage_error("%s is a file, but files come last; write '%s %s %s'", first, report_program(),
+                    name, first);
+}
+
 int tool_run(struct stage *stage, char **files, size_t count)
 {
     bool ok = true;

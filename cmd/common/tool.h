@@ -20,6 +20,14 @@ struct arguments tool_start(const struct command *command, int argc, char **argv
  * of another kind. tool_run does it for its files. */
 void tool_spare(const char *path);
 
+/* Whether an operand is "-" or names a file, and whether standard input is a pipe or a file. */
+bool tool_is_file(const char *text);
+bool tool_is_piped(void);
+
+/* Exits with a usage error if a file stands in place of the first operand, which --help calls
+ * `name`. A file may happen to have a field's name, so only if there is no input otherwise. */
+void tool_check_order(const struct arguments *arguments, const char *name);
+
 /* For wrong usage that has been reported: tells the next stage why, and exits with 2. */
 _Noreturn void tool_refuse(const char *message);
 

@@ -96,3 +96,16 @@ $ tk-read ticks times | tk-sort _ts 2>&1 > out | grep -c -- --clock-rate
 $ tk-read ticks times | tk-sort _trace,_ts | cells a | xargs
 1
 1 2
+
+## a file in place of the fields, here and in the commands that are called alike
+$ story '1 e a=1' | tk-read > t.tk; cp t.tk a
+$ for tool in sort hist plot stats; do tk-$tool t.tk a.b 2>&1 > out | head -1; done
+$ tk-sort t.tk > out 2> err < /dev/null; echo $?; tk-sort a t.tk | cells a; tk-sort a < t.tk | cells a; tk-sort a - < a | cells a
+tk-sort: t.tk is a file, but files come last; write 'tk-sort FIELDS t.tk'
+tk-hist: t.tk is a file, but files come last; write 'tk-hist FIELD t.tk'
+tk-plot: t.tk is a file, but files come last; write 'tk-plot FIELDS t.tk'
+tk-stats: t.tk is a file, but files come last; write 'tk-stats AGGREGATES t.tk'
+2
+1
+1
+1
