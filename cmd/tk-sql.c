@@ -7,6 +7,7 @@
 #include "sql/export.h"
 #include "sql/shell.h"
 #include "sql/syntax.h"
+#include "sql/tokens.h"
 
 static const char *sql, *query_file, *path_list, *export_path;
 static bool interactive, stream, verbatim, perfetto, open_intervals;
@@ -48,8 +49,21 @@ static bool is_standard_input(const char *path)
     return path && strcmp(path, "-") == 0;
 }
 
+static void refuse_query_as_trace(const char *path)
+{
+    const char *suffix = strrchr(path, '.');
+    struct sql_token word = sql_first_token(path);
+    if (suffix && strcmp(suffix, ".sql") == 0)
+        usage_error("%s would be read as a trace; to run it, write --query-file %s", path, path);
+    if (sql_is(&word, "select with include create") && strpbrk(path, " \n") &&
+        access(path, F_OK) != 0)
+        usage_error("the operands are traces; put -c before the SQL");
+}
+
 static void check_usage(const char *output_path)
 {
+    for (size_t i = 0; !sql && !query_file && i < paths.count; i++)
+        refuse_query_as_trace(paths.items[i]);
     if (sql && query_file)
         usage_error("choose one of -c and --query-file");
     if (sql && !statements.count)

@@ -395,3 +395,12 @@ $ printf '_ts,_event,start,dur\n1000000000,e,999000000,1000000\n3000000000,e,299
 $ tk-read --from 2s m.csv | tk-sql --stream -c 'select start, dur from e' | tk-print --csv --seconds -f start,dur
 start,dur
 2.998000000,0.002000000
+
+## a query in place of a trace
+$ waits 1 > a; cp a 'select few'; echo 'select 1' > q.sql
+$ tk-sql 'SELECT count(*) from latency' a 2> err; echo $?; head -1 err; tk-sql --perfetto -q q.sql a 2>&1 | head -1
+$ tk-sql 'select few' < q.sql | grep -c 'select few'
+2
+tk-sql: the operands are traces; put -c before the SQL
+tk-sql: q.sql would be read as a trace; to run it, write --query-file q.sql
+1
