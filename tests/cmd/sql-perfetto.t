@@ -242,3 +242,9 @@ $ tk-sql --perfetto -c 'create table l as with recursive n(i) as (select 0 union
 $     create view r as select ts + 4 as ts, dur, 2 as b from l; create virtual table j using span_outer_join(l, r);
 $     select count(*), sum(dur), sum(dur * a * b) from j' a | sed 1d
 120003,400010,160004,a
+
+## the tables that the manual says are not offered
+$ waits 1 > a; for t in flow cpu stats; do tk-sql --perfetto -c "select * from $t" a 2>&1 | cut -d';' -f1; done
+tk-sql: no such table: flow
+tk-sql: no such table: cpu
+tk-sql: no such table: stats
