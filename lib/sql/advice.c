@@ -44,6 +44,11 @@ static void suggest_table(const struct vtables *vtables, const struct sql_librar
 {
     const struct sql_batch *batch = vtables->batch;
     struct list known = {0};
+    if (!batch->is_perfetto && sqlite3_strnicmp(name, "ros2_", 5) == 0 &&
+        !sql_find_name(&library->definitions, "ros2_callback")) {
+        buffer_add_text(text, "; for the tables of tk-sql-ros2(7), begin with 'include ros2;'");
+        return;
+    }
     library_list(library, &known);
     for (size_t i = 0; !batch->is_perfetto && i < batch->table_count; i++)
         add_spelt(&known, batch->tables[i]->name, false);

@@ -81,3 +81,8 @@ $ tk-sql -c 'include ros2; select topic, publisher, subscriber, latency, (select
 $ tk-sql -c 'include ros3' old.csv 2>&1
 /a,/n,/n,20,0,old.csv
 tk-sql: there is no library ros3; there is ros2
+
+## a table of ROS 2 without its library
+$ waits 1 > a; tk-sql -c 'select * from ros2_callback' a 2>&1; tk-sql -c 'include ros2; select * from ros2_calback' a 2>&1
+tk-sql: no such table: ros2_callback; for the tables of tk-sql-ros2(7), begin with 'include ros2;'
+tk-sql: statement 2: no such table: ros2_calback; did you mean ros2_callback?
