@@ -74,6 +74,7 @@ struct latency {
 
     /* Of the whole input. */
     bool has_events, has_switches, has_wakes;
+    bool has_results; /* made from switches by an earlier stage, so those were recorded */
 };
 
 static size_t prio_slot(int64_t prio)
@@ -219,6 +220,9 @@ static const struct wait_binding *bind(struct latency *latency, const struct typ
     bool is_usual =
         binding->common.tracking.is_usual && !binding->common.passes && !latency->options.blame;
     binding->usual_size = is_usual ? type->row_size : SIZE_MAX;
+    latency->has_results |= results_include(&analysis->results, type) ||
+                            strcmp(type->event, "sched_slice") == 0 ||
+                            strcmp(type->event, "thread_state") == 0;
     if (dialect->event == EVENT_SWITCH && dialect->current.tgid && !dialect->task.tgid) {
         latency->tells_own_process = true;
         analysis->tracker.hooks.phases |= PHASE_BIT(PHASE_RUNNING);
@@ -356,6 +360,9 @@ static bool finish(struct stage *stage)
     }
     bool wakeup_only = latency->options.ignores_waking;
     counters_free(&stage->counters);
+    if (latency->has_results && !latency->has_switches)
+        return error_set("the input has intervals, but not the sched_switch events that waits are "
+                         "found from; drop the tk-latency or tk-spans before, or give it --pass");
     return error_set("%s has no %s events; record with 'trace-cmd record -e sched_switch %s-e "
                      "sched_wakeup -e sched_wakeup_new', and keep them in any filter",
                      *trace ? trace : "the input",

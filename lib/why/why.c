@@ -48,9 +48,6 @@ struct why {
 
     uint64_t count, ownerless;
     bool has_subjects, has_points;
-
-    struct stage waits; /* the hooks that the stage of the waits came with */
-    bool is_given_switches, is_given_results;
 };
 
 static bool finds_waits(const struct why *why)
@@ -396,27 +393,6 @@ static struct why *new_why(struct writer *writer, const struct why_options *opti
     return why;
 }
 
-static bool declare_to_waits(struct stage *waits, const struct type *type)
-{
-    struct why *why = (struct why *)waits->next;
-    why->is_given_switches |= dialect_event(type->event) == EVENT_SWITCH;
-    why->is_given_results |= strcmp(type->event, "latency") == 0 ||
-                             strcmp(type->event, "sched_slice") == 0 ||
-                             strcmp(type->event, "thread_state") == 0;
-    return why->waits.declare(waits, type);
-}
-
-/* Results that are made from switches prove that those were recorded. */
-static bool finish_waits(struct stage *waits)
-{
-    struct why *why = (struct why *)waits->next;
-    bool ok = why->waits.finish(waits);
-    if (ok || why->is_given_switches || !why->is_given_results)
-        return ok;
-    return error_set("the input has no sched_switch events beside its intervals; tk-why finds the "
-                     "waits itself, so drop tk-latency or tk-spans, or give it --pass");
-}
-
 /* The waits come from tk-latency's stage, in this process. */
 static struct stage *behind_waits(struct why *why)
 {
@@ -426,9 +402,6 @@ static struct stage *behind_waits(struct why *why)
     struct stage *waits =
         latency_new(stage_inlet(stage),
                     &(struct latency_options){.preempt = why->options->preempt, .pass = true});
-    why->waits = *waits;
-    waits->declare = declare_to_waits;
-    waits->finish = finish_waits;
     waits->next = stage;
     return waits;
 }

@@ -117,7 +117,7 @@ app,40060000,system_server
 $ waits 3 | tk-read > t.tk; tk-latency t.tk | tk-why --report 2>&1; echo $?
 $ tk-spans -q t.tk | tk-why --report 2>&1 | grep -c -- --pass; tk-latency --pass t.tk | tk-why | cells dur
 $ story '1 e a=1' | tk-read | tk-why --report 2>&1 | grep -c 'record with'
-tk-why: the input has no sched_switch events beside its intervals; tk-why finds the waits itself, so drop tk-latency or tk-spans, or give it --pass
+tk-why: the input has intervals, but not the sched_switch events that waits are found from; drop the tk-latency or tk-spans before, or give it --pass
 1
 1
 3000
