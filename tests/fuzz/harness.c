@@ -142,7 +142,7 @@ bool run_stage(struct stage *stage, const struct buffer *stream, bool is_ours)
     if (!ok && is_ours && strstr(error_text(), "stream: the stream is damaged") == error_text())
         fault("a stream of our own making is damaged");
     counters_warn(&stage->counters);
-    loss_warn(&stage->upstream);
+    loss_warn(&stage->upstream, false);
     input_close(input);
     stage_close(stage);
     return ok;
