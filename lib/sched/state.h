@@ -151,6 +151,53 @@ struct tracker {
     struct cpu *heard[1024];     /* by number, each of `cpus` that is; or NULL */
 };
 
+struct cpu *tracker_add_cpu(struct tracker *tracker, int64_t number);
+
+/* NULL for a number that no CPU has, which tracker_tidy then reports. */
+static ALWAYS_INLINE struct cpu *tracker_cpu(struct tracker *tracker, int64_t number)
+{
+    struct cpu *cpu = (uint64_t)number < tracker->cpu_count ? tracker->cpus[number] : NULL;
+    return LIKELY(cpu) ? cpu : tracker_add_cpu(tracker, number);
+}
+
+/* A task's address is valid until any task is added or removed. */
+static inline struct task *tracker_find(const struct tracker *tracker, int64_t pid)
+{
+    return int_map_find(&tracker->tasks, pid);
+}
+
+struct task *tracker_find_or_add(struct tracker *tracker, int64_t pid) RETURNS_NONNULL;
+
+/* The same, and quicker for a task that was seen lately. */
+static ALWAYS_INLINE struct task *tracker_task(struct tracker *tracker, int64_t pid)
+{
+    struct task *task = recent_find(&tracker->recent, pid);
+    return LIKELY(task) ? task : tracker_find_or_add(tracker, pid);
+}
+
+void tracker_remove_task(struct tracker *tracker, struct task *task, bool has_died);
+
+/* The CPU on which a waiting task is queued, or else where its wake aimed it; or NULL. */
+static inline struct cpu *tracker_bound_for(struct tracker *tracker, const struct task *task)
+{
+    int32_t number = task->cpu != NO_CPU ? task->cpu : task->aim;
+    return number == NO_CPU ? NULL : tracker_cpu(tracker, number);
+}
+
+static inline void cpu_forget_holder(struct cpu *cpu)
+{
+    cpu->has_switched = cpu->keeps_breaking = false;
+    cpu->pid = cpu->previous_pid = NO_PID;
+    cpu->since = cpu->prio = cpu->idle_state = cpu->broken_at = NOT_KNOWN;
+    cpu->comm.known = false;
+}
+
+static inline bool task_runs_on(const struct task *task, const struct cpu *cpu)
+{
+    return task && (task->phase == PHASE_RUNNING || task->phase == PHASE_SEEN) &&
+           task->cpu == cpu->number;
+}
+
 static inline struct task task_unknown(int64_t pid)
 {
     return (struct task){.pid = pid,

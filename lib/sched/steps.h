@@ -5,7 +5,7 @@
 #define TK_SCHED_STEPS_H
 
 #include "sched/interrupts.h"
-#include "sched/tracker.h"
+#include "sched/tracking.h"
 
 /* The record at hand, and what is known of it. */
 struct tracker_step {
@@ -19,8 +19,13 @@ struct tracker_step {
     struct cpu *cpu; /* NULL if the record has none */
 };
 
-/* The rare cases, in tracker.c. */
-void tracker_remove_task(struct tracker *tracker, struct task *task, bool has_died);
+/* For a change that is no switch and no wake. */
+static inline struct tracker_step step_at(struct tracker *tracker, int64_t now)
+{
+    return (struct tracker_step){tracker, &tracker->hooks, .now = now};
+}
+
+/* The rare cases. */
 void tracker_see_running(struct tracker *tracker, struct cpu *cpu, int64_t pid, int64_t now);
 void tracker_see_event(struct tracker *tracker, enum kernel_event event, struct cpu *cpu,
                        int64_t now);
