@@ -23,25 +23,6 @@ bool analysis_begin_trace(struct stage *stage, struct segment segment)
     return true;
 }
 
-void analysis_forget_bindings(struct analysis *analysis)
-{
-    while (analysis->binding_count) {
-        void **binding = &analysis->bindings[--analysis->binding_count];
-        if (*binding && analysis->release_binding)
-            analysis->release_binding(*binding);
-        free(*binding);
-        *binding = NULL;
-    }
-}
-
-void analysis_begin_frame(struct analysis *analysis, const struct rows *rows)
-{
-    if (analysis->epoch != rows->strings->epoch)
-        analysis_forget_bindings(analysis);
-    analysis->epoch = rows->strings->epoch;
-    analysis->results.strings = rows->strings;
-}
-
 static bool declare(struct stage *stage, const struct type *type)
 {
     struct analysis *analysis = (struct analysis *)stage;
@@ -90,7 +71,7 @@ bool analysis_learn(struct stage *stage, struct fact *fact)
     /* An entry without its exit would hold the CPU for too long. */
     if (events & INTERRUPT_EVENTS && !analysis->tracker.hooks.interrupt_ends) {
         analysis->tracker.ignored |= INTERRUPT_EVENTS;
-        analysis_forget_bindings(analysis);
+        type_cache_free(&analysis->bindings);
     }
     return true;
 }
@@ -98,11 +79,10 @@ bool analysis_learn(struct stage *stage, struct fact *fact)
 void *analysis_bind(struct analysis *analysis, const struct type *type, size_t size)
 {
     if (analysis->results.types_by_trace.count > TRACE_TYPES_CAP) {
-        analysis_forget_bindings(analysis);
+        type_cache_free(&analysis->bindings);
         results_forget_types(&analysis->results);
     }
-    struct analysis_binding *binding = analysis->bindings[type->id] = mem_alloc(1, size);
-    analysis->binding_count = MAX(analysis->binding_count, (size_t)type->id + 1);
+    struct analysis_binding *binding = type_cache_add(&analysis->bindings, type, size);
     tracker_bind(&analysis->tracker, &binding->tracking, type);
     binding->types = results_types(&analysis->results, type);
     /* With --pass, results of an earlier run are dropped, since this run replaces them. */
@@ -157,7 +137,7 @@ bool analysis_end_trace(struct stage *stage)
                         "waits and states are not known; record the scheduler on all CPUs");
     holdback_release(&analysis->results.holdback, INT64_MAX);
     tracker_clear(&analysis->tracker);
-    analysis_forget_bindings(analysis);
+    type_cache_free(&analysis->bindings);
     results_forget_types(&analysis->results);
     return ok && writer_ok(analysis->results.holdback.out);
 }
@@ -186,7 +166,6 @@ void analysis_init(struct analysis *analysis, struct writer *writer,
                                      .end_trace = analysis_end_trace,
                                      .mirror = writer,
                                      .writes_ticks = true};
-    analysis->bindings = mem_alloc(ID_COUNT, sizeof *analysis->bindings);
     tracker_init(&analysis->tracker, hooks, analysis);
     results_init(&analysis->results, writer, kinds, features);
 }
@@ -195,8 +174,7 @@ void analysis_close(struct stage *stage)
 {
     struct analysis *analysis = (struct analysis *)stage;
     tracker_clear(&analysis->tracker);
-    analysis_forget_bindings(analysis);
-    free(analysis->bindings);
+    type_cache_free(&analysis->bindings);
     results_free(&analysis->results);
     list_free(&analysis->left_out);
     free(analysis->trace);

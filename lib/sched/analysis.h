@@ -20,12 +20,9 @@ struct analysis {
     struct stage stage;
     struct tracker tracker;
     struct results results;
-    void **bindings; /* by a type's id, within one epoch of the input; NULL until it is bound */
-    size_t binding_count;
-    unsigned epoch;
+    struct type_cache bindings;
 
     /* The analysis sets these. */
-    void (*release_binding)(void *binding); /* frees what one owns; may be NULL */
     bool passes;
     int64_t cut;
     unsigned unwanted; /* events that the tracker is to ignore */
@@ -47,10 +44,6 @@ void analysis_init(struct analysis *analysis, struct writer *writer,
 bool analysis_begin_trace(struct stage *stage, struct segment segment);
 bool analysis_tick(struct stage *stage, int64_t now);
 bool analysis_learn(struct stage *stage, struct fact *fact);
-
-/* Call it before the rows of each frame. */
-void analysis_begin_frame(struct analysis *analysis, const struct rows *rows);
-void analysis_forget_bindings(struct analysis *analysis);
 
 /* A zeroed binding of that size, with its first part filled in. */
 void *analysis_bind(struct analysis *analysis, const struct type *type,

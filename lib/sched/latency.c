@@ -57,12 +57,14 @@ struct waiter {
 
 struct wait_binding {
     struct analysis_binding common;
-    size_t usual_size; /* of a row, if take_usual may take it; or else SIZE_MAX */
+    size_t usual_size; /* of a row, if take_usual may take it; or else 0 */
 };
 
 struct latency {
     struct watch watch;
     struct latency_options options;
+    /* By a type's id, the usual bindings met in this frame: a load nearer than the type cache. */
+    const struct wait_binding *usual[1024];
     struct blamer blamer;
     struct label kind_names[2], context_names[CONTEXT_NMI + 1];
     struct buffer text;
@@ -216,10 +218,11 @@ static const struct wait_binding *bind(struct latency *latency, const struct typ
 {
     struct analysis *analysis = &latency->watch.analysis;
     struct wait_binding *binding = analysis_bind(analysis, type, sizeof *binding);
+    memset(latency->usual, 0, sizeof latency->usual); /* binding may have freed the others */
     const struct dialect *dialect = &binding->common.tracking.dialect;
     bool is_usual =
         binding->common.tracking.is_usual && !binding->common.passes && !latency->options.blame;
-    binding->usual_size = is_usual ? type->row_size : SIZE_MAX;
+    binding->usual_size = is_usual ? type->row_size : 0;
     latency->has_results |= results_include(&analysis->results, type) ||
                             strcmp(type->event, "sched_slice") == 0 ||
                             strcmp(type->event, "thread_state") == 0;
@@ -236,14 +239,17 @@ static const struct tracker_hooks plain_hooks = {
 
 /* Does what `take` would without --blame, for as long as records are usual, in order and not passed
  * on. One such must just have been taken, outside any gap. */
-static NEVER_INLINE void take_usual(struct analysis *analysis, struct rows *rows)
+static NEVER_INLINE void take_usual(struct latency *latency, struct rows *rows)
 {
+    struct analysis *analysis = &latency->watch.analysis;
     struct tracker *tracker = &analysis->tracker;
     struct record record = {.strings = rows->strings};
     const char *at = rows->at, *end = rows->end;
     tracker->record = &record;
     while (at != end) {
-        const struct wait_binding *binding = analysis->bindings[load_u16(record.row = at)];
+        size_t id = load_u16(record.row = at);
+        const struct wait_binding *binding =
+            id < COUNT_OF(latency->usual) ? latency->usual[id] : NULL;
         if (UNLIKELY(!binding || binding->usual_size > (size_t)(end - at)))
             break;
         const struct tracking *tracking = &binding->common.tracking;
@@ -269,9 +275,10 @@ static bool take(struct stage *stage, struct rows *rows)
 {
     struct latency *latency = (struct latency *)stage;
     struct analysis *analysis = &latency->watch.analysis;
-    analysis_begin_frame(analysis, rows);
+    analysis->results.strings = rows->strings;
+    memset(latency->usual, 0, sizeof latency->usual);
     for (struct record record; rows_next(rows, &record);) {
-        const struct wait_binding *binding = analysis->bindings[record.type->id];
+        const struct wait_binding *binding = type_cache_get(&analysis->bindings, record.type);
         if (UNLIKELY(!binding))
             binding = bind(latency, record.type);
         const struct tracking *tracking = &binding->common.tracking;
@@ -284,9 +291,11 @@ static bool take(struct stage *stage, struct rows *rows)
         int64_t now = int_read(&tracking->ts, &record);
         timeline_advance(&analysis->tracker.timeline, now);
         watch_leave_lead_in(&latency->watch, now);
-        if (tracker_see(&analysis->tracker, tracking, &record, now) &&
-            binding->usual_size != SIZE_MAX)
-            take_usual(analysis, rows);
+        if (tracker_see(&analysis->tracker, tracking, &record, now) && binding->usual_size &&
+            record.type->id < COUNT_OF(latency->usual)) {
+            latency->usual[record.type->id] = binding;
+            take_usual(latency, rows);
+        }
     }
     cpu_history_tidy(&latency->watch.history);
     return analysis_tidy(analysis);

@@ -167,10 +167,10 @@ static bool take(struct stage *stage, struct rows *rows)
 {
     struct spans *spans = (struct spans *)stage;
     struct analysis *analysis = &spans->analysis;
-    analysis_begin_frame(analysis, rows);
+    analysis->results.strings = rows->strings;
     bool ok = true;
     for (struct record record; ok && rows_next(rows, &record);) {
-        const struct span_binding *binding = analysis->bindings[record.type->id];
+        const struct span_binding *binding = type_cache_get(&analysis->bindings, record.type);
         if (UNLIKELY(!binding))
             binding = bind(spans, record.type);
         const struct tracking *tracking = &binding->common.tracking;

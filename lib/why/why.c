@@ -241,9 +241,9 @@ static bool take(struct stage *stage, struct rows *rows)
 {
     struct why *why = (struct why *)stage;
     struct analysis *analysis = &why->watch.analysis;
-    analysis_begin_frame(analysis, rows);
+    analysis->results.strings = rows->strings;
     for (struct record record; rows_next(rows, &record);) {
-        const struct why_binding *binding = analysis->bindings[record.type->id];
+        const struct why_binding *binding = type_cache_get(&analysis->bindings, record.type);
         if (UNLIKELY(!binding) && !(binding = bind(why, record.type)))
             return false;
         analysis_pass(analysis, &binding->common, &record);
@@ -339,7 +339,7 @@ static void close_why(struct stage *stage)
     struct why *why = (struct why *)stage;
     struct writer *nowhere = why->nowhere;
     tracker_clear(&why->watch.analysis.tracker);
-    analysis_forget_bindings(&why->watch.analysis);
+    type_cache_free(&why->watch.analysis.bindings);
     for (size_t i = 0; i < why->least_first.count; i++)
         explanation_free(&why->worst[i]);
     free(why->worst);
@@ -374,7 +374,7 @@ static struct why *new_why(struct writer *writer, const struct why_options *opti
     analysis->stage.end_trace = end_trace;
     analysis->stage.finish = finish;
     analysis->stage.close = close_why;
-    analysis->release_binding = release;
+    analysis->bindings.release = release;
     analysis->passes = options->pass;
     analysis->used = INTERRUPT_EVENTS | EVENT_BIT(EVENT_MIGRATE);
     analysis->required = analysis->used | EVENT_BIT(EVENT_SWITCH) | WAKE_EVENTS;
