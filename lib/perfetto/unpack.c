@@ -204,7 +204,7 @@ static bool fill(struct proto_unpacker *unpacker, ProtobufCMessage *message,
     struct cursor cursor = {.at = bytes, .end = bytes + size};
     while (cursor.at < cursor.end) {
         const char *start = cursor.at;
-        uint64_t tag = (uint8_t)*start < 0x80 ? (uint8_t)*cursor.at++ : varint_take(&cursor);
+        uint64_t tag = varint_take(&cursor);
         size_t index = LIKELY(tag < TAG_LIMIT) ? layout->places[tag] : 0;
         const struct message_member *member = &layout->members[index - !!index];
         if (LIKELY(index && member->is_number)) {

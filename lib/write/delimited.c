@@ -23,7 +23,7 @@ struct row_piece {
     char start[SHORT_TEXT]; /* of the text */
     enum piece_kind kind;
     size_t text_at, text_size;
-    struct field field;
+    struct field field; /* the column's, a load nearer */
     struct column column;
 };
 

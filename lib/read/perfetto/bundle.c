@@ -170,5 +170,5 @@ bool compact_survey(const struct compact *compact, struct event_range *range)
         seen.last = MAX(seen.last, (int64_t)time);
     }
     *range = seen;
-    return !times.overrun && !indexes.overrun;
+    return true;
 }

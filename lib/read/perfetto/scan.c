@@ -355,13 +355,6 @@ static ALWAYS_INLINE struct span track_event_of(struct scan *scan, const Pf__Pac
     return (struct span){bytes, bytes + joined->size};
 }
 
-static bool is_sound_event(struct scan *scan, struct span bytes)
-{
-    Pf__TrackEvent event = PF__TRACK_EVENT__INIT;
-    return unpack(&scan->unpacker, &event.base,
-                  (ProtobufCBinaryData){span_size(bytes), (uint8_t *)bytes.at});
-}
-
 static void take_data(struct scan *scan, const Pf__Packet *packet)
 {
     static const struct counter_kind stateless = {
@@ -399,10 +392,11 @@ static void take_data(struct scan *scan, const Pf__Packet *packet)
     bool needs_time = packet->sys_stats || packet->process_stats || packet->battery ||
                       packet->gpu_counter_event || packet->gpu_mem_total_event ||
                       packet->frame_timeline_event || packet->perf_sample;
-    if (!is_usable && packet->n_track_event && !is_sound_event(scan, track_event_of(scan, packet)))
-        scan_unreadable(scan, NULL);
-    else if (!is_usable &&
-             (needs_time || packet->n_track_event || packet->streaming_profile_packet))
+    Pf__TrackEvent unused;
+    if (!is_usable && packet->n_track_event &&
+        !scan_unpack_track(scan, &unused, track_event_of(scan, packet)))
+        return;
+    if (!is_usable && (needs_time || packet->n_track_event || packet->streaming_profile_packet))
         scan_skip(scan, &stateless);
     else if (packet->n_track_event)
         scan_track_event(scan, track_event_of(scan, packet), is_timed ? &stamp : NULL);

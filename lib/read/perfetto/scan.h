@@ -238,6 +238,16 @@ void scan_thread_samples(struct scan *scan, const Pf__ThreadSamples *samples);
 void scan_about(struct scan *scan, const Pf__Packet *packet);
 void scan_count_recorder_losses(struct scan *scan);
 
+/* False, with the packet noted as unreadable, if the event is malformed. */
+static inline bool scan_unpack_track(struct scan *scan, Pf__TrackEvent *event, struct span bytes)
+{
+    unpack_clear(&event->base, &pf__track_event__descriptor);
+    if (unpack(&scan->unpacker, &event->base, bytes_of_value(span_value(bytes))))
+        return true;
+    scan_unreadable(scan, NULL);
+    return false;
+}
+
 /* `stamp` is the packet's, or NULL. */
 void scan_track_event(struct scan *scan, struct span bytes, const struct stamp *stamp);
 /* The same for one that has been unpacked. It gives the item from its head on, and leaves it to be

@@ -79,11 +79,7 @@ void scan_track_event(struct scan *scan, struct span bytes, const struct stamp *
     }
     Pf__TrackEvent event;
     uint64_t skipped = scan->skipped;
-    unpack_clear(&event.base, &pf__track_event__descriptor);
-    if (!unpack(&scan->unpacker, &event.base,
-                (ProtobufCBinaryData){span_size(bytes), (uint8_t *)bytes.at})) {
-        scan_unreadable(scan, NULL);
-    } else if (scan_put_track(scan, &event, stamp, &item)) {
+    if (scan_unpack_track(scan, &event, bytes) && scan_put_track(scan, &event, stamp, &item)) {
         if (repeat && scan->skipped == skipped && remember(scan, repeat, &event, has_counter, item))
             repeat->key = key;
         scan_end(scan, true);
